@@ -1,0 +1,18 @@
+//! Bounds on input, set well above real use, so that a mistake is refused quickly instead of exhausting the machine.
+
+/// Bytes in one configuration, variable or template file, or one read by a function.
+pub const FILE_BYTES: u64 = 64 << 20;
+/// Bytes in a state file, plan or recording.
+pub const DOCUMENT_BYTES: u64 = 512 << 20;
+/// Levels of nesting in a value or a JSON, YAML or msgpack document.
+pub const NESTING: usize = 256;
+/// Module calls inside module calls.
+pub const MODULE_DEPTH: usize = 64;
+/// Resource and module instances in one plan.
+pub const INSTANCES: usize = 500_000;
+/// Elements that one expression or function call may produce.
+pub const ELEMENTS: usize = 2_000_000;
+/// Bytes in one computed string.
+pub const STRING_BYTES: usize = 128 << 20;
+/// Stack of each thread that parses or evaluates, enough for [`NESTING`] in a debug build.
+pub const STACK_BYTES: usize = 64 << 20;

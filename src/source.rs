@@ -1,0 +1,138 @@
+//! Source files and positions in them.
+
+use std::fmt;
+use std::ops::Range;
+use std::sync::Arc;
+
+/// A file's text, under the name that diagnostics show: relative to the working directory, with `/`.
+pub struct SourceFile {
+    name: String,
+    text: String,
+    line_starts: Vec<usize>,
+}
+
+impl SourceFile {
+    pub fn new(name: impl Into<String>, text: impl Into<String>) -> Arc<Self> {
+        let text = text.into();
+        let line_starts =
+            std::iter::once(0).chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
+        Arc::new(Self { name: name.into(), text, line_starts })
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// The text of a line, counted from 1, without its line end.
+    pub fn line(&self, number: usize) -> Option<&str> {
+        let start = *self.line_starts.get(number.checked_sub(1)?)?;
+        let end = self.line_starts.get(number).copied().unwrap_or(self.text.len());
+        Some(self.text[start..end].trim_end_matches(['\n', '\r']))
+    }
+
+    pub fn position(&self, byte: usize) -> Position {
+        let byte = self.text.floor_char_boundary(byte);
+        let line = self.line_starts.partition_point(|&start| start <= byte);
+        Position {
+            line,
+            column: self.text[self.line_starts[line - 1]..byte].chars().count() + 1,
+            byte,
+        }
+    }
+
+    /// The range is clamped to whole characters of the text, so that a span can always be sliced.
+    pub fn span(self: &Arc<Self>, range: Range<usize>) -> Span {
+        let start = self.text.floor_char_boundary(range.start);
+        let end = self.text.ceil_char_boundary(range.end).max(start);
+        Span { file: self.clone(), start: start as u32, end: end as u32 }
+    }
+}
+
+/// Lines and columns count from 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Position {
+    pub line: usize,
+    pub column: usize,
+    pub byte: usize,
+}
+
+/// A stretch of a file. It holds the file, so an excerpt can be shown wherever the span goes.
+#[derive(Clone)]
+pub struct Span {
+    file: Arc<SourceFile>,
+    start: u32,
+    end: u32,
+}
+
+impl Span {
+    pub fn file(&self) -> &Arc<SourceFile> {
+        &self.file
+    }
+
+    pub fn range(&self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+
+    pub fn text(&self) -> &str {
+        &self.file.text[self.range()]
+    }
+
+    pub fn start(&self) -> Position {
+        self.file.position(self.start as usize)
+    }
+
+    pub fn end(&self) -> Position {
+        self.file.position(self.end as usize)
+    }
+
+    pub fn line(&self) -> usize {
+        self.start().line
+    }
+
+    /// From the start of this span to the end of a later one in the same file.
+    pub fn to(&self, last: &Span) -> Span {
+        self.file.span(self.start as usize..last.end as usize)
+    }
+
+    fn key(&self) -> (&str, u32, u32) {
+        (&self.file.name, self.start, self.end)
+    }
+}
+
+impl PartialEq for Span {
+    fn eq(&self, other: &Self) -> bool {
+        self.key() == other.key()
+    }
+}
+
+impl Eq for Span {}
+
+impl std::hash::Hash for Span {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        self.key().hash(state);
+    }
+}
+
+/// `main.tf:14`
+impl fmt::Display for Span {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.file.name, self.line())
+    }
+}
+
+impl fmt::Debug for Span {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+/// A setting and the place that set it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Spanned<T> {
+    pub value: T,
+    pub span: Span,
+}

@@ -1,0 +1,48 @@
+//! Reads state, version 4. Nothing here can write it.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use crate::address::{Name, ObjectAddress, ProviderAddress, ResourcePath};
+use crate::diagnostic::Diagnostic;
+use crate::value::{Path, Value};
+
+#[derive(Clone, Debug, Default)]
+pub struct State {
+    /// The version of the tool that wrote it.
+    pub written_by: Option<String>,
+    pub serial: u64,
+    pub lineage: String,
+    pub objects: BTreeMap<ObjectAddress, Arc<StoredObject>>,
+    /// A sensitive output is marked as a whole.
+    pub outputs: BTreeMap<Name, Value>,
+}
+
+/// An object as stored. Only its provider can say what the attributes mean, so they stay undecoded.
+#[derive(Clone, Debug)]
+pub struct StoredObject {
+    pub provider: ProviderAddress,
+    pub schema_version: i64,
+    pub attributes: RawState,
+    pub sensitive_paths: Vec<Path>,
+    pub private: Arc<[u8]>,
+    /// The identity schema's version, and the identity as JSON text.
+    pub identity: Option<(i64, Arc<str>)>,
+    pub tainted: bool,
+    pub create_before_destroy: bool,
+    pub dependencies: Vec<ResourcePath>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum RawState {
+    Json(Arc<str>),
+    /// Written before Terraform 0.12 and not refreshed since.
+    Flat(Arc<BTreeMap<String, String>>),
+}
+
+impl State {
+    /// `name` is what errors call the document. No bytes at all is an empty state, as it is to Terraform.
+    pub fn parse(_name: &str, _bytes: &[u8]) -> Result<Self, Diagnostic> {
+        todo!()
+    }
+}

@@ -1,0 +1,95 @@
+use crate::source::Span;
+use crate::value::{Name, Value};
+
+/// JSON is lowered to the same tree: its strings become templates, its arrays tuples.
+#[derive(Clone, Debug)]
+pub struct Expr {
+    pub kind: ExprKind,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub enum ExprKind {
+    /// Also a quoted string or heredoc that holds only text.
+    Literal(Value),
+    /// Always gives a string. Escapes, strip markers and heredoc indentation are already applied.
+    Template(Vec<TemplatePart>),
+    /// Parentheses, or a template that is one interpolation and so keeps its value's type.
+    Wrapped(Box<Expr>),
+    Tuple(Vec<Expr>),
+    /// A bare name as key is already a literal string. Keys may repeat.
+    Object(Vec<(Expr, Expr)>),
+    Variable(Name),
+    Attribute(Box<Expr>, Name),
+    /// Also `a.0`.
+    Index(Box<Expr>, Box<Expr>),
+    /// `each` is the steps applied to every element, built on one [`ExprKind::SplatItem`].
+    Splat {
+        source: Box<Expr>,
+        each: Box<Expr>,
+    },
+    SplatItem,
+    Call(Box<Call>),
+    Unary(UnaryOperator, Box<Expr>),
+    Binary(Box<Expr>, BinaryOperator, Box<Expr>),
+    Conditional {
+        condition: Box<Expr>,
+        then: Box<Expr>,
+        otherwise: Box<Expr>,
+    },
+    For(Box<For>),
+    /// A JSON string that is no valid template. It is an error only if evaluated as one.
+    Invalid(crate::diagnostic::Diagnostic),
+}
+
+#[derive(Clone, Debug)]
+pub enum TemplatePart {
+    Text(String),
+    Interpolation(Expr),
+    If { condition: Expr, then: Vec<TemplatePart>, otherwise: Vec<TemplatePart> },
+    For { key_name: Option<Name>, value_name: Name, collection: Expr, body: Vec<TemplatePart> },
+}
+
+#[derive(Clone, Debug)]
+pub struct Call {
+    /// With its namespace, if any: `provider::time::rfc3339_parse`.
+    pub name: Name,
+    pub arguments: Vec<Expr>,
+    /// The last argument is followed by `...`.
+    pub expands: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct For {
+    pub key_name: Option<Name>,
+    pub value_name: Name,
+    pub collection: Expr,
+    /// Present when the result is an object.
+    pub key: Option<Expr>,
+    pub value: Expr,
+    pub groups: bool,
+    pub condition: Option<Expr>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum UnaryOperator {
+    Negate,
+    Not,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BinaryOperator {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Remainder,
+    Equal,
+    NotEqual,
+    Less,
+    LessOrEqual,
+    Greater,
+    GreaterOrEqual,
+    And,
+    Or,
+}

@@ -1,0 +1,238 @@
+//! Terraform's values: typed, possibly null or unknown, and marked when sensitive or ephemeral. Clones are cheap.
+
+mod convert;
+mod equality;
+mod fields;
+pub mod json;
+mod marks;
+mod number;
+mod path;
+mod refinement;
+mod set;
+mod types;
+
+use std::sync::Arc;
+
+use unicode_normalization::{UnicodeNormalization, is_nfc};
+
+pub use convert::{convert, unify};
+pub use fields::Fields;
+pub use marks::{Marks, PathMarks};
+pub use number::Number;
+pub use path::{Path, PathError, Step};
+pub use refinement::Refinement;
+pub use types::{ObjectType, Type};
+
+/// An identifier or key, shared between all that hold it.
+pub type Name = Arc<str>;
+
+/// `==` is structural: marks count, and an unknown equals the same unknown. [`Value::equals`] is the language's.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Value {
+    kind: Kind,
+    marks: Marks,
+}
+
+/// A collection carries the type of its elements, which an empty one could not tell otherwise.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Kind {
+    Null(Type),
+    Unknown(Type, Option<Arc<Refinement>>),
+    Bool(bool),
+    Number(Number),
+    /// In Unicode normal form C.
+    String(Arc<str>),
+    List(Arc<Type>, Arc<[Value]>),
+    /// Without repeats or inner marks, in Terraform's order.
+    Set(Arc<Type>, Arc<[Value]>),
+    Map(Arc<Type>, Fields<Value>),
+    Tuple(Arc<[Value]>),
+    Object(Fields<Value>),
+}
+
+impl Value {
+    fn of(kind: Kind) -> Self {
+        Self { kind, marks: Marks::NONE }
+    }
+
+    pub fn null(ty: Type) -> Self {
+        Self::of(Kind::Null(ty))
+    }
+
+    pub fn unknown(ty: Type) -> Self {
+        Self::of(Kind::Unknown(ty, None))
+    }
+
+    /// An unknown whose type is unknown too.
+    pub fn dynamic() -> Self {
+        Self::unknown(Type::Dynamic)
+    }
+
+    pub fn string(text: impl AsRef<str>) -> Self {
+        let text = text.as_ref();
+        let normal = if text.is_ascii() || is_nfc(text) {
+            text.into()
+        } else {
+            text.nfc().collect::<String>().into()
+        };
+        Self::of(Kind::String(normal))
+    }
+
+    /// The items must have the element type.
+    pub fn list(element: impl Into<Arc<Type>>, items: impl IntoIterator<Item = Value>) -> Self {
+        Self::of(Kind::List(element.into(), items.into_iter().collect()))
+    }
+
+    /// The values must have the element type.
+    pub fn map<K: Into<Name>>(
+        element: impl Into<Arc<Type>>,
+        entries: impl IntoIterator<Item = (K, Value)>,
+    ) -> Self {
+        Self::of(Kind::Map(element.into(), entries.into_iter().collect()))
+    }
+
+    pub fn tuple(items: impl IntoIterator<Item = Value>) -> Self {
+        Self::of(Kind::Tuple(items.into_iter().collect()))
+    }
+
+    pub fn object<K: Into<Name>>(attributes: impl IntoIterator<Item = (K, Value)>) -> Self {
+        Self::of(Kind::Object(attributes.into_iter().collect()))
+    }
+
+    pub fn kind(&self) -> &Kind {
+        &self.kind
+    }
+
+    /// Walks a tuple or object, so avoid it on hot paths.
+    pub fn ty(&self) -> Type {
+        match &self.kind {
+            Kind::Null(ty) | Kind::Unknown(ty, _) => ty.clone(),
+            Kind::Bool(_) => Type::Bool,
+            Kind::Number(_) => Type::Number,
+            Kind::String(_) => Type::String,
+            Kind::List(element, _) => Type::List(element.clone()),
+            Kind::Set(element, _) => Type::Set(element.clone()),
+            Kind::Map(element, _) => Type::Map(element.clone()),
+            Kind::Tuple(items) => Type::tuple(items.iter().map(Value::ty)),
+            Kind::Object(attributes) => Type::object_of(attributes.map(|_, value| value.ty())),
+        }
+    }
+
+    pub fn is_null(&self) -> bool {
+        matches!(self.kind, Kind::Null(_))
+    }
+
+    /// At the top level; it may still hold unknowns.
+    pub fn is_known(&self) -> bool {
+        !matches!(self.kind, Kind::Unknown(..))
+    }
+
+    pub fn is_wholly_known(&self) -> bool {
+        self.is_known() && self.children().all(Value::is_wholly_known)
+    }
+
+    pub fn as_bool(&self) -> Option<bool> {
+        if let Kind::Bool(truth) = self.kind { Some(truth) } else { None }
+    }
+
+    pub fn as_number(&self) -> Option<&Number> {
+        if let Kind::Number(number) = &self.kind { Some(number) } else { None }
+    }
+
+    pub fn as_str(&self) -> Option<&str> {
+        if let Kind::String(text) = &self.kind { Some(text) } else { None }
+    }
+
+    /// The elements of a known list, set or tuple, without this value's own marks.
+    pub fn items(&self) -> Option<&[Value]> {
+        match &self.kind {
+            Kind::List(_, items) | Kind::Set(_, items) | Kind::Tuple(items) => Some(items),
+            _ => None,
+        }
+    }
+
+    /// The entries of a known map or object, without this value's own marks.
+    pub fn fields(&self) -> Option<&Fields<Value>> {
+        match &self.kind {
+            Kind::Map(_, fields) | Kind::Object(fields) => Some(fields),
+            _ => None,
+        }
+    }
+
+    pub fn get(&self, name: &str) -> Option<&Value> {
+        self.fields()?.get(name)
+    }
+
+    pub fn children(&self) -> impl Iterator<Item = &Value> {
+        self.items().into_iter().flatten().chain(self.fields().into_iter().flat_map(Fields::values))
+    }
+
+    /// The same container with each child replaced. A set's elements are numbered in its order.
+    #[must_use]
+    pub fn map_children(&self, mut change: impl FnMut(Step, &Value) -> Value) -> Value {
+        let mut items = |items: &[Value]| -> Vec<Value> {
+            items.iter().enumerate().map(|(index, item)| change(Step::Index(index), item)).collect()
+        };
+        let changed = match &self.kind {
+            Kind::List(element, old) => Self::list(element.clone(), items(old)),
+            Kind::Set(element, old) => Self::set(element.clone(), items(old)),
+            Kind::Tuple(old) => Self::tuple(items(old)),
+            Kind::Map(element, old) => Self::of(Kind::Map(
+                element.clone(),
+                old.map(|key, value| change(Step::Key(key.clone()), value)),
+            )),
+            Kind::Object(old) => Self::of(Kind::Object(
+                old.map(|name, value| change(Step::Attribute(name.clone()), value)),
+            )),
+            _ => return self.clone(),
+        };
+        changed.marked(self.marks)
+    }
+
+    /// Each child with the step that leads to it. A set's elements are numbered in its order.
+    pub fn steps(&self) -> impl Iterator<Item = (Step, &Value)> {
+        let named = if matches!(self.kind, Kind::Map(..)) { Step::Key } else { Step::Attribute };
+        let items = self
+            .items()
+            .into_iter()
+            .flatten()
+            .enumerate()
+            .map(|(index, item)| (Step::Index(index), item));
+        items.chain(
+            self.fields()
+                .into_iter()
+                .flat_map(Fields::iter)
+                .map(move |(name, it)| (named(name.clone()), it)),
+        )
+    }
+}
+
+impl From<bool> for Value {
+    fn from(truth: bool) -> Self {
+        Self::of(Kind::Bool(truth))
+    }
+}
+
+impl From<Number> for Value {
+    fn from(number: Number) -> Self {
+        Self::of(Kind::Number(number))
+    }
+}
+
+impl From<i64> for Value {
+    fn from(number: i64) -> Self {
+        Number::from(number).into()
+    }
+}
+
+impl From<usize> for Value {
+    fn from(number: usize) -> Self {
+        Number::from(number).into()
+    }
+}
+
+impl From<&str> for Value {
+    fn from(text: &str) -> Self {
+        Self::string(text)
+    }
+}
