@@ -1,12 +1,14 @@
 //! Asks providers questions and remembers their answers. There is no question that changes anything.
 
+mod plugin;
 mod question;
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use async_trait::async_trait;
 
+pub use plugin::{Installation, Locked, Plugins};
 pub use question::{Answer, ImportKey, Listed, Object, Query, Question};
 
 use crate::address::{InstanceAddress, Name, ObjectAddress, ProviderAddress, ProviderSource};
@@ -89,6 +91,36 @@ impl Providers {
         todo!()
     }
 
+    /// Gets these providers ready in the background. Faults are reported when a provider is needed.
+    pub fn start_early(self: &Arc<Self>, sources: impl IntoIterator<Item = ProviderSource>) {
+        todo!()
+    }
+
+    /// Makes the next plan read everything again.
+    pub fn forget_readings(&self) {
+        todo!()
+    }
+
+    /// Makes the next plan read again what is on this machine.
+    pub fn forget_local_readings(&self) {
+        todo!()
+    }
+
+    /// When the oldest cloud reading was taken.
+    pub fn oldest_reading(&self) -> Option<SystemTime> {
+        todo!()
+    }
+
+    /// The answers so far, and the schemas that were looked up.
+    pub fn snapshot(&self) -> Snapshot {
+        todo!()
+    }
+
+    /// Providers that answer from a snapshot and can start nothing.
+    pub fn replay(snapshot: Snapshot) -> Result<Arc<Self>, Diagnostic> {
+        todo!()
+    }
+
     /// Ends every process and removes their sockets.
     pub async fn stop(&self) {
         todo!()
@@ -107,3 +139,11 @@ impl Handle {
 
 #[allow(dead_code)]
 type Unused = (InstanceAddress, Name);
+
+#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
+pub struct Snapshot {}
+
+/// Whether this is a replay's error for a question that its recording can't answer.
+pub fn is_not_recorded(diagnostic: &Diagnostic) -> bool {
+    diagnostic.summary == "Not recorded"
+}
