@@ -6,6 +6,7 @@
 // The shared vocabulary.
 pub mod address;
 pub mod diagnostic;
+pub mod document;
 pub mod host;
 pub mod limits;
 pub mod schema;

@@ -1,5 +1,9 @@
 //! Reads state, version 4. Nothing here can write it.
 
+mod file;
+#[cfg(test)]
+mod tests;
+
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -42,7 +46,7 @@ pub enum RawState {
 
 impl State {
     /// `name` is what errors call the document. No bytes at all is an empty state, as it is to Terraform.
-    pub fn parse(_name: &str, _bytes: &[u8]) -> Result<Self, Diagnostic> {
-        todo!()
+    pub fn parse(name: &str, bytes: &[u8]) -> Result<Self, Diagnostic> {
+        if bytes.is_empty() { Ok(Self::default()) } else { file::parse(name, bytes) }
     }
 }

@@ -18,6 +18,10 @@ impl ResourceMode {
             Self::Managed => "managed",
         }
     }
+
+    pub fn from_name(name: &str) -> Option<Self> {
+        [Self::Managed, Self::Data, Self::Ephemeral].into_iter().find(|mode| mode.name() == name)
+    }
 }
 
 /// A resource as its own module names it: `data.aws_region.this`.

@@ -1,0 +1,45 @@
+//! Large JSON documents that other programs wrote: state, plans and recordings.
+
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+/// Reads a document. The error completes a sentence that starts with the document's name.
+pub fn parse<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Result<T, String> {
+    serde_json::from_slice(bytes).map_err(|error| fault(bytes, &error))
+}
+
+fn fault(bytes: &[u8], error: &serde_json::Error) -> String {
+    let is_marker = |line: &[u8]| line.starts_with(b"<<<<<<<") || line.starts_with(b">>>>>>>");
+    if let Some(line) = bytes.split(|&byte| byte == b'\n').position(is_marker) {
+        return format!("has a merge conflict marker on line {}", line + 1);
+    }
+    match bytes {
+        [0xef, 0xbb, 0xbf, ..] => "starts with a byte order mark, which JSON does not allow".into(),
+        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => "is saved as UTF-16, and JSON must be UTF-8".into(),
+        _ if bytes.trim_ascii().is_empty() => "is blank".into(),
+        _ if error.is_eof() => format!("is cut off: it ends early, on line {}", error.line()),
+        _ if error.is_syntax() => format!("is not valid JSON: {error}"),
+        _ => format!("does not have the expected contents: {}", without_quoted_text(error)),
+    }
+}
+
+/// The parser repeats a string that it did not expect, and that string may be a secret.
+fn without_quoted_text(error: &serde_json::Error) -> String {
+    let message = error.to_string();
+    match (message.split_once(" \""), message.rsplit_once('"')) {
+        (Some((before, _)), Some((_, after))) => format!("{before}{after}"),
+        _ => message,
+    }
+}
+
+/// The same JSON without the spacing between its tokens, which is over half of an indented state.
+pub fn compact(json: &RawValue) -> String {
+    let (mut in_string, mut escaped) = (false, false);
+    let mut text = json.get().to_owned();
+    text.retain(|c| {
+        in_string ^= c == '"' && !escaped;
+        escaped = c == '\\' && !escaped;
+        in_string || !c.is_ascii_whitespace()
+    });
+    text
+}
