@@ -1,5 +1,20 @@
 //! Turns results into what people and programs read. The command line and the explorer both draw from here.
+//!
+//! Whatever shows a value, an address or a message takes a [`Mask`]. Only the JSON plan does without.
 
+pub mod compare;
+pub mod detail;
+pub mod diagnostics;
+pub mod expanded;
+pub mod export;
+pub mod hcl;
+pub mod json;
+pub mod markdown;
+mod mask;
+pub mod steps;
 mod styled;
+pub mod text;
+pub mod words;
 
+pub use mask::Mask;
 pub use styled::{Line, Role, Segment};
