@@ -1,5 +1,14 @@
 //! The explorer. One loop owns all its state; it holds no planning logic.
 
+pub mod canvas;
+pub mod keys;
+pub mod overlay;
+pub mod scroll;
+pub mod selection;
+pub mod theme;
+pub mod view;
+pub mod work;
+
 use std::sync::Arc;
 
 use crate::diagnostic::Diagnostic;

@@ -1,0 +1,140 @@
+//! Theme files: TOML with an optional `extends`, a `[palette]` of named colours, and `[styles]`.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use ratatui::style::{Color, Modifier, Style};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use toml::Spanned;
+
+use super::{BUILT_IN, Slot, Theme, Ui};
+use crate::diagnostic::Diagnostic;
+use crate::report::Role;
+use crate::source::SourceFile;
+
+const INVALID: &str = "Invalid theme";
+
+const SLOTS: [(&str, Slot); 31] = [
+    ("plain", Slot::Text(Role::Plain)),
+    ("muted", Slot::Text(Role::Muted)),
+    ("heading", Slot::Text(Role::Heading)),
+    ("accent", Slot::Text(Role::Accent)),
+    ("create", Slot::Text(Role::Create)),
+    ("update", Slot::Text(Role::Update)),
+    ("replace", Slot::Text(Role::Replace)),
+    ("delete", Slot::Text(Role::Delete)),
+    ("read", Slot::Text(Role::Read)),
+    ("drift", Slot::Text(Role::Drift)),
+    ("orphan", Slot::Text(Role::Orphan)),
+    ("unknown", Slot::Text(Role::Unknown)),
+    ("sensitive", Slot::Text(Role::Sensitive)),
+    ("warning", Slot::Text(Role::Warning)),
+    ("error", Slot::Text(Role::Error)),
+    ("keyword", Slot::Text(Role::Keyword)),
+    ("name", Slot::Text(Role::Name)),
+    ("string", Slot::Text(Role::String)),
+    ("number", Slot::Text(Role::Number)),
+    ("comment", Slot::Text(Role::Comment)),
+    ("background", Slot::Ui(Ui::Background)),
+    ("bar", Slot::Ui(Ui::Bar)),
+    ("border", Slot::Ui(Ui::Border)),
+    ("focused-border", Slot::Ui(Ui::FocusedBorder)),
+    ("selected", Slot::Ui(Ui::Selected)),
+    ("selected-dim", Slot::Ui(Ui::SelectedDim)),
+    ("tab", Slot::Ui(Ui::Tab)),
+    ("key", Slot::Ui(Ui::Key)),
+    ("match", Slot::Ui(Ui::Match)),
+    ("alert", Slot::Ui(Ui::Alert)),
+    ("mode", Slot::Ui(Ui::Mode)),
+];
+
+const MODIFIERS: [(&str, Modifier); 5] = [
+    ("bold", Modifier::BOLD),
+    ("dim", Modifier::DIM),
+    ("italic", Modifier::ITALIC),
+    ("underline", Modifier::UNDERLINED),
+    ("reverse", Modifier::REVERSED),
+];
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct ThemeFile {
+    extends: Option<Spanned<String>>,
+    #[serde(default)]
+    palette: BTreeMap<String, Spanned<String>>,
+    #[serde(default)]
+    styles: BTreeMap<String, Spanned<String>>,
+}
+
+impl Theme {
+    pub fn parse(file: &Arc<SourceFile>) -> Result<Self, Diagnostic> {
+        let ThemeFile { extends, palette, styles } = from_toml(file, INVALID)?;
+        let invalid = |at: &Spanned<String>, detail: String| {
+            Diagnostic::error(INVALID, detail).at(&file.span(at.span()))
+        };
+        let mut theme = match &extends {
+            None => Self::default(),
+            Some(name) => Self::built_in(name.get_ref()).ok_or_else(|| {
+                invalid(name, format!("No built-in theme is called {:?}.", name.get_ref()))
+                    .hint(format!("Extend one of {}.", names(&BUILT_IN)))
+            })??,
+        };
+        let mut colours = BTreeMap::new();
+        for (name, text) in &palette {
+            let colour = text.get_ref().parse().map_err(|_| {
+                invalid(text, format!("{:?} is not a colour.", text.get_ref())).hint(
+                    "Write \"#rrggbb\", a number up to 255, or a name such as \"bright-red\".",
+                )
+            })?;
+            colours.insert(name.as_str(), colour);
+        }
+        for (name, text) in &styles {
+            let (_, slot) = SLOTS.iter().find(|(known, _)| known == name).ok_or_else(|| {
+                invalid(text, format!("There is no style called {name:?}."))
+                    .hint(format!("The styles are {}.", names(&SLOTS)))
+            })?;
+            let style = parse_style(text.get_ref(), &colours).map_err(|detail| {
+                invalid(text, detail).hint(format!(
+                    "A style looks like \"bold red on #202020\". Besides colours it may hold {}.",
+                    names(&MODIFIERS)
+                ))
+            })?;
+            theme.styles.insert(*slot, style);
+        }
+        Ok(theme)
+    }
+}
+
+/// The error is at its place in the file.
+pub fn from_toml<T: DeserializeOwned>(
+    file: &Arc<SourceFile>,
+    summary: &str,
+) -> Result<T, Diagnostic> {
+    toml::from_str(file.text()).map_err(|error: toml::de::Error| {
+        Diagnostic::error(summary, error.message()).at(&file.span(error.span().unwrap_or(0..0)))
+    })
+}
+
+pub fn names<T>(table: &[(&str, T)]) -> String {
+    table.iter().map(|(name, _)| *name).collect::<Vec<_>>().join(", ")
+}
+
+fn parse_style(text: &str, palette: &BTreeMap<&str, Color>) -> Result<Style, String> {
+    let colour = |word: &str| {
+        let found = palette.get(word).copied().or_else(|| word.parse().ok());
+        found.ok_or_else(|| format!("{word:?} is neither a colour nor a name in the palette."))
+    };
+    let mut style = Style::new();
+    let mut words = text.split_whitespace();
+    while let Some(word) = words.next() {
+        style = match MODIFIERS.iter().find(|(name, _)| *name == word) {
+            Some((_, modifier)) => style.add_modifier(*modifier),
+            None if word == "on" => {
+                style.bg(colour(words.next().ok_or("A colour must follow \"on\".")?)?)
+            }
+            None => style.fg(colour(word)?),
+        };
+    }
+    Ok(style)
+}

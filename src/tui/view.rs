@@ -1,0 +1,87 @@
+//! What a view implements, and what it is given.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use ratatui::layout::{Position, Rect};
+
+use super::canvas::Canvas;
+use super::keys::{Command, Scope};
+use super::overlay::Overlay;
+use super::selection::Selection;
+use super::work::Effect;
+use crate::plan::Plan;
+use crate::report::Line;
+use crate::source::Span;
+
+/// One tab of the explorer. No method does I/O or slow work: that goes through [`super::work::Derived`].
+pub trait View {
+    /// Names the tab and picks its keys.
+    fn scope(&self) -> Scope;
+
+    /// Called on the visible view after every event, before it is drawn: the place to ask for background work
+    /// and to take in what has finished.
+    fn sync(&mut self, context: &mut Context<'_>);
+
+    fn draw(&mut self, canvas: &mut Canvas<'_>, area: Rect);
+
+    /// Any command that the explorer doesn't handle itself.
+    fn command(&mut self, command: Command, context: &mut Context<'_>);
+
+    fn mouse(&mut self, gesture: Gesture, at: Position, context: &mut Context<'_>);
+
+    /// The text after `/`, on every edit. Empty when the filter is cleared.
+    fn filter(&mut self, query: &str);
+
+    /// Asked when the user leaves the view. `None` leaves the selection as it was.
+    fn selection(&self) -> Option<Selection>;
+
+    /// Told when the user enters the view, perhaps before it has anything to show.
+    fn select(&mut self, selection: &Selection);
+
+    /// Where `e` opens the editor.
+    fn place(&self) -> Option<Span>;
+
+    /// What `y` copies, with secrets masked.
+    fn copy(&self) -> Option<String> {
+        self.selection().map(|selection| selection.to_string())
+    }
+
+    /// While this is `Some`, the view gets [`Command::Tick`] that often.
+    fn tick(&self) -> Option<Duration> {
+        None
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Gesture {
+    Click,
+    /// The pointer moved with the button held.
+    Drag,
+    /// The wheel, as [`Command::Up`], `Down`, `Left` or `Right`.
+    Wheel(Command),
+}
+
+pub struct Context<'a> {
+    /// The plan on screen. Views are not called until there is one.
+    pub shown: &'a Arc<Shown>,
+    pub effects: &'a mut Vec<Effect>,
+    /// Set it to open an overlay.
+    pub overlay: Option<Overlay>,
+    /// Set it to say something in the footer until the next key.
+    pub message: Option<Line>,
+}
+
+/// A plan, made ready for people to see.
+pub struct Shown {
+    /// Differs for every plan of a run, so it serves as the key of what is derived from one.
+    pub id: u64,
+    pub plan: Plan,
+}
+
+impl Shown {
+    pub fn new(plan: Plan) -> Self {
+        static NEXT: std::sync::atomic::AtomicU64 = std::sync::atomic::AtomicU64::new(0);
+        Self { id: NEXT.fetch_add(1, std::sync::atomic::Ordering::Relaxed), plan }
+    }
+}

@@ -1,0 +1,110 @@
+//! Work that is too slow for the loop. Updating only describes it; the loop starts it and redraws when it ends.
+
+use std::path::PathBuf;
+
+use futures::FutureExt;
+use futures::future::BoxFuture;
+use tokio::sync::oneshot;
+
+/// What an update asks the loop to do.
+pub enum Effect {
+    /// Run this in the background, then update and draw again.
+    Work(BoxFuture<'static, ()>),
+    Copy(String),
+    Edit {
+        file: PathBuf,
+        line: usize,
+    },
+    Suspend,
+    Quit,
+}
+
+/// A value computed in the background from whatever `K` stands for. The last one stays until the next is ready.
+pub struct Derived<K, T> {
+    ready: Option<(K, T)>,
+    pending: Option<(K, oneshot::Receiver<T>)>,
+}
+
+impl<K, T> Default for Derived<K, T> {
+    fn default() -> Self {
+        Self { ready: None, pending: None }
+    }
+}
+
+impl<K: PartialEq, T: Send + 'static> Derived<K, T> {
+    /// Takes in a finished value, and starts `job` on a thread unless the value for `key` is here or on its way.
+    /// Gives whether a new value arrived.
+    pub fn want(
+        &mut self,
+        key: K,
+        effects: &mut Vec<Effect>,
+        job: impl FnOnce() -> T + Send + 'static,
+    ) -> bool {
+        self.want_async(key, effects, blocking(job))
+    }
+
+    /// The same for a future, which is dropped as soon as another key is wanted.
+    pub fn want_async(
+        &mut self,
+        key: K,
+        effects: &mut Vec<Effect>,
+        job: impl Future<Output = T> + Send + 'static,
+    ) -> bool {
+        let arrived = self.receive(effects);
+        if self.key() == Some(&key) {
+            self.pending = None;
+        } else if self.pending.as_ref().is_none_or(|(pending, _)| *pending != key) {
+            let (mut sender, receiver) = oneshot::channel();
+            self.pending = Some((key, receiver));
+            let work = async move {
+                tokio::select! {
+                    biased;
+                    () = sender.closed() => {}
+                    value = job => drop(sender.send(value)),
+                }
+            };
+            effects.push(Effect::Work(work.boxed()));
+        }
+        arrived
+    }
+
+    /// Takes in a finished value, and gives whether there was one.
+    pub fn receive(&mut self, effects: &mut Vec<Effect>) -> bool {
+        let Some(Ok(value)) = self.pending.as_mut().map(|(_, it)| it.try_recv()) else {
+            return false;
+        };
+        let fresh = self.pending.take().map(|(key, _)| (key, value));
+        if let Some((_, old)) = std::mem::replace(&mut self.ready, fresh) {
+            discard(old, effects);
+        }
+        true
+    }
+
+    /// The latest value, which may be for an earlier key than the one wanted.
+    pub fn get(&self) -> Option<&T> {
+        self.ready.as_ref().map(|(_, value)| value)
+    }
+
+    pub fn key(&self) -> Option<&K> {
+        self.ready.as_ref().map(|(key, _)| key)
+    }
+
+    pub fn is_pending(&self) -> bool {
+        self.pending.is_some()
+    }
+}
+
+/// Runs `job` on a thread of its own, once the future is polled.
+pub async fn blocking<T: Send + 'static>(job: impl FnOnce() -> T + Send + 'static) -> T {
+    match tokio::task::spawn_blocking(job).await.map_err(|error| error.try_into_panic()) {
+        Ok(value) => value,
+        Err(Ok(panic)) => std::panic::resume_unwind(panic),
+        // The runtime is shutting down, and will drop this future.
+        Err(Err(_)) => std::future::pending().await,
+    }
+}
+
+/// Freeing a large plan takes longer than a key press may.
+pub fn discard(value: impl Send + 'static, effects: &mut Vec<Effect>) {
+    effects.push(Effect::Work(blocking(move || drop(value)).boxed()));
+}
