@@ -34,8 +34,6 @@ pub struct NodeKey {
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum NodeKind {
     Variable(Name),
-    /// A variable's `validation` blocks, which may refer to other things than its value does.
-    Validation(Name),
     Local(Name),
     Provider(ProviderAddress),
     /// Expands a module call. All inside the module waits for it.
@@ -103,7 +101,6 @@ impl fmt::Display for NodeKind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Variable(name) => write!(f, "var.{name}"),
-            Self::Validation(name) => write!(f, "var.{name} (validation)"),
             Self::Local(name) => write!(f, "local.{name}"),
             Self::Provider(ProviderAddress { source, alias: None, .. }) => {
                 write!(f, "provider.{}", source.name)
