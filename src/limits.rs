@@ -16,3 +16,5 @@ pub const ELEMENTS: usize = 2_000_000;
 pub const STRING_BYTES: usize = 128 << 20;
 /// Stack of each thread that parses or evaluates, enough for [`NESTING`] in a debug build.
 pub const STACK_BYTES: usize = 64 << 20;
+/// The largest power of two in a number, and the smallest: about 1e19728 and its inverse.
+pub const NUMBER_EXPONENT: i64 = 1 << 16;

@@ -1,6 +1,7 @@
 //! Terraform's values: typed, possibly null or unknown, and marked when sensitive or ephemeral. Clones are cheap.
 
 mod convert;
+mod display;
 mod equality;
 mod fields;
 pub mod json;
@@ -10,18 +11,21 @@ mod path;
 mod refinement;
 mod set;
 mod types;
+mod unify;
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
-pub use convert::{convert, unify};
+pub use convert::convert;
 pub use fields::Fields;
 pub use marks::{Marks, PathMarks};
 pub use number::Number;
 pub use path::{Path, PathError, Step};
 pub use refinement::Refinement;
 pub use types::{ObjectType, Type};
+pub use unify::{converts, unify};
 
 /// An identifier or key, shared between all that hold it.
 pub type Name = Arc<str>;
@@ -69,13 +73,7 @@ impl Value {
     }
 
     pub fn string(text: impl AsRef<str>) -> Self {
-        let text = text.as_ref();
-        let normal = if text.is_ascii() || is_nfc(text) {
-            text.into()
-        } else {
-            text.nfc().collect::<String>().into()
-        };
-        Self::of(Kind::String(normal))
+        Self::of(Kind::String(normalize(text.as_ref()).into()))
     }
 
     /// The items must have the element type.
@@ -115,6 +113,22 @@ impl Value {
             Kind::Map(element, _) => Type::Map(element.clone()),
             Kind::Tuple(items) => Type::tuple(items.iter().map(Value::ty)),
             Kind::Object(attributes) => Type::object_of(attributes.map(|_, value| value.ty())),
+        }
+    }
+
+    /// Whether its type is this one, with `any` standing for every type. It builds no type to find out.
+    pub fn conforms_to(&self, wanted: &Type) -> bool {
+        match (&self.kind, wanted) {
+            (_, Type::Dynamic) => true,
+            (Kind::Tuple(items), Type::Tuple(types)) => {
+                items.len() == types.len()
+                    && items.iter().zip(types.iter()).all(|(item, ty)| item.conforms_to(ty))
+            }
+            (Kind::Object(fields), Type::Object(object)) => {
+                fields.pairs_with(&object.attributes, Value::conforms_to)
+            }
+            (Kind::Tuple(_) | Kind::Object(_), _) => false,
+            _ => self.ty().conforms_to(wanted),
         }
     }
 
@@ -204,6 +218,15 @@ impl Value {
                 .flat_map(Fields::iter)
                 .map(move |(name, it)| (named(name.clone()), it)),
         )
+    }
+}
+
+/// Unicode normal form C, in which all strings and keys are kept.
+fn normalize(text: &str) -> Cow<'_, str> {
+    if text.is_ascii() || is_nfc(text) {
+        text.into()
+    } else {
+        text.nfc().collect::<String>().into()
     }
 }
 

@@ -1,7 +1,8 @@
+use std::borrow::Cow;
 use std::fmt;
 use std::sync::Arc;
 
-use super::Name;
+use super::{Name, normalize};
 
 /// An immutable map in key order. A sorted slice takes a fraction of a tree's memory, and plans hold many small maps.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -49,6 +50,12 @@ impl<T> Fields<T> {
         self.0.iter().cloned()
     }
 
+    /// Whether both have the same keys, and the two values of each key pass the test.
+    pub fn pairs_with<U>(&self, other: &Fields<U>, test: impl Fn(&T, &U) -> bool) -> bool {
+        self.len() == other.len()
+            && self.iter().zip(other.iter()).all(|(a, b)| a.0 == b.0 && test(a.1, b.1))
+    }
+
     pub fn map<U>(&self, mut change: impl FnMut(&Name, &T) -> U) -> Fields<U> {
         Fields(self.iter().map(|(name, value)| (name.clone(), change(name, value))).collect())
     }
@@ -60,11 +67,15 @@ impl<T> Default for Fields<T> {
     }
 }
 
-/// The last of a repeated key wins.
+/// Keys are normalized, and the last of a repeated key wins.
 impl<K: Into<Name>, T> FromIterator<(K, T)> for Fields<T> {
     fn from_iter<I: IntoIterator<Item = (K, T)>>(entries: I) -> Self {
+        let normal = |key: Name| match normalize(&key) {
+            Cow::Owned(changed) => changed.into(),
+            Cow::Borrowed(_) => key,
+        };
         let mut entries: Vec<(Name, T)> =
-            entries.into_iter().map(|(key, value)| (key.into(), value)).collect();
+            entries.into_iter().map(|(key, value)| (normal(key.into()), value)).collect();
         if !entries.is_sorted_by(|a, b| a.0 < b.0) {
             entries.reverse();
             entries.sort_by(|a, b| a.0.cmp(&b.0));

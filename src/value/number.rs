@@ -1,102 +1,307 @@
-//! Terraform's numbers: binary floats of 512 bits, with a fast path for small integers.
+//! Terraform's numbers: binary floats of up to 512 bits, with a fast path for small integers.
 
+mod decimal;
+mod finite;
+
+use std::borrow::Cow;
 use std::cmp::Ordering;
-use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
 
 use dashu_int::IBig;
+use dashu_int::ops::{BitTest, UnsignedAbs};
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Number(i64);
+use finite::Finite;
 
-#[allow(unused_variables)]
+/// The precision of a number read from text.
+const FULL: usize = 512;
+/// The precision of a count, such as a length.
+const WORD: usize = 64;
+/// The precision of a number that came from a float.
+const DOUBLE: usize = 53;
+
+/// Numbers are equal when they are the same integer or print the same fraction, whatever their precision.
+#[derive(Clone)]
+pub struct Number {
+    form: Form,
+    /// Bits. A result has the greater of its operands', which is why one length divided by another has 20 digits.
+    precision: usize,
+}
+
+#[derive(Clone)]
+enum Form {
+    Small(i64),
+    /// Never a value that `Small` can hold.
+    Large(Arc<Finite>),
+    NegativeZero,
+    Infinite {
+        negative: bool,
+    },
+}
+
 impl Number {
-    /// Decimal text, as in a literal, a JSON document or a string being converted.
-    pub fn parse(text: &str) -> Option<Self> {
-        text.parse().ok().map(Self)
-    }
     /// `None` for NaN.
     pub fn from_f64(float: f64) -> Option<Self> {
-        todo!()
+        let negative = float.is_sign_negative();
+        match float {
+            _ if float.is_nan() => None,
+            _ if float.is_infinite() => Some(Self::infinity(negative, DOUBLE)),
+            _ => Self::rounded(Finite::from_f64(float), negative, DOUBLE),
+        }
     }
+
+    /// Exact, however long.
     pub fn from_integer(integer: IBig) -> Self {
-        todo!()
+        let precision = (&integer).unsigned_abs().bit_len().max(WORD);
+        Self::exact(Finite::new(integer, 0), false, precision)
     }
+
     /// Only if exactly a whole number in range.
     pub fn to_i64(&self) -> Option<i64> {
-        Some(self.0)
+        match self.form {
+            Form::Small(small) => Some(small),
+            Form::NegativeZero => Some(0),
+            Form::Large(_) | Form::Infinite { .. } => None,
+        }
     }
+
     pub fn to_usize(&self) -> Option<usize> {
         self.to_i64()?.try_into().ok()
     }
+
     /// Only if a whole number.
     pub fn to_integer(&self) -> Option<IBig> {
-        todo!()
+        self.finite().filter(|finite| finite.is_integer()).map(|finite| finite.floor())
     }
+
     /// The nearest float.
     pub fn to_f64(&self) -> f64 {
-        todo!()
+        match &self.form {
+            Form::Small(small) => *small as f64,
+            Form::Large(finite) => finite.to_f64(),
+            Form::NegativeZero => -0.0,
+            Form::Infinite { negative: true } => f64::NEG_INFINITY,
+            Form::Infinite { negative: false } => f64::INFINITY,
+        }
     }
+
     /// Only if a float holds it exactly.
     pub fn to_exact_f64(&self) -> Option<f64> {
-        todo!()
+        let float = self.to_f64();
+        (Self::from_f64(float)?.finite() == self.finite()).then_some(float)
     }
+
     pub fn is_infinite(&self) -> bool {
-        false
+        matches!(self.form, Form::Infinite { .. })
     }
-    /// These five give `None` where the result is not a number, as with `0 / 0`.
+
+    pub fn is_zero(&self) -> bool {
+        self.to_i64() == Some(0)
+    }
+
+    /// True of negative zero too.
+    fn has_minus(&self) -> bool {
+        match &self.form {
+            Form::Small(small) => *small < 0,
+            Form::Large(finite) => finite.is_negative(),
+            Form::NegativeZero => true,
+            Form::Infinite { negative } => *negative,
+        }
+    }
+
+    /// These five give `None` where the result is not a number, as with `0 / 0`, or is out of range.
     pub fn checked_add(&self, other: &Self) -> Option<Self> {
-        todo!()
+        if let Some(sum) = self.small_result(other, i64::checked_add) {
+            return Some(sum);
+        }
+        let precision = self.precision.max(other.precision);
+        match (self.finite(), other.finite()) {
+            (Some(a), Some(b)) => {
+                Self::rounded(a.plus(&b), self.has_minus() && other.has_minus(), precision)
+            }
+            (None, None) if self.has_minus() != other.has_minus() => None,
+            (None, _) => Some(self.clone()),
+            (_, None) => Some(other.clone()),
+        }
     }
+
     pub fn checked_sub(&self, other: &Self) -> Option<Self> {
-        todo!()
+        self.checked_add(&other.negated())
     }
+
     pub fn checked_mul(&self, other: &Self) -> Option<Self> {
-        todo!()
+        let nonzero = |a: i64, b| a.checked_mul(b).filter(|product| *product != 0);
+        if let Some(product) = self.small_result(other, nonzero) {
+            return Some(product);
+        }
+        let negative = self.has_minus() != other.has_minus();
+        let precision = self.precision.max(other.precision);
+        let (Some(a), Some(b)) = (self.finite(), other.finite()) else {
+            return (!self.is_zero() && !other.is_zero())
+                .then(|| Self::infinity(negative, precision));
+        };
+        // Alone among the operations, a product widens to keep its bits.
+        let product = a.times(&b).rounded(FULL);
+        let precision = precision.max(product.bits());
+        Self::rounded(product, negative, precision)
     }
+
     pub fn checked_div(&self, other: &Self) -> Option<Self> {
-        todo!()
+        let whole = |a: i64, b| (a != 0 && a.checked_rem(b)? == 0).then(|| a / b);
+        if let Some(quotient) = self.small_result(other, whole) {
+            return Some(quotient);
+        }
+        let negative = self.has_minus() != other.has_minus();
+        let precision = self.precision.max(other.precision);
+        match (self.finite(), other.finite()) {
+            (None, None) => None,
+            _ if self.is_zero() && other.is_zero() => None,
+            (Some(_), None) => Some(Self::exact(Finite::from(0), negative, precision)),
+            (Some(a), Some(b)) if !other.is_zero() => {
+                Self::rounded(a.over(&b, precision), negative, precision)
+            }
+            _ => Some(Self::infinity(negative, precision)),
+        }
     }
+
+    /// As in Terraform, `x % 0` is `x`, and with an infinity it is the product.
     pub fn checked_rem(&self, other: &Self) -> Option<Self> {
-        todo!()
+        let precision = self.precision;
+        if let Some(remainder) = self.small_result(other, i64::checked_rem) {
+            return Some(Self { precision, ..remainder });
+        }
+        let (Some(dividend), Some(divisor)) = (self.finite(), other.finite()) else {
+            return self.checked_mul(other);
+        };
+        if other.is_zero() {
+            return Some(self.clone());
+        }
+        let times = Finite::new(self.checked_div(other)?.finite()?.truncated(), 0);
+        let taken = divisor.times(&times.rounded(precision)).rounded(precision);
+        Self::rounded(dividend.plus(&taken.negated()), false, precision)
     }
+
     pub fn negated(&self) -> Self {
-        todo!()
+        let precision = self.precision;
+        if let Form::Small(small @ (1.. | -0x7fff_ffff_ffff_ffff..0)) = self.form {
+            return Self { form: Form::Small(-small), precision };
+        }
+        match self.finite() {
+            Some(finite) => Self::exact(finite.negated(), !self.has_minus(), precision),
+            None => Self::infinity(!self.has_minus(), precision),
+        }
     }
+
     pub fn abs(&self) -> Self {
-        todo!()
+        if self.has_minus() { self.negated() } else { self.clone() }
     }
+
     pub fn floor(&self) -> Self {
-        todo!()
+        self.whole(Finite::floor)
     }
+
     pub fn ceil(&self) -> Self {
-        todo!()
+        self.whole(|finite| -finite.negated().floor())
+    }
+
+    fn whole(&self, round: impl Fn(&Finite) -> IBig) -> Self {
+        match self.finite() {
+            Some(finite) => Self::exact(Finite::new(round(&finite), 0), false, self.precision),
+            None => self.clone(),
+        }
+    }
+
+    fn small_result(&self, other: &Self, apply: fn(i64, i64) -> Option<i64>) -> Option<Self> {
+        let (Form::Small(a), Form::Small(b)) = (&self.form, &other.form) else { return None };
+        let precision = self.precision.max(other.precision);
+        let result = apply(*a, *b)?;
+        (precision >= WORD || result.unsigned_abs() >> DOUBLE == 0)
+            .then_some(Self { form: Form::Small(result), precision })
+    }
+
+    fn infinity(negative: bool, precision: usize) -> Self {
+        Self { form: Form::Infinite { negative }, precision }
+    }
+
+    fn rounded(finite: Finite, negative_if_zero: bool, precision: usize) -> Option<Self> {
+        let finite = finite.rounded(precision);
+        finite.is_in_range().then(|| Self::exact(finite, negative_if_zero, precision))
+    }
+
+    fn exact(finite: Finite, negative_if_zero: bool, precision: usize) -> Self {
+        let form = match finite.to_i64() {
+            Some(0) if negative_if_zero => Form::NegativeZero,
+            Some(small) => Form::Small(small),
+            None => Form::Large(Arc::new(finite)),
+        };
+        Self { form, precision }
+    }
+
+    fn finite(&self) -> Option<Cow<'_, Finite>> {
+        match &self.form {
+            Form::Large(finite) => Some(Cow::Borrowed(finite)),
+            _ => self.to_i64().map(|small| Cow::Owned(small.into())),
+        }
+    }
+
+    /// A fraction stands for the decimal that it prints as, so a provider's float 0.1 equals the literal.
+    fn comparable(&self) -> Option<Cow<'_, Finite>> {
+        let finite = self.finite()?;
+        if self.precision == FULL || finite.is_integer() {
+            return Some(finite);
+        }
+        let (digits, power) = decimal::shortest(&finite, self.precision);
+        Some(Cow::Owned(Finite::from_decimal(digits, power, FULL)))
     }
 }
 
 impl From<i64> for Number {
     fn from(number: i64) -> Self {
-        Self(number)
+        Self { form: Form::Small(number), precision: WORD }
     }
 }
+
 impl From<usize> for Number {
     fn from(number: usize) -> Self {
-        Self(number as i64)
+        i64::try_from(number).map_or_else(|_| Self::from_integer(number.into()), Self::from)
     }
 }
+
 impl Ord for Number {
     fn cmp(&self, other: &Self) -> Ordering {
-        self.0.cmp(&other.0)
+        if let (Some(a), Some(b)) = (self.to_i64(), other.to_i64()) {
+            return a.cmp(&b);
+        }
+        match (self.comparable(), other.comparable()) {
+            (Some(a), Some(b)) => a.compare(&b),
+            _ => {
+                let side =
+                    |it: &Self| i8::from(it.is_infinite()) * if it.has_minus() { -1 } else { 1 };
+                side(self).cmp(&side(other))
+            }
+        }
     }
 }
+
 impl PartialOrd for Number {
     fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
         Some(self.cmp(other))
     }
 }
 
-/// The shortest plain decimal that reads back the same.
-impl fmt::Display for Number {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
+impl PartialEq for Number {
+    fn eq(&self, other: &Self) -> bool {
+        self.cmp(other).is_eq()
+    }
+}
+
+impl Eq for Number {}
+
+impl Hash for Number {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        match self.to_i64() {
+            Some(small) => small.hash(state),
+            None => self.comparable().hash(state),
+        }
     }
 }

@@ -66,14 +66,59 @@ impl Type {
         if let Self::Object(object) = self { Some(&object.attributes) } else { None }
     }
 
+    /// The type at a name: an object's attribute, or a collection's element.
+    pub fn member(&self, name: &str) -> Option<&Type> {
+        self.element().map(|element| &**element).or_else(|| self.attributes()?.get(name))
+    }
+
+    /// The types directly inside this one.
+    pub fn members(&self) -> impl Iterator<Item = &Type> {
+        let listed = match self {
+            Self::Tuple(elements) => elements.as_slice(),
+            _ => self.element().map_or(&[][..], |element| std::slice::from_ref(&**element)),
+        };
+        listed.iter().chain(self.attributes().into_iter().flat_map(Fields::values))
+    }
+
     pub fn has_dynamic(&self) -> bool {
-        match self {
-            Self::Dynamic => true,
-            Self::Bool | Self::Number | Self::String => false,
-            Self::List(element) | Self::Set(element) | Self::Map(element) => element.has_dynamic(),
-            Self::Tuple(elements) => elements.iter().any(Self::has_dynamic),
-            Self::Object(object) => object.attributes.values().any(Self::has_dynamic),
+        matches!(self, Self::Dynamic) || self.members().any(Self::has_dynamic)
+    }
+
+    /// Whether this is the wanted type, with `any` there standing for every type.
+    pub fn conforms_to(&self, wanted: &Type) -> bool {
+        match (self, wanted) {
+            (_, Self::Dynamic) => true,
+            (Self::List(a), Self::List(b))
+            | (Self::Set(a), Self::Set(b))
+            | (Self::Map(a), Self::Map(b)) => Arc::ptr_eq(a, b) || a.conforms_to(b),
+            (Self::Tuple(a), Self::Tuple(b)) => {
+                a.len() == b.len() && a.iter().zip(b.iter()).all(|(a, b)| a.conforms_to(b))
+            }
+            (Self::Object(a), Self::Object(b)) => {
+                Arc::ptr_eq(a, b) || a.attributes.pairs_with(&b.attributes, Self::conforms_to)
+            }
+            _ => self == wanted,
         }
+    }
+
+    /// The type that a value has once it meets this constraint.
+    #[must_use]
+    pub fn without_optional(&self) -> Type {
+        match self {
+            Self::List(element) if self.has_optional() => Self::list(element.without_optional()),
+            Self::Set(element) if self.has_optional() => Self::set(element.without_optional()),
+            Self::Map(element) if self.has_optional() => Self::map(element.without_optional()),
+            Self::Tuple(_) => Self::tuple(self.members().map(Self::without_optional)),
+            Self::Object(object) if self.has_optional() => {
+                Self::object_of(object.attributes.map(|_, ty| ty.without_optional()))
+            }
+            _ => self.clone(),
+        }
+    }
+
+    fn has_optional(&self) -> bool {
+        matches!(self, Self::Object(object) if !object.optional.is_empty())
+            || self.members().any(Self::has_optional)
     }
 }
 
