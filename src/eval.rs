@@ -1,17 +1,34 @@
 //! Evaluates expressions and bodies. It knows the language, and asks a [`Scope`] for all that is named.
 
+mod access;
+mod call;
+mod conditional;
+mod constraint;
+mod decode;
+mod evaluator;
 pub mod functions;
+mod locate;
+mod loops;
+mod operators;
 mod reference;
+mod template;
+mod uses;
 
 use std::sync::Arc;
 
-pub use reference::{PathKind, Reference, Referent, Uses};
+pub use constraint::TypeConstraint;
+pub use decode::decode;
+pub use locate::locate;
+pub use reference::{PathKind, Reference, Referent};
+pub use uses::Uses;
 
-use crate::diagnostic::{Diagnostic, Diagnostics};
+use crate::address::Quoted;
+use crate::diagnostic::Diagnostic;
 use crate::host::Host;
 use crate::schema;
-use crate::syntax::{Body, Expr};
-use crate::value::{Name, PathError, Type, Value};
+use crate::syntax::Expr;
+use crate::value::{Name, Value};
+use evaluator::Evaluator;
 
 /// What an expression can see.
 pub trait Scope {
@@ -37,64 +54,71 @@ pub struct ProviderFunction<'a> {
 /// Takes converted, unmarked arguments.
 pub type ProviderCall<'a> = Box<dyn Fn(Vec<Value>) -> Result<Value, String> + 'a>;
 
-pub fn evaluate(_expr: &Expr, _scope: &dyn Scope) -> Result<Value, Diagnostic> {
-    todo!()
+pub fn evaluate(expr: &Expr, scope: &dyn Scope) -> Result<Value, Diagnostic> {
+    Evaluator::new(scope).result(expr)
 }
 
 /// Evaluates with no references and no functions, as for a default or a variable file.
-pub fn constant(_expr: &Expr) -> Result<Value, Diagnostic> {
-    todo!()
+pub fn constant(expr: &Expr) -> Result<Value, Diagnostic> {
+    evaluate(expr, &Constants)
 }
 
 /// Evaluates a template that sees only these variables, and the scope's functions.
 pub fn evaluate_template(
-    _template: &Expr,
-    _variables: &[(Name, Value)],
-    _scope: &dyn Scope,
+    template: &Expr,
+    variables: &[(Name, Value)],
+    scope: &dyn Scope,
 ) -> Result<Value, Diagnostic> {
-    todo!()
+    let names = || variables.iter().map(|(name, _)| name);
+    if let Some((name, span)) = uses::first_free_name(template, names().cloned().collect()) {
+        let detail =
+            format!("The template uses {}, which is not among its variables.", Quoted(&name));
+        return Err(
+            suggest(Diagnostic::error("Unknown variable", detail), &name, names()).at(&span)
+        );
+    }
+    let mut evaluator = Evaluator::new(scope);
+    evaluator.bound = variables.to_vec();
+    evaluator.result(template)
 }
 
-/// Evaluates a body to a value of the block's type, with `dynamic` blocks expanded and marks kept.
-pub fn decode(
-    _body: &Body,
-    _block: &schema::Block,
-    _scope: &dyn Scope,
-) -> Result<Value, Diagnostics> {
-    todo!()
-}
+struct Constants;
 
-/// The closest place in a body to an attribute that a provider blames.
-pub fn locate(
-    _body: &Body,
-    _block: &schema::Block,
-    _path: &crate::value::Path,
-) -> Option<crate::source::Span> {
-    todo!()
-}
-
-/// A variable's `type`, with the defaults of its optional attributes.
-#[derive(Clone, Debug)]
-pub struct TypeConstraint {
-    pub ty: Type,
-}
-
-impl TypeConstraint {
-    pub fn any() -> Self {
-        Self { ty: Type::Dynamic }
+impl Scope for Constants {
+    fn lookup(&self, _: &Reference) -> Result<Value, Diagnostic> {
+        Err(variables_not_allowed())
     }
 
-    pub fn parse(_expr: &Expr) -> Result<Self, Diagnostic> {
-        todo!()
+    fn host(&self) -> Option<&Host> {
+        None
     }
 
-    /// Fills in defaults, then converts.
-    pub fn apply(&self, _value: &Value) -> Result<Value, PathError> {
-        todo!()
+    fn provider_function(&self, _: &str, _: &str) -> Result<ProviderFunction<'_>, Diagnostic> {
+        Err(functions_not_allowed())
     }
+}
 
-    /// An unknown of this type.
-    pub fn unknown(&self) -> Value {
-        todo!()
+fn variables_not_allowed() -> Diagnostic {
+    Diagnostic::error("Variables not allowed", "This value must be a constant.")
+        .hint("If this is meant as text, put it in quotes.")
+}
+
+fn functions_not_allowed() -> Diagnostic {
+    Diagnostic::error("Function calls not allowed", "This value must be a constant.")
+        .hint("Write out the result instead.")
+}
+
+/// Adds a hint if one of the names is a near miss for the one given.
+fn suggest(
+    diagnostic: Diagnostic,
+    given: &str,
+    names: impl IntoIterator<Item = impl AsRef<str>>,
+) -> Diagnostic {
+    let scored = names.into_iter().map(|name| (strsim::osa_distance(given, name.as_ref()), name));
+    match scored.min_by_key(|(distance, _)| *distance) {
+        Some((distance, name)) if distance <= 2 && distance < given.len() => {
+            diagnostic.hint(format!("Did you mean {}?", Quoted(name.as_ref())))
+        }
+        _ => diagnostic,
     }
 }

@@ -183,7 +183,7 @@ impl Number {
 
     pub fn negated(&self) -> Self {
         let precision = self.precision;
-        if let Form::Small(small @ (1.. | -0x7fff_ffff_ffff_ffff..0)) = self.form {
+        if let Form::Small(small @ (1.. | -0x7fff_ffff_ffff_ffff..=-1)) = self.form {
             return Self { form: Form::Small(-small), precision };
         }
         match self.finite() {

@@ -12,13 +12,16 @@ pub struct Refinement {
     pub not_null: bool,
     /// Of a string.
     pub prefix: Option<Name>,
-    /// Of a number: the bound, and whether it is inclusive.
-    pub lower: Option<(Number, bool)>,
-    pub upper: Option<(Number, bool)>,
+    /// Of a number.
+    pub lower: Option<Bound>,
+    pub upper: Option<Bound>,
     /// Of a collection.
     pub min_length: usize,
     pub max_length: Option<usize>,
 }
+
+/// A limit on a number, and whether the number may equal it.
+type Bound = (Number, bool);
 
 impl Refinement {
     /// Of a string that is this text followed by something unknown.
@@ -60,7 +63,7 @@ impl Refinement {
             Kind::Null(_) => !self.not_null,
             Kind::String(text) => self.prefix.as_ref().is_none_or(|it| text.starts_with(&**it)),
             Kind::Number(number) => {
-                let at = |(bound, inclusive): &(Number, bool)| *inclusive && number == bound;
+                let at = |(bound, inclusive): &Bound| *inclusive && number == bound;
                 self.lower.as_ref().is_none_or(|lower| *number > lower.0 || at(lower))
                     && self.upper.as_ref().is_none_or(|upper| *number < upper.0 || at(upper))
             }
@@ -85,6 +88,15 @@ impl Value {
     pub(super) fn may_become(&self, known: &Value) -> bool {
         (known.is_null() || known.conforms_to(&self.ty()))
             && self.refinement().is_none_or(|facts| facts.allows(known))
+    }
+
+    /// The least and the most that a number, known or not, can be.
+    pub fn number_bounds(&self) -> (Option<Bound>, Option<Bound>) {
+        match (self.as_number(), self.refinement()) {
+            (Some(number), _) => (Some((number.clone(), true)), Some((number.clone(), true))),
+            (_, Some(facts)) => (facts.lower.clone(), facts.upper.clone()),
+            _ => (None, None),
+        }
     }
 
     /// Whether it is known not to be null, though it may be unknown.

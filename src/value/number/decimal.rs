@@ -12,7 +12,7 @@ impl Number {
     /// Decimal text, as in a literal, a JSON document or a string being converted.
     /// Terraform also reads `Inf`, and `p` before a power of two.
     pub fn parse(text: &str) -> Option<Self> {
-        if let Ok(small @ (..0 | 1..)) = text.parse() {
+        if let Ok(small @ (..=-1 | 1..)) = text.parse() {
             return Some(Self { form: Form::Small(small), precision: FULL });
         }
         let negative = text.starts_with('-');
