@@ -19,6 +19,15 @@ impl SourceFile {
         Arc::new(Self { name: name.into(), text, line_starts })
     }
 
+    /// A file as saved. Bytes that aren't UTF-8, which comments may hold, become U+FFFD.
+    pub fn from_bytes(name: impl Into<String>, bytes: &[u8]) -> Arc<Self> {
+        Self::new(name, encoding_rs::UTF_8.decode_with_bom_removal(bytes).0)
+    }
+
+    pub fn is_json(&self) -> bool {
+        self.name.ends_with(".json")
+    }
+
     pub fn name(&self) -> &str {
         &self.name
     }

@@ -185,7 +185,10 @@ fn index(value: &Value, key: &Value) -> Result<Value, Diagnostic> {
             return Err(error.hint("Use a for expression, or convert the set with tolist."));
         }
         _ => {
-            return Err(invalid(format!("This value is a {}, which has no elements.", noun(value))));
+            return Err(invalid(format!(
+                "This value is a {}, which has no elements.",
+                noun(value)
+            )));
         }
     };
     Ok(found.marked(key.marks()))

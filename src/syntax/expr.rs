@@ -1,3 +1,7 @@
+use std::borrow::Cow;
+
+use super::json;
+use crate::diagnostic::Diagnostic;
 use crate::source::Span;
 use crate::value::{Name, Value};
 
@@ -6,6 +10,33 @@ use crate::value::{Name, Value};
 pub struct Expr {
     pub kind: ExprKind,
     pub span: Span,
+}
+
+/// Native syntax reads one way. These give an argument's value the other readings that JSON has.
+impl Expr {
+    /// With JSON strings as plain text, as in a default or a variable file.
+    pub fn literally(&self) -> Result<Cow<'_, Expr>, Diagnostic> {
+        if !self.span.file().is_json() {
+            return Ok(Cow::Borrowed(self));
+        }
+        json::literal(&self.span).map(Cow::Owned)
+    }
+
+    /// With a JSON string read as native syntax, as in `type`, `provider` or an element of `depends_on`.
+    pub fn unquoted(&self) -> Result<Cow<'_, Expr>, Diagnostic> {
+        if !self.span.file().is_json() || !self.span.text().starts_with('"') {
+            return Ok(Cow::Borrowed(self));
+        }
+        json::expression(&self.span).map(Cow::Owned)
+    }
+
+    /// The name, if this is a bare name or a JSON string that holds one: `all`, or a dynamic block's `iterator`.
+    pub fn keyword(&self) -> Option<Name> {
+        match &self.unquoted().ok()?.kind {
+            ExprKind::Variable(name) => Some(name.clone()),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -38,8 +69,8 @@ pub enum ExprKind {
         otherwise: Box<Expr>,
     },
     For(Box<For>),
-    /// A JSON string that is no valid template. It is an error only if evaluated as one.
-    Invalid(crate::diagnostic::Diagnostic),
+    /// A JSON string that is no valid template, or a repeated JSON key. It is an error only if evaluated.
+    Invalid(Diagnostic),
 }
 
 #[derive(Clone, Debug)]
