@@ -1,27 +1,141 @@
 //! The explorer. One loop owns all its state; it holds no planning logic.
+//!
+//! [`app::App`] turns events into state and effects, and draws. This file is the loop that does the I/O around it.
 
+pub mod app;
 pub mod canvas;
+mod editor;
+pub mod filter;
 pub mod keys;
+mod outline;
 pub mod overlay;
+pub mod plans;
+mod review;
+pub mod screens;
 pub mod scroll;
 pub mod selection;
+mod settings;
+mod summary;
+mod terminal;
 pub mod theme;
 pub mod view;
 pub mod work;
 
+use std::io;
 use std::sync::Arc;
+use std::time::{Duration, SystemTime};
 
+use tokio::task::{JoinError, JoinSet};
+use tokio::time::{Instant, sleep_until, timeout};
+
+use self::app::{App, Event};
+use self::settings::Settings;
+use self::terminal::Terminal;
+use self::view::View;
+use self::work::Effect;
 use crate::diagnostic::Diagnostic;
 use crate::plan::Options;
 use crate::session::Session;
 
+/// How long a frame waits for the work that it started, so that quick work never shows half done.
+const GRACE: Duration = Duration::from_millis(8);
+
+/// The tabs, in order.
+fn views() -> Vec<Box<dyn View>> {
+    vec![Box::<review::PlanView>::default()]
+}
+
 /// Takes over the terminal until the user quits, and restores it on every way out, being dropped included.
 /// `theme` is `--theme`: a built-in name or a file.
 pub async fn run(
-    _session: Arc<Session>,
-    _options: Options,
-    _theme: Option<&str>,
-    _no_color: bool,
+    session: Arc<Session>,
+    options: Options,
+    theme: Option<&str>,
+    no_color: bool,
 ) -> Result<(), Diagnostic> {
-    todo!()
+    let settings = Settings::load(theme, no_color)?;
+    let app = App::new(session.clone(), options);
+    explore(app, &session, &settings).await.map_err(|error| {
+        Diagnostic::error("Cannot use the terminal", error.to_string())
+            .hint("Run `planscope plan` to print the plan as text.")
+    })
+}
+
+async fn explore(mut app: App, session: &Session, settings: &Settings) -> io::Result<()> {
+    let mut terminal = Terminal::open(settings.mouse)?;
+    let mut work = JoinSet::new();
+    let mut changed = Box::pin(session.changed());
+    let mut alarm = Alarm::default();
+    let mut event = Event::Wake;
+    loop {
+        let mut started_work = false;
+        let mut next = None;
+        for effect in app.update(event, SystemTime::now()) {
+            match effect {
+                Effect::Work(job) => {
+                    work.spawn(job);
+                    started_work = true;
+                }
+                Effect::Copy(text) => terminal.copy(&text)?,
+                Effect::Edit { file, line } => {
+                    let edited = terminal.lend(editor::open(&file, line)).await?;
+                    next = Some(edited.map_or_else(Event::Failed, |()| Event::Wake));
+                }
+                Effect::Suspend => terminal.lend(terminal::suspend()).await?,
+                Effect::Quit => return Ok(()),
+            }
+        }
+        if next.is_none() && started_work && terminal.is_drawn() {
+            next = timeout(GRACE, work.join_next()).await.ok().flatten().map(finished);
+        }
+        // Keys that have piled up are all handled before the next frame.
+        if let Some(next) = next.or_else(|| terminal.waiting_input().map(Event::Input)) {
+            event = next;
+            continue;
+        }
+        terminal.draw(|frame| app.draw(frame, &settings.theme))?;
+        event = tokio::select! {
+            biased;
+            input = terminal.input() => match input {
+                Some(input) => Event::Input(input),
+                None => return Ok(()),
+            },
+            Some(result) = work.join_next() => finished(result),
+            () = &mut changed, if settings.watch => {
+                changed.set(session.changed());
+                Event::FilesChanged
+            }
+            () = alarm.after(app.tick()) => Event::Tick,
+            () = sleep(app.redraw_after()) => Event::Wake,
+        };
+    }
+}
+
+fn finished(result: Result<(), JoinError>) -> Event {
+    match result.map_err(JoinError::try_into_panic) {
+        Err(Ok(panic)) => std::panic::resume_unwind(panic),
+        _ => Event::Wake,
+    }
+}
+
+async fn sleep(duration: Option<Duration>) {
+    match duration {
+        Some(duration) => tokio::time::sleep(duration).await,
+        None => std::future::pending().await,
+    }
+}
+
+/// A timer that other events don't set back.
+#[derive(Default)]
+struct Alarm(Option<Instant>);
+
+impl Alarm {
+    async fn after(&mut self, interval: Option<Duration>) {
+        self.0 = interval.map(|interval| self.0.unwrap_or_else(|| Instant::now() + interval));
+        match self.0 {
+            Some(deadline) => sleep_until(deadline).await,
+            None => std::future::pending().await,
+        }
+        self.0 = None;
+    }
 }

@@ -10,6 +10,9 @@ use unicode_width::UnicodeWidthStr;
 use super::theme::{Theme, Ui};
 use crate::report::{Line, Role};
 
+/// The most of one line that is wrapped: many screens' worth, yet quick to lay out.
+const WRAPPED_CELLS: usize = 20_000;
+
 pub struct Canvas<'a> {
     pub buffer: &'a mut Buffer,
     pub theme: &'a Theme,
@@ -148,6 +151,10 @@ pub fn below(area: Rect, rows: u16) -> Rect {
 
 /// At most `width` cells, ending in `…` if anything was cut. It looks at no more text than it keeps.
 pub fn clip(line: &Line, width: usize) -> Line {
+    // No character is wider than its bytes are many.
+    if line.0.iter().map(|segment| segment.text().len()).sum::<usize>() <= width {
+        return line.clone();
+    }
     let mut used = 0;
     if graphemes(line).all(|(_, text)| {
         used += text.width();
@@ -163,6 +170,47 @@ pub fn clip(line: &Line, width: usize) -> Line {
     if width == 0 { Line::default() } else { join(kept).with(Role::Muted, "…") }
 }
 
+/// The same with the cut in the middle, since addresses differ most at their end.
+pub fn clip_middle(line: &Line, width: usize) -> Line {
+    if width < 8 || line.width() <= width {
+        return clip(line, width);
+    }
+    let head = clip(line, width / 3 + 1);
+    let mut used = head.width();
+    let mut tail: Vec<_> = (graphemes(line).rev())
+        .take_while(|(_, text)| {
+            used += text.width();
+            used <= width
+        })
+        .collect();
+    tail.reverse();
+    head.followed_by(join(tail.into_iter()))
+}
+
+pub fn in_role(line: &Line, role: Role) -> Line {
+    Line::of(role, line.to_string())
+}
+
+/// Divides cells among columns: the modest get all they want, and the others equal parts of the rest.
+pub fn share<const N: usize>(wanted: [usize; N], mut room: usize) -> [usize; N] {
+    let mut order: [usize; N] = std::array::from_fn(|index| index);
+    order.sort_by_key(|&index| wanted[index]);
+    let mut given = [0; N];
+    for (served, index) in order.into_iter().enumerate() {
+        given[index] = wanted[index].min(room / (N - served));
+        room -= given[index];
+    }
+    given
+}
+
+/// `text` wrapped to the right of `lead`.
+pub fn hanging(lead: &Line, text: &Line, width: usize) -> Vec<Line> {
+    let blank = Line::of(Role::Plain, " ".repeat(lead.width()));
+    let leads = std::iter::once(lead).chain(std::iter::repeat(&blank));
+    let lines = wrap(text, width.saturating_sub(lead.width()));
+    leads.zip(lines).map(|(lead, line)| lead.clone().followed_by(line)).collect()
+}
+
 /// Exactly `width` cells.
 pub fn fit(line: &Line, width: usize) -> Line {
     let line = clip(line, width);
@@ -175,6 +223,7 @@ pub fn wrap(line: &Line, width: usize) -> Vec<Line> {
     if line.width() <= width || width < 2 {
         return vec![line.clone()];
     }
+    let line = &clip(line, WRAPPED_CELLS);
     let all: Vec<_> = graphemes(line).collect();
     let indent = all.iter().take_while(|(_, text)| *text == " ").count().min(width / 2);
     let (mut lines, mut rest) = (Vec::new(), all.as_slice());
@@ -201,7 +250,12 @@ pub fn wrap_all(lines: &[Line], width: usize) -> Vec<Line> {
     lines.iter().flat_map(|line| wrap(line, width)).collect()
 }
 
-fn graphemes(line: &Line) -> impl Iterator<Item = (Role, &str)> {
+/// For the clipboard.
+pub fn plain_text(lines: &[Line]) -> String {
+    lines.iter().map(Line::to_string).collect::<Vec<_>>().join("\n")
+}
+
+fn graphemes(line: &Line) -> impl DoubleEndedIterator<Item = (Role, &str)> {
     line.0.iter().flat_map(|it| it.text().graphemes(true).map(|text| (it.role(), text)))
 }
 

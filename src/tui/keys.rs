@@ -38,6 +38,8 @@ pub enum Command {
     ToggleUnchanged,
     /// An entry of the menu that the view opened.
     Choose(usize),
+    /// Yes to the question that the view asked.
+    Confirm,
     /// The time that the view asked for has passed.
     Tick,
 

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use ratatui::layout::{Position, Rect};
+use ratatui::layout::{Margin, Position, Rect};
 
-use super::canvas::Canvas;
+use super::canvas::{Canvas, wrap};
 use super::keys::Command;
 use crate::report::Line;
 
@@ -69,22 +69,114 @@ impl Scroll {
     /// Draws the visible lines inside a pane, and a scrollbar on its edge.
     pub fn draw(&mut self, canvas: &mut Canvas<'_>, inner: Rect, lines: &[Line]) {
         let window = self.window(inner, lines.len());
-        canvas.lines(inner.inner(ratatui::layout::Margin::new(1, 0)), &lines[window]);
+        canvas.lines(inner.inner(Margin::new(1, 0)), &lines[window]);
         canvas.scrollbar(inner, self.top, lines.len());
     }
 }
 
+/// A window on entries of any height. It lays out only those in sight, so their number doesn't matter.
+#[derive(Clone, Debug, Default)]
+pub struct Pager {
+    entry: usize,
+    /// Lines from the start of `entry`. It may lie outside the entry until the next draw.
+    offset: isize,
+    area: Rect,
+}
+
+impl Pager {
+    /// The topmost entry in sight, as of the last draw.
+    pub fn first(&self) -> usize {
+        self.entry
+    }
+
+    /// Whether the command was a vertical movement.
+    pub fn command(&mut self, command: Command) -> bool {
+        match command {
+            Command::Top => (self.entry, self.offset) = (0, 0),
+            Command::Bottom => (self.entry, self.offset) = (usize::MAX, 0),
+            _ => match distance(command, self.area) {
+                Some(lines) => self.offset = self.offset.saturating_add(lines),
+                None => return false,
+            },
+        }
+        true
+    }
+
+    /// Draws inside a pane. `layout` gives the lines of an entry at a width.
+    pub fn draw(
+        &mut self,
+        canvas: &mut Canvas<'_>,
+        inner: Rect,
+        count: usize,
+        layout: impl Fn(usize, usize) -> Vec<Line>,
+    ) {
+        self.area = inner;
+        let text = inner.inner(Margin::new(1, 0));
+        let height = usize::from(inner.height);
+        let layout = |entry| layout(entry, text.width.into());
+        let (mut lines, mut end) = self.gather(count, height, &layout);
+        if lines.len() < height && (self.entry, self.offset) != (0, 0) {
+            self.offset -= (height - lines.len()).cast_signed();
+            (lines, end) = self.gather(count, height, &layout);
+        }
+        canvas.lines(text, &lines);
+        // Entries out of sight count as a line each.
+        let top = self.entry + self.offset.unsigned_abs();
+        canvas.scrollbar(inner, top, top + lines.len() + (count - end));
+    }
+
+    /// Brings the offset inside its entry, then gives the lines from there and the first entry not among them.
+    fn gather(
+        &mut self,
+        count: usize,
+        height: usize,
+        layout: &impl Fn(usize) -> Vec<Line>,
+    ) -> (Vec<Line>, usize) {
+        self.entry = self.entry.min(count);
+        while self.offset < 0 && self.entry > 0 {
+            self.entry -= 1;
+            self.offset += layout(self.entry).len().cast_signed();
+        }
+        let mut skip = self.offset.max(0).unsigned_abs();
+        let (mut lines, mut next) = (Vec::new(), self.entry);
+        while next < count && lines.len() < height {
+            let entry = layout(next);
+            next += 1;
+            if !lines.is_empty() {
+                lines.extend(entry);
+            } else if skip < entry.len() {
+                lines.extend(entry.into_iter().skip(skip));
+            } else {
+                (self.entry, skip) = (next, skip - entry.len());
+            }
+        }
+        self.offset = if self.entry == count { 0 } else { skip.cast_signed() };
+        (lines, next)
+    }
+
+    /// Draws lines, wrapped.
+    pub fn draw_text(&mut self, canvas: &mut Canvas<'_>, inner: Rect, lines: &[Line]) {
+        self.draw(canvas, inner, lines.len(), |index, width| wrap(&lines[index], width));
+    }
+}
+
 fn moved(from: usize, command: Command, area: Rect) -> Option<usize> {
-    let page = usize::from(area.height).max(2);
+    match command {
+        Command::Top => Some(0),
+        Command::Bottom => Some(usize::MAX),
+        _ => distance(command, area).map(|rows| from.saturating_add_signed(rows)),
+    }
+}
+
+fn distance(command: Command, area: Rect) -> Option<isize> {
+    let page = usize::from(area.height).max(2).cast_signed();
     Some(match command {
-        Command::Up => from.saturating_sub(1),
-        Command::Down => from.saturating_add(1),
-        Command::HalfPageUp => from.saturating_sub(page / 2),
-        Command::HalfPageDown => from.saturating_add(page / 2),
-        Command::PageUp => from.saturating_sub(page - 1),
-        Command::PageDown => from.saturating_add(page - 1),
-        Command::Top => 0,
-        Command::Bottom => usize::MAX,
+        Command::Up => -1,
+        Command::Down => 1,
+        Command::HalfPageUp => -page / 2,
+        Command::HalfPageDown => page / 2,
+        Command::PageUp => 1 - page,
+        Command::PageDown => page - 1,
         _ => return None,
     })
 }

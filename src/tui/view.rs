@@ -1,17 +1,21 @@
 //! What a view implements, and what it is given.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use ratatui::layout::{Position, Rect};
 
 use super::canvas::Canvas;
 use super::keys::{Command, Scope};
+use super::outline::Outline;
 use super::overlay::Overlay;
+use super::plans::Plans;
 use super::selection::Selection;
+use super::summary::Summary;
 use super::work::Effect;
 use crate::plan::Plan;
-use crate::report::Line;
+use crate::report::{Line, Mask};
 use crate::source::Span;
 
 /// One tab of the explorer. No method does I/O or slow work: that goes through [`super::work::Derived`].
@@ -47,6 +51,11 @@ pub trait View {
         self.selection().map(|selection| selection.to_string())
     }
 
+    /// Whether the view shows a plan's errors itself. If not, they are drawn above it or in its place.
+    fn shows_errors(&self) -> bool {
+        false
+    }
+
     /// While this is `Some`, the view gets [`Command::Tick`] that often.
     fn tick(&self) -> Option<Duration> {
         None
@@ -65,6 +74,8 @@ pub enum Gesture {
 pub struct Context<'a> {
     /// The plan on screen. Views are not called until there is one.
     pub shown: &'a Arc<Shown>,
+    /// For a view that needs another mode's plan too.
+    pub plans: &'a mut Plans,
     pub effects: &'a mut Vec<Effect>,
     /// Set it to open an overlay.
     pub overlay: Option<Overlay>,
@@ -77,11 +88,17 @@ pub struct Shown {
     /// Differs for every plan of a run, so it serves as the key of what is derived from one.
     pub id: u64,
     pub plan: Plan,
+    pub mask: Mask,
+    /// Made with the plan, so that the tree changes in the same frame as the mode's name.
+    pub(super) outline: Outline,
+    pub(super) summary: Summary,
 }
 
 impl Shown {
-    pub fn new(plan: Plan) -> Self {
-        static NEXT: std::sync::atomic::AtomicU64 = std::sync::atomic::AtomicU64::new(0);
-        Self { id: NEXT.fetch_add(1, std::sync::atomic::Ordering::Relaxed), plan }
+    /// It walks the whole plan, so it belongs off the loop.
+    pub fn new(plan: Plan, mask: Mask) -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        let (outline, summary) = (Outline::of(&plan, &mask), Summary::of(&plan, &mask));
+        Self { id: NEXT.fetch_add(1, Ordering::Relaxed), plan, mask, outline, summary }
     }
 }

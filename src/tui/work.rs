@@ -80,6 +80,11 @@ impl<K: PartialEq, T: Send + 'static> Derived<K, T> {
         true
     }
 
+    /// Gives up the work that is under way.
+    pub fn cancel(&mut self) {
+        self.pending = None;
+    }
+
     /// The latest value, which may be for an earlier key than the one wanted.
     pub fn get(&self) -> Option<&T> {
         self.ready.as_ref().map(|(_, value)| value)

@@ -1,0 +1,293 @@
+//! All of the explorer's state. Updating does no I/O: it hands back effects for the loop.
+
+mod chrome;
+pub(super) mod help;
+mod input;
+
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use ratatui::layout::Rect;
+use tui_input::Input;
+
+use super::keys::{Command, Scope};
+use super::overlay::Overlay;
+use super::plans::{Planned, Plans, Source};
+use super::selection::Selection;
+use super::summary::counted;
+use super::view::{Context, View};
+use super::work::Effect;
+use crate::plan::{Mode, Options};
+use crate::report::{Line, Role};
+use crate::session::{Description, SourceKind};
+
+/// How often progress is drawn while the screen waits for a plan.
+const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
+
+pub enum Event {
+    Input(crossterm::event::Event),
+    FilesChanged,
+    /// The interval of [`App::tick`] has passed.
+    Tick,
+    /// Background work has ended, or the screen is due to change.
+    Wake,
+    /// An effect went wrong, and this sentence says how.
+    Failed(String),
+}
+
+pub struct App {
+    description: Description,
+    plans: Plans,
+    mode: Mode,
+    /// Where the toggle leads from refresh-only.
+    mode_before: Mode,
+    tabs: Vec<Tab>,
+    current: usize,
+    selection: Option<Selection>,
+    overlays: Vec<Overlay>,
+    /// Whether keys go to the current tab's query.
+    typing: bool,
+    message: Option<Line>,
+    /// The plan whose problems the user has put away.
+    dismissed: Option<u64>,
+    failure: super::scroll::Pager,
+    /// What a click does, as of the last frame.
+    buttons: Vec<(Rect, Command)>,
+    now: SystemTime,
+    effects: Vec<Effect>,
+}
+
+struct Tab {
+    view: Box<dyn View>,
+    query: Input,
+}
+
+impl App {
+    pub fn new(source: Arc<dyn Source>, options: Options) -> Self {
+        let description = source.describe();
+        let mode = match description.kind {
+            SourceKind::SavedPlan(mode) => mode,
+            SourceKind::Workspace | SourceKind::Recording => options.mode,
+        };
+        let tabs = super::views().into_iter().map(|view| Tab { view, query: Input::default() });
+        Self {
+            description,
+            plans: Plans::new(source, options),
+            mode,
+            mode_before: Mode::Normal,
+            tabs: tabs.collect(),
+            current: 0,
+            selection: None,
+            overlays: Vec::new(),
+            typing: false,
+            message: None,
+            dismissed: None,
+            failure: Default::default(),
+            buttons: Vec::new(),
+            now: SystemTime::UNIX_EPOCH,
+            effects: Vec::new(),
+        }
+    }
+
+    pub fn update(&mut self, event: Event, now: SystemTime) -> Vec<Effect> {
+        self.now = now;
+        match event {
+            Event::Input(input) => self.input(&input),
+            Event::FilesChanged => self.plans.reload(),
+            Event::Tick => self.with_view(|view, context| view.command(Command::Tick, context)),
+            Event::Wake => {}
+            Event::Failed(sentence) => self.message = Some(Line::of(Role::Error, sentence)),
+        }
+        self.plans.receive(&mut self.effects);
+        self.plans.want(self.mode, &mut self.effects);
+        self.with_view(|view, context| view.sync(context));
+        if !matches!(self.description.kind, SourceKind::SavedPlan(_)) {
+            self.plans.plan_ahead(self.mode, self.toggled_mode(), &mut self.effects);
+        }
+        std::mem::take(&mut self.effects)
+    }
+
+    /// How often the view wants [`Event::Tick`].
+    pub fn tick(&self) -> Option<Duration> {
+        self.tab().view.tick().filter(|_| self.overlays.is_empty() && self.view_is_live())
+    }
+
+    /// When the screen will change by itself: never, unless it shows progress or an age.
+    pub fn redraw_after(&self) -> Option<Duration> {
+        match self.plans.awaited() {
+            Some(_) => Some(PROGRESS_INTERVAL),
+            None => self.reading_age().map(|age| chrome::age_in_words(age).1),
+        }
+    }
+
+    fn run(&mut self, command: Command) {
+        match command {
+            Command::Show(scope) => self.show(scope),
+            Command::ToggleRefreshOnly => self.set_mode(self.toggled_mode()),
+            Command::PickMode => self.overlays.push(help::mode_menu(
+                "Plan in which mode?",
+                self.mode,
+                Command::SetMode,
+            )),
+            Command::SetMode(mode) => self.set_mode(mode),
+            Command::ReadAgain if self.description.kind == SourceKind::Workspace => {
+                self.plans.refresh()
+            }
+            Command::ReadAgain => {
+                self.say("This is a file, not a workspace: there is no cloud to read.")
+            }
+            Command::Filter => self.typing = true,
+            Command::Back if !self.tab().query.value().is_empty() => self.edit_query(Input::reset),
+            Command::Back if self.problem_pane().is_some() => {
+                self.dismissed = self.planned().map(|it| it.latest.id);
+            }
+            Command::Edit => self.edit(),
+            Command::Copy => self.copy(),
+            Command::Problems => {
+                match self.planned().map(|it| it.latest.summary.problems.clone()) {
+                    Some(lines) if !lines.is_empty() => self.open_text("Problems", lines),
+                    _ => self.say("No errors, warnings or notes."),
+                }
+            }
+            Command::SlowCalls => {
+                match self.planned().map(|it| it.shown().summary.slow_calls.clone()) {
+                    Some(lines) => self.open_text("Slowest provider calls", lines),
+                    None => self.say("The plan is not finished yet."),
+                }
+            }
+            Command::Help => self.toggle_help(),
+            Command::Suspend => self.effects.push(Effect::Suspend),
+            Command::Quit => self.effects.push(Effect::Quit),
+            _ if self.view_is_live() => {
+                self.with_view(|view, context| view.command(command, context))
+            }
+            _ => _ = self.failure.command(command),
+        }
+    }
+
+    fn show(&mut self, scope: Scope) {
+        let wanted = self.tabs.iter().position(|tab| tab.view.scope() == scope);
+        let Some(index) = wanted.filter(|&index| index != self.current) else { return };
+        self.selection = self.tab().view.selection().or(self.selection.take());
+        self.current = index;
+        if let Some(selection) = &self.selection {
+            self.tabs[index].view.select(selection);
+        }
+    }
+
+    fn toggled_mode(&self) -> Mode {
+        if self.mode == Mode::RefreshOnly { self.mode_before } else { Mode::RefreshOnly }
+    }
+
+    fn set_mode(&mut self, mode: Mode) {
+        if matches!(self.description.kind, SourceKind::SavedPlan(only) if only != mode) {
+            return self.say(
+                "A saved plan holds one mode. Open its workspace or a recording for the others.",
+            );
+        }
+        if self.mode != Mode::RefreshOnly {
+            self.mode_before = self.mode;
+        }
+        self.mode = mode;
+    }
+
+    fn edit(&mut self) {
+        let Some(directory) = &self.description.directory else {
+            return self.say("This is a file, not a workspace: there is no source to edit.");
+        };
+        // While errors fill the screen or a pane of it, they are what needs editing.
+        let errors =
+            self.planned().filter(|it| it.latest.summary.blank || self.problem_pane().is_some());
+        let error = errors.and_then(|it| {
+            it.latest
+                .plan
+                .diagnostics
+                .iter()
+                .filter(|it| it.is_error())
+                .find_map(|it| it.span.clone())
+        });
+        match error.or_else(|| self.tab().view.place()) {
+            Some(span) => {
+                let file = directory.join(span.file().name());
+                self.effects.push(Effect::Edit { file, line: span.line() });
+            }
+            None => self.say("This has no place in the configuration."),
+        }
+    }
+
+    fn copy(&mut self) {
+        let text = match self.planned() {
+            Some(planned) if self.view_is_live() => {
+                self.tab().view.copy().map(|it| planned.shown().mask.text(it))
+            }
+            Some(planned) => Some(super::canvas::plain_text(&planned.latest.summary.problems)),
+            None => None,
+        };
+        let Some(text) = text else { return self.say("Nothing to copy.") };
+        let what = match text.lines().count() {
+            1 => text.clone(),
+            count => counted(count, "line"),
+        };
+        self.message = Some(Line::of(Role::Create, "Copied ").with(Role::Plain, what));
+        self.effects.push(Effect::Copy(text));
+    }
+
+    fn toggle_help(&mut self) {
+        let help = help::keys(self.tab().view.scope());
+        if self.overlays.pop_if(|top| top.title() == help.title()).is_none() {
+            self.overlays.push(help);
+        }
+    }
+
+    fn edit_query(&mut self, edit: impl FnOnce(&mut Input)) {
+        let Tab { view, query } = &mut self.tabs[self.current];
+        edit(query);
+        view.filter(query.value());
+    }
+
+    fn with_view(&mut self, act: impl FnOnce(&mut dyn View, &mut Context<'_>)) {
+        let live = self.planned().filter(|_| self.view_is_live());
+        let Some(shown) = live.map(|it| it.shown().clone()) else { return };
+        let (plans, effects) = (&mut self.plans, &mut self.effects);
+        let mut context = Context { shown: &shown, plans, effects, overlay: None, message: None };
+        act(self.tabs[self.current].view.as_mut(), &mut context);
+        self.overlays.extend(context.overlay);
+        self.message = context.message.or(self.message.take());
+    }
+
+    /// Whether the view is on screen, as opposed to progress or errors in its place.
+    fn view_is_live(&self) -> bool {
+        self.planned().is_some_and(|it| !it.shown().summary.blank || self.tab().view.shows_errors())
+    }
+
+    /// The plan whose errors are drawn above the view.
+    fn problem_pane(&self) -> Option<&Planned> {
+        self.planned().filter(|it| {
+            let is_shown_already = it.last_good.is_none() && self.tab().view.shows_errors();
+            it.latest.summary.errors > 0
+                && self.dismissed != Some(it.latest.id)
+                && !is_shown_already
+                && self.view_is_live()
+        })
+    }
+
+    fn reading_age(&self) -> Option<Duration> {
+        Some(self.now.duration_since(self.planned()?.read_at?).unwrap_or_default())
+    }
+
+    fn planned(&self) -> Option<&Planned> {
+        self.plans.get(self.mode)
+    }
+
+    fn tab(&self) -> &Tab {
+        &self.tabs[self.current]
+    }
+
+    fn open_text(&mut self, title: &str, lines: Vec<Line>) {
+        self.overlays.push(Overlay::text(Line::of(Role::Heading, title), lines));
+    }
+
+    fn say(&mut self, sentence: &str) {
+        self.message = Some(Line::of(Role::Warning, sentence));
+    }
+}

@@ -1,0 +1,64 @@
+//! Matches what is typed after `/`. Callers pass masked text, so a filter can't be used to guess a secret.
+
+use std::cell::RefCell;
+
+use nucleo_matcher::pattern::{AtomKind, CaseMatching, Normalization, Pattern};
+use nucleo_matcher::{Config, Matcher, Utf32Str};
+
+pub struct Filter {
+    pattern: Pattern,
+    /// Kept because its scratch memory is large.
+    matcher: RefCell<Matcher>,
+}
+
+impl Filter {
+    /// Which candidates match every word of the query. Letters may be skipped only if none holds the words as
+    /// typed, since long addresses match almost anything that way.
+    pub fn apply(query: &str, candidates: &[String]) -> (Self, Vec<bool>) {
+        let mut matcher = Matcher::new(Config::DEFAULT);
+        let mut scratch = Vec::new();
+        let mut attempt = |kind| {
+            let pattern = Pattern::new(query, CaseMatching::Smart, Normalization::Smart, kind);
+            let scores = candidates
+                .iter()
+                .map(|text| pattern.score(Utf32Str::new(text, &mut scratch), &mut matcher));
+            let matches: Vec<bool> = scores.map(|score| score.is_some()).collect();
+            (pattern, matches)
+        };
+        let exact = attempt(AtomKind::Substring);
+        let (pattern, matches) =
+            if exact.1.contains(&true) { exact } else { attempt(AtomKind::Fuzzy) };
+        (Self { pattern, matcher: RefCell::new(matcher) }, matches)
+    }
+
+    /// The graphemes of a text that any word matched, by position.
+    pub fn positions(&self, text: &str) -> Vec<u32> {
+        let (mut found, mut scratch) = (Vec::new(), Vec::new());
+        let text = Utf32Str::new(text, &mut scratch);
+        for word in &self.pattern.atoms {
+            word.indices(text, &mut self.matcher.borrow_mut(), &mut found);
+        }
+        found
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn words_match_as_typed_first_and_loosely_otherwise() {
+        let candidates =
+            ["aws_subnet.this[0]", "aws_sqs_queue.bin_etl", "a.b[\"café\"]"].map(String::from);
+        for (query, want) in [
+            ("", [true, true, true]),
+            ("subnet", [true, false, false]),
+            ("sbnt", [true, true, false]),
+            ("[0] aws", [true, false, false]),
+            ("cafe", [false, false, true]),
+            ("zzz", [false, false, false]),
+        ] {
+            assert_eq!(Filter::apply(query, &candidates).1, want, "{query}");
+        }
+    }
+}

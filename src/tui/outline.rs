@@ -1,0 +1,302 @@
+//! A plan as a tree of modules, resources, objects and outputs, with what matters most first.
+
+use std::collections::HashMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::ops::Range;
+
+use super::selection::Selection;
+use crate::address::{InstanceKey, ModuleAddress};
+use crate::plan::{Action, Event, Expansion, Instance, OutputChange, Plan, Rule};
+use crate::report::words::{self, Badge, Counts};
+use crate::report::{Line, Mask, Role};
+
+#[derive(Default)]
+pub struct Outline {
+    /// Each node is followed by all that it holds.
+    pub nodes: Vec<Node>,
+    /// The masked address of each node.
+    pub addresses: Vec<String>,
+    pub counts: Counts,
+    places: HashMap<Selection, usize>,
+}
+
+pub struct Node {
+    pub subject: Selection,
+    pub item: Item,
+    /// The part of the address that its parents don't show, masked.
+    pub label: String,
+    /// `count 2→1`, or an output's value.
+    pub note: Line,
+    pub action: Action,
+    pub badges: Vec<Badge>,
+    pub counts: Counts,
+    pub weight: Weight,
+    /// Differs whenever the change does.
+    pub fingerprint: u64,
+    pub parent: Option<usize>,
+    pub depth: usize,
+    /// Itself and all that it holds.
+    pub family: Range<usize>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Item {
+    Group,
+    /// By its place in the plan.
+    Instance(usize),
+    Output(usize),
+}
+
+/// How much a row calls for attention, most first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Weight {
+    Failed,
+    Destroys,
+    Changes,
+    /// No action, but drifted, an orphan or the like.
+    Notable,
+    Quiet,
+}
+
+impl Outline {
+    pub fn of(plan: &Plan, mask: &Mask) -> Self {
+        let mut builder = Builder::new(plan, mask);
+        let mut first = 0;
+        for objects in plan.instances.chunk_by(same_resource) {
+            builder.resource(objects, first);
+            first += objects.len();
+        }
+        for (index, output) in plan.outputs.iter().enumerate() {
+            builder.add(Builder::ROOT, output_node(output, index, mask));
+        }
+        let mut outline = Self::default();
+        let mut root = builder.finish();
+        root.weigh();
+        outline.counts = root.node.counts;
+        for child in root.children {
+            outline.append(child, None, mask);
+        }
+        outline
+    }
+
+    /// Its node, or else that of the nearest thing around it.
+    pub fn nearest(&self, selection: &Selection) -> Option<usize> {
+        std::iter::successors(Some(selection.clone()), Selection::parent)
+            .find_map(|it| self.find(&it))
+    }
+
+    pub fn find(&self, selection: &Selection) -> Option<usize> {
+        self.places.get(selection).copied()
+    }
+
+    pub fn ancestors(&self, node: usize) -> impl Iterator<Item = usize> {
+        std::iter::successors(self.nodes[node].parent, |&it| self.nodes[it].parent)
+    }
+
+    fn append(&mut self, Branch { node, children }: Branch, parent: Option<usize>, mask: &Mask) {
+        let index = self.nodes.len();
+        let depth = parent.map_or(0, |it| self.nodes[it].depth + 1);
+        if let Selection::Object(object) = &node.subject {
+            // A resource with a single object has no row of its own.
+            let resource = Selection::Resource(object.instance.resource_address());
+            self.places.entry(resource).or_insert(index);
+        }
+        self.places.insert(node.subject.clone(), index);
+        self.addresses.push(mask.text(&node.subject));
+        self.nodes.push(Node { parent, depth, ..node });
+        for child in children {
+            self.append(child, Some(index), mask);
+        }
+        self.nodes[index].family = index..self.nodes.len();
+    }
+}
+
+impl Node {
+    fn new(subject: Selection, item: Item, label: String) -> Self {
+        Self {
+            subject,
+            item,
+            label,
+            note: Line::default(),
+            action: Action::NoOp,
+            badges: Vec::new(),
+            counts: Counts::default(),
+            weight: Weight::Quiet,
+            fingerprint: 0,
+            parent: None,
+            depth: 0,
+            family: 0..0,
+        }
+    }
+
+    pub fn is_group(&self) -> bool {
+        self.item == Item::Group
+    }
+
+    pub fn needs_review(&self) -> bool {
+        !self.is_group() && self.weight != Weight::Quiet
+    }
+}
+
+struct Branch {
+    node: Node,
+    children: Vec<Branch>,
+}
+
+impl Branch {
+    /// Sums up and orders all that it holds.
+    fn weigh(&mut self) {
+        for child in &mut self.children {
+            child.weigh();
+            self.node.counts.add(&child.node.counts);
+            self.node.weight = self.node.weight.min(child.node.weight);
+        }
+        // The changing instances of a resource stay in the order of their keys.
+        let is_resource = matches!(self.node.subject, Selection::Resource(_));
+        let heaviest = if is_resource { Weight::Changes } else { Weight::Failed };
+        self.children.sort_by_key(|it| it.node.weight.max(heaviest));
+    }
+}
+
+struct Builder<'a> {
+    mask: &'a Mask,
+    /// Each with the place of its parent, which comes before it.
+    branches: Vec<(usize, Branch)>,
+    modules: HashMap<ModuleAddress, usize>,
+    expansions: HashMap<&'a str, &'a Expansion>,
+}
+
+impl<'a> Builder<'a> {
+    const ROOT: usize = 0;
+
+    fn new(plan: &'a Plan, mask: &'a Mask) -> Self {
+        let expansions = plan.trace.steps.iter().filter_map(|step| match &step.event {
+            Event::Expand(expansion) => Some((&*expansion.address, &**expansion)),
+            _ => None,
+        });
+        let (branches, modules) = (Vec::new(), HashMap::new());
+        let mut builder = Self { mask, branches, modules, expansions: expansions.collect() };
+        let root = Node::new(Selection::Module(ModuleAddress::root()), Item::Group, String::new());
+        builder.add(Self::ROOT, root);
+        builder
+    }
+
+    fn add(&mut self, parent: usize, node: Node) -> usize {
+        self.branches.push((parent, Branch { node, children: Vec::new() }));
+        self.branches.len() - 1
+    }
+
+    fn module(&mut self, address: &ModuleAddress) -> usize {
+        if let Some(&found) = self.modules.get(address) {
+            return found;
+        }
+        let Some((parent, step)) = address.split_last() else { return Self::ROOT };
+        let parent = self.module(&parent);
+        let label = self.mask.text(format_args!("module.{}{}", step.name, step.key));
+        let index =
+            self.add(parent, Node::new(Selection::Module(address.clone()), Item::Group, label));
+        self.modules.insert(address.clone(), index);
+        index
+    }
+
+    /// `first` is the place of the first object in the plan.
+    fn resource(&mut self, objects: &[Instance], first: usize) {
+        let Some(Instance { address, .. }) = objects.first() else { return };
+        let module = self.module(&address.instance.module);
+        let name = self.mask.text(&address.instance.resource);
+        if let [only] = objects
+            && address.instance.key == InstanceKey::None
+        {
+            self.add(module, object_node(only, first, name));
+            return;
+        }
+        let resource = address.instance.resource_address();
+        let expansion = self.expansions.get(resource.to_string().as_str());
+        let note = Line::of(Role::Muted, expansion.map(|it| repetition(it)).unwrap_or_default());
+        let group = Node::new(Selection::Resource(resource), Item::Group, name);
+        let group = self.add(module, Node { note, ..group });
+        for (offset, object) in objects.iter().enumerate() {
+            let label = match (&object.address.instance.key, &object.address.deposed) {
+                (InstanceKey::None, None) => "(current)".to_owned(),
+                (key, None) => self.mask.text(key),
+                (key, Some(deposed)) => self.mask.text(format_args!("{key}({deposed})")),
+            };
+            self.add(group, object_node(object, first + offset, label));
+        }
+    }
+
+    fn finish(mut self) -> Branch {
+        loop {
+            let (parent, mut branch) = self.branches.pop().expect("the root is taken last");
+            branch.children.reverse();
+            match self.branches.get_mut(parent) {
+                Some((_, parent)) => parent.children.push(branch),
+                None => return branch,
+            }
+        }
+    }
+}
+
+fn same_resource(a: &Instance, b: &Instance) -> bool {
+    let (a, b) = (&a.address.instance, &b.address.instance);
+    a.resource == b.resource && a.module == b.module
+}
+
+fn repetition(expansion: &Expansion) -> String {
+    let word = match expansion.rule {
+        Rule::Count(..) => "count",
+        Rule::ForEach(..) => "for_each",
+        Rule::Removed => return "removed".to_owned(),
+        Rule::Single | Rule::Enabled(..) => return String::new(),
+    };
+    match (expansion.stored.len(), expansion.desired.len()) {
+        (stored, desired) if stored == desired => format!("{word} {desired}"),
+        (stored, desired) => format!("{word} {stored}→{desired}"),
+    }
+}
+
+fn object_node(object: &Instance, index: usize, label: String) -> Node {
+    let (action, badges) = (object.action(), words::badges(object));
+    let weight_of = |badge: &Badge| match badge {
+        Badge::Failed => Weight::Failed,
+        Badge::Moved | Badge::Imported => Weight::Changes,
+        Badge::Normalised | Badge::Untargeted => Weight::Quiet,
+        Badge::Blocked
+        | Badge::Orphan
+        | Badge::Deposed
+        | Badge::Tainted
+        | Badge::Drifted
+        | Badge::Gone => Weight::Notable,
+    };
+    let own = match action {
+        Action::NoOp => Weight::Quiet,
+        _ if action.destroys() => Weight::Destroys,
+        _ => Weight::Changes,
+    };
+    let weight = badges.iter().map(weight_of).fold(own, Weight::min);
+    let fingerprint = match weight {
+        Weight::Quiet => 0,
+        _ => fingerprint((action, &badges, &object.prior, &object.planned, &object.moved_from)),
+    };
+    let node = Node::new(Selection::Object(object.address.clone()), Item::Instance(index), label);
+    Node { action, badges, weight, fingerprint, counts: Counts::of([object]), ..node }
+}
+
+fn output_node(output: &OutputChange, index: usize, mask: &Mask) -> Node {
+    const VALUE_CELLS: usize = 60;
+    let subject = Selection::Output(output.name.clone());
+    let label = mask.text(&subject);
+    Node {
+        note: words::output_summary(output, mask, VALUE_CELLS),
+        action: output.action,
+        weight: if output.action == Action::NoOp { Weight::Quiet } else { Weight::Notable },
+        fingerprint: fingerprint((output.action, &output.before, &output.after)),
+        ..Node::new(subject, Item::Output(index), label)
+    }
+}
+
+fn fingerprint(change: impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    change.hash(&mut hasher);
+    hasher.finish()
+}

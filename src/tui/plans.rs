@@ -1,0 +1,186 @@
+//! The plan of each mode, made in the background when something wants it.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use async_trait::async_trait;
+
+use super::view::Shown;
+use super::work::{Derived, Effect, blocking};
+use crate::plan::{Action, Mode, Options, Outcome, Plan, Progress, Snapshot};
+use crate::report::Mask;
+use crate::session::{Description, Session};
+
+/// What the explorer asks of a [`Session`], whose methods these are.
+#[async_trait]
+pub trait Source: Send + Sync {
+    async fn plan(&self, options: &Options, progress: &Arc<Progress>) -> Plan;
+    fn describe(&self) -> Description;
+    fn read_at(&self) -> Option<SystemTime>;
+    fn reload(&self);
+    fn refresh(&self);
+}
+
+#[async_trait]
+impl Source for Session {
+    async fn plan(&self, options: &Options, progress: &Arc<Progress>) -> Plan {
+        Session::plan(self, options, progress).await
+    }
+
+    fn describe(&self) -> Description {
+        Session::describe(self)
+    }
+
+    fn read_at(&self) -> Option<SystemTime> {
+        Session::read_at(self)
+    }
+
+    fn reload(&self) {
+        Session::reload(self);
+    }
+
+    fn refresh(&self) {
+        Session::refresh(self);
+    }
+}
+
+pub struct Plans {
+    source: Arc<dyn Source>,
+    options: Options,
+    /// Grows whenever the plans go out of date.
+    generation: u64,
+    slots: BTreeMap<Mode, Slot>,
+}
+
+#[derive(Default)]
+struct Slot {
+    planned: Derived<u64, Planned>,
+    progress: Arc<Progress>,
+    /// Whether something on screen needs it.
+    watched: bool,
+}
+
+#[derive(Clone)]
+pub struct Planned {
+    pub latest: Arc<Shown>,
+    /// The plan before, if the latest has nothing but errors.
+    pub last_good: Option<Arc<Shown>>,
+    /// When the oldest cloud reading behind [`Self::shown`] was taken.
+    pub read_at: Option<SystemTime>,
+}
+
+impl Planned {
+    pub fn shown(&self) -> &Arc<Shown> {
+        self.last_good.as_ref().unwrap_or(&self.latest)
+    }
+}
+
+impl Plans {
+    pub fn new(source: Arc<dyn Source>, options: Options) -> Self {
+        Self { source, options, generation: 0, slots: BTreeMap::new() }
+    }
+
+    /// Takes in finished plans, and forgets which were wanted.
+    pub fn receive(&mut self, effects: &mut Vec<Effect>) {
+        for slot in self.slots.values_mut() {
+            slot.planned.receive(effects);
+            slot.watched = false;
+        }
+    }
+
+    /// The mode's plan, which may be out of date while a new one is made.
+    pub fn want(&mut self, mode: Mode, effects: &mut Vec<Effect>) -> Option<Planned> {
+        let slot = self.start(mode, effects);
+        slot.watched = true;
+        slot.planned.get().cloned()
+    }
+
+    /// Plans `other` before it is asked for, if the finished plan of `mode` has read all that it needs.
+    pub fn plan_ahead(&mut self, mode: Mode, other: Mode, effects: &mut Vec<Effect>) {
+        let done = self.slots.get(&mode).filter(|it| it.planned.key() == Some(&self.generation));
+        let is_started = self.slots.get(&other).is_some_and(|it| {
+            it.planned.is_pending() || it.planned.key() == Some(&self.generation)
+        });
+        let plan = done.and_then(|it| it.planned.get()).map(|it| &it.latest.plan);
+        if !is_started && plan.is_some_and(|plan| has_read_enough(plan, other)) {
+            self.start(other, effects);
+        }
+    }
+
+    fn start(&mut self, mode: Mode, effects: &mut Vec<Effect>) -> &mut Slot {
+        let slot = self.slots.entry(mode).or_default();
+        if slot.planned.key() != Some(&self.generation) && !slot.planned.is_pending() {
+            slot.progress = Arc::default();
+            let (source, progress) = (self.source.clone(), slot.progress.clone());
+            let (options, before) = (self.options.in_mode(mode), slot.planned.get().cloned());
+            slot.planned.want_async(self.generation, effects, async move {
+                let plan = source.plan(&options, &progress).await;
+                blocking(move || succeed(before, plan, source.read_at())).await
+            });
+        }
+        slot
+    }
+
+    pub fn get(&self, mode: Mode) -> Option<&Planned> {
+        self.slots.get(&mode)?.planned.get()
+    }
+
+    /// How far the mode's plan has come, while it is being made.
+    pub fn progress(&self, mode: Mode) -> Option<Snapshot> {
+        let slot = self.slots.get(&mode).filter(|slot| slot.planned.is_pending())?;
+        Some(slot.progress.snapshot())
+    }
+
+    /// The same for any plan that the screen is waiting for.
+    pub fn awaited(&self) -> Option<Snapshot> {
+        self.slots.iter().filter(|(_, it)| it.watched).find_map(|(mode, _)| self.progress(*mode))
+    }
+
+    pub fn reload(&mut self) {
+        self.outdate();
+        self.source.reload();
+    }
+
+    pub fn refresh(&mut self) {
+        self.outdate();
+        self.source.refresh();
+    }
+
+    fn outdate(&mut self) {
+        self.generation += 1;
+        self.slots.values_mut().for_each(|slot| slot.planned.cancel());
+    }
+}
+
+fn succeed(before: Option<Planned>, plan: Plan, read_at: Option<SystemTime>) -> Planned {
+    match before.filter(|before| is_blank(&plan) && !is_blank(&before.shown().plan)) {
+        None => {
+            let mask = Mask::of([&plan]);
+            Planned { latest: Arc::new(Shown::new(plan, mask)), last_good: None, read_at }
+        }
+        Some(before) => {
+            // A plan that failed early has met no secret, but its errors may quote one.
+            let mask = Mask::of([&plan, &before.shown().plan]);
+            let last_good = Some(before.shown().clone());
+            Planned { latest: Arc::new(Shown::new(plan, mask)), last_good, ..before }
+        }
+    }
+}
+
+/// Whether a plan has nothing to show but its errors.
+pub fn is_blank(plan: &Plan) -> bool {
+    let failed_in_a_provider =
+        |it: &crate::plan::Instance| it.outcome == Outcome::Failed && !it.calls.is_empty();
+    plan.errored()
+        && !plan.instances.iter().any(|it| it.outcome == Outcome::Done || failed_in_a_provider(it))
+}
+
+/// Failed calls are not remembered, a deferred data source has not been read, and refresh-only imports nothing.
+fn has_read_enough(plan: &Plan, other: Mode) -> bool {
+    let imports = plan.inputs.as_ref().is_some_and(|it| !it.config.module.imports.is_empty());
+    !plan.errored()
+        && (other.flags().skip_refresh || !plan.options.mode.flags().skip_refresh)
+        && (other == Mode::RefreshOnly || !imports)
+        && plan.instances.iter().all(|it| it.action() != Action::Read)
+}

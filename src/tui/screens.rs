@@ -1,0 +1,71 @@
+//! What is shown when there is no plan to explore.
+
+use ratatui::layout::Rect;
+
+use super::canvas::{Canvas, fit};
+use super::keys::{Command, key_of};
+use crate::plan::{Mode, Snapshot};
+use crate::report::{Line, Role};
+
+const BAR_CELLS: usize = 40;
+const ACTIVE_ROWS: usize = 5;
+
+pub fn loading(canvas: &mut Canvas<'_>, area: Rect, mode: Mode, progress: &Snapshot) {
+    let filled = (BAR_CELLS * progress.done).checked_div(progress.expected).unwrap_or(0);
+    let bar = Line::of(Role::Accent, "━".repeat(filled))
+        .with(Role::Muted, "─".repeat(BAR_CELLS.saturating_sub(filled)));
+    let mut lines = vec![
+        Line::of(Role::Heading, format!("Planning in {mode} mode")),
+        Line::default(),
+        bar,
+        Line::of(Role::Plain, progress_text(progress)),
+        Line::default(),
+    ];
+    // Without keys: until the plan is done, nothing knows which text is secret.
+    let active =
+        progress.active.iter().map(|it| Line::of(Role::Muted, it.instance.path().to_string()));
+    let rows = active.chain(std::iter::repeat(Line::default())).take(ACTIVE_ROWS);
+    lines.extend(rows.map(|line| fit(&line, BAR_CELLS)));
+    lines.push(Line::default());
+    lines.push(
+        Line::of(Role::Muted, "Nothing is applied or locked. ")
+            .followed_by(offers(&[(Command::Quit, "cancels")])),
+    );
+    canvas.notice(area, &lines);
+}
+
+/// `Planning 12/40`
+pub fn progress_text(progress: &Snapshot) -> String {
+    let phase = if progress.phase.is_empty() { "Loading" } else { progress.phase };
+    match progress.expected {
+        0 => format!("{phase}…"),
+        expected => format!("{phase} {}/{expected}", progress.done),
+    }
+}
+
+/// A heading, a sentence and what to press next.
+pub fn nothing(
+    canvas: &mut Canvas<'_>,
+    area: Rect,
+    heading: &str,
+    advice: &str,
+    next: &[(Command, &str)],
+) {
+    let lines = [
+        Line::of(Role::Heading, heading),
+        Line::of(Role::Plain, advice),
+        Line::default(),
+        offers(next),
+    ];
+    canvas.notice(area, &lines);
+}
+
+/// Keys and what they would do: `r shows drift · 2 compares`.
+pub fn offers(next: &[(Command, &str)]) -> Line {
+    next.iter().fold(Line::default(), |line, (command, effect)| {
+        let separator = if line.0.is_empty() { "" } else { " · " };
+        line.with(Role::Muted, separator)
+            .with(Role::Accent, key_of(*command))
+            .with(Role::Muted, format!(" {effect}"))
+    })
+}

@@ -1,0 +1,75 @@
+//! What the explorer says about a plan as a whole, worked out once.
+
+use std::cmp::Reverse;
+
+use super::plans::is_blank;
+use crate::plan::{CallStatus, Plan};
+use crate::report::{Line, Mask, Role, diagnostics, words};
+
+const SLOWEST_CALLS: usize = 100;
+
+pub struct Summary {
+    pub errors: usize,
+    /// Whether there is nothing to show but errors.
+    pub blank: bool,
+    /// The verdict, if the plan is whole and changes nothing.
+    pub clean: Option<Line>,
+    /// The first error, or else warning or note, on one line.
+    pub headline: Option<Line>,
+    /// Errors, warnings and notes in full.
+    pub problems: Vec<Line>,
+    pub slow_calls: Vec<Line>,
+}
+
+impl Summary {
+    pub fn of(plan: &Plan, mask: &Mask) -> Self {
+        let notes: Vec<Line> = (plan.notes.iter())
+            .map(|note| Line::of(Role::Accent, "Note: ").followed_by(mask.line(Role::Plain, note)))
+            .collect();
+        let worst = plan.diagnostics.iter().min_by_key(|it| it.severity);
+        let headline = worst.map(|it| diagnostics::headline(it, mask));
+        let headline = headline.or_else(|| notes.first().cloned());
+        let mut problems = diagnostics::all(&plan.diagnostics, mask);
+        for note in notes {
+            problems.extend((!problems.is_empty()).then(Line::default));
+            problems.push(note);
+        }
+        let errors = plan.diagnostics.iter().filter(|it| it.is_error()).count();
+        let clean = (errors == 0 && !plan.has_changes()).then(|| words::verdict(plan));
+        Self {
+            errors,
+            clean,
+            blank: is_blank(plan),
+            headline,
+            problems,
+            slow_calls: slow_calls(plan, mask),
+        }
+    }
+}
+
+fn slow_calls(plan: &Plan, mask: &Mask) -> Vec<Line> {
+    let mut calls = Vec::new();
+    for instance in &plan.instances {
+        calls.extend(instance.calls.iter().filter_map(|call| match call.status {
+            CallStatus::Made { took, remembered } => {
+                Some((took, remembered, call.name, &instance.address))
+            }
+            CallStatus::Skipped(_) => None,
+        }));
+    }
+    calls.sort_by_key(|(took, ..)| Reverse(*took));
+    let remembered = calls.iter().filter(|(_, remembered, ..)| *remembered).count();
+    let total = format!("{} · {remembered} answered from memory", counted(calls.len(), "call"));
+    let rows = calls.iter().take(SLOWEST_CALLS).map(|(took, remembered, name, address)| {
+        Line::of(Role::Number, format!("{:>9.1} ms  ", took.as_secs_f64() * 1000.0))
+            .with(Role::Name, format!("{name:<22} "))
+            .followed_by(mask.line(Role::Plain, address))
+            .with(Role::Muted, if *remembered { "  remembered" } else { "" })
+    });
+    [Line::of(Role::Muted, total), Line::default()].into_iter().chain(rows).collect()
+}
+
+/// `1 error`, `2 errors`
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

@@ -1,0 +1,166 @@
+//! The real terminal: taken over, lent to other programs, and given back on every way out.
+
+use std::io::{self, BufWriter, Stdout, stdout};
+use std::mem::ManuallyDrop;
+use std::sync::Once;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use crossterm::clipboard::CopyToClipboard;
+use crossterm::event::{
+    DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste, EnableMouseCapture, Event,
+    EventStream, MouseEventKind,
+};
+use crossterm::terminal::{
+    Clear, ClearType, EnterAlternateScreen, LeaveAlternateScreen, disable_raw_mode, enable_raw_mode,
+};
+use crossterm::{cursor, execute};
+use futures::StreamExt;
+use ratatui::Frame;
+use ratatui::backend::CrosstermBackend;
+use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
+
+/// Whether the terminal is ours. It is global because the panic hook must give the terminal back too.
+static TAKEN: AtomicBool = AtomicBool::new(false);
+
+pub struct Terminal {
+    /// Never dropped: ratatui would panic while reporting that a closed terminal can't show its cursor.
+    screen: ManuallyDrop<ratatui::Terminal<CrosstermBackend<BufWriter<Stdout>>>>,
+    input: UnboundedReceiver<Event>,
+    mouse: bool,
+    drawn: bool,
+}
+
+impl Terminal {
+    pub fn open(mouse: bool) -> io::Result<Self> {
+        static HOOK: Once = Once::new();
+        HOOK.call_once(|| {
+            let report = std::panic::take_hook();
+            std::panic::set_hook(Box::new(move |panic| {
+                give_back();
+                report(panic);
+            }));
+        });
+        let backend = CrosstermBackend::new(BufWriter::with_capacity(1 << 16, stdout()));
+        let screen = ManuallyDrop::new(ratatui::Terminal::new(backend)?);
+        take(mouse).inspect_err(|_| give_back())?;
+        Ok(Self { screen, input: read_input(), mouse, drawn: false })
+    }
+
+    pub fn draw(&mut self, render: impl FnOnce(&mut Frame<'_>)) -> io::Result<()> {
+        if !TAKEN.load(Ordering::SeqCst) {
+            return Err(io::Error::other("The explorer stopped after the internal error above."));
+        }
+        self.drawn = true;
+        self.screen.draw(render).map(drop)
+    }
+
+    pub fn is_drawn(&self) -> bool {
+        self.drawn
+    }
+
+    /// `None` once the terminal has closed.
+    pub async fn input(&mut self) -> Option<Event> {
+        tokio::select! {
+            biased;
+            event = self.input.recv() => event,
+            () = hung_up() => None,
+        }
+    }
+
+    pub fn waiting_input(&mut self) -> Option<Event> {
+        self.input.try_recv().ok()
+    }
+
+    pub fn copy(&mut self, text: &str) -> io::Result<()> {
+        execute!(stdout(), CopyToClipboard::to_clipboard_from(text))
+    }
+
+    /// Leaves the screen and the keyboard to whatever `borrower` runs.
+    pub async fn lend<T>(&mut self, borrower: impl Future<Output = T>) -> io::Result<T> {
+        self.input.close();
+        give_back();
+        let result = borrower.await;
+        take(self.mouse)?;
+        self.input = read_input();
+        // The screen is blank now, so the next frame must not be drawn as a change to the last.
+        self.screen.swap_buffers();
+        Ok(result)
+    }
+}
+
+impl Drop for Terminal {
+    fn drop(&mut self) {
+        give_back();
+    }
+}
+
+fn take(mouse: bool) -> io::Result<()> {
+    enable_raw_mode()?;
+    TAKEN.store(true, Ordering::SeqCst);
+    execute!(stdout(), EnterAlternateScreen, Clear(ClearType::All))?;
+    // Older Windows consoles refuse this, and the explorer works without it.
+    let _ = execute!(stdout(), EnableBracketedPaste);
+    if mouse { execute!(stdout(), EnableMouseCapture) } else { Ok(()) }
+}
+
+/// Each step is tried whatever became of the others; if the terminal is gone, nobody is left to tell.
+fn give_back() {
+    if TAKEN.swap(false, Ordering::SeqCst) {
+        let _ = execute!(stdout(), DisableMouseCapture);
+        let _ = execute!(stdout(), DisableBracketedPaste);
+        let _ = execute!(stdout(), LeaveAlternateScreen, cursor::Show);
+        let _ = disable_raw_mode();
+    }
+}
+
+/// Reads until the receiver closes. It has a thread to itself because crossterm never returns from reading a
+/// terminal that has hung up.
+fn read_input() -> UnboundedReceiver<Event> {
+    let (sender, receiver) = unbounded_channel();
+    let runtime = tokio::runtime::Handle::current();
+    let forward = async move {
+        let mut events = EventStream::new();
+        loop {
+            let event = tokio::select! {
+                biased;
+                () = sender.closed() => return,
+                event = events.next() => event,
+            };
+            match event {
+                Some(Ok(Event::Mouse(mouse))) if mouse.kind == MouseEventKind::Moved => {}
+                Some(Ok(event)) => drop(sender.send(event)),
+                Some(Err(_)) | None => return,
+            }
+        }
+    };
+    std::thread::spawn(move || runtime.block_on(forward));
+    receiver
+}
+
+/// For a terminal that closes without sending SIGHUP.
+async fn hung_up() {
+    #[cfg(unix)]
+    if let Ok(terminal) =
+        tokio::io::unix::AsyncFd::with_interest(stdout(), tokio::io::Interest::READABLE)
+    {
+        while let Ok(mut readiness) = terminal.readable().await {
+            if readiness.ready().is_read_closed() {
+                return;
+            }
+            readiness.clear_ready();
+        }
+    }
+    std::future::pending().await
+}
+
+/// Stops the job, as ctrl-z does outside raw mode, and returns when the shell continues it.
+pub async fn suspend() {
+    #[cfg(unix)]
+    {
+        use nix::sys::signal::{Signal, killpg};
+        if killpg(nix::unistd::getpgrp(), Signal::SIGTSTP).is_ok() {
+            // Another thread may get the signal, and this one must not retake the terminal before it stops.
+            tokio::time::sleep(std::time::Duration::from_millis(50)).await;
+        }
+    }
+}
