@@ -5,6 +5,7 @@
 pub mod compare;
 pub mod detail;
 pub mod diagnostics;
+mod diff;
 pub mod expanded;
 pub mod export;
 pub mod hcl;

@@ -1,17 +1,116 @@
 //! Errors and warnings for people.
-#![allow(unused_variables)]
-use super::{Line, Mask};
-use crate::diagnostic::Diagnostic;
+
+use std::collections::HashMap;
+
+use super::{Line, Mask, Role, hcl};
+use crate::diagnostic::{Diagnostic, Severity};
+use crate::source::Span;
+
+const EXCERPT_LINES: usize = 6;
+/// Of a longer line, as in minified JSON, only the part around the fault is shown.
+const EXCERPT_WIDTH: usize = 160;
+const LEAD_BYTES: usize = 60;
+const NAMED_INSTANCES: usize = 3;
 
 /// Severity and summary, file and line, the masked source excerpt, the detail and the next step. Not wrapped.
 pub fn lines(diagnostic: &Diagnostic, mask: &Mask) -> Vec<Line> {
-    todo!()
+    told_once(diagnostic, diagnostic.address.as_deref().as_slice(), mask)
 }
+
 /// Errors first, a blank line between each; those that differ only in their instance are told once.
 pub fn all(diagnostics: &[Diagnostic], mask: &Mask) -> Vec<Line> {
-    todo!()
+    let mut groups: Vec<(&Diagnostic, Vec<&str>)> = Vec::new();
+    let mut places = HashMap::new();
+    for it in diagnostics {
+        let key = (it.severity, &it.summary, &it.detail, &it.hint, &it.span);
+        let place = *places.entry(key).or_insert_with(|| {
+            groups.push((it, Vec::new()));
+            groups.len() - 1
+        });
+        groups[place].1.extend(it.address.as_deref());
+    }
+    groups.sort_by_key(|(diagnostic, _)| diagnostic.severity);
+    let told = groups.into_iter().map(|(diagnostic, mut addresses)| {
+        addresses.dedup();
+        told_once(diagnostic, &addresses, mask)
+    });
+    told.collect::<Vec<_>>().join(&Line::default())
 }
+
 /// `Error: Invalid index (main.tf:4)`
 pub fn headline(diagnostic: &Diagnostic, mask: &Mask) -> Line {
-    todo!()
+    let place = diagnostic.span.as_ref().map(|span| format!(" ({span})"));
+    title(diagnostic, mask).with(Role::Muted, place.unwrap_or_default())
+}
+
+fn title(diagnostic: &Diagnostic, mask: &Mask) -> Line {
+    let word = if diagnostic.is_error() { "Error: " } else { "Warning: " };
+    Line::of(role(diagnostic), word)
+        .followed_by(Line::joined(message(Role::Heading, &diagnostic.summary, mask), " "))
+}
+
+fn role(diagnostic: &Diagnostic) -> Role {
+    match diagnostic.severity {
+        Severity::Error => Role::Error,
+        Severity::Warning => Role::Warning,
+    }
+}
+
+fn told_once(diagnostic: &Diagnostic, addresses: &[&str], mask: &Mask) -> Vec<Line> {
+    let mut body = Vec::new();
+    if !addresses.is_empty() {
+        let named = addresses.iter().take(NAMED_INSTANCES).map(|it| mask.address(Role::Name, it));
+        let more = addresses.len().saturating_sub(NAMED_INSTANCES);
+        let more = if more > 0 { format!(" and {more} more") } else { String::new() };
+        body.push(
+            Line::of(Role::Muted, "in ")
+                .followed_by(Line::joined(named, ", "))
+                .with(Role::Muted, more),
+        );
+    }
+    if let Some(span) = &diagnostic.span {
+        body.push(Line::of(Role::Muted, "at ").with(Role::Accent, span.to_string()));
+        body.extend(excerpt(span, role(diagnostic), mask));
+    }
+    body.extend(message(Role::Plain, &diagnostic.detail, mask));
+    let hint = diagnostic.hint.iter().flat_map(|hint| message(Role::Plain, hint, mask));
+    let leads = std::iter::once("Next: ").chain(std::iter::repeat("      "));
+    body.extend(leads.zip(hint).map(|(lead, line)| Line::of(Role::Accent, lead).followed_by(line)));
+    let body = body.into_iter().map(|line| if line.is_empty() { line } else { line.indented(2) });
+    std::iter::once(title(diagnostic, mask)).chain(body).collect()
+}
+
+/// Masked before it is split, since a secret may span lines.
+fn message(role: Role, text: &str, mask: &Mask) -> Vec<Line> {
+    let masked = mask.text(text.trim()).replace('\t', "    ");
+    masked.lines().map(|line| Line::of(role, line.trim_end())).collect()
+}
+
+fn excerpt(span: &Span, role: Role, mask: &Mask) -> Vec<Line> {
+    let (first, whole, fault) = (span.line(), hcl::whole_lines(span), span.range());
+    let is_far = fault.start - whole.start > EXCERPT_WIDTH - LEAD_BYTES;
+    let start = match is_far {
+        true => span.file().text().floor_char_boundary(fault.start - LEAD_BYTES),
+        false => whole.start,
+    };
+    let lead = Line::of(Role::Muted, if is_far { "…" } else { "" });
+    let source = hcl::exact(span, start..whole.end, mask);
+    let count = source.len();
+    let digits = (first + count.min(EXCERPT_LINES) - 1).to_string().len();
+    let gutter = |label: &str| Line::of(Role::Muted, format!("  {label:>digits$} │ "));
+    let mut lines = Vec::new();
+    for (index, line) in source.into_iter().take(EXCERPT_LINES).enumerate() {
+        let line = if index == 0 { lead.clone().followed_by(line) } else { line };
+        lines.push(gutter(&(first + index).to_string()).followed_by(line.cut(EXCERPT_WIDTH)));
+    }
+    if count > EXCERPT_LINES {
+        lines.push(gutter("…"));
+    } else if count == 1 {
+        let width_to =
+            |end: usize| hcl::exact(span, start..end, mask).first().map_or(0, Line::width);
+        let (before, through) = (width_to(fault.start), width_to(fault.end));
+        let carets = "^".repeat(through.min(EXCERPT_WIDTH).saturating_sub(before).max(1));
+        lines.push(gutter("").followed_by(Line::of(role, carets).indented(lead.width() + before)));
+    }
+    lines
 }

@@ -1,18 +1,156 @@
 //! What `--json` prints. Each function ends its output with a newline; give it a buffered writer.
-#![allow(unused_variables)]
+
+mod changes;
+mod configuration;
+mod states;
+mod stream;
+mod trace;
+mod values;
+
 use std::io::{self, Write};
 
+use serde_json::{Map, Value as Json, json};
+
+use self::stream::{Object, sparse};
+pub use self::trace::trace;
 use super::Mask;
-use crate::plan::Plan;
+use crate::diagnostic::{Diagnostic, Severity};
+use crate::host::Flavor;
+use crate::plan::{CheckResult, Goal, Plan};
+use crate::source::Position;
+use crate::value::json::encode_plain;
 
 /// Values are in the clear, as in Terraform's; diagnostics are masked.
 pub fn plan(out: &mut dyn Write, plan: &Plan) -> io::Result<()> {
-    todo!()
+    write_plan(out, plan)?;
+    writeln!(out)
 }
+
 /// An object with each plan under the name of its mode.
 pub fn compare(out: &mut dyn Write, plans: &[&Plan]) -> io::Result<()> {
-    todo!()
+    let mut document = Object::begin(out)?;
+    for plan in plans {
+        write_plan(document.key(plan.options.mode.name())?, plan)?;
+    }
+    document.end()?;
+    writeln!(out)
 }
-pub fn trace(out: &mut dyn Write, plan: &Plan, mask: &Mask) -> io::Result<()> {
-    todo!()
+
+fn write_plan(out: &mut dyn Write, plan: &Plan) -> io::Result<()> {
+    let errored = plan.errored();
+    // A failure tends to end up in a log, so it goes without the inputs, which may be the secrets at fault.
+    let inputs = plan.inputs.as_ref().filter(|_| !errored);
+    let mut document = Object::begin(out)?;
+    document.field("format_version", "1.2")?;
+    document.field("terraform_version", core_version(plan))?;
+    if !errored && !plan.variables.is_empty() {
+        document.field("variables", &variables(plan))?;
+    }
+    states::write_planned(document.key("planned_values")?, plan)?;
+    document.list("resource_drift", changes::drift(plan))?;
+    document.list("resource_changes", changes::resources(plan))?;
+    if !plan.outputs.is_empty() {
+        document.field("output_changes", &changes::outputs(plan))?;
+    }
+    if states::has_prior(plan) {
+        states::write_prior(document.key("prior_state")?, plan)?;
+    }
+    if let Some(inputs) = inputs {
+        document.field("configuration", &configuration::document(&inputs.config, plan))?;
+    }
+    let relevant = plan.relevant.iter().map(|(address, path)| {
+        json!({ "resource": address.to_string(), "attribute": values::path(path) })
+    });
+    document.list("relevant_attributes", relevant)?;
+    let mask = Mask::of((!plan.diagnostics.is_empty()).then_some(plan));
+    document.list("checks", plan.checks.iter().map(|it| check(it, &mask)))?;
+    if let Some(inputs) = &plan.inputs {
+        document.field("timestamp", &format!("{:.0}", inputs.host.now))?;
+    }
+    let whole = plan.options.targets.is_empty() && plan.options.excludes.is_empty();
+    document.field("applyable", &(!errored && is_applyable(plan)))?;
+    document.field("complete", &(!errored && whole))?;
+    document.field("errored", &errored)?;
+    document.list("diagnostics", plan.diagnostics.iter().map(|it| diagnostic(it, &mask)))?;
+    document.end()
+}
+
+/// The release whose behaviour the planner follows.
+fn core_version(plan: &Plan) -> &'static str {
+    match plan.inputs.as_ref().map(|inputs| inputs.host.flavor) {
+        Some(Flavor::OpenTofu) => "1.11.5",
+        Some(Flavor::Terraform) | None => "1.15.5",
+    }
+}
+
+fn is_applyable(plan: &Plan) -> bool {
+    let observes = plan.options.mode.goal() == Goal::Observe;
+    plan.has_changes() || observes && plan.instances.iter().any(|it| it.moved_from.is_some())
+}
+
+/// As given, before conversion. Ephemeral ones belong in no plan.
+fn variables(plan: &Plan) -> Map<String, Json> {
+    let lasting = plan.variables.iter().filter(|(_, value)| !value.deep_marks().ephemeral);
+    lasting
+        .map(|(name, value)| {
+            let given = plan.inputs.as_ref().and_then(|inputs| inputs.variables.get(name));
+            let value = given.map_or(value, |given| &given.value);
+            (name.to_string(), json!({ "value": encode_plain(value) }))
+        })
+        .collect()
+}
+
+fn check(result: &CheckResult, mask: &Mask) -> Json {
+    let instances = result.instances.iter().map(|instance| {
+        let problems = instance.problems.iter().map(|it| json!({ "message": mask.text(it) }));
+        sparse(json!({
+            "address": { "to_display": instance.address },
+            "status": super::words::check_status(instance.status),
+            "problems": problems.collect::<Json>(),
+        }))
+    });
+    sparse(json!({
+        "address": check_address(result),
+        "status": super::words::check_status(result.status),
+        "instances": instances.collect::<Json>(),
+    }))
+}
+
+/// The address is from before expansion, so it has no keys and splits at its dots.
+fn check_address(result: &CheckResult) -> Json {
+    let parts: Vec<&str> = result.address.split('.').collect();
+    let calls = parts.chunks_exact(2).take_while(|pair| pair[0] == "module").count();
+    let (module, own) = parts.split_at(calls * 2);
+    let (mode, type_name) = match own {
+        [mode, type_name, _] => (Some(*mode), Some(*type_name)),
+        [type_name, _] if result.kind == "resource" => (Some("managed"), Some(*type_name)),
+        _ => (None, None),
+    };
+    sparse(json!({
+        "kind": result.kind,
+        "mode": mode,
+        "module": (calls > 0).then(|| module.join(".")),
+        "name": own.last(),
+        "to_display": result.address,
+        "type": type_name,
+    }))
+}
+
+fn diagnostic(diagnostic: &Diagnostic, mask: &Mask) -> Json {
+    let position = |at: Position| json!({ "line": at.line, "column": at.column, "byte": at.byte });
+    let range = diagnostic.span.as_ref().map(|span| {
+        let (start, end) = (position(span.start()), position(span.end()));
+        json!({ "filename": span.file().name(), "start": start, "end": end })
+    });
+    sparse(json!({
+        "severity": match diagnostic.severity {
+            Severity::Error => "error",
+            Severity::Warning => "warning",
+        },
+        "summary": mask.text(&diagnostic.summary),
+        "detail": mask.text(&diagnostic.detail),
+        "hint": diagnostic.hint.as_ref().map(|hint| mask.text(hint)),
+        "address": diagnostic.address.as_ref().map(|address| mask.text(address)),
+        "range": range,
+    }))
 }

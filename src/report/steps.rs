@@ -1,9 +1,24 @@
 //! The steps of a trace, in words.
-#![allow(unused_variables)]
-use super::words::Counts;
-use super::{Line, Mask};
-use crate::address::ObjectAddress;
-use crate::plan::{Action, Flags, InstanceKind, Plan};
+
+mod so_far;
+
+pub use so_far::{ObjectSoFar, StateSoFar};
+
+use super::{Line, Mask, Role, diagnostics, hcl, words};
+use crate::address::InstanceKey;
+use crate::graph::NodeKind;
+use crate::plan::{
+    Call, CheckStatus, Event, Expansion, Flags, InstanceKind, InstanceStep, Pass, Plan, Rule,
+    TraceStep,
+};
+use crate::source::Span;
+use crate::value::Value;
+
+/// Keys named in a headline, and in a fact.
+const HEADLINE_KEYS: usize = 6;
+const FACT_KEYS: usize = 50;
+const HEADLINE_VALUE_WIDTH: usize = 60;
+const FACT_LINES: usize = 200;
 
 #[derive(Clone, Debug, Default)]
 pub struct Description {
@@ -13,46 +28,212 @@ pub struct Description {
     pub facts: Vec<(&'static str, Line)>,
 }
 
+impl Description {
+    fn add(&mut self, label: &'static str, lines: impl IntoIterator<Item = Line>) {
+        let labels = std::iter::once(label).chain(std::iter::repeat(""));
+        let mut lines = lines.into_iter();
+        self.facts.extend(labels.zip(lines.by_ref().take(FACT_LINES)));
+        let more = lines.count();
+        self.facts
+            .extend((more > 0).then(|| ("", Line::of(Role::Muted, format!("… {more} more")))));
+    }
+}
+
 /// Steps count from 0. One past the end has an empty description.
 pub fn describe(plan: &Plan, step: usize, mask: &Mask) -> Description {
-    todo!()
+    let Some(step) = plan.trace.steps.get(step) else { return Description::default() };
+    let mut it = Description { headline: headline(plan, step, mask), facts: Vec::new() };
+    it.add("walk", pass_title(step.pass).map(|title| Line::of(Role::Plain, title)));
+    match &step.event {
+        Event::Value(value) => it.add("value", mask.value_lines(value)),
+        Event::Expand(expansion) => {
+            if let (name, Some((span, value))) = rule(&expansion.rule) {
+                it.add(name, [hcl::inline(span, mask)]);
+                it.add("value", mask.value_lines(value));
+            }
+            it.add("desired", [keys(&expansion.desired, Role::Plain, FACT_KEYS, mask)]);
+            it.add("in state", [keys(&expansion.stored, Role::Plain, FACT_KEYS, mask)]);
+            it.add("orphans", [keys(&expansion.orphans, Role::Orphan, FACT_KEYS, mask)]);
+            it.add("flags", [flag_values(expansion.flags)]);
+        }
+        Event::Instance(object) => {
+            let instance = plan.instance(&object.address).filter(|_| step.pass != Pass::PreDestroy);
+            it.add("why", instance.into_iter().flat_map(|it| words::reasons(it, mask)));
+            it.add("flags", [flag_values(object.flags)]);
+            it.add("calls", calls(plan, step, object).map(|call| words::call(call, false)));
+            let place =
+                if object.in_planned_state { "in planned state" } else { "not in planned state" };
+            it.add("result", [Line::of(Role::Plain, place)]);
+        }
+        Event::Failed => {
+            let (address, span) = (subject(plan, step), &plan.trace.graph.node(step.node).span);
+            let own = plan.diagnostics.iter().filter(|it| {
+                it.is_error()
+                    && (it.address.as_ref() == Some(&address) || span.is_some() && it.span == *span)
+            });
+            it.add("error", own.map(|it| diagnostics::headline(it, mask)));
+        }
+        Event::Configure | Event::Open(_) | Event::Check(_) | Event::Blocked => {}
+    }
+    it
+}
+
+pub(super) fn headline(plan: &Plan, step: &TraceStep, mask: &Mask) -> Line {
+    let said = |role, verb: &str| {
+        Line::of(role, format!("{verb} "))
+            .followed_by(mask.address(Role::Name, subject(plan, step)))
+    };
+    let then = |line: Line, rest: Line| line.with(Role::Muted, ": ").followed_by(rest);
+    match &step.event {
+        Event::Value(value) => said(Role::Muted, "evaluate")
+            .with(Role::Muted, " = ")
+            .followed_by(mask.value(value, HEADLINE_VALUE_WIDTH)),
+        Event::Configure => said(Role::Muted, "configure"),
+        Event::Expand(expansion) => then(said(Role::Accent, "expand"), expanded(expansion, mask)),
+        Event::Instance(it) => {
+            let verb = if it.flags.skip_plan_changes { "refresh" } else { "plan" };
+            then(said(Role::Accent, verb), outcome(it))
+        }
+        Event::Open(_) => said(Role::Muted, "open"),
+        Event::Check(status) => {
+            let role = if *status >= CheckStatus::Fail { Role::Warning } else { Role::Plain };
+            then(said(Role::Muted, "assert"), Line::of(role, words::check_status(*status)))
+        }
+        Event::Failed => then(said(Role::Error, "stop at"), Line::of(Role::Error, "failed")),
+        Event::Blocked => then(
+            said(Role::Error, "skip"),
+            Line::of(Role::Plain, "something that it depends on failed"),
+        ),
+    }
+}
+
+fn expanded(expansion: &Expansion, mask: &Mask) -> Line {
+    let asked = match (&expansion.rule, rule(&expansion.rule)) {
+        (Rule::ForEach(..), _) => Line::of(Role::Plain, "for_each gives ").followed_by(keys(
+            &expansion.desired,
+            Role::Plain,
+            HEADLINE_KEYS,
+            mask,
+        )),
+        (_, (name, Some((_, value)))) => Line::of(Role::Plain, format!("{name} = "))
+            .followed_by(mask.value(value, HEADLINE_VALUE_WIDTH)),
+        (Rule::Removed, _) => Line::of(Role::Orphan, "gone from the configuration"),
+        _ => Line::of(Role::Plain, "one instance"),
+    };
+    asked.with(Role::Plain, ", state holds ").followed_by(keys(
+        &expansion.stored,
+        Role::Plain,
+        HEADLINE_KEYS,
+        mask,
+    ))
+}
+
+fn outcome(step: &InstanceStep) -> Line {
+    let action = match step.action {
+        _ if step.failed => Line::of(Role::Error, "failed"),
+        None if !step.in_planned_state => Line::of(Role::Muted, "not in planned state"),
+        action => words::action_line(action),
+    };
+    Line::joined([kind(step.kind), action], ", ")
+}
+
+fn kind(kind: InstanceKind) -> Line {
+    match kind {
+        InstanceKind::Desired => Line::default(),
+        InstanceKind::Orphan(_) => words::badge_line(&[words::Badge::Orphan]),
+        InstanceKind::Deposed => words::badge_line(&[words::Badge::Deposed]),
+    }
+}
+
+pub(super) fn keys(keys: &[InstanceKey], role: Role, limit: usize, mask: &Mask) -> Line {
+    let named = keys.iter().take(limit).map(|key| match key {
+        InstanceKey::None => Line::of(role, "one without a key"),
+        _ => mask.address(role, key),
+    });
+    match keys.len() {
+        0 => Line::of(Role::Muted, "none"),
+        all if all > limit => {
+            Line::joined(named, " ").with(Role::Muted, format!(" and {} more", all - limit))
+        }
+        _ => Line::joined(named, " "),
+    }
 }
 
 /// `refresh on   changes skipped`
 pub fn flags(flags: Flags) -> Line {
-    todo!()
+    let flag = |name: &str, skipped| match skipped {
+        true => Line::of(Role::Muted, format!("{name} ")).with(Role::Warning, "skipped"),
+        false => Line::of(Role::Muted, format!("{name} ")).with(Role::Plain, "on"),
+    };
+    Line::joined(
+        [flag("refresh", flags.skip_refresh), flag("changes", flags.skip_plan_changes)],
+        "   ",
+    )
 }
 
-/// The planned state as the walk has built it up to and including a step.
-#[derive(Clone, Debug, Default)]
-pub struct StateSoFar {
-    /// In address order: every stored object, and every other that the walk has reached.
-    pub objects: Vec<ObjectSoFar>,
-    /// Of the objects reached.
-    pub counts: Counts,
+/// `skip_refresh false  skip_plan_changes true`
+pub fn flag_values(flags: Flags) -> Line {
+    let flag = |name: &str, set: bool| {
+        Line::of(Role::Muted, format!("{name} "))
+            .with(if set { Role::Warning } else { Role::Plain }, set.to_string())
+    };
+    Line::joined(
+        [
+            flag("skip_refresh", flags.skip_refresh),
+            flag("skip_plan_changes", flags.skip_plan_changes),
+        ],
+        "  ",
+    )
 }
 
-#[derive(Clone, Debug)]
-pub struct ObjectSoFar {
-    pub address: ObjectAddress,
-    /// `None` while it is only as stored.
-    pub reached: Option<(InstanceKind, Option<Action>)>,
-    pub in_state: bool,
-}
-
-impl StateSoFar {
-    /// Takes time in proportion to the plan: call it on a move, not on a draw.
-    pub fn at(plan: &Plan, step: usize) -> Self {
-        todo!()
+/// The address of what the step is about, unmasked.
+pub(super) fn subject(plan: &Plan, step: &TraceStep) -> String {
+    match (&step.event, &plan.trace.graph.node(step.node).key.kind) {
+        (Event::Expand(expansion), _) => expansion.address.to_string(),
+        (Event::Instance(it), _) => it.address.to_string(),
+        (Event::Open(address), _) => address.to_string(),
+        (_, NodeKind::Provider(address)) => {
+            format!("{}{}", address.module.prefix(), NodeKind::Provider(address.clone()))
+        }
+        (_, kind) => format!("{}{kind}", step.module.prefix()),
     }
-    /// `4 of 9 objects walked · 8 in state · +1 -1`
-    pub fn summary(&self) -> Line {
-        todo!()
+}
+
+/// An instance keeps the calls of both of a destroy plan's walks, so they are told with the last.
+pub(super) fn calls<'a>(
+    plan: &'a Plan,
+    step: &TraceStep,
+    object: &InstanceStep,
+) -> impl Iterator<Item = &'a Call> + use<'a> {
+    let instance = plan.instance(&object.address).filter(|_| step.pass != Pass::PreDestroy);
+    instance.into_iter().flat_map(|it| &it.calls)
+}
+
+/// The rule's name, with its expression and value.
+pub(super) fn rule(rule: &Rule) -> (&'static str, Option<(&Span, &Value)>) {
+    match rule {
+        Rule::Single => ("single", None),
+        Rule::Count(span, value) => ("count", Some((span, value))),
+        Rule::ForEach(span, value) => ("for_each", Some((span, value))),
+        Rule::Enabled(span, value) => ("enabled", Some((span, value))),
+        Rule::Removed => ("removed", None),
     }
 }
 
-impl ObjectSoFar {
-    pub fn line(&self, mask: &Mask) -> Line {
-        todo!()
+pub(super) fn pass_name(pass: Pass) -> &'static str {
+    match pass {
+        Pass::Plan => "plan",
+        Pass::PreDestroy => "pre-destroy",
+        Pass::Destroy => "destroy",
+    }
+}
+
+pub(super) fn pass_title(pass: Pass) -> Option<&'static str> {
+    match pass {
+        Pass::Plan => None,
+        Pass::PreDestroy => {
+            Some("pre-destroy: a normal plan, of which only the refreshed state is kept")
+        }
+        Pass::Destroy => Some("destroy: from the refreshed state"),
     }
 }

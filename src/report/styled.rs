@@ -2,6 +2,9 @@
 
 use std::fmt;
 
+use unicode_segmentation::UnicodeSegmentation;
+use unicode_width::UnicodeWidthStr;
+
 use crate::address::is_printable;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -65,11 +68,11 @@ pub struct Line(pub Vec<Segment>);
 
 impl Line {
     pub fn of(role: Role, text: impl Into<String>) -> Self {
-        Self(vec![Segment::new(role, text)])
+        Self::default().with(role, text)
     }
 
     pub fn push(&mut self, role: Role, text: impl Into<String>) {
-        self.0.push(Segment::new(role, text));
+        self.0.extend(Some(Segment::new(role, text)).filter(|it| !it.text.is_empty()));
     }
 
     #[must_use]
@@ -84,9 +87,67 @@ impl Line {
         self
     }
 
+    /// The lines that are not empty, with a separator between each two.
+    pub fn joined(lines: impl IntoIterator<Item = Line>, separator: &str) -> Self {
+        let lines = lines.into_iter().filter(|line| !line.is_empty());
+        lines
+            .reduce(|all, next| all.with(Role::Muted, separator).followed_by(next))
+            .unwrap_or_default()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.iter().all(|segment| segment.text.is_empty())
+    }
+
     /// In terminal cells.
     pub fn width(&self) -> usize {
-        self.0.iter().map(|segment| unicode_width::UnicodeWidthStr::width(segment.text())).sum()
+        self.0.iter().map(|segment| segment.text.width()).sum()
+    }
+
+    /// At most `width` cells wide, ending in `…` if that took a cut.
+    #[must_use]
+    pub fn cut(self, width: usize) -> Self {
+        if self.width() <= width {
+            return self;
+        }
+        let Some(mut room) = width.checked_sub(1) else { return Self::default() };
+        let mut kept = Self::default();
+        for Segment { role, text } in self.0 {
+            let mut fitting = String::new();
+            for cluster in text.graphemes(true) {
+                let Some(left) = room.checked_sub(cluster.width()) else {
+                    return kept.with(role, fitting).with(Role::Muted, "…");
+                };
+                room = left;
+                fitting += cluster;
+            }
+            kept.push(role, fitting);
+        }
+        kept
+    }
+
+    /// At least `width` cells wide.
+    #[must_use]
+    pub fn padded(self, width: usize) -> Self {
+        let missing = width.saturating_sub(self.width());
+        self.with(Role::Plain, " ".repeat(missing))
+    }
+
+    #[must_use]
+    pub fn indented(self, cells: usize) -> Self {
+        Self::default().padded(cells).followed_by(self)
+    }
+
+    /// All in one role, apart from what stands for a hidden or unknown value.
+    #[must_use]
+    pub fn tinted(mut self, role: Role) -> Self {
+        let own = |segment: &&mut Segment| !matches!(segment.role, Role::Sensitive | Role::Unknown);
+        self.0.iter_mut().filter(own).for_each(|segment| segment.role = role);
+        self
+    }
+
+    pub fn has(&self, role: Role) -> bool {
+        self.0.iter().any(|segment| segment.role == role)
     }
 }
 

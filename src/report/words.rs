@@ -1,107 +1,231 @@
 //! The words and glyphs that every view shares.
-#![allow(unused_variables)]
-use super::{Line, Mask, Role};
-use crate::plan::{Action, Instance, OrphanReason, OutputChange, Plan};
+
+mod badges;
+mod counts;
+
+pub use badges::{Badge, badge_line, badges};
+pub use counts::Counts;
+
+use super::{Line, Mask, Role, hcl};
+use crate::plan::{
+    Action, Call, CallStatus, Cause, CheckStatus, Goal, Instance, InstanceKind, OrphanReason,
+    Outcome, OutputChange, Plan, Reason,
+};
+use crate::provider::ImportKey;
 
 /// `+`, `~`, `±`, `-` and so on: one cell wide.
 pub fn glyph(action: Action) -> &'static str {
-    todo!()
+    match action {
+        Action::NoOp => " ",
+        Action::Create => "+",
+        Action::Read => "<",
+        Action::Update => "~",
+        Action::DeleteThenCreate | Action::CreateThenDelete => "±",
+        Action::Delete => "-",
+        Action::Forget => "/",
+    }
 }
-/// `create`, `update`, `replace`, `delete`, `read`, `forget`, `no change`.
+
 pub fn action_name(action: Action) -> &'static str {
-    todo!()
+    match action {
+        Action::NoOp => "no change",
+        Action::Create => "create",
+        Action::Read => "read",
+        Action::Update => "update",
+        Action::DeleteThenCreate | Action::CreateThenDelete => "replace",
+        Action::Delete => "delete",
+        Action::Forget => "forget",
+    }
 }
+
 pub fn action_role(action: Action) -> Role {
-    todo!()
+    match action {
+        Action::NoOp => Role::Muted,
+        Action::Create => Role::Create,
+        Action::Read => Role::Read,
+        Action::Update => Role::Update,
+        Action::DeleteThenCreate | Action::CreateThenDelete => Role::Replace,
+        Action::Delete => Role::Delete,
+        Action::Forget => Role::Warning,
+    }
 }
+
+/// `~ update`; for an object that stays as it is, `no change`, or `kept` if no change was planned at all.
+pub fn action_line(action: Option<Action>) -> Line {
+    match action {
+        None => Line::of(Role::Plain, "kept"),
+        Some(Action::NoOp) => Line::of(Role::Muted, action_name(Action::NoOp)),
+        Some(it) => Line::of(action_role(it), format!("{} {}", glyph(it), action_name(it))),
+    }
+}
+
+pub fn check_status(status: CheckStatus) -> &'static str {
+    match status {
+        CheckStatus::Pass => "pass",
+        CheckStatus::Unknown => "unknown",
+        CheckStatus::Fail => "fail",
+        CheckStatus::Error => "error",
+    }
+}
+
+/// `1 object`, `2 objects`.
+pub fn plural(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
 /// `count is now 1`
 pub fn orphan_reason(reason: OrphanReason) -> String {
-    todo!()
+    match reason {
+        OrphanReason::CountIndex { count } => return format!("count is now {count}"),
+        OrphanReason::EachKey => "its key is no longer in for_each",
+        OrphanReason::WrongRepetition => "the block switched to or from count or for_each",
+        OrphanReason::Disabled => "enabled is now false",
+        OrphanReason::ResourceRemoved => "its block is gone from the configuration",
+        OrphanReason::ModuleCallRemoved => "its module call is gone from the configuration",
+        OrphanReason::ModuleInstanceRemoved => "its module instance is no longer asked for",
+        OrphanReason::NoMoveTarget => "it was moved to an address that has no block",
+    }
+    .to_owned()
 }
+
 /// Why the instance gets its action, and what else happened to it, a sentence to a line.
 pub fn reasons(instance: &Instance, mask: &Mask) -> Vec<Line> {
-    todo!()
+    let mut lines = Vec::new();
+    let mut say = |role: Role, text: &str| lines.push(mask.line(role, text));
+    match instance.outcome {
+        Outcome::Done => {}
+        Outcome::Failed => say(Role::Error, "Failed: its error says why"),
+        Outcome::Blocked => say(Role::Error, "Not planned: something that it depends on failed"),
+        Outcome::Untargeted => say(Role::Muted, "Not planned: -target or -exclude leaves it out"),
+    }
+    match instance.kind {
+        InstanceKind::Desired => {}
+        InstanceKind::Orphan(why) => say(Role::Orphan, &format!("Orphan: {}", orphan_reason(why))),
+        InstanceKind::Deposed => say(Role::Orphan, "Deposed: left by an unfinished replacement"),
+    }
+    if instance.drift() == Some(Action::Delete) {
+        say(Role::Drift, "Gone: the refresh did not find it");
+    }
+    if let Some(from) = &instance.moved_from {
+        say(Role::Accent, &format!("Moved from {from}"));
+    }
+    if let Some(text) = action_reason(instance) {
+        say(action_role(instance.action()), &text);
+    }
+    match instance.action() {
+        Action::CreateThenDelete => say(Role::Muted, "The new object is created first"),
+        Action::Forget => say(Role::Warning, "It leaves the state, but is not destroyed"),
+        _ => {}
+    }
+    lines.extend(instance.import.as_ref().map(|key| {
+        match key {
+            ImportKey::Id(id) => mask.line(Role::Accent, format_args!("Imported by id {id}")),
+            ImportKey::Identity(identity) => Line::of(Role::Accent, "Imported by identity ")
+                .followed_by(mask.value(identity, usize::MAX)),
+        }
+    }));
+    lines.extend(instance.change.iter().flat_map(|it| &it.causes).map(|it| cause(it, mask)));
+    lines
 }
+
+fn action_reason(instance: &Instance) -> Option<String> {
+    let change = instance.change.as_ref()?;
+    let text = match change.reason? {
+        Reason::CannotUpdate if !change.replace_paths.is_empty() => {
+            let paths: Vec<_> = change.replace_paths.iter().map(ToString::to_string).collect();
+            return Some(format!("Replaced: {} can't change in place", paths.join(", ")));
+        }
+        Reason::CannotUpdate => "Replaced: the provider can't make this change in place",
+        Reason::Triggered if change.action.is_replace() => "Replaced: replace_triggered_by fired",
+        Reason::Tainted => "Replaced: it is tainted",
+        Reason::Requested => "Replaced: -replace asks for it",
+        Reason::ConfigUnknown => "Read during apply: its arguments are not known yet",
+        Reason::DependencyPending => "Read during apply: something that it depends on changes",
+        Reason::CheckNested => "Read again during apply, for its check block",
+        Reason::Triggered | Reason::Orphan(_) => return None,
+    };
+    Some(text.to_owned())
+}
+
+fn cause(cause: &Cause, mask: &Mask) -> Line {
+    let say = |text: String| mask.line(Role::Muted, text);
+    match cause {
+        Cause::Trigger { entry, by } => say(format!("Triggered by {by}, through "))
+            .followed_by(hcl::inline(entry, mask))
+            .with(Role::Muted, format!(" at {entry}")),
+        Cause::PendingDependency(by) => say(format!("It waits for {by}")),
+        Cause::InheritedCreateBeforeDestroy(from) => {
+            say(format!("create_before_destroy comes from {from}, which depends on it"))
+        }
+        Cause::RemovedBlock(span) => say(format!("Named by the removed block at {span}")),
+    }
+}
+
 /// Each provider call made or skipped. `timings` adds how long it took, which varies between runs.
 pub fn calls(instance: &Instance, timings: bool) -> Vec<Line> {
-    todo!()
+    instance.calls.iter().map(|it| call(it, timings)).collect()
 }
+
+pub fn call(call: &Call, timings: bool) -> Line {
+    let made = Line::of(Role::Plain, call.name);
+    match call.status {
+        CallStatus::Skipped(why) => {
+            Line::of(Role::Muted, call.name).with(Role::Warning, format!(" skipped ({why})"))
+        }
+        CallStatus::Made { .. } if !timings => made,
+        CallStatus::Made { remembered: true, .. } => made.with(Role::Muted, " remembered"),
+        CallStatus::Made { took, .. } => {
+            made.with(Role::Muted, format!(" {} ms", took.as_millis()))
+        }
+    }
+}
+
 /// `"before" → "after"`, or the value alone if it stays.
 pub fn output_summary(output: &OutputChange, mask: &Mask, width: usize) -> Line {
-    todo!()
+    match output.action {
+        Action::NoOp | Action::Create => mask.value(&output.after, width),
+        Action::Delete => mask.value(&output.before, width),
+        _ => {
+            let after = mask.value(&output.after, width.saturating_sub(3) * 2 / 3);
+            let before = mask.value(&output.before, width.saturating_sub(after.width() + 3));
+            before.with(Role::Muted, " → ").followed_by(after)
+        }
+    }
 }
+
 /// The plan in a sentence: what it does, that it does nothing, or that it is incomplete.
 pub fn verdict(plan: &Plan) -> Line {
-    todo!()
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Badge {
-    Failed,
-    Blocked,
-    Orphan,
-    Deposed,
-    Tainted,
-    /// The refresh found a real difference.
-    Drifted,
-    /// The refresh found only noise, such as null becoming `{}`.
-    Normalised,
-    /// The refresh found the object gone.
-    Gone,
-    Moved,
-    Imported,
-    Untargeted,
-}
-
-impl Badge {
-    pub fn name(self) -> &'static str {
-        todo!()
-    }
-    pub fn role(self) -> Role {
-        todo!()
-    }
-}
-
-pub fn badges(instance: &Instance) -> Vec<Badge> {
-    todo!()
-}
-/// The badges, separated by spaces.
-pub fn badge_line(badges: &[Badge]) -> Line {
-    todo!()
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Counts {
-    pub create: usize,
-    pub update: usize,
-    pub replace: usize,
-    pub delete: usize,
-    pub read: usize,
-    pub forget: usize,
-    pub import: usize,
-    pub moved: usize,
-    /// Real drift, and objects that are gone.
-    pub drifted: usize,
-    pub orphans: usize,
-    /// Failed or blocked.
-    pub failed: usize,
-    /// Managed objects that were planned and get no action.
-    pub unchanged: usize,
-}
-
-impl Counts {
-    pub fn of<'a>(instances: impl IntoIterator<Item = &'a Instance>) -> Self {
-        todo!()
-    }
-    pub fn add(&mut self, other: &Self) {
-        todo!()
-    }
-    /// `+1 ~1 ±1 -1`, without the zeros.
-    pub fn actions(&self) -> Line {
-        todo!()
-    }
-    /// `+1 ~1 ±1 -1 · 3 drifted · 21 unchanged`
-    pub fn line(&self) -> Line {
-        todo!()
-    }
+    let counts = Counts::of(&plan.instances);
+    let outputs = plan.outputs.iter().filter(|it| it.action != Action::NoOp).count();
+    let outputs = (outputs > 0).then(|| Line::of(Role::Plain, plural(outputs, "output change")));
+    let goal = plan.options.mode.goal();
+    let found = (goal == Goal::Observe && counts.drifted > 0)
+        .then(|| Line::of(Role::Drift, format!("drift in {}", plural(counts.drifted, "object"))));
+    let parts = counts.phrases().chain(found).chain(outputs);
+    let parts = Line::joined(parts, ", ");
+    let errors = plan.diagnostics.iter().filter(|it| it.is_error()).count();
+    let (role, lead) = match (errors, parts.is_empty(), goal) {
+        (1.., true, _) if plan.instances.is_empty() => {
+            return Line::of(Role::Error, format!("No plan: {}.", plural(errors, "error")));
+        }
+        (1.., true, _) => {
+            let errors = plural(errors, "error");
+            (Role::Error, format!("INCOMPLETE plan ({errors}): no changes in what was planned"))
+        }
+        (1.., false, _) => {
+            (Role::Error, format!("INCOMPLETE plan ({}): ", plural(errors, "error")))
+        }
+        (0, false, Goal::Observe) => (Role::Heading, "Only the state would change: ".into()),
+        (0, false, _) => (Role::Heading, "Plan: ".into()),
+        (0, true, Goal::Observe) if plan.has_changes() => {
+            (Role::Heading, "No real drift: only the state's bookkeeping would change".into())
+        }
+        (0, true, Goal::Observe) => (Role::Create, "No changes. The refresh found no drift".into()),
+        (0, true, Goal::Destroy) => (Role::Create, "No changes. Nothing to destroy".into()),
+        (0, true, Goal::Converge) if plan.options.mode.flags().skip_refresh => {
+            (Role::Create, "No changes, going by the stored state: nothing was refreshed".into())
+        }
+        (0, true, Goal::Converge) => (Role::Create, "No changes".into()),
+    };
+    Line::of(role, lead).followed_by(parts).with(Role::Plain, ".")
 }

@@ -1,0 +1,106 @@
+//! `resource_changes`, `resource_drift` and `output_changes`.
+
+use serde_json::{Map, Value as Json, json};
+
+use super::stream::sparse;
+use super::values::{key, known, path, sensitivity, unknowns};
+use crate::plan::{Action, Goal, Instance, OutputChange, Plan};
+use crate::provider::ImportKey;
+use crate::value::Value;
+
+pub fn resources(plan: &Plan) -> impl Iterator<Item = Json> {
+    let destroys = plan.options.mode.goal() == Goal::Destroy;
+    plan.instances.iter().filter_map(move |instance| {
+        let planned = instance.change.as_ref()?;
+        let stays = !matches!(planned.action, Action::Delete | Action::Forget);
+        let after = instance.planned.as_ref().filter(|_| stays);
+        // A data source is read afresh, whatever the state holds.
+        let before = instance.prior.as_ref().filter(|_| instance.is_managed());
+        let mut body = change(instance, planned.action, before, after);
+        if !planned.replace_paths.is_empty() {
+            body["replace_paths"] = planned.replace_paths.iter().map(path).collect();
+        }
+        match instance.import.as_ref().filter(|_| !destroys) {
+            Some(ImportKey::Id(id)) => body["importing"] = json!({ "id": id }),
+            Some(ImportKey::Identity(it)) => body["importing"] = json!({ "identity": known(it) }),
+            None => {}
+        }
+        if let Some(identity) = instance.prior_identity.as_ref().filter(|it| !it.is_null()) {
+            body["before_identity"] = known(identity);
+        }
+        if let Some(identity) = instance.planned_identity.as_ref().filter(|it| !it.is_null()) {
+            body["after_identity"] = known(identity);
+        }
+        let mut entry = entry(instance, !destroys, body);
+        if let Some(reason) = planned.reason {
+            entry["action_reason"] = reason.name().into();
+        }
+        Some(entry)
+    })
+}
+
+/// A destroy plan starts from the refreshed state, so it reports none. A move alone counts in refresh-only.
+pub fn drift(plan: &Plan) -> impl Iterator<Item = Json> {
+    let goal = plan.options.mode.goal();
+    plan.instances.iter().filter(move |_| goal != Goal::Destroy).filter_map(move |instance| {
+        let moved = instance.moved_from.is_some() && instance.address.deposed.is_none();
+        let only_moved = goal == Goal::Observe && moved && instance.is_managed();
+        let action = instance.drift().or(only_moved.then_some(Action::NoOp))?;
+        let body = change(instance, action, instance.previous.as_ref(), instance.prior.as_ref());
+        Some(entry(instance, true, body))
+    })
+}
+
+fn entry(instance: &Instance, tells_move: bool, change: Json) -> Json {
+    let address = &instance.address.instance;
+    let moved_from = instance.moved_from.as_ref().filter(|_| tells_move);
+    let mut entry = sparse(json!({
+        "address": address.to_string(),
+        "previous_address": moved_from.map(ToString::to_string),
+        "module_address": (!address.module.is_root()).then(|| address.module.to_string()),
+        "mode": address.resource.mode.name(),
+        "type": address.resource.type_name,
+        "name": address.resource.name,
+        "index": key(&address.key),
+        "provider_name": instance.provider.source.to_string(),
+        "deposed": instance.address.deposed,
+    }));
+    entry["change"] = change;
+    entry
+}
+
+fn change(
+    instance: &Instance,
+    action: Action,
+    before: Option<&Value>,
+    after: Option<&Value>,
+) -> Json {
+    let mut change = json!({ "actions": action.names() });
+    change["before"] = before.map_or(Json::Null, known);
+    change["after"] = after.map_or(Json::Null, known);
+    change["after_unknown"] = after.filter(|it| !it.is_wholly_known()).map_or(json!({}), unknowns);
+    change["before_sensitive"] = sensitivity(instance, before);
+    change["after_sensitive"] = sensitivity(instance, after);
+    change
+}
+
+pub fn outputs(plan: &Plan) -> Map<String, Json> {
+    plan.outputs.iter().map(|it| (it.name.to_string(), output(it))).collect()
+}
+
+fn output(output: &OutputChange) -> Json {
+    let mut change = json!({ "actions": output.action.names() });
+    change["before"] = known(&output.before);
+    if output.after.is_known() {
+        change["after"] = known(&output.after);
+    }
+    change["after_unknown"] =
+        if output.after.is_wholly_known() { false.into() } else { unknowns(&output.after) };
+    change["before_sensitive"] = is_sensitive(output).into();
+    change["after_sensitive"] = is_sensitive(output).into();
+    change
+}
+
+pub fn is_sensitive(output: &OutputChange) -> bool {
+    output.before.marks().sensitive || output.after.marks().sensitive
+}
