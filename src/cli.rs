@@ -1,7 +1,114 @@
-//! The command line.
+//! The command line. It chooses what to plan and where the result goes; `report` and `tui` do the drawing.
 
+mod args;
+mod explore;
+mod flags;
+mod output;
+mod print;
+mod record;
+mod request;
+mod signals;
+mod spelling;
+
+use std::io::Write;
 use std::process::ExitCode;
+use std::time::Duration;
+
+use clap::CommandFactory;
+
+use crate::diagnostic::{Diagnostic, Diagnostics};
+use crate::limits;
+use args::{Cli, Command};
+use output::Output;
+
+/// How long work that is no longer wanted, such as hashing a provider, may hold up the exit.
+const SHUTDOWN: Duration = Duration::from_millis(100);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Status {
+    Done,
+    Failed,
+    /// Only with `-detailed-exitcode`.
+    Changes,
+    /// By this signal.
+    Interrupted(u8),
+}
+
+/// The diagnostics are those that have not been shown yet.
+type Outcome = Result<Status, Diagnostics>;
 
 pub fn main() -> ExitCode {
-    todo!()
+    let status = match spelling::parse::<Cli>(std::env::args_os()) {
+        Ok(cli) => on_large_stack(cli),
+        Err(error) => output::usage(&error),
+    };
+    ExitCode::from(match status {
+        Status::Done => 0,
+        Status::Failed => 1,
+        Status::Changes => 2,
+        Status::Interrupted(signal) => 128 + signal,
+    })
+}
+
+/// Parsing and evaluating recurse, and the main thread's stack is not ours to size.
+fn on_large_stack(cli: Cli) -> Status {
+    let output = Output::new(cli.flags().is_some_and(flags::Flags::no_color));
+    let work = move || {
+        let mut builder = tokio::runtime::Builder::new_multi_thread();
+        let runtime = builder.enable_all().thread_stack_size(limits::STACK_BYTES).build()?;
+        let outcome = runtime.block_on(run(cli));
+        runtime.shutdown_timeout(SHUTDOWN);
+        Ok(outcome.unwrap_or_else(|diagnostics| output.failure(&diagnostics)))
+    };
+    let thread = std::thread::Builder::new().stack_size(limits::STACK_BYTES).spawn(work);
+    // A panic has printed its own message.
+    thread.and_then(|it| it.join().unwrap_or(Ok(Status::Failed))).unwrap_or_else(|error| {
+        let detail = format!("The system refused a thread: {error}.");
+        output.failure(&[Diagnostic::error("Can't start", detail)])
+    })
+}
+
+async fn run(cli: Cli) -> Outcome {
+    match cli.command.unwrap_or(Command::Explore(cli.explore)) {
+        Command::Explore(args) => explore::workspace(args).await,
+        Command::Demo(screen) => explore::file(request::DEMO.into(), screen).await,
+        Command::Open { file, screen } => explore::file(file, screen).await,
+        Command::Plan(args) => print::plan(args).await,
+        Command::Compare(args) => print::compare(args).await,
+        Command::Trace(args) => print::trace(args).await,
+        Command::Record(args) => record::run(args).await,
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "planscope", &mut script);
+            output::to_stdout(|out| out.write_all(&script)).map(|()| Status::Done)
+        }
+        Command::Man => output::to_stdout(manual).map(|()| Status::Done),
+    }
+}
+
+/// One page, with a section for each command.
+fn manual(out: &mut dyn Write) -> std::io::Result<()> {
+    let mut cli = Cli::command().disable_help_subcommand(true);
+    cli.build();
+    let page = clap_mangen::Man::new(cli.clone());
+    page.render_title(out)?;
+    page.render_name_section(out)?;
+    page.render_synopsis_section(out)?;
+    page.render_description_section(out)?;
+    page.render_options_section(out)?;
+    for command in cli.get_subcommands() {
+        let is_own = |arg: &clap::Arg| cli.get_arguments().all(|it| it.get_id() != arg.get_id());
+        let own = command.get_arguments().filter(|arg| is_own(arg)).cloned();
+        let about = command.get_long_about().or(command.get_about()).cloned().unwrap_or_default();
+        let bare = clap::Command::new("planscope").about(about).args(own).disable_help_flag(true);
+        let (section, mut text) = (clap_mangen::Man::new(bare), Vec::new());
+        section.render_description_section(&mut text)?;
+        section.render_options_section(&mut text)?;
+        writeln!(out, ".SH \"planscope {}\"", command.get_name())?;
+        for line in String::from_utf8_lossy(&text).lines() {
+            writeln!(out, "{}", if line.starts_with(".SH") { ".PP" } else { line })?;
+        }
+    }
+    page.render_extra_section(out)?;
+    page.render_version_section(out)
 }

@@ -1,9 +1,15 @@
 //! The outside world as the planner sees it. Files and the clock come in only through here, so a recording can
 //! stand in for them.
 
+mod disk;
+mod snapshot;
+
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+
+pub use disk::{Disk, read_bounded};
+pub use snapshot::Snapshot;
 
 #[derive(Clone)]
 pub struct Host {
@@ -32,6 +38,14 @@ impl Flavor {
         match self {
             Self::Terraform => "terraform",
             Self::OpenTofu => "tofu",
+        }
+    }
+
+    #[must_use]
+    pub fn other(self) -> Self {
+        match self {
+            Self::Terraform => Self::OpenTofu,
+            Self::OpenTofu => Self::Terraform,
         }
     }
 
@@ -71,45 +85,14 @@ pub enum EntryKind {
 impl Host {
     /// A host that holds just these files, with a fixed clock and directory.
     pub fn in_memory<'a>(files: impl IntoIterator<Item = (&'a str, &'a str)>) -> Self {
-        let files =
-            files.into_iter().map(|(name, text)| (PathBuf::from(name), text.as_bytes().into()));
         Self {
-            files: Arc::new(Memory(files.collect())),
+            files: Arc::new(Snapshot::of(files)),
             root: "/workspace".into(),
             cwd: "/workspace".into(),
             home: None,
             now: jiff::Timestamp::UNIX_EPOCH,
             flavor: Flavor::Terraform,
         }
-    }
-}
-
-struct Memory(std::collections::BTreeMap<PathBuf, Arc<[u8]>>);
-
-impl Files for Memory {
-    fn read(&self, path: &Path) -> io::Result<Arc<[u8]>> {
-        self.0.get(&clean(path)).cloned().ok_or_else(|| io::ErrorKind::NotFound.into())
-    }
-
-    fn list(&self, path: &Path) -> io::Result<Vec<Entry>> {
-        let folder = clean(path);
-        let inside = self.0.keys().filter_map(|file| file.strip_prefix(&folder).ok());
-        let mut entries: Vec<Entry> = inside
-            .filter_map(|rest| {
-                let kind =
-                    if rest.iter().count() > 1 { EntryKind::Directory } else { EntryKind::File };
-                Some(Entry { name: rest.iter().next()?.to_string_lossy().into_owned(), kind })
-            })
-            .collect();
-        entries.sort_by(|a, b| a.name.cmp(&b.name));
-        entries.dedup();
-        if entries.is_empty() { Err(io::ErrorKind::NotFound.into()) } else { Ok(entries) }
-    }
-
-    fn kind(&self, path: &Path) -> io::Result<EntryKind> {
-        self.read(path)
-            .map(|_| EntryKind::File)
-            .or_else(|_| self.list(path).map(|_| EntryKind::Directory))
     }
 }
 

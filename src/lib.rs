@@ -29,7 +29,10 @@ pub mod graph;
 pub mod plan;
 
 // Where its inputs come from.
+pub mod recording;
+pub mod saved_plan;
 pub mod session;
+pub mod workspace;
 
 // What people see.
 pub mod report;

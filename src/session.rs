@@ -1,49 +1,213 @@
 //! One source of plans, kept open: a workspace, a recording or a saved plan. It owns the providers and their answers.
 
-use std::path::PathBuf;
+mod live;
+mod watch;
+
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use crate::plan::{Mode, Options, Plan, Progress};
+use crate::config::CoreVersion;
+use crate::diagnostic::{Diagnostic, Diagnostics};
+use crate::host::{Disk, read_bounded};
+use crate::limits;
+use crate::plan::{Inputs, Mode, Options, Plan, Progress};
+use crate::provider::Providers;
+use crate::recording::{Capture, Recording, Replay};
+use crate::saved_plan::SavedPlan;
+use crate::workspace::{Invocation, Settings, Tool, detect_flavor};
+use live::Live;
 
-pub struct Session {}
+const DEMO: &[u8] = include_bytes!("demo/recording.json");
 
-#[allow(unused_variables)]
+pub struct Session {
+    source: Source,
+}
+
+enum Source {
+    Workspace(Arc<Live>),
+    Recording(Box<Replay>),
+    SavedPlan(Box<SavedPlan>),
+}
+
 impl Session {
+    /// Nothing is loaded or started until the first plan.
+    pub fn workspace(settings: Settings, invocation: Invocation) -> Self {
+        Self { source: Source::Workspace(Arc::new(Live::new(settings, invocation))) }
+    }
+
+    /// The recording that is built into the binary.
+    pub fn demo(settings: &Settings) -> Result<Self, Diagnostic> {
+        refuse_inputs("The demo", settings)?;
+        Self::from_bytes("demo", DEMO)
+    }
+
+    /// A recording, a plan's JSON, or a saved plan, which the installed tool reads in the settings' directory.
+    pub async fn open(file: &Path, settings: &Settings) -> Result<Self, Diagnostic> {
+        let (name, path) = (file.display().to_string(), settings.root.join(file));
+        let bytes = read_bounded(&path, limits::DOCUMENT_BYTES).map_err(|error| {
+            Diagnostic::error("Unreadable file", format!("{name} can't be read: {error}."))
+        })?;
+        if !SavedPlan::needs_tool(&bytes) {
+            refuse_inputs(&name, settings)?;
+            return Self::from_bytes(&name, &bytes);
+        }
+        let hint = "A saved plan opens only with the tool that made it, in its initialised \
+                    directory (-chdir). Elsewhere, open the output of `terraform show -json`.";
+        let flavor = detect_flavor(settings, &Disk::new(&settings.root));
+        let tool = Tool::find_either(flavor).map_err(|error| error.hint(hint))?;
+        let shown = tool.show_plan(settings, &path).await.map_err(|error| error.hint(hint))?;
+        Self::from_bytes(&name, &shown)
+    }
+
+    fn from_bytes(name: &str, bytes: &[u8]) -> Result<Self, Diagnostic> {
+        let source = match Recording::parse(name, bytes)? {
+            Some(recording) => Source::Recording(Box::new(Replay::new(name, recording)?)),
+            None => Source::SavedPlan(Box::new(SavedPlan::parse(name, bytes, None)?)),
+        };
+        Ok(Self { source })
+    }
+
     /// Loads what is not yet loaded, then plans. Calls may overlap, and dropping the future cancels it.
     pub async fn plan(&self, options: &Options, progress: &Arc<Progress>) -> Plan {
-        todo!()
+        match &self.source {
+            Source::Workspace(live) => live.plan(options, progress).await,
+            Source::Recording(replay) => replay.plan(options, progress).await,
+            Source::SavedPlan(saved) => saved.plan(options),
+        }
     }
 
     /// Known at once, without loading anything.
     pub fn describe(&self) -> Description {
-        todo!()
+        let (title, workspace, kind, directory) = match &self.source {
+            Source::Workspace(live) => {
+                let directory = Some(live.settings.root.clone());
+                (live.settings.title(), live.workspace(), SourceKind::Workspace, directory)
+            }
+            Source::Recording(replay) => {
+                (replay.title().into(), replay.workspace().into(), SourceKind::Recording, None)
+            }
+            Source::SavedPlan(saved) => {
+                let kind = SourceKind::SavedPlan(saved.mode());
+                (saved.name().into(), "unknown workspace".into(), kind, None)
+            }
+        };
+        Description { title, workspace, kind, directory }
+    }
+
+    /// What the file was made with, for where the user asks for nothing else.
+    pub fn own_options(&self) -> Option<Options> {
+        match &self.source {
+            Source::Workspace(_) => None,
+            Source::Recording(replay) => Some(replay.options()),
+            Source::SavedPlan(saved) => Some(Options::new(saved.mode())),
+        }
+    }
+
+    /// The providers behind the last plan, for further questions. Its inputs are in [`Plan::inputs`].
+    pub fn providers(&self) -> Option<Arc<Providers>> {
+        match &self.source {
+            Source::Workspace(live) => live.providers(),
+            Source::Recording(replay) => replay.providers(),
+            Source::SavedPlan(_) => None,
+        }
+    }
+
+    /// What the planner runs on, loaded if need be. `None` for a saved plan, and when loading fails.
+    pub async fn inputs(&self) -> Option<Arc<Inputs>> {
+        match &self.source {
+            Source::Workspace(live) => live.inputs().await,
+            Source::Recording(replay) => replay.inputs(),
+            Source::SavedPlan(_) => None,
+        }
+    }
+
+    /// How planscope was started; for a recording, when it was made.
+    pub fn invocation(&self) -> Option<&Invocation> {
+        match &self.source {
+            Source::Workspace(live) => Some(&live.invocation),
+            Source::Recording(replay) => Some(replay.invocation()),
+            Source::SavedPlan(_) => None,
+        }
+    }
+
+    /// The version that the user runs. It may have to ask the installed tool.
+    pub async fn core_version(&self) -> Option<CoreVersion> {
+        match &self.source {
+            Source::Workspace(live) => Some(live.core_version().await),
+            Source::Recording(replay) => Some(replay.core_version().clone()),
+            Source::SavedPlan(saved) => saved.core_version(),
+        }
+    }
+
+    /// All that the plans so far have read and asked, for a recording.
+    pub async fn capture(&self) -> Result<Capture, Diagnostics> {
+        match &self.source {
+            Source::Workspace(live) => live.capture().await,
+            Source::Recording(_) | Source::SavedPlan(_) => {
+                Err(Diagnostic::error("Nothing to record", "Only a workspace can be recorded.")
+                    .into())
+            }
+        }
     }
 
     /// When the oldest cloud reading in use was taken.
     pub fn read_at(&self) -> Option<SystemTime> {
-        todo!()
+        match &self.source {
+            Source::Workspace(live) => live.providers()?.oldest_reading(),
+            Source::Recording(replay) => replay.recorded_at().try_into().ok(),
+            Source::SavedPlan(saved) => saved.made_at()?.try_into().ok(),
+        }
     }
 
     /// Makes the next plan read configuration, variables, local state and local files again.
     pub fn reload(&self) {
-        todo!()
+        if let Source::Workspace(live) = &self.source {
+            live.reload();
+        }
     }
 
     /// Makes the next plan read everything again, the cloud and remote state too.
     pub fn refresh(&self) {
-        todo!()
+        if let Source::Workspace(live) = &self.source {
+            live.refresh();
+        }
     }
 
     /// Resolves once a file that the last load read, or would now read, has changed and the saving has settled.
     /// Never, for a source that can't change. It is safe to drop and call again.
     pub async fn changed(&self) {
-        todo!()
+        match &self.source {
+            Source::Workspace(live) => live.watch.changed().await,
+            Source::Recording(_) | Source::SavedPlan(_) => std::future::pending().await,
+        }
     }
 
     /// Ends the providers. Call it on every way out.
     pub async fn close(&self) {
-        todo!()
+        if let Source::Workspace(live) = &self.source {
+            live.close().await;
+        }
+    }
+}
+
+/// Flags that would seem to change a file's plan, and can't.
+fn refuse_inputs(name: &str, settings: &Settings) -> Result<(), Diagnostic> {
+    if settings.variable_flags().is_empty() && settings.state.is_none() {
+        return Ok(());
+    }
+    let detail = format!("{name} holds its own variables and state.");
+    Err(Diagnostic::error("Incompatible plan options", detail)
+        .hint("Leave out -var, -var-file and -state."))
+}
+
+/// Runs work that parses, or waits for the disk or a program, where it holds up no other task.
+pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
+    match tokio::task::spawn_blocking(work).await.map_err(|error| error.try_into_panic()) {
+        Ok(result) => result,
+        Err(Ok(panic)) => std::panic::resume_unwind(panic),
+        // The runtime is shutting down, and is about to drop the caller too.
+        Err(Err(_)) => std::future::pending().await,
     }
 }
 

@@ -1,0 +1,180 @@
+//! The commands. Doc comments here are the text of `--help` and of the man page.
+
+use std::path::PathBuf;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, Parser, Subcommand, ValueEnum};
+
+use super::flags::Flags;
+use crate::plan::Mode;
+
+const EXAMPLES: &str = "\
+Examples:
+  planscope demo                     look around; needs no Terraform or cloud
+  planscope                          explore the workspace in this directory
+  planscope plan -var-file=a.tfvars  print the plan
+  planscope compare                  normal beside refresh-only, from one refresh
+  planscope trace --format mermaid   the expanded graph
+  planscope record incident.json     save all that a plan needs
+  planscope open incident.json       explore it anywhere
+
+Flags take one dash or two. TF_VAR_*, TF_WORKSPACE, TF_DATA_DIR, TF_CLI_ARGS and
+TF_CLI_ARGS_plan apply as they do to `terraform plan`.
+
+Exit status: 0 done, 1 error, 2 changes (only with -detailed-exitcode).";
+
+/// Plan a Terraform or OpenTofu workspace, and look inside the planner.
+///
+/// With no command, planscope opens its explorer on the workspace. It runs its own planner against
+/// the providers that `terraform init` installed. It never applies, locks or writes state.
+#[derive(Parser)]
+#[command(name = "planscope", version, after_help = EXAMPLES, max_term_width = 100)]
+#[command(args_conflicts_with_subcommands = true, args_override_self = true)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    #[command(flatten)]
+    pub explore: Explore,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    #[command(skip)]
+    Explore(Explore),
+    /// Explore a recording that is built in
+    Demo(Screen),
+    /// Explore a recording, a saved plan, or the output of `terraform show -json`
+    Open {
+        /// A saved plan needs the tool that made it, and its initialised directory
+        file: PathBuf,
+        #[command(flatten)]
+        screen: Screen,
+    },
+    /// Print the plan
+    #[command(after_help = "Examples:
+  planscope plan -refresh-only
+  planscope plan --json | jq '.resource_changes[].address'
+  planscope plan --format markdown --from plan.json")]
+    Plan(Print),
+    /// Print the planned states of several modes side by side, from one refresh
+    #[command(after_help = "Examples:
+  planscope compare
+  planscope compare --modes normal,no-refresh,destroy --json")]
+    Compare(Compare),
+    /// Print the planner's walk, step by step
+    #[command(after_help = "Examples:
+  planscope trace -refresh-only
+  planscope trace --format dot | dot -Tsvg > graph.svg")]
+    Trace(Print),
+    /// Plan every mode and save all it took, to replay with no providers or network
+    #[command(after_help = "Examples:
+  planscope record ~/incident.json
+  planscope compare --from ~/incident.json")]
+    Record(Record),
+    /// Print a completion script for a shell
+    #[command(after_help = "Example:
+  planscope completions bash > ~/.local/share/bash-completion/completions/planscope")]
+    Completions {
+        /// The shell that will read it
+        shell: clap_complete::Shell,
+    },
+    /// Print the man page
+    #[command(after_help = "Example:\n  planscope man | man -l -")]
+    Man,
+}
+
+impl Cli {
+    pub fn flags(&self) -> Option<&Flags> {
+        match &self.command {
+            None => Some(&self.explore.screen.flags),
+            Some(Command::Explore(Explore { screen, .. }))
+            | Some(Command::Demo(screen) | Command::Open { screen, .. }) => Some(&screen.flags),
+            Some(Command::Plan(print) | Command::Trace(print))
+            | Some(Command::Compare(Compare { print, .. })) => Some(&print.flags),
+            Some(Command::Record(Record { flags, .. })) => Some(flags),
+            Some(Command::Completions { .. } | Command::Man) => None,
+        }
+    }
+}
+
+#[derive(Args)]
+pub struct Explore {
+    /// The root module's directory [default: the current one]
+    pub dir: Option<PathBuf>,
+    /// Use a recording, a saved plan or its JSON, or `demo`, in place of a workspace
+    #[arg(long, value_name = "FILE")]
+    pub from: Option<PathBuf>,
+    #[command(flatten)]
+    pub screen: Screen,
+}
+
+#[derive(Args)]
+pub struct Screen {
+    /// dark, light, high-contrast, colour-blind, terminal, or a theme file
+    #[arg(long, value_name = "NAME|FILE")]
+    pub theme: Option<String>,
+    #[command(flatten)]
+    pub flags: Flags,
+}
+
+#[derive(Args)]
+pub struct Print {
+    /// Print JSON. That of plan and compare holds sensitive values in the clear
+    #[arg(long, conflicts_with = "format")]
+    json: bool,
+    /// What to print: markdown is for plan and compare; dot and mermaid are a plan's graph
+    #[arg(long, value_enum, default_value_t = Format::Text)]
+    format: Format,
+    /// Use a recording, a saved plan or its JSON, or `demo`, in place of a workspace
+    #[arg(long, value_name = "FILE")]
+    pub from: Option<PathBuf>,
+    #[command(flatten)]
+    pub flags: Flags,
+}
+
+impl Print {
+    pub fn format(&self) -> Format {
+        if self.json { Format::Json } else { self.format }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+    Markdown,
+    Dot,
+    Mermaid,
+}
+
+#[derive(Args)]
+pub struct Compare {
+    /// The first is set beside each of the others [default: normal,refresh-only]
+    #[arg(long, value_name = "MODE,…", value_delimiter = ',', value_parser = mode())]
+    pub modes: Vec<Mode>,
+    #[command(flatten)]
+    pub print: Print,
+}
+
+fn mode() -> impl TypedValueParser<Value = Mode> {
+    PossibleValuesParser::new(Mode::ALL.map(Mode::name))
+        .try_map(|name| Mode::from_name(&name).ok_or("no such mode"))
+}
+
+#[derive(Args)]
+pub struct Record {
+    /// Where to save it. It can hold secrets, so only you may read it
+    pub file: PathBuf,
+    #[command(flatten)]
+    pub flags: Flags,
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    #[test]
+    fn the_definitions_are_consistent() {
+        super::Cli::command().debug_assert();
+    }
+}

@@ -1,0 +1,114 @@
+//! Standard output and standard error: colour, width, progress and closed pipes.
+
+use std::io::{self, BufWriter, IsTerminal, Write};
+use std::sync::Arc;
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressFinish};
+
+use super::Status;
+use crate::diagnostic::{Diagnostic, Diagnostics};
+use crate::plan::{Options, Plan, Progress};
+use crate::report::text::{Style, write_lines};
+use crate::report::{self, Line, Mask, Role};
+use crate::session::Session;
+
+/// Columns, when the output is not a terminal.
+const WIDTH: usize = 120;
+/// Work that ends sooner shows no progress.
+const PATIENCE: Duration = Duration::from_millis(300);
+const TICK: Duration = Duration::from_millis(100);
+
+#[derive(Clone, Copy)]
+pub struct Output {
+    pub no_color: bool,
+}
+
+impl Output {
+    pub fn new(no_color: bool) -> Self {
+        let is = |name, test: fn(&str) -> bool| std::env::var(name).is_ok_and(|it| test(&it));
+        let refused = is("NO_COLOR", |it| !it.is_empty()) || is("TERM", |it| it == "dumb");
+        Self { no_color: no_color || refused }
+    }
+
+    pub fn style(self) -> Style {
+        let is_terminal = io::stdout().is_terminal();
+        let columns =
+            || Some(usize::from(crossterm::terminal::size().ok()?.0)).filter(|it| *it > 0);
+        let given = std::env::var("COLUMNS").ok().and_then(|it| it.parse::<u16>().ok());
+        let width = is_terminal.then(columns).flatten().or(given.map(usize::from));
+        Style { colour: is_terminal && !self.no_color, width: width.unwrap_or(WIDTH) }
+    }
+
+    /// To standard error. If that is gone, there is nobody left to tell.
+    pub fn tell(self, lines: &[Line]) {
+        let colour = io::stderr().is_terminal() && !self.no_color;
+        let mut out = BufWriter::new(io::stderr());
+        let _ = write_lines(&mut out, lines, colour).and_then(|()| out.flush());
+    }
+
+    pub fn diagnostics(self, diagnostics: &[Diagnostic], mask: &Mask) {
+        if !diagnostics.is_empty() {
+            self.tell(&report::diagnostics::all(diagnostics, mask));
+        }
+    }
+
+    /// For errors from outside a plan, where no value is known to be sensitive.
+    pub fn failure(self, diagnostics: &[Diagnostic]) -> Status {
+        self.diagnostics(diagnostics, &Mask::of([]));
+        Status::Failed
+    }
+}
+
+/// Help and the version come this way too.
+pub fn usage(error: &clap::Error) -> Status {
+    if !error.use_stderr() {
+        let _ = error.print();
+        return Status::Done;
+    }
+    // It repeats what was typed, which may hold control characters.
+    let lines = error.to_string().lines().map(|it| Line::of(Role::Plain, it)).collect::<Vec<_>>();
+    let _ = lines.iter().try_for_each(|line| writeln!(io::stderr(), "{line}"));
+    Status::Failed
+}
+
+/// A reader that has seen enough is not an error.
+pub fn to_stdout(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Diagnostics> {
+    let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
+    match write(&mut out).and_then(|()| out.flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            let detail = format!("Standard output can't be written: {error}.");
+            Err(Diagnostic::error("Output failed", detail).into())
+        }
+        _ => Ok(()),
+    }
+}
+
+pub async fn plan_with_progress(session: &Session, options: &Options) -> Plan {
+    let progress = Arc::<Progress>::default();
+    // Addresses are left out: a key may be a secret, and there is no mask yet.
+    let message = || match progress.snapshot() {
+        now if now.expected == 0 => format!("{}: {}", options.mode, now.phase),
+        now => format!("{}: {} {} of {}", options.mode, now.phase, now.done, now.expected),
+    };
+    with_spinner(session.plan(options, &progress), message).await
+}
+
+/// Shows the message on standard error, if that is a terminal, until the work ends.
+pub async fn with_spinner<T>(work: impl Future<Output = T>, message: impl Fn() -> String) -> T {
+    if !io::stderr().is_terminal() {
+        return work.await;
+    }
+    let mut work = std::pin::pin!(work);
+    let (mut spinner, mut wait) = (None, PATIENCE);
+    loop {
+        if let Ok(result) = tokio::time::timeout(wait, &mut work).await {
+            return result;
+        }
+        wait = TICK;
+        let new = || ProgressBar::new_spinner().with_finish(ProgressFinish::AndClear);
+        let spinner = spinner.get_or_insert_with(new);
+        spinner.set_message(message());
+        spinner.tick();
+    }
+}

@@ -1,0 +1,142 @@
+//! `plan`, `compare` and `trace`.
+
+use std::io::{self, Write};
+
+use super::args::{Compare, Format, Print};
+use super::output::{Output, plan_with_progress, to_stdout};
+use super::request::Request;
+use super::{Outcome, Status};
+use crate::diagnostic::{Diagnostic, Diagnostics};
+use crate::plan::{Mode, Options, Plan};
+use crate::report::{Line, Mask, Role, export, json, markdown, text};
+use crate::session::{Session, blocking};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Report {
+    Plan,
+    Compare,
+    Trace,
+}
+
+pub async fn plan(args: Print) -> Outcome {
+    run(Report::Plan, args, Vec::new()).await
+}
+
+pub async fn trace(args: Print) -> Outcome {
+    if args.format() == Format::Markdown {
+        return Err(unsupported("trace prints text, json, dot or mermaid."));
+    }
+    run(Report::Trace, args, Vec::new()).await
+}
+
+pub async fn compare(Compare { modes: given, print }: Compare) -> Outcome {
+    if matches!(print.format(), Format::Dot | Format::Mermaid) {
+        return Err(unsupported("compare prints text, json or markdown."));
+    }
+    let mut modes = Vec::new();
+    for mode in given {
+        if !modes.contains(&mode) {
+            modes.push(mode);
+        }
+    }
+    if modes.len() == 1 && print.format() != Format::Json {
+        let error = Diagnostic::error("Nothing to compare", "--modes names only one mode.");
+        return Err(error.hint("Name two or more: --modes normal,destroy.").into());
+    }
+    run(Report::Compare, print, modes).await
+}
+
+fn unsupported(detail: &str) -> Diagnostics {
+    Diagnostic::error("Unsupported format", detail).into()
+}
+
+async fn run(report: Report, args: Print, modes: Vec<Mode>) -> Outcome {
+    let (format, mode_is_typed) = (args.format(), args.flags.planning.names_a_mode());
+    // `compare -destroy` sets that mode beside the normal one.
+    let compared = |asked: Mode| match asked {
+        _ if !modes.is_empty() => modes.clone(),
+        _ if mode_is_typed && asked != Mode::Normal => vec![Mode::Normal, asked],
+        _ => vec![Mode::Normal, Mode::RefreshOnly],
+    };
+    let wanted = |request: &Request, session: &Session| match report {
+        Report::Plan | Report::Trace => Ok(vec![request.options(session)?]),
+        Report::Compare => request.options_for_any_mode(session).map(|options| {
+            compared(options.mode).into_iter().map(|mode| options.in_mode(mode)).collect()
+        }),
+    };
+    let mut printed = false;
+    let outcome = async {
+        let request = Request::new(args.flags, args.from)?;
+        let work = async |session: &std::sync::Arc<Session>| {
+            let mut plans = Vec::new();
+            for options in wanted(&request, session)? {
+                plans.push(plan_with_progress(session, &options).await);
+            }
+            let status = request
+                .status(plans.iter().any(Plan::errored), plans.iter().any(Plan::has_changes));
+            let (output, closing) = (request.output, session.close());
+            printed = true;
+            // On its own thread, a write to a stalled pipe holds up neither signals nor the providers' exit.
+            let printing = blocking(move || show(report, format, plans.leak(), output));
+            tokio::join!(printing, closing).0.map(|()| status)
+        };
+        request.with_session(work).await
+    };
+    match outcome.await {
+        // Programs get JSON even when planning never began.
+        Err(diagnostics) if format == Format::Json && !printed => {
+            let failed = |mode| Plan::failed(&Options::new(mode), diagnostics.clone());
+            let plans: Vec<_> = compared(Mode::Normal).into_iter().map(failed).collect();
+            show(report, format, &plans, Output::new(true)).map(|()| Status::Failed)
+        }
+        outcome => outcome,
+    }
+}
+
+fn show(report: Report, format: Format, plans: &[Plan], output: Output) -> Result<(), Diagnostics> {
+    let plans: Vec<&Plan> = plans.iter().collect();
+    let Some(&first) = plans.first() else { return Ok(()) };
+    // Plain JSON needs no mask, and building one walks every value.
+    let mask = std::cell::LazyCell::new(|| Mask::of(plans.iter().copied()));
+    let style = output.style();
+    let write = |out: &mut dyn Write| -> io::Result<()> {
+        match (report, format) {
+            (Report::Plan, Format::Text) => text::plan(out, first, &mask, style),
+            (Report::Plan, Format::Json) => json::plan(out, first),
+            (Report::Compare, Format::Text) => text::compare(out, &plans, &mask, style),
+            (Report::Compare, Format::Json) => json::compare(out, &plans),
+            (Report::Compare, Format::Markdown) => markdown::compare(out, &plans, &mask),
+            (Report::Trace, Format::Text) => text::trace(out, first, &mask, style),
+            (Report::Trace, Format::Json) => json::trace(out, first, &mask),
+            (_, Format::Markdown) => markdown::plan(out, first, &mask),
+            (_, Format::Dot) => export::dot(out, first, &mask),
+            (_, Format::Mermaid) => export::mermaid(out, first, &mask),
+        }
+    };
+    to_stdout(write)?;
+
+    // What the output had no place for goes to standard error.
+    let for_people = matches!(format, Format::Text | Format::Markdown);
+    let (mut notes, mut diagnostics) = (Vec::new(), Vec::new());
+    for plan in &plans {
+        for note in plan.notes.iter().filter(|_| !for_people) {
+            if !notes.contains(note) {
+                notes.push(note.clone());
+            }
+        }
+        let is_shown = |it: &Diagnostic| match (report, format) {
+            (_, Format::Markdown) => true,
+            (Report::Compare, Format::Text) => it.is_error(),
+            _ => false,
+        };
+        diagnostics.extend(plan.diagnostics.iter().filter(|it| !is_shown(it)).cloned());
+    }
+    let note = |text: &String| Line::of(Role::Muted, "Note: ").with(Role::Plain, mask.text(text));
+    output.tell(&notes.iter().map(note).collect::<Vec<_>>());
+    if !diagnostics.is_empty() {
+        let mut seen = std::collections::HashSet::new();
+        diagnostics.retain(|it| seen.insert(it.clone()));
+        output.diagnostics(&diagnostics, &mask);
+    }
+    Ok(())
+}

@@ -1,0 +1,67 @@
+//! `record`.
+
+use std::sync::Arc;
+
+use super::args::Record;
+use super::output::plan_with_progress;
+use super::request::Request;
+use super::{Outcome, Status};
+use crate::diagnostic::Diagnostic;
+use crate::plan::{Mode, Plan};
+use crate::recording::{Destination, Recording};
+use crate::report::{Line, Mask, Role, json};
+use crate::session::Session;
+
+pub async fn run(Record { file, flags }: Record) -> Outcome {
+    let request = Request::new(flags, None)?;
+    let path = request.settings.root.join(file);
+    let work = async |session: &Arc<Session>| {
+        let options = request.options_for_any_mode(session)?;
+        let destination = Destination::reserve(&path)?;
+        let mut plans = Vec::new();
+        for mode in Mode::ALL {
+            plans.push(plan_with_progress(session, &options.in_mode(mode)).await);
+        }
+        // The capture holds every answer that the session has had, so any further questions belong before it.
+        let mask = Mask::of(&plans);
+        let capture = match session.capture().await {
+            Ok(capture) => capture,
+            Err(diagnostics) => {
+                request.output.diagnostics(&diagnostics, &mask);
+                return Ok(Status::Failed);
+            }
+        };
+        let mut recording = Recording::new(capture, &options)?;
+        for plan in &plans {
+            recording.add_result(plan, |out| json::plan(out, plan))?;
+        }
+        destination.save(&recording)?;
+
+        let failed: Vec<_> = plans.iter().filter(|it| it.errored()).collect();
+        let mut diagnostics = failed.first().map_or(Vec::new(), |it| it.diagnostics.clone());
+        diagnostics.push(secrets_warning(&recording));
+        request.output.diagnostics(&diagnostics, &mask);
+        request.output.tell(&[Line::default(), summary(&path, &failed)]);
+        Ok(if failed.is_empty() { Status::Done } else { Status::Failed })
+    };
+    request.with_session(work).await
+}
+
+fn secrets_warning(recording: &Recording) -> Diagnostic {
+    let detail = format!(
+        "It holds the state, the variables, what the providers answered and the {} file(s) that \
+         were read, sensitive values included, in the clear.",
+        recording.file_count()
+    );
+    Diagnostic::warning("A recording can hold secrets", detail)
+        .hint("Share it only with people who may read the state.")
+}
+
+fn summary(path: &std::path::Path, failed: &[&Plan]) -> Line {
+    let line = Line::of(Role::Plain, format!("Recorded every mode in {}.", path.display()));
+    let modes: Vec<_> = failed.iter().map(|plan| plan.options.mode.name()).collect();
+    match modes.join(", ") {
+        modes if modes.is_empty() => line,
+        modes => line.with(Role::Error, format!(" These have errors: {modes}.")),
+    }
+}

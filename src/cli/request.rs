@@ -1,0 +1,226 @@
+//! What the flags and the environment ask for, together.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::flags::{Flags, FromEnvironment, Planning};
+use super::output::Output;
+use super::{Outcome, Status, signals, spelling};
+use crate::config::Assignment;
+use crate::diagnostic::Diagnostic;
+use crate::plan::{Goal, Mode, Options};
+use crate::session::Session;
+use crate::workspace::{Invocation, Settings};
+
+/// What `--from` calls the built-in recording. A file of this name is `./demo`.
+pub const DEMO: &str = "demo";
+
+/// Weakest first, as Terraform applies them.
+const ARGUMENT_VARIABLES: [&str; 2] = ["TF_CLI_ARGS_plan", "TF_CLI_ARGS"];
+
+pub struct Request {
+    pub settings: Settings,
+    pub output: Output,
+    planning: Planning,
+    invocation: Invocation,
+    from: Option<PathBuf>,
+}
+
+type Environment = BTreeMap<String, String>;
+
+impl Request {
+    pub fn new(flags: Flags, from: Option<PathBuf>) -> Result<Self, Diagnostic> {
+        let text = |it: OsString| it.to_string_lossy().into_owned();
+        let environment: Environment =
+            std::env::vars_os().map(|(name, value)| (text(name), text(value))).collect();
+        let setting = |name: &str| environment.get(name).filter(|it| !it.is_empty());
+
+        // A file was planned in another environment, and this one has no say in it.
+        let applied = if from.is_some() { &Environment::new() } else { &environment };
+        let (planning, invocation) = with_environment(flags.planning, applied)?;
+        let from_environment = environment.iter().filter_map(|(name, text)| {
+            let name = name.strip_prefix("TF_VAR_")?.into();
+            Some(Assignment::Environment { name, text: text.clone() })
+        });
+        let cwd = std::env::current_dir().map_err(|error| no_directory(".".as_ref(), &error))?;
+        let settings = Settings {
+            root: flags.chdir.as_deref().map_or(Ok(cwd.clone()), directory)?,
+            cwd,
+            home: std::env::home_dir(),
+            data_dir: setting("TF_DATA_DIR").map_or(".terraform".into(), PathBuf::from),
+            workspace: setting("TF_WORKSPACE").cloned(),
+            state: planning.state.clone(),
+            flavor: flags.tool,
+            core_version: flags.core_version.filter(|it| !it.is_empty()),
+            encryption_in_environment: setting("TF_ENCRYPTION").is_some(),
+            assignments: from_environment.chain(planning.assignments.0.clone()).collect(),
+        };
+        let output = Output::new(planning.no_color == Some(true));
+        Ok(Self { settings, output, planning, invocation, from })
+    }
+
+    /// Opens the session, and closes it however the work ends: done, failed, by a signal or by a panic.
+    pub async fn with_session(&self, work: impl AsyncFnOnce(&Arc<Session>) -> Outcome) -> Outcome {
+        let mut opened = None;
+        let outcome = signals::guard(async {
+            let session = Arc::new(self.open().await?);
+            work(opened.insert(session)).await
+        })
+        .await;
+        if let Some(session) = opened {
+            session.close().await;
+            // The process is about to end, and freeing a large plan piece by piece takes a while.
+            std::mem::forget(session);
+        }
+        outcome
+    }
+
+    async fn open(&self) -> Result<Session, Diagnostic> {
+        match &self.from {
+            None => Ok(Session::workspace(self.settings.clone(), self.invocation.clone())),
+            Some(file) if file.as_os_str() == DEMO => Session::demo(&self.settings),
+            Some(file) => Session::open(file, &self.settings).await,
+        }
+    }
+
+    /// The options for planning one mode.
+    pub fn options(&self, session: &Session) -> Result<Options, Diagnostic> {
+        let options = self.options_for_any_mode(session)?;
+        if options.mode.goal() != Goal::Converge && !self.planning.replace.is_empty() {
+            let detail = format!("-replace can't be used in {} mode.", options.mode);
+            return Err(self.incompatible(detail));
+        }
+        Ok(options.in_mode(options.mode))
+    }
+
+    /// To be narrowed with [`Options::in_mode`]. What the user leaves unsaid is as the session's file has it.
+    pub fn options_for_any_mode(&self, session: &Session) -> Result<Options, Diagnostic> {
+        let Planning { target, exclude, replace, parallelism, .. } = self.planning.clone();
+        let mut options = session.own_options().unwrap_or(Options::new(Mode::Normal));
+        if self.planning.names_a_mode() {
+            options.mode = self.mode()?;
+        }
+        match (target.is_empty(), exclude.is_empty()) {
+            (true, true) => {}
+            (false, false) => {
+                return Err(self.incompatible("-target and -exclude can't be used together."));
+            }
+            _ => (options.targets, options.excludes) = (target, exclude),
+        }
+        if !replace.is_empty() {
+            options.replace = replace;
+        }
+        options.parallelism = parallelism.unwrap_or(options.parallelism);
+        Ok(options)
+    }
+
+    fn mode(&self) -> Result<Mode, Diagnostic> {
+        let Planning { refresh_only, refresh, destroy, .. } = self.planning;
+        match (refresh_only == Some(true), refresh != Some(false), destroy == Some(true)) {
+            (false, true, false) => Ok(Mode::Normal),
+            (false, false, false) => Ok(Mode::NoRefresh),
+            (false, true, true) => Ok(Mode::Destroy),
+            (false, false, true) => Ok(Mode::DestroyNoRefresh),
+            (true, true, false) => Ok(Mode::RefreshOnly),
+            (true, _, true) => Err(self.incompatible("-refresh-only can't be used with -destroy.")),
+            (true, false, _) => {
+                Err(self.incompatible("-refresh-only with -refresh=false would do nothing."))
+            }
+        }
+    }
+
+    fn incompatible(&self, detail: impl Into<String>) -> Diagnostic {
+        let set = self.invocation.environment_arguments.keys().map(String::as_str);
+        let set: Vec<_> = set.filter(|name| ARGUMENT_VARIABLES.contains(name)).collect();
+        Diagnostic::error("Incompatible plan options", detail).hint(match set.join(" and ") {
+            names if names.is_empty() => "Leave one of them out.".into(),
+            names => format!("Leave one of them out. Flags also come from {names}."),
+        })
+    }
+
+    pub fn status(&self, errored: bool, has_changes: bool) -> Status {
+        match (errored, has_changes && self.planning.detailed_exitcode == Some(true)) {
+            (true, _) => Status::Failed,
+            (false, true) => Status::Changes,
+            (false, false) => Status::Done,
+        }
+    }
+}
+
+fn with_environment(
+    typed: Planning,
+    environment: &Environment,
+) -> Result<(Planning, Invocation), Diagnostic> {
+    let mut invocation = Invocation::default();
+    for (name, text) in environment.iter().filter(|(name, _)| name.starts_with("TF_CLI_ARGS")) {
+        match shlex::split(text) {
+            Some(words) if words.is_empty() => {}
+            Some(words) => drop(invocation.environment_arguments.insert(name.clone(), words)),
+            None if ARGUMENT_VARIABLES.contains(&name.as_str()) => {
+                return Err(invalid_variable(name, "a quote is not closed"));
+            }
+            None => {}
+        }
+    }
+    let mut sources = Vec::new();
+    for name in ARGUMENT_VARIABLES {
+        let Some(words) = invocation.environment_arguments.get(name) else { continue };
+        let words = std::iter::once(name.into()).chain(words.iter().map(OsString::from));
+        let parsed = spelling::parse::<FromEnvironment>(words).map_err(|error| {
+            let message = error.to_string();
+            invalid_variable(
+                name,
+                message.lines().next().unwrap_or("").trim_start_matches("error: "),
+            )
+        })?;
+        sources.push((name, parsed.planning));
+    }
+    sources.push((Invocation::COMMAND_LINE, typed));
+    let last_word = sources.iter().rev().find_map(|(name, it)| Some((*name, it.refresh?)));
+    invocation.refresh_skipped_by = last_word.filter(|it| !it.1).map(|(name, _)| name.into());
+    Ok((sources.into_iter().map(|it| it.1).fold(Planning::default(), Planning::then), invocation))
+}
+
+fn invalid_variable(name: &str, fault: &str) -> Diagnostic {
+    Diagnostic::error(format!("Invalid {name}"), format!("Its flags can't be used: {fault}."))
+        .hint(format!("Correct {name}, or unset it for this command."))
+}
+
+fn directory(path: &Path) -> Result<PathBuf, Diagnostic> {
+    match path.canonicalize().map_err(|error| no_directory(path, &error))? {
+        found if found.is_dir() => Ok(found),
+        _ => Err(Diagnostic::error("Not a directory", format!("{} is a file.", path.display()))
+            .hint("For a recording or a saved plan, use `planscope open FILE` or --from FILE.")),
+    }
+}
+
+fn no_directory(path: &Path, error: &std::io::Error) -> Diagnostic {
+    let detail = format!("The directory {} can't be entered: {error}.", path.display());
+    Diagnostic::error("No such directory", detail).hint("`planscope --help` lists the commands.")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_strongest_refresh_flag_is_the_one_remembered() {
+        for (general, for_plan, typed, want) in [
+            ("", "-lock=false -refresh=false", None, Some("TF_CLI_ARGS_plan")),
+            ("-refresh=false", "-refresh=true", None, Some("TF_CLI_ARGS")),
+            ("-refresh=true", "-refresh=false", None, None),
+            ("", "-refresh=false", Some(true), None),
+            ("-refresh=false", "", Some(false), Some(Invocation::COMMAND_LINE)),
+        ] {
+            let environment = [("TF_CLI_ARGS", general), ("TF_CLI_ARGS_plan", for_plan)];
+            let environment = environment.map(|(name, text)| (name.into(), text.into())).into();
+            let mut flags = Planning::default();
+            flags.refresh = typed;
+            let (merged, invocation) = with_environment(flags, &environment).unwrap();
+            assert_eq!(invocation.refresh_skipped_by.as_deref(), want);
+            assert_eq!(merged.refresh == Some(false), want.is_some());
+        }
+    }
+}

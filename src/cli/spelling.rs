@@ -1,0 +1,76 @@
+//! Terraform writes long flags with one dash and clap with two. Both are taken.
+
+use std::ffi::OsString;
+
+use clap::{Arg, Command, Parser};
+
+/// `words` starts with the program's name. Flags may come before the command, as `-chdir` does in Terraform.
+pub fn parse<P: Parser>(words: impl IntoIterator<Item = OsString>) -> Result<P, clap::Error> {
+    let mut command = P::command();
+    command.build();
+    P::try_parse_from(respell(&command, words))
+}
+
+fn respell(command: &Command, words: impl IntoIterator<Item = OsString>) -> Vec<OsString> {
+    let mut words = words.into_iter();
+    let mut spelled = Vec::from_iter(words.next());
+    let mut seen_operand = false;
+    while let Some(word) = words.next() {
+        let text = word.to_string_lossy();
+        if text == "--" {
+            spelled.push(word);
+            break;
+        }
+        let Some(flag) = text.strip_prefix('-').filter(|it| it.len() > 1) else {
+            let is_command = !seen_operand && command.find_subcommand(&word).is_some();
+            seen_operand |= !text.starts_with('-');
+            spelled.insert(if is_command { 1 } else { spelled.len() }, word);
+            continue;
+        };
+        let mut long = OsString::from(if flag.starts_with('-') { "" } else { "-" });
+        long.push(&word);
+        // Joined to its flag, a value may start with a dash.
+        if needs_value(command, flag.trim_start_matches('-'))
+            && let Some(value) = words.next()
+        {
+            long.push("=");
+            long.push(value);
+        }
+        spelled.push(long);
+    }
+    spelled.extend(words);
+    spelled
+}
+
+fn needs_value(command: &Command, name: &str) -> bool {
+    let needs = |arg: &Arg| arg.get_num_args().is_some_and(|range| range.min_values() > 0);
+    let commands = std::iter::once(command).chain(command.get_subcommands());
+    commands.flat_map(Command::get_arguments).any(|arg| arg.get_long() == Some(name) && needs(arg))
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    use super::*;
+
+    #[test]
+    fn only_flags_gain_a_dash_and_the_command_comes_first() {
+        let mut command = crate::cli::Cli::command();
+        command.build();
+        for (given, want) in [
+            ("p -chdir=a plan -destroy --json", "p plan --chdir=a --destroy --json"),
+            ("p -chdir plan trace -h", "p trace --chdir=plan -h"),
+            (
+                "p plan -var -x=1 -var=y=-2 -refresh=false",
+                "p plan --var=-x=1 --var=y=-2 --refresh=false",
+            ),
+            ("p open plan", "p open plan"),
+            ("p record -- -file", "p record -- -file"),
+            ("p plan -state", "p plan --state"),
+        ] {
+            let spelled = respell(&command, given.split(' ').map(OsString::from));
+            assert_eq!(spelled.join(" ".as_ref()), want);
+        }
+    }
+}

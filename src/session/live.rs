@@ -1,0 +1,271 @@
+//! A session on a real working directory.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, OnceLock};
+
+use parking_lot::Mutex;
+use tokio::sync::OnceCell;
+
+use super::blocking;
+use super::watch::{Disks, Watch};
+use crate::address::{Name, ProviderSource};
+use crate::config::{self, Config, CoreVersion, InputValue, LoadOptions};
+use crate::diagnostic::{Diagnostic, Diagnostics, has_errors};
+use crate::host::{Disk, Files, Flavor, Host};
+use crate::plan::{self, Inputs, Options, Plan, Progress};
+use crate::provider::{Installation, Locked, Plugins, Providers};
+use crate::recording::Capture;
+use crate::workspace::{self, Invocation, Settings, StateDocument, StateReader, StateSource};
+
+pub struct Live {
+    pub settings: Settings,
+    pub invocation: Invocation,
+    pub watch: Watch,
+    /// Replaced on a reload; plans under way keep the one they began with.
+    loaded: Mutex<Arc<OnceCell<Loaded>>>,
+    kept: Mutex<Kept>,
+    /// What the installed tool said, as asking it takes longer than a reload.
+    installed_version: OnceLock<Option<CoreVersion>>,
+}
+
+/// One reading of the directory.
+struct Loaded {
+    ready: Result<Ready, Diagnostics>,
+    notes: Vec<String>,
+    disks: Arc<Disks>,
+}
+
+struct Ready {
+    inputs: Arc<Inputs>,
+    providers: Arc<Providers>,
+    state_text: Arc<[u8]>,
+}
+
+/// What outlives a reload.
+struct Kept {
+    workspace: String,
+    /// Fixed until a refresh, so that `plantimestamp()` doesn't make every save ask the providers again.
+    now: jiff::Timestamp,
+    running: Option<Running>,
+    state: Option<(StateSource, StateDocument)>,
+}
+
+#[derive(Clone)]
+struct Running {
+    providers: Arc<Providers>,
+    remote_states: Arc<StateReader>,
+    /// What they were started for.
+    selection: (Flavor, BTreeMap<ProviderSource, String>),
+}
+
+/// All but the state, which may be far away.
+struct Local {
+    config: Arc<Config>,
+    variables: BTreeMap<Name, InputValue>,
+    workspace: String,
+    source: StateSource,
+    host: Host,
+    providers: Arc<Providers>,
+    warnings: Diagnostics,
+}
+
+impl Live {
+    pub fn new(settings: Settings, invocation: Invocation) -> Self {
+        let workspace = settings.selected_workspace(&Disk::new(&settings.root)).unwrap_or_default();
+        let kept = Kept { workspace, now: jiff::Timestamp::now(), running: None, state: None };
+        Self {
+            settings,
+            invocation,
+            watch: Watch::default(),
+            loaded: Mutex::default(),
+            kept: Mutex::new(kept),
+            installed_version: OnceLock::new(),
+        }
+    }
+
+    pub async fn plan(self: &Arc<Self>, options: &Options, progress: &Arc<Progress>) -> Plan {
+        let cell = self.loaded.lock().clone();
+        let loaded = cell.get_or_init(|| self.load(progress)).await;
+        let planning = self.watch.planning();
+        let mut plan = match &loaded.ready {
+            Ok(Ready { inputs, providers, .. }) => {
+                plan::run(inputs, providers, options, progress).await
+            }
+            Err(diagnostics) => Plan::failed(options, diagnostics.clone()),
+        };
+        drop(planning);
+        plan.notes.extend_from_slice(&loaded.notes);
+        plan
+    }
+
+    pub async fn inputs(self: &Arc<Self>) -> Option<Arc<Inputs>> {
+        let (cell, progress) = (self.loaded.lock().clone(), Progress::default());
+        let loaded = cell.get_or_init(|| self.load(&progress)).await;
+        Some(loaded.ready.as_ref().ok()?.inputs.clone())
+    }
+
+    pub async fn capture(self: &Arc<Self>) -> Result<Capture, Diagnostics> {
+        let (cell, progress) = (self.loaded.lock().clone(), Progress::default());
+        let Loaded { ready, notes, disks } = cell.get_or_init(|| self.load(&progress)).await;
+        let Ready { inputs, providers, state_text } = ready.as_ref().map_err(Clone::clone)?;
+        let files = disks.snapshot().map_err(|error| {
+            Diagnostic::error("Unreadable file", format!("A file can't be recorded: {error}."))
+        })?;
+        Ok(Capture {
+            settings: self.settings.clone(),
+            invocation: self.invocation.clone(),
+            core_version: self.core_version().await,
+            inputs: inputs.clone(),
+            files,
+            state: state_text.clone(),
+            answers: providers.snapshot(),
+            notes: notes.clone(),
+        })
+    }
+
+    pub fn workspace(&self) -> String {
+        self.kept.lock().workspace.clone()
+    }
+
+    pub fn providers(&self) -> Option<Arc<Providers>> {
+        Some(self.kept.lock().running.as_ref()?.providers.clone())
+    }
+
+    pub async fn core_version(self: &Arc<Self>) -> CoreVersion {
+        let live = self.clone();
+        blocking(move || {
+            let disk = Disk::new(&live.settings.root);
+            live.find_core_version(workspace::detect_flavor(&live.settings, &disk), &disk)
+        })
+        .await
+    }
+
+    pub fn reload(&self) {
+        *self.loaded.lock() = Arc::default();
+        self.watch.follow(None);
+        if let Some(providers) = self.providers() {
+            providers.forget_local_readings();
+        }
+    }
+
+    pub fn refresh(&self) {
+        let mut kept = self.kept.lock();
+        kept.now = jiff::Timestamp::now();
+        kept.state.take_if(|(source, _)| !matches!(source, StateSource::File { .. }));
+        if let Some(running) = &kept.running {
+            running.remote_states.forget();
+            running.providers.forget_readings();
+        }
+        drop(kept);
+        self.reload();
+    }
+
+    pub async fn close(&self) {
+        self.watch.stop();
+        if let Some(providers) = self.providers() {
+            providers.stop().await;
+        }
+    }
+
+    async fn load(self: &Arc<Self>, progress: &Progress) -> Loaded {
+        progress.enter("Loading the configuration", 0);
+        let disks = Arc::new(Disks::new(&self.settings.root));
+        self.watch.follow(Some(&disks));
+        let (live, read) = (self.clone(), disks.clone());
+        let (local, notes) = blocking(move || {
+            let mut notes = Vec::new();
+            (live.load_local(&read, &mut notes), notes)
+        })
+        .await;
+        self.watch.look_again();
+        progress.enter("Reading the state", 0);
+        let ready = async { self.add_state(local?).await }.await;
+        Loaded { ready, notes, disks }
+    }
+
+    fn load_local(&self, disks: &Disks, notes: &mut Vec<String>) -> Result<Local, Diagnostics> {
+        let Settings { root, cwd, home, data_dir, assignments, .. } = &self.settings;
+        let flavor = workspace::detect_flavor(&self.settings, &*disks.setup);
+        let started = self.start_providers(flavor, &disks.setup);
+        let host = Host {
+            files: disks.configuration.clone(),
+            root: root.clone(),
+            cwd: cwd.clone(),
+            home: home.clone(),
+            now: self.kept.lock().now,
+            flavor,
+        };
+        let (config, mut diagnostics) = config::load(&LoadOptions {
+            host: &host,
+            data_dir: data_dir.clone(),
+            core_version: &|| self.find_core_version(flavor, &disks.setup),
+            assignments,
+        });
+        let Some(config) = config.filter(|_| !has_errors(&diagnostics)) else {
+            return Err(diagnostics);
+        };
+        notes.extend(workspace::remote_variables_note(&config.module));
+
+        let (providers, locked) = started?;
+        let workspace = self.settings.selected_workspace(&*disks.setup)?;
+        self.kept.lock().workspace.clone_from(&workspace);
+        let source =
+            StateSource::locate(&self.settings, &config.module, flavor, &workspace, &disks.setup)?;
+        diagnostics.extend(source.flag_warning(&self.settings));
+        diagnostics.extend(workspace::check_locked_versions(&config, &locked, flavor));
+        let host = Host { files: disks.variables.clone(), ..host };
+        let (variables, about_variables) = config::root_values(&config.module, assignments, &host);
+        diagnostics.extend(about_variables);
+        if has_errors(&diagnostics) {
+            return Err(diagnostics);
+        }
+        let host = Host { files: disks.functions.clone(), ..host };
+        Ok(Local { config, variables, workspace, source, host, providers, warnings: diagnostics })
+    }
+
+    async fn add_state(&self, local: Local) -> Result<Ready, Diagnostics> {
+        let Local { config, variables, workspace, source, host, providers, warnings } = local;
+        let unchanged = self.kept.lock().state.clone().filter(|(known, _)| *known == source);
+        let document = match unchanged {
+            Some((_, document)) => document,
+            None => source.read(&self.settings, host.flavor).await?,
+        };
+        self.kept.lock().state = Some((source, document.clone()));
+        let StateDocument { state, bytes: state_text } = document;
+        let inputs =
+            Inputs { config, state, variables, workspace: workspace.into(), host, warnings };
+        Ok(Ready { inputs: Arc::new(inputs), providers, state_text })
+    }
+
+    /// Keeps the providers that are running, unless `init` has since selected others.
+    fn start_providers(
+        &self,
+        flavor: Flavor,
+        disk: &Arc<Disk>,
+    ) -> Result<(Arc<Providers>, BTreeMap<ProviderSource, Locked>), Diagnostic> {
+        let Settings { root, data_dir, .. } = &self.settings;
+        // The plugins read these themselves; asking for them here has them watched.
+        let _ = (disk.read(".terraform.lock.hcl".as_ref()), disk.kind(&data_dir.join("providers")));
+        let plugins = Plugins::new(Installation::new(root.clone(), data_dir.clone(), flavor)?);
+        let locked = plugins.locked()?;
+        let versions = locked.iter().map(|(source, it)| (source.clone(), it.version.clone()));
+        let selection = (flavor, versions.collect());
+
+        let mut kept = self.kept.lock();
+        if let Some(outdated) = kept.running.take_if(|it| it.selection != selection) {
+            tokio::spawn(async move { outdated.providers.stop().await });
+        }
+        let running = kept.running.get_or_insert_with(|| {
+            let remote_states = Arc::new(StateReader::new(flavor, disk.clone()));
+            let providers = Providers::new(plugins, remote_states.clone());
+            providers.start_early(locked.keys().cloned());
+            Running { providers, remote_states, selection }
+        });
+        running.remote_states.use_disk(disk.clone());
+        Ok((running.providers.clone(), locked))
+    }
+
+    fn find_core_version(&self, flavor: Flavor, disk: &Disk) -> CoreVersion {
+        workspace::core_version(&self.settings, flavor, disk, &self.installed_version)
+    }
+}

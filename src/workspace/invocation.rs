@@ -1,0 +1,30 @@
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+/// The circumstances of a run that can explain its plan.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Invocation {
+    /// The words of every `TF_CLI_ARGS*` variable, by its name. They can hold secrets.
+    pub environment_arguments: BTreeMap<String, Vec<String>>,
+    /// Where the `-refresh=false` in force came from: [`Self::COMMAND_LINE`], or a variable's name.
+    pub refresh_skipped_by: Option<String>,
+}
+
+impl Invocation {
+    pub const COMMAND_LINE: &str = "the command line";
+
+    /// Only the words about refreshing, none of which is a secret.
+    #[must_use]
+    pub fn without_secrets(&self) -> Self {
+        let mut kept = self.clone();
+        for words in kept.environment_arguments.values_mut() {
+            words.retain(|word| {
+                let flag = word.split('=').next().unwrap_or_default();
+                matches!(flag, "-refresh" | "--refresh" | "-refresh-only" | "--refresh-only")
+            });
+        }
+        kept.environment_arguments.retain(|_, words| !words.is_empty());
+        kept
+    }
+}
