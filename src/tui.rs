@@ -4,6 +4,7 @@
 
 pub mod app;
 pub mod canvas;
+mod compare;
 mod editor;
 pub mod filter;
 pub mod keys;
@@ -42,7 +43,7 @@ const GRACE: Duration = Duration::from_millis(8);
 
 /// The tabs, in order.
 fn views() -> Vec<Box<dyn View>> {
-    vec![Box::<review::PlanView>::default()]
+    vec![Box::<review::PlanView>::default(), Box::<compare::CompareView>::default()]
 }
 
 /// Takes over the terminal until the user quits, and restores it on every way out, being dropped included.

@@ -143,12 +143,7 @@ impl App {
             }
             Command::Edit => self.edit(),
             Command::Copy => self.copy(),
-            Command::Problems => {
-                match self.planned().map(|it| it.latest.summary.problems.clone()) {
-                    Some(lines) if !lines.is_empty() => self.open_text("Problems", lines),
-                    _ => self.say("No errors, warnings or notes."),
-                }
-            }
+            Command::Problems => self.show_problems(),
             Command::SlowCalls => {
                 match self.planned().map(|it| it.shown().summary.slow_calls.clone()) {
                     Some(lines) => self.open_text("Slowest provider calls", lines),
@@ -230,6 +225,16 @@ impl App {
         };
         self.message = Some(Line::of(Role::Create, "Copied ").with(Role::Plain, what));
         self.effects.push(Effect::Copy(text));
+    }
+
+    fn show_problems(&mut self) {
+        let planned = self.planned();
+        let of_view =
+            planned.filter(|it| it.last_good.is_none()).and_then(|_| self.tab().view.problems());
+        match of_view.or_else(|| planned.map(|it| it.latest.summary.problems.clone())) {
+            Some(lines) if !lines.is_empty() => self.open_text("Problems", lines),
+            _ => self.say("No errors, warnings or notes."),
+        }
     }
 
     fn toggle_help(&mut self) {

@@ -1,10 +1,11 @@
-//! What is shown when there is no plan to explore.
+//! What the views share: the screens that stand in for content, and a few kinds of line.
 
 use ratatui::layout::Rect;
 
 use super::canvas::{Canvas, fit};
 use super::keys::{Command, key_of};
 use crate::plan::{Mode, Snapshot};
+use crate::report::words::{Badge, badge_line};
 use crate::report::{Line, Role};
 
 const BAR_CELLS: usize = 40;
@@ -68,4 +69,10 @@ pub fn offers(next: &[(Command, &str)]) -> Line {
             .with(Role::Accent, key_of(*command))
             .with(Role::Muted, format!(" {effect}"))
     })
+}
+
+/// As many of the first badges as fit whole.
+pub fn badges(badges: &[Badge], room: usize) -> Line {
+    let mut lines = (0..=badges.len()).rev().map(|count| badge_line(&badges[..count]));
+    lines.find(|it| it.width() <= room).unwrap_or_default()
 }

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use crate::address::{ModuleAddress, Name, ObjectAddress, ResourceAddress};
+use crate::report::compare::Subject;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Selection {
@@ -25,6 +26,28 @@ impl Selection {
             Self::Output(_) => return None,
         };
         (!module.is_root()).then_some(Self::Module(module))
+    }
+
+    /// Whether it is the subject, or a resource or module around it.
+    pub fn holds(&self, subject: &Subject) -> bool {
+        match (self, subject) {
+            (Self::Module(module), Subject::Object(it)) => module.contains(&it.instance.module),
+            (Self::Resource(ResourceAddress { module, resource }), Subject::Object(it)) => {
+                *resource == it.instance.resource && *module == it.instance.module
+            }
+            (Self::Object(object), Subject::Object(it)) => object == it,
+            (Self::Output(name), Subject::Output(it)) => name == it,
+            (Self::Output(_), Subject::Object(_)) | (_, Subject::Output(_)) => false,
+        }
+    }
+}
+
+impl From<&Subject> for Selection {
+    fn from(subject: &Subject) -> Self {
+        match subject {
+            Subject::Object(address) => Self::Object(address.clone()),
+            Subject::Output(name) => Self::Output(name.clone()),
+        }
     }
 }
 

@@ -140,9 +140,10 @@ fn read_input() -> UnboundedReceiver<Event> {
 /// For a terminal that closes without sending SIGHUP.
 async fn hung_up() {
     #[cfg(unix)]
-    if let Ok(terminal) =
-        tokio::io::unix::AsyncFd::with_interest(stdout(), tokio::io::Interest::READABLE)
-    {
+    // SAFETY: nothing in this program closes or replaces standard output.
+    if let Ok(terminal) = unsafe {
+        tokio::io::unix::AsyncFd::register_with_interest(stdout(), tokio::io::Interest::READABLE)
+    } {
         while let Ok(mut readiness) = terminal.readable().await {
             if readiness.ready().is_read_closed() {
                 return;

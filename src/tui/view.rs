@@ -56,6 +56,11 @@ pub trait View {
         false
     }
 
+    /// What `!` shows in place of the plan's own errors and warnings.
+    fn problems(&self) -> Option<Vec<Line>> {
+        None
+    }
+
     /// While this is `Some`, the view gets [`Command::Tick`] that often.
     fn tick(&self) -> Option<Duration> {
         None

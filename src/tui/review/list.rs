@@ -152,9 +152,7 @@ impl List<'_> {
     /// The badges that fit whole, then why it is an orphan if that does.
     fn notes(&self, node: &Node, room: usize) -> Line {
         let Item::Instance(place) = node.item else { return node.note.clone() };
-        let fitting =
-            (0..=node.badges.len()).rev().map(|count| words::badge_line(&node.badges[..count]));
-        let badges = fitting.into_iter().find(|it| it.width() <= room).unwrap_or_default();
+        let badges = screens::badges(&node.badges, room);
         let InstanceKind::Orphan(why) = self.shown.plan.instances[place].kind else {
             return badges;
         };
