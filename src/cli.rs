@@ -9,6 +9,7 @@ mod record;
 mod request;
 mod signals;
 mod spelling;
+mod verify;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -77,6 +78,7 @@ async fn run(cli: Cli) -> Outcome {
         Command::Compare(args) => print::compare(args).await,
         Command::Trace(args) => print::trace(args).await,
         Command::Record(args) => record::run(args).await,
+        Command::Verify(flags) => verify::run(flags).await,
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "planscope", &mut script);

@@ -32,6 +32,7 @@ pub mod plan;
 pub mod recording;
 pub mod saved_plan;
 pub mod session;
+pub mod verify;
 pub mod workspace;
 
 // What people see.

@@ -4,7 +4,6 @@ mod destination;
 mod replay;
 
 use std::collections::BTreeMap;
-use std::io::{self, Write};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -19,7 +18,7 @@ pub use replay::Replay;
 use crate::config::CoreVersion;
 use crate::diagnostic::Diagnostic;
 use crate::host::{Flavor, Snapshot};
-use crate::plan::{Inputs, Options, Plan};
+use crate::plan::{Inputs, Mode, Options};
 use crate::value::{Type, json};
 use crate::workspace::{Invocation, Settings};
 use crate::{document, provider};
@@ -119,25 +118,9 @@ impl Recording {
         })
     }
 
-    /// Keeps a finished plan, as `write` gives it in the format of `terraform show -json`.
-    pub fn add_result(
-        &mut self,
-        plan: &Plan,
-        write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-    ) -> Result<(), Diagnostic> {
-        let failed = |error: &dyn std::fmt::Display| unrecordable("A plan", error);
-        let mut text = Vec::new();
-        write(&mut text).map_err(|error| failed(&error))?;
-        let mut parts: BTreeMap<String, Box<RawValue>> =
-            document::parse(&text).map_err(|fault| failed(&fault))?;
-        if let Some(part) = parts.get_mut("variables") {
-            let mut values: BTreeMap<String, Box<RawValue>> =
-                document::parse(part.get().as_bytes()).map_err(|fault| failed(&fault))?;
-            values.retain(|name, _| self.variables.get(name).is_none_or(|it| it.given.is_some()));
-            *part = serde_json::value::to_raw_value(&values).map_err(|error| failed(&error))?;
-        }
-        let result = serde_json::value::to_raw_value(&parts).map_err(|error| failed(&error))?;
-        self.results.insert(plan.options.mode.name().into(), result);
+    /// Keeps a finished plan, given in the format of `terraform show -json`.
+    pub fn add_result(&mut self, mode: Mode, json: &[u8]) -> Result<(), Diagnostic> {
+        self.results.insert(mode.name().into(), compact("A plan", json)?);
         Ok(())
     }
 

@@ -4,6 +4,7 @@
 
 mod file;
 mod instances;
+mod walk;
 
 use crate::config::CoreVersion;
 use crate::diagnostic::{Diagnostic, Severity};
@@ -106,6 +107,7 @@ fn plan(name: &str, file: &File, known_mode: Option<Mode>) -> Result<Plan, Fault
     plan.relevant = relevant
         .filter_map(|it| Some((it.resource.parse().ok()?, file::path(&it.attribute))))
         .collect();
+    plan.trace = walk::infer(&file.configuration.root_module, &plan);
     if known_mode.is_none() {
         plan.notes.push(format!(
             "{name} doesn't say how it was planned: {mode} mode and the flags are inferred, and \

@@ -71,6 +71,14 @@ pub enum Command {
   planscope record ~/incident.json
   planscope compare --from ~/incident.json")]
     Record(Record),
+    /// Plan with your own terraform or tofu too, and list any difference
+    ///
+    /// The tool takes no lock and leaves nothing behind. The exit status is 0 if both make the same
+    /// plan, and 1 otherwise.
+    #[command(after_help = "Examples:
+  planscope verify
+  planscope verify -refresh-only -var-file=prod.tfvars")]
+    Verify(Flags),
     /// Print a completion script for a shell
     #[command(after_help = "Example:
   planscope completions bash > ~/.local/share/bash-completion/completions/planscope")]
@@ -91,7 +99,7 @@ impl Cli {
             | Some(Command::Demo(screen) | Command::Open { screen, .. }) => Some(&screen.flags),
             Some(Command::Plan(print) | Command::Trace(print))
             | Some(Command::Compare(Compare { print, .. })) => Some(&print.flags),
-            Some(Command::Record(Record { flags, .. })) => Some(flags),
+            Some(Command::Record(Record { flags, .. }) | Command::Verify(flags)) => Some(flags),
             Some(Command::Completions { .. } | Command::Man) => None,
         }
     }

@@ -84,6 +84,13 @@ pub fn to_stdout(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result
     }
 }
 
+/// What `plan --json` would print.
+pub fn json_text(plan: &Plan) -> Result<Vec<u8>, Diagnostic> {
+    let mut text = Vec::new();
+    let written = report::json::plan(&mut text, plan);
+    written.map(|()| text).map_err(|error| Diagnostic::error("Output failed", error.to_string()))
+}
+
 pub async fn plan_with_progress(session: &Session, options: &Options) -> Plan {
     let progress = Arc::<Progress>::default();
     // Addresses are left out: a key may be a secret, and there is no mask yet.

@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use super::args::Record;
-use super::output::plan_with_progress;
+use super::output::{json_text, plan_with_progress};
 use super::request::Request;
 use super::{Outcome, Status};
 use crate::diagnostic::Diagnostic;
 use crate::plan::{Mode, Plan};
 use crate::recording::{Destination, Recording};
-use crate::report::{Line, Mask, Role, json};
+use crate::report::{Line, Mask, Role};
 use crate::session::Session;
 
 pub async fn run(Record { file, flags }: Record) -> Outcome {
@@ -33,7 +33,7 @@ pub async fn run(Record { file, flags }: Record) -> Outcome {
         };
         let mut recording = Recording::new(capture, &options)?;
         for plan in &plans {
-            recording.add_result(plan, |out| json::plan(out, plan))?;
+            recording.add_result(plan.options.mode, &json_text(plan)?)?;
         }
         destination.save(&recording)?;
 

@@ -1,0 +1,80 @@
+//! `verify`.
+
+use std::sync::Arc;
+
+use super::flags::Flags;
+use super::output::{json_text, plan_with_progress, to_stdout, with_spinner};
+use super::request::Request;
+use super::{Outcome, Status};
+use crate::diagnostic::Diagnostic;
+use crate::plan::Plan;
+use crate::report::{Line, Mask, Role, text};
+use crate::saved_plan::SavedPlan;
+use crate::session::{Session, blocking};
+use crate::verify::{Difference, differences, reference_plan};
+
+const VALUE_WIDTH: usize = 200;
+
+pub async fn run(flags: Flags) -> Outcome {
+    let request = Request::new(flags, None)?;
+    let work = async |session: &Arc<Session>| {
+        let options = request.options(session)?;
+        let ours = plan_with_progress(session, &options).await;
+        session.close().await;
+        // Without the configuration, there is no telling that the tool would leave nothing behind.
+        let Some(inputs) = &ours.inputs else { return Err(ours.diagnostics) };
+        let program = inputs.host.flavor.program();
+        let theirs = reference_plan(&request.settings, inputs, &options);
+        let theirs = with_spinner(theirs, || format!("Planning with {program}")).await?;
+
+        let mask = Mask::of([&ours, &theirs]);
+        let (lines, status) = match (ours.errored(), theirs.errored()) {
+            (false, false) => listing(&as_printed(&ours)?, &theirs, program, &mask),
+            (true, true) => failure(format!("planscope and {program} both fail.")),
+            (true, false) => failure(format!("planscope fails where {program} makes a plan.")),
+            (false, true) => failure(format!("{program} fails where planscope makes a plan.")),
+        };
+        let errors = ours.diagnostics.iter().chain(&theirs.diagnostics).filter(|it| it.is_error());
+        request.output.diagnostics(&errors.cloned().collect::<Vec<_>>(), &mask);
+        let colour = request.output.style().colour;
+        blocking(move || to_stdout(|out| text::write_lines(out, &lines, colour))).await?;
+        Ok(status)
+    };
+    request.with_session(work).await
+}
+
+/// The plan as `plan --json` gives it, which is what is meant to equal the tool's.
+fn as_printed(plan: &Plan) -> Result<Plan, Diagnostic> {
+    let text = json_text(plan)?;
+    Ok(SavedPlan::parse("planscope's plan", &text, Some(plan.options.mode))?.into_plan())
+}
+
+fn failure(verdict: String) -> (Vec<Line>, Status) {
+    (vec![Line::of(Role::Error, verdict)], Status::Failed)
+}
+
+fn listing(ours: &Plan, theirs: &Plan, program: &str, mask: &Mask) -> (Vec<Line>, Status) {
+    let (found, mode) = (differences([ours, theirs]), ours.options.mode);
+    if found.is_empty() {
+        let (objects, outputs) = (ours.instances.len(), ours.outputs.len());
+        let verdict = format!(
+            "planscope and {program} agree in {mode} mode: {objects} object(s), {outputs} output(s)."
+        );
+        return (vec![Line::of(Role::Create, verdict)], Status::Done);
+    }
+    let mut lines = Vec::new();
+    for Difference { subject, aspect, path, values } in &found {
+        let heading =
+            mask.address(Role::Heading, subject).with(Role::Plain, format!(": {aspect} "));
+        lines.push(heading.followed_by(mask.address(Role::Name, path)));
+        for (name, value) in ["planscope", program].into_iter().zip(values) {
+            let shown = value.as_ref().map(|it| mask.value(it, VALUE_WIDTH));
+            let shown = shown.unwrap_or_else(|| Line::of(Role::Muted, "(absent)"));
+            lines.push(Line::of(Role::Muted, format!("  {name:<10} ")).followed_by(shown));
+        }
+    }
+    let verdict = format!("{} difference(s) from {program} in {mode} mode.", found.len());
+    let caveat = "The two plans read the world at different times: a value that changes by itself differs too.";
+    lines.extend([Line::default(), Line::of(Role::Error, verdict), Line::of(Role::Muted, caveat)]);
+    (lines, Status::Failed)
+}
