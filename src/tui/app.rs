@@ -14,10 +14,10 @@ use super::keys::{Command, Scope};
 use super::overlay::Overlay;
 use super::plans::{Planned, Plans, Source};
 use super::selection::Selection;
-use super::summary::counted;
 use super::view::{Context, View};
 use super::work::Effect;
 use crate::plan::{Mode, Options};
+use crate::report::words::plural;
 use crate::report::{Line, Role};
 use crate::session::{Description, SourceKind};
 
@@ -221,7 +221,7 @@ impl App {
         let Some(text) = text else { return self.say("Nothing to copy.") };
         let what = match text.lines().count() {
             1 => text.clone(),
-            count => counted(count, "line"),
+            count => plural(count, "line"),
         };
         self.message = Some(Line::of(Role::Create, "Copied ").with(Role::Plain, what));
         self.effects.push(Effect::Copy(text));

@@ -187,10 +187,6 @@ pub fn clip_middle(line: &Line, width: usize) -> Line {
     head.followed_by(join(tail.into_iter()))
 }
 
-pub fn in_role(line: &Line, role: Role) -> Line {
-    Line::of(role, line.to_string())
-}
-
 /// Divides cells among columns: the modest get all they want, and the others equal parts of the rest.
 pub fn share<const N: usize>(wanted: [usize; N], mut room: usize) -> [usize; N] {
     let mut order: [usize; N] = std::array::from_fn(|index| index);
@@ -213,9 +209,7 @@ pub fn hanging(lead: &Line, text: &Line, width: usize) -> Vec<Line> {
 
 /// Exactly `width` cells.
 pub fn fit(line: &Line, width: usize) -> Line {
-    let line = clip(line, width);
-    let missing = width.saturating_sub(line.width());
-    line.with(Role::Plain, " ".repeat(missing))
+    clip(line, width).padded(width)
 }
 
 /// Breaks at spaces where it can. Continuations keep the line's indentation.

@@ -1,6 +1,7 @@
 //! A plan as a tree of modules, resources, objects and outputs, with what matters most first.
 
 use std::collections::HashMap;
+use std::fmt::Display;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::Range;
 
@@ -102,7 +103,7 @@ impl Outline {
             self.places.entry(resource).or_insert(index);
         }
         self.places.insert(node.subject.clone(), index);
-        self.addresses.push(mask.text(&node.subject));
+        self.addresses.push(masked(mask, &node.subject));
         self.nodes.push(Node { parent, depth, ..node });
         for child in children {
             self.append(child, Some(index), mask);
@@ -192,7 +193,7 @@ impl<'a> Builder<'a> {
         }
         let Some((parent, step)) = address.split_last() else { return Self::ROOT };
         let parent = self.module(&parent);
-        let label = self.mask.text(format_args!("module.{}{}", step.name, step.key));
+        let label = masked(self.mask, format_args!("module.{}{}", step.name, step.key));
         let index =
             self.add(parent, Node::new(Selection::Module(address.clone()), Item::Group, label));
         self.modules.insert(address.clone(), index);
@@ -203,7 +204,7 @@ impl<'a> Builder<'a> {
     fn resource(&mut self, objects: &[Instance], first: usize) {
         let Some(Instance { address, .. }) = objects.first() else { return };
         let module = self.module(&address.instance.module);
-        let name = self.mask.text(&address.instance.resource);
+        let name = address.instance.resource.to_string();
         if let [only] = objects
             && address.instance.key == InstanceKey::None
         {
@@ -218,8 +219,8 @@ impl<'a> Builder<'a> {
         for (offset, object) in objects.iter().enumerate() {
             let label = match (&object.address.instance.key, &object.address.deposed) {
                 (InstanceKey::None, None) => "(current)".to_owned(),
-                (key, None) => self.mask.text(key),
-                (key, Some(deposed)) => self.mask.text(format_args!("{key}({deposed})")),
+                (key, None) => masked(self.mask, key),
+                (key, Some(deposed)) => masked(self.mask, format_args!("{key}({deposed})")),
             };
             self.add(group, object_node(object, first + offset, label));
         }
@@ -235,6 +236,10 @@ impl<'a> Builder<'a> {
             }
         }
     }
+}
+
+fn masked(mask: &Mask, address: impl Display) -> String {
+    mask.address(Role::Plain, address).to_string()
 }
 
 fn same_resource(a: &Instance, b: &Instance) -> bool {
@@ -285,7 +290,7 @@ fn object_node(object: &Instance, index: usize, label: String) -> Node {
 fn output_node(output: &OutputChange, index: usize, mask: &Mask) -> Node {
     const VALUE_CELLS: usize = 60;
     let subject = Selection::Output(output.name.clone());
-    let label = mask.text(&subject);
+    let label = subject.to_string();
     Node {
         note: words::output_summary(output, mask, VALUE_CELLS),
         action: output.action,

@@ -198,7 +198,9 @@ impl View for PlanView {
         let node = &shown.outline.nodes[index];
         let lines = match node.item {
             _ if !self.in_detail => return Some(shown.outline.addresses[index].clone()),
-            _ if self.source => source::lines(shown, node),
+            _ if self.source => {
+                source::lines(shown, node).ok()?.into_iter().map(|it| it.text).collect()
+            }
             Item::Instance(place) => text::instance(&shown.plan.instances[place], &shown.mask),
             Item::Output(place) => shown.mask.value_lines(&shown.plan.outputs[place].after),
             Item::Group => self.page.get()?.head.clone(),

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use super::plans::is_blank;
 use crate::plan::{CallStatus, Plan};
+use crate::report::words::plural;
 use crate::report::{Line, Mask, Role, diagnostics, words};
 
 const SLOWEST_CALLS: usize = 100;
@@ -59,17 +60,12 @@ fn slow_calls(plan: &Plan, mask: &Mask) -> Vec<Line> {
     }
     calls.sort_by_key(|(took, ..)| Reverse(*took));
     let remembered = calls.iter().filter(|(_, remembered, ..)| *remembered).count();
-    let total = format!("{} · {remembered} answered from memory", counted(calls.len(), "call"));
+    let total = format!("{} · {remembered} answered from memory", plural(calls.len(), "call"));
     let rows = calls.iter().take(SLOWEST_CALLS).map(|(took, remembered, name, address)| {
         Line::of(Role::Number, format!("{:>9.1} ms  ", took.as_secs_f64() * 1000.0))
             .with(Role::Name, format!("{name:<22} "))
-            .followed_by(mask.line(Role::Plain, address))
+            .followed_by(mask.address(Role::Plain, address))
             .with(Role::Muted, if *remembered { "  remembered" } else { "" })
     });
     [Line::of(Role::Muted, total), Line::default()].into_iter().chain(rows).collect()
-}
-
-/// `1 error`, `2 errors`
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

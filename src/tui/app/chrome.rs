@@ -7,12 +7,12 @@ use ratatui::layout::{Constraint, Layout, Margin, Position, Rect};
 
 use super::App;
 use crate::plan::Mode;
+use crate::report::words::plural;
 use crate::report::{Line, Role};
 use crate::session::SourceKind;
 use crate::tui::canvas::{Canvas, below, cells, clip, row, wrap};
 use crate::tui::keys::{self, Binding, Command, key_of};
 use crate::tui::screens::{self, offers};
-use crate::tui::summary::counted;
 use crate::tui::theme::{Theme, Ui};
 
 impl App {
@@ -125,7 +125,7 @@ impl App {
             return self.tabs[self.current].view.draw(canvas, below(area, used));
         }
         let summary = &planned.latest.summary;
-        let title = format!("The plan failed with {}", counted(summary.errors, "error"));
+        let title = format!("The plan failed with {}", plural(summary.errors, "error"));
         let inner = canvas.pane(area, &Line::of(Role::Error, title), true);
         self.failure.draw_text(canvas, below(inner, 1), &summary.problems);
         let next: &[_] = match self.description.kind {
@@ -165,8 +165,7 @@ impl App {
         let pane = Rect { height: cells(lines.len() + 2), ..area };
         let inner = canvas.pane(pane, &Line::default(), false);
         let rest = canvas.label(row(pane, 0).inner(Margin::new(1, 0)), alert, Ui::Alert);
-        canvas
-            .line(rest, &Line::of(Role::Error, format!(" {} ", counted(summary.errors, "error"))));
+        canvas.line(rest, &Line::of(Role::Error, format!(" {} ", plural(summary.errors, "error"))));
         canvas.lines(inner.inner(Margin::new(1, 0)), &lines);
         let next = [
             (Command::Problems, "shows all"),

@@ -5,12 +5,12 @@ use ratatui::layout::{Margin, Rect};
 use super::pair::Pair;
 use crate::plan::Mode;
 use crate::report::compare::{self, AttributeRow};
+use crate::report::words::plural;
 use crate::report::{Line, Role};
-use crate::tui::canvas::{Canvas, below, cells, clip_middle, fit, in_role, wrap, wrap_all};
+use crate::tui::canvas::{Canvas, below, cells, clip_middle, fit, wrap, wrap_all};
 use crate::tui::keys::Command;
 use crate::tui::screens::offers;
 use crate::tui::scroll::Pager;
-use crate::tui::summary::counted;
 
 const RULE: &str = " │ ";
 /// The most of a side's errors that its column shows.
@@ -36,7 +36,7 @@ impl Attributes {
         rows.retain(|it| !it.same || show_same || !can_hide);
         let toggle =
             offers(&[(Command::ToggleUnchanged, if show_same { "hides" } else { "shows" })]);
-        let caption = Line::of(Role::Muted, format!("{} the same: ", counted(same, "attribute")))
+        let caption = Line::of(Role::Muted, format!("{} the same: ", plural(same, "attribute")))
             .followed_by(toggle);
         let absent = [0, 1].map(|side| match (&subject.cells[side], &pair.errors[side]) {
             (cell, _) if cell.in_planned_state => Vec::new(),
@@ -100,7 +100,7 @@ impl Attributes {
         };
         let [left, right] = [0, 1].map(|side| match (self.absent[side].is_empty(), row.same) {
             (false, _) => Vec::new(),
-            (true, true) => wrap(&in_role(&row.cells[side], Role::Muted), widths[side + 1]),
+            (true, true) => wrap(&row.cells[side].clone().tinted(Role::Muted), widths[side + 1]),
             (true, false) => wrap(&row.cells[side], widths[side + 1]),
         });
         abreast([wrap(&label, widths[0]), left, right], widths)

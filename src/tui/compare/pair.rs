@@ -54,7 +54,7 @@ impl Pair {
             addresses: comparison
                 .rows
                 .iter()
-                .map(|it| mask.text(Selection::from(&it.subject)))
+                .map(|it| mask.address(Role::Plain, Selection::from(&it.subject)).to_string())
                 .collect(),
             differences: comparison.differences(),
             sides,

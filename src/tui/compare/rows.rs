@@ -7,7 +7,7 @@ use super::pair::Pair;
 use crate::plan::Mode;
 use crate::report::compare::{Cell, Row};
 use crate::report::{Line, Role, diagnostics};
-use crate::tui::canvas::{Canvas, below, cells, clip_middle, fit, in_role, row, share};
+use crate::tui::canvas::{Canvas, below, cells, clip_middle, fit, row, share};
 use crate::tui::keys::Command;
 use crate::tui::screens::{self, offers};
 use crate::tui::scroll::Cursor;
@@ -125,15 +125,14 @@ impl Rows<'_> {
 fn line(row: &Row, [label_width, widths @ ..]: [usize; 3], is_current: bool) -> Line {
     let badge = row.badges.first().map_or(0, |it| it.name().len() + 1);
     let label = clip_middle(&row.label, label_width.saturating_sub(badge).max(label_width / 2));
-    let label = if row.same { in_role(&label, Role::Muted) } else { label };
+    let label = if row.same { label.tinted(Role::Muted) } else { label };
     let badges = screens::badges(&row.badges, label_width.saturating_sub(label.width() + 1));
     let label = fit(&label, label_width - badges.width()).followed_by(badges);
     let lead = Line::of(Role::Accent, if is_current { "▶" } else { " " })
         .with(Role::Warning, if row.same { "  " } else { "≠ " });
     row.cells.iter().zip(widths).fold(lead.followed_by(label), |line, (it, width)| {
         let text = cell(it, width);
-        let text =
-            if row.same && it.status.width() == 0 { in_role(&text, Role::Muted) } else { text };
+        let text = if row.same && it.status.width() == 0 { text.tinted(Role::Muted) } else { text };
         line.with(Role::Muted, RULE).followed_by(fit(&text, width))
     })
 }

@@ -47,10 +47,7 @@ impl Facet {
             Self::Everything => Line::of(Role::Plain, "everything"),
             Self::Changes => Line::of(Role::Plain, "changes"),
             Self::Destructive => Line::of(Role::Delete, "destructive"),
-            Self::Action(action) => {
-                let text = format!("{} {}", words::glyph(action), words::action_name(action));
-                Line::of(words::action_role(action), text)
-            }
+            Self::Action(action) => words::action_line(Some(action)),
             Self::Badge(badge) => Line::of(badge.role(), badge.name()),
         }
     }

@@ -2,18 +2,18 @@
 
 use ratatui::layout::{Margin, Rect};
 
-use super::source;
+use super::source::{self, SourceLine};
 use super::table::Table;
 use crate::plan::{Action, Instance, Outcome};
 use crate::report::detail::{Detail, Show};
+use crate::report::words::plural;
 use crate::report::{Line, Mask, Role, diagnostics, words};
 use crate::source::Span;
-use crate::tui::canvas::{Canvas, clip_middle, row, wrap};
+use crate::tui::canvas::{Canvas, clip_middle, hanging, row, wrap};
 use crate::tui::keys::Command;
 use crate::tui::outline::Item;
 use crate::tui::screens::offers;
 use crate::tui::scroll::Pager;
-use crate::tui::summary::counted;
 use crate::tui::view::Shown;
 use crate::value::Path;
 
@@ -34,6 +34,8 @@ pub struct Page {
     pub head: Vec<Line>,
     table: Option<Table>,
     tail: Vec<Line>,
+    /// In place of all three.
+    source: Vec<SourceLine>,
     caption: Line,
 }
 
@@ -42,11 +44,7 @@ impl Page {
         let Shown { plan, mask, outline, .. } = shown;
         let node = &outline.nodes[request.node];
         let body = match node.item {
-            _ if request.source => Self {
-                head: source::lines(shown, node),
-                caption: offers(&[(Command::ToggleSource, "shows the values")]),
-                ..Self::default()
-            },
+            _ if request.source => Self::of_source(source::lines(shown, node)),
             Item::Group => Self { head: members(shown, request.node), ..Self::default() },
             Item::Instance(index) => {
                 Self::of_instance(shown, &plan.instances[index], &request.show)
@@ -58,6 +56,21 @@ impl Page {
         };
         let title = Line::of(Role::Heading, &outline.addresses[request.node]);
         Self { title, place: source::place(shown, node), ..body }
+    }
+
+    fn of_source(found: Result<Vec<SourceLine>, &str>) -> Self {
+        let caption = offers(&[(Command::ToggleSource, "shows the values")]);
+        let mut source = match found {
+            Ok(lines) => lines,
+            Err(why) => {
+                return Self { head: vec![Line::of(Role::Muted, why)], caption, ..Self::default() };
+            }
+        };
+        let gutter = source.iter().map(|it| it.origin.width()).max().unwrap_or(0);
+        for line in &mut source {
+            line.origin = std::mem::take(&mut line.origin).padded(gutter).with(Role::Muted, " │ ");
+        }
+        Self { source, caption, ..Self::default() }
     }
 
     fn of_instance(shown: &Shown, instance: &Instance, show: &Show) -> Self {
@@ -73,10 +86,8 @@ impl Page {
     }
 
     fn with_table(detail: Detail, show: &Show) -> Self {
-        let unchanged = Line::of(
-            Role::Muted,
-            format!("{}: ", counted(detail.unchanged, "unchanged attribute")),
-        );
+        let unchanged =
+            Line::of(Role::Muted, format!("{}: ", plural(detail.unchanged, "unchanged attribute")));
         let caption = match (detail.unchanged, show.unchanged) {
             _ if !show.reveal.is_empty() => Line::of(Role::Warning, "A secret is on screen: ")
                 .followed_by(offers(&[(Command::Reveal, "hides it")])),
@@ -107,8 +118,13 @@ impl Page {
         {
             canvas.caption_right(area, &place);
         }
+        if !self.source.is_empty() {
+            return pager.draw(canvas, inner, self.source.len(), |index, width| {
+                hanging(&self.source[index].origin, &self.source[index].text, width)
+            });
+        }
         let head = self.head.len();
-        // A blank line, the heading and the rows.
+        // The heading and the rows.
         let table = self.table.as_ref().map_or(0, |it| it.detail.rows.len() + 1);
         pager.draw(canvas, inner, head + table + self.tail.len(), |entry, width| {
             match (entry.checked_sub(head), &self.table) {
@@ -135,13 +151,10 @@ impl Page {
 /// The action, and the flags that the instance ran with.
 fn fate(instance: &Instance) -> Line {
     let action = match (instance.outcome, &instance.change, &instance.planned) {
-        (Outcome::Done, Some(change), _) if change.action != Action::NoOp => {
-            let (glyph, name) = (words::glyph(change.action), words::action_name(change.action));
-            Line::of(words::action_role(change.action), format!("{glyph} {name}"))
+        (Outcome::Done, _, None) if instance.action() == Action::NoOp => {
+            Line::of(Role::Plain, "not in planned state")
         }
-        (Outcome::Done, _, None) => Line::of(Role::Plain, "not in planned state"),
-        (Outcome::Done, None, _) if instance.is_managed() => Line::of(Role::Plain, "kept"),
-        (Outcome::Done, ..) => Line::of(Role::Plain, words::action_name(Action::NoOp)),
+        (Outcome::Done, change, _) => words::action_line(change.as_ref().map(|it| it.action)),
         _ => Line::of(Role::Muted, "not planned"),
     };
     let flags = instance.flags.iter().flat_map(|it| {

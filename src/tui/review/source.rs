@@ -1,14 +1,24 @@
-//! A block's source, with the file and line of each setting.
+//! A block's source, with its overrides merged in and the file and line of each setting.
 
 use std::sync::Arc;
 
-use crate::address::{ModuleAddress, ResourcePath};
-use crate::config::{Config, ModuleCall, ResourceBlock};
+use crate::address::{ModuleAddress, Quoted, ResourceMode, ResourcePath};
+use crate::config::{
+    Condition, Config, IgnoreChanges, Lifecycle, ModuleCall, Output, Repetition, ResourceBlock,
+};
+use crate::eval::Reference;
 use crate::report::{Line, Mask, Role, hcl};
 use crate::source::Span;
 use crate::tui::outline::{Item, Node};
 use crate::tui::selection::Selection;
 use crate::tui::view::Shown;
+
+/// A line of source, and where it was written.
+pub struct SourceLine {
+    /// `main.tf:14`, or nothing for a line that only holds others together.
+    pub origin: Line,
+    pub text: Line,
+}
 
 /// The header of the node's block.
 pub fn place(shown: &Shown, node: &Node) -> Option<Span> {
@@ -21,23 +31,18 @@ pub fn place(shown: &Shown, node: &Node) -> Option<Span> {
     }
 }
 
-pub fn lines(shown: &Shown, node: &Node) -> Vec<Line> {
-    let spans = match &node.subject {
-        Selection::Module(module) => call(shown, module).map(|it| it.spans.clone()),
-        Selection::Resource(it) => block(shown, &it.path()).map(|it| it.spans.clone()),
-        Selection::Object(it) => block(shown, &it.instance.path()).map(|it| it.spans.clone()),
-        Selection::Output(_) => place(shown, node).map(|it| vec![it]),
+/// The error is a sentence that says why there is none.
+pub fn lines(shown: &Shown, node: &Node) -> Result<Vec<SourceLine>, &'static str> {
+    let root = config(shown).ok_or("This plan came without its configuration.")?;
+    let home = place(shown, node).map(|it| it.file().name().to_owned()).unwrap_or_default();
+    let mut out = Listing { mask: &shown.mask, home, depth: 0, lines: Vec::new() };
+    let found = match &node.subject {
+        Selection::Module(module) => call(shown, module).map(|it| out.call(it)),
+        Selection::Resource(it) => block(shown, &it.path()).map(|it| out.resource(it)),
+        Selection::Object(it) => block(shown, &it.instance.path()).map(|it| out.resource(it)),
+        Selection::Output(name) => root.module.outputs.get(name).map(|it| out.output(it)),
     };
-    spans.iter().flatten().flat_map(|span| numbered(span, &shown.mask)).collect()
-}
-
-fn numbered(span: &Span, mask: &Mask) -> Vec<Line> {
-    let lines = hcl::lines(span, mask).into_iter().zip(span.line()..);
-    lines
-        .map(|(line, number)| {
-            Line::of(Role::Muted, format!("{}:{number} ", span.file().name())).followed_by(line)
-        })
-        .collect()
+    found.map(|()| out.lines).ok_or("Its block is gone from the configuration.")
 }
 
 fn config(shown: &Shown) -> Option<&Arc<Config>> {
@@ -51,4 +56,225 @@ fn block<'a>(shown: &'a Shown, path: &ResourcePath) -> Option<&'a Arc<ResourceBl
 fn call<'a>(shown: &'a Shown, module: &ModuleAddress) -> Option<&'a Arc<ModuleCall>> {
     let (parent, step) = module.split_last()?;
     config(shown)?.descendant(&parent.path())?.module.calls.get(&step.name)
+}
+
+/// A block without overrides is listed as written. One with them is written out from what the planner was given.
+struct Listing<'a> {
+    mask: &'a Mask,
+    /// The block's ordinary file. Lines from any other stand out.
+    home: String,
+    depth: usize,
+    lines: Vec<SourceLine>,
+}
+
+impl Listing<'_> {
+    fn resource(&mut self, block: &ResourceBlock) {
+        if let [whole] = block.spans.as_slice() {
+            return self.as_written(whole);
+        }
+        let (resource, provider) = (&block.resource, &block.provider.name);
+        let kind =
+            if resource.mode == ResourceMode::Managed { "resource" } else { resource.mode.name() };
+        self.block(kind, &[&resource.type_name, &resource.name], Some(&block.header), |out| {
+            out.repetition(&block.repetition);
+            if provider.alias.is_some()
+                || resource.type_name.split('_').next() != Some(&provider.local)
+            {
+                let name = Line::joined(
+                    [Some(&provider.local), provider.alias.as_ref()]
+                        .into_iter()
+                        .flatten()
+                        .map(|it| Line::of(Role::Plain, &**it)),
+                    ".",
+                );
+                out.setting("provider", name, None);
+            }
+            let content = block.body.loose_content();
+            content.attributes.iter().for_each(|it| out.argument(&it.name, &it.expr.span));
+            for nested in &content.blocks {
+                match is_on_one_line(&nested.span) {
+                    true => out.push(Some(&nested.span), hcl::inline(&nested.span, out.mask)),
+                    false => out.as_written(&nested.span),
+                }
+            }
+            out.depends_on(&block.depends_on);
+            out.lifecycle(&block.lifecycle, &block.repetition);
+            for body in &block.provisioners {
+                out.push(
+                    Some(&body.span),
+                    Line::of(
+                        Role::Comment,
+                        "# a provisioner or connection, which planning never runs",
+                    ),
+                );
+            }
+        });
+    }
+
+    fn call(&mut self, call: &ModuleCall) {
+        if let [whole] = call.spans.as_slice() {
+            return self.as_written(whole);
+        }
+        self.block("module", &[&call.name], Some(&call.header), |out| {
+            let version = call.version.iter().map(|it| ("version", it));
+            for (name, it) in [("source", &call.source)].into_iter().chain(version) {
+                out.setting(name, out.mask.line(Role::String, Quoted(&it.value)), Some(&it.span));
+            }
+            out.repetition(&call.repetition);
+            for (inner, outer) in &call.providers {
+                let alias = inner.alias.as_ref().map(|it| format!(".{it}")).unwrap_or_default();
+                out.argument(&format!("providers[{}{alias}]", inner.local), &outer.span);
+            }
+            call.arguments.values().for_each(|it| out.argument(&it.name, &it.expr.span));
+            out.depends_on(&call.depends_on);
+        });
+    }
+
+    fn output(&mut self, output: &Output) {
+        self.block("output", &[&output.name], Some(&output.header), |out| {
+            out.argument("value", &output.value.span);
+            if output.sensitive {
+                out.setting("sensitive", Line::of(Role::Keyword, "true"), None);
+            }
+            out.depends_on(&output.depends_on);
+            out.conditions("precondition", &output.preconditions);
+        });
+    }
+
+    fn repetition(&mut self, repetition: &Repetition) {
+        match repetition {
+            Repetition::Count(expr) => self.argument("count", &expr.span),
+            Repetition::ForEach(expr) => self.argument("for_each", &expr.span),
+            Repetition::Single | Repetition::Enabled(_) => {}
+        }
+    }
+
+    fn depends_on(&mut self, references: &[Reference]) {
+        self.list("depends_on", references.iter().map(|it| &it.span));
+    }
+
+    fn lifecycle(&mut self, lifecycle: &Lifecycle, repetition: &Repetition) {
+        let Lifecycle {
+            create_before_destroy,
+            prevent_destroy,
+            ignore_changes,
+            replace_triggered_by,
+            preconditions,
+            postconditions,
+            action_triggers,
+        } = lifecycle;
+        let before = self.lines.len();
+        self.block("lifecycle", &[], None, |out| {
+            if let Repetition::Enabled(expr) = repetition {
+                out.argument("enabled", &expr.span);
+            }
+            for (name, flag) in [
+                ("create_before_destroy", create_before_destroy),
+                ("prevent_destroy", prevent_destroy),
+            ] {
+                if let Some(flag) = flag {
+                    out.setting(
+                        name,
+                        Line::of(Role::Keyword, flag.value.to_string()),
+                        Some(&flag.span),
+                    );
+                }
+            }
+            match ignore_changes {
+                IgnoreChanges::Nothing => {}
+                IgnoreChanges::Paths(paths) => {
+                    out.list("ignore_changes", paths.iter().map(|it| &it.span))
+                }
+                IgnoreChanges::All(span) => {
+                    out.setting("ignore_changes", Line::of(Role::Keyword, "all"), Some(span))
+                }
+            }
+            out.list("replace_triggered_by", replace_triggered_by.iter().map(|it| &it.span));
+            out.conditions("precondition", preconditions);
+            out.conditions("postcondition", postconditions);
+            for trigger in action_triggers {
+                out.block("action_trigger", &[], Some(&trigger.header), |out| {
+                    out.setting(
+                        "events",
+                        Line::of(Role::Plain, format!("[{}]", trigger.events.join(", "))),
+                        None,
+                    );
+                    out.list("actions", trigger.actions.iter().map(|it| &it.span));
+                    trigger.condition.iter().for_each(|it| out.argument("condition", &it.span));
+                });
+            }
+        });
+        if self.lines.len() == before + 2 {
+            self.lines.truncate(before);
+        }
+    }
+
+    fn conditions(&mut self, kind: &str, conditions: &[Condition]) {
+        for it in conditions {
+            self.block(kind, &[], Some(&it.header), |out| {
+                out.argument("condition", &it.condition.span);
+                out.argument("error_message", &it.error_message.span);
+            });
+        }
+    }
+
+    fn block(
+        &mut self,
+        kind: &str,
+        labels: &[&str],
+        at: Option<&Span>,
+        inside: impl FnOnce(&mut Self),
+    ) {
+        let header = labels.iter().fold(Line::of(Role::Keyword, kind), |line, it| {
+            line.with(Role::String, format!(" \"{it}\""))
+        });
+        self.push(at, header.with(Role::Plain, " {"));
+        self.depth += 1;
+        inside(self);
+        self.depth -= 1;
+        self.push(None, Line::of(Role::Plain, "}"));
+    }
+
+    fn argument(&mut self, name: &str, value: &Span) {
+        match is_on_one_line(value) {
+            true => self.setting(name, hcl::inline(value, self.mask), Some(value)),
+            false => self.as_written(value),
+        }
+    }
+
+    fn list<'s>(&mut self, name: &str, items: impl Iterator<Item = &'s Span> + Clone) {
+        let Some(first) = items.clone().next() else { return };
+        let items = Line::joined(items.map(|it| hcl::inline(it, self.mask)), ", ");
+        self.setting(
+            name,
+            Line::of(Role::Plain, "[").followed_by(items).with(Role::Plain, "]"),
+            Some(first),
+        );
+    }
+
+    fn setting(&mut self, name: &str, value: Line, at: Option<&Span>) {
+        self.push(at, Line::of(Role::Name, name).with(Role::Plain, " = ").followed_by(value));
+    }
+
+    fn push(&mut self, at: Option<&Span>, text: Line) {
+        let origin = at.map(|it| self.origin(it, it.line())).unwrap_or_default();
+        self.lines.push(SourceLine { origin, text: text.indented(2 * self.depth) });
+    }
+
+    fn as_written(&mut self, span: &Span) {
+        for (text, number) in hcl::lines(span, self.mask).into_iter().zip(span.line()..) {
+            self.lines.push(SourceLine { origin: self.origin(span, number), text });
+        }
+    }
+
+    /// All of a block's files are in one directory, which the pane's caption names.
+    fn origin(&self, span: &Span, line: usize) -> Line {
+        let file = span.file().name();
+        let role = if file == self.home { Role::Muted } else { Role::Warning };
+        Line::of(role, format!("{}:{line}", file.rsplit('/').next().unwrap_or(file)))
+    }
+}
+
+fn is_on_one_line(span: &Span) -> bool {
+    !span.text().contains('\n')
 }

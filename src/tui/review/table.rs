@@ -3,7 +3,7 @@
 use crate::plan::Action;
 use crate::report::detail::{Detail, Drift, Row};
 use crate::report::{Line, Role, words};
-use crate::tui::canvas::{fit, hanging, in_role, share, wrap};
+use crate::tui::canvas::{fit, hanging, share, wrap};
 
 const TITLES: [&str; 3] = ["previous", "refreshed", "planned"];
 const SAME: &str = "same";
@@ -116,7 +116,7 @@ fn side_by_side(row: &Row, widths: [usize; 3]) -> Option<Line> {
     let mut line = Line::default();
     for (column, (cell, width)) in row.cells.iter().zip(widths).enumerate() {
         let cell = match (repeats(row, column), cell.width() <= width) {
-            (true, true) => in_role(cell, Role::Muted),
+            (true, true) => cell.clone().tinted(Role::Muted),
             (true, false) => Line::of(Role::Muted, SAME),
             (false, true) => cell.clone(),
             (false, false) => return None,
