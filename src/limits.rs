@@ -22,3 +22,5 @@ pub const NUMBER_EXPONENT: i64 = 1 << 16;
 pub const LOOP_TURNS: usize = 50_000_000;
 /// Parts, at any depth, of a value that an expression builds from others.
 pub const VALUE_PARTS: usize = 20_000_000;
+/// Columns that the long edges of one drawn module may cross, in all.
+pub const GRAPH_LANES: usize = 200_000;

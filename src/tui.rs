@@ -7,6 +7,7 @@ pub mod canvas;
 mod compare;
 mod editor;
 pub mod filter;
+mod graph;
 pub mod keys;
 mod outline;
 pub mod overlay;
@@ -43,7 +44,11 @@ const GRACE: Duration = Duration::from_millis(8);
 
 /// The tabs, in order.
 fn views() -> Vec<Box<dyn View>> {
-    vec![Box::<review::PlanView>::default(), Box::<compare::CompareView>::default()]
+    vec![
+        Box::<review::PlanView>::default(),
+        Box::<compare::CompareView>::default(),
+        Box::<graph::GraphView>::default(),
+    ]
 }
 
 /// Takes over the terminal until the user quits, and restores it on every way out, being dropped included.

@@ -78,7 +78,7 @@ pub fn describe(plan: &Plan, step: usize, mask: &Mask) -> Description {
     it
 }
 
-pub(super) fn headline(plan: &Plan, step: &TraceStep, mask: &Mask) -> Line {
+pub fn headline(plan: &Plan, step: &TraceStep, mask: &Mask) -> Line {
     let said = |role, verb: &str| {
         Line::of(role, format!("{verb} "))
             .followed_by(mask.address(Role::Name, subject(plan, step)))
