@@ -18,7 +18,7 @@ pub mod scroll;
 pub mod selection;
 mod settings;
 mod summary;
-mod terminal;
+pub mod terminal;
 pub mod theme;
 pub mod view;
 pub mod work;

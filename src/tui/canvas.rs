@@ -263,3 +263,35 @@ fn join<'a>(graphemes: impl Iterator<Item = (Role, &'a str)>) -> Line {
     }
     runs.into_iter().fold(Line::default(), |line, (role, text)| line.with(role, text))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn plain(text: &str) -> Line {
+        Line::of(Role::Plain, text)
+    }
+
+    #[test]
+    fn cuts_count_cells_and_never_split_a_character() {
+        assert_eq!(clip(&plain("日本語の名前"), 6).to_string(), "日本…");
+        assert_eq!(fit(&plain("日本語の名前"), 6).to_string(), "日本… ");
+        assert_eq!(clip(&plain("日本語"), 6).to_string(), "日本語");
+        assert_eq!(clip(&plain("abc"), 0).to_string(), "");
+        assert_eq!(clip_middle(&plain("module.network.aws_vpc.this[0]"), 15).to_string(), "modul…c.this[0]");
+    }
+
+    #[test]
+    fn wrapping_keeps_every_word_and_the_indentation() {
+        let wrapped = |text, width| plain_text(&wrap(&plain(text), width));
+        assert_eq!(wrapped("  one two three four", 10), "  one two\n  three\n  four");
+        assert_eq!(wrapped("日本語の名前", 5), "日本\n語の\n名前");
+        assert_eq!(plain_text(&hanging(&plain("a: "), &plain("123456"), 7)), "a: 1234\n   56");
+    }
+
+    #[test]
+    fn narrow_columns_are_served_in_full() {
+        assert_eq!(share([50, 4, 30], 44), [20, 4, 20]);
+        assert_eq!(share([5, 4, 3], 44), [5, 4, 3]);
+    }
+}

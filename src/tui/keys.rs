@@ -232,3 +232,29 @@ fn key_name(key: KeyEvent) -> Option<String> {
     };
     Some(name.to_owned())
 }
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashSet;
+
+    use super::*;
+
+    #[test]
+    fn no_key_has_two_meanings_in_one_view() {
+        for scope in GROUPS.iter().map(|group| group.scope) {
+            let mut seen = HashSet::new();
+            for key in bindings(scope).flat_map(|it| it.keys.split(' ')) {
+                assert!(seen.insert(key), "{key} in {scope:?}");
+            }
+        }
+    }
+
+    #[test]
+    fn the_manual_has_every_key() {
+        let manual = include_str!("../../docs/explorer.md");
+        let all = [Scope::Plan, Scope::Compare].into_iter().flat_map(bindings);
+        for key in all.flat_map(|it| it.keys.split(' ')) {
+            assert!(manual.contains(&format!("`{key}`")), "{key}");
+        }
+    }
+}

@@ -16,7 +16,7 @@ use crate::tui::theme::Ui;
 /// The cursor, the sign of a difference and a space.
 const LEAD: usize = 3;
 const RULE: &str = " │ ";
-/// Enough for `- delete  absent`, and for any mode's name.
+/// Enough for any mode's name.
 const NARROWEST_CELL: usize = 18;
 
 pub struct Rows<'a> {
@@ -144,9 +144,7 @@ fn cell(cell: &Cell, width: usize) -> Line {
         used => fit(&cell.status, Pair::STATUS_CELLS.max(used + 1)),
     };
     let room = width.saturating_sub(status.width());
-    match (cell.summary.width() <= room, cell.in_planned_state, cell.summary.0.first()) {
-        (false, false, Some(first)) => status.with(first.role(), "absent"),
-        (false, ..) if room < 8 => status,
-        _ => status.followed_by(cell.summary.clone()),
-    }
+    // Half of "not in planned state" says less than the status alone.
+    let can_be_cut = status.is_empty() || (cell.in_planned_state && room >= 8);
+    if can_be_cut || cell.summary.width() <= room { status.followed_by(cell.summary.clone()) } else { status }
 }

@@ -138,3 +138,70 @@ fn parse_style(text: &str, palette: &BTreeMap<&str, Color>) -> Result<Style, Str
     }
     Ok(style)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parse(text: &str) -> Result<Theme, Diagnostic> {
+        Theme::parse(&SourceFile::new("mine.toml", text))
+    }
+
+    /// As WCAG 2 defines it.
+    fn contrast(colours: [Option<Color>; 2]) -> f64 {
+        let [a, b] = colours.map(|colour| {
+            let Some(Color::Rgb(red, green, blue)) = colour else { panic!("{colour:?}") };
+            let [red, green, blue] = [red, green, blue].map(|it| match f64::from(it) / 255.0 {
+                level @ ..=0.04045 => level / 12.92,
+                level => ((level + 0.055) / 1.055).powf(2.4),
+            });
+            0.2126 * red + 0.7152 * green + 0.0722 * blue + 0.05
+        });
+        a.max(b) / a.min(b)
+    }
+
+    #[test]
+    fn every_built_in_theme_sets_every_style() {
+        for (name, _) in BUILT_IN {
+            assert_eq!(Theme::built_in(name).unwrap().unwrap().styles.len(), SLOTS.len(), "{name}");
+        }
+    }
+
+    #[test]
+    fn all_text_is_readable_on_its_ground() {
+        for (name, least) in [("dark", 4.5), ("light", 4.5), ("colour-blind", 4.5), ("high-contrast", 7.0)] {
+            let theme = Theme::built_in(name).unwrap().unwrap();
+            for (slot_name, slot) in SLOTS.iter().filter(|(name, _)| !name.ends_with("border")) {
+                let style = theme.ui(Ui::Background).patch(theme.styles[slot]);
+                let ratio = contrast([style.fg, style.bg]);
+                assert!(ratio >= least, "{name} {slot_name}: {ratio}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_theme_changes_only_what_it_names() {
+        let text = "extends = 'dark'\n[palette]\ndanger = '#ff0000'\n[styles]\ndelete = 'bold danger on 237'";
+        let (theme, dark) = (parse(text).unwrap(), Theme::built_in("dark").unwrap().unwrap());
+        let want = Style::new().bold().fg(Color::Rgb(255, 0, 0)).bg(Color::Indexed(237));
+        assert_eq!(theme.style(Role::Delete), want);
+        assert_eq!(theme.style(Role::Create), dark.style(Role::Create));
+        assert_eq!(theme.in_256_colours().style(Role::Delete).fg, Some(Color::Indexed(196)));
+    }
+
+    #[test]
+    fn a_bad_theme_names_its_line_and_cause() {
+        for (text, line, cause) in [
+            ("\nextends = 'dusk'", 2, "No built-in theme"),
+            ("[palette]\n\nred = '#12'", 3, "is not a colour"),
+            ("[palette]\nred = '#aééa'", 2, "is not a colour"),
+            ("[styles]\ncreat = 'red'", 2, "no style called"),
+            ("[styles]\ncreate = 'red on'", 2, "must follow"),
+            ("[styles]\ncreate = 'red'\n[colours]", 3, "unknown field"),
+        ] {
+            let error = parse(text).unwrap_err();
+            assert_eq!(error.span.as_ref().unwrap().line(), line, "{error}");
+            assert!(error.detail.contains(cause), "{error}");
+        }
+    }
+}
