@@ -12,6 +12,8 @@ mod loops;
 mod operators;
 mod reference;
 mod template;
+#[cfg(test)]
+mod tests;
 mod uses;
 
 use std::sync::Arc;

@@ -53,7 +53,11 @@ impl Evaluator<'_> {
 
     pub fn splat(&mut self, source: &Expr, each: &Expr) -> Value {
         let Some(value) = self.sound_value(source) else { return Value::dynamic() };
-        let result = match value.kind() {
+        self.within(value.marks(), |it| it.splat_over(&value, source, each)).marked(value.marks())
+    }
+
+    fn splat_over(&mut self, value: &Value, source: &Expr, each: &Expr) -> Value {
+        match value.kind() {
             Kind::Null(Type::List(_) | Type::Set(_) | Type::Tuple(_)) => {
                 let detail = "A list, set or tuple that is null has no elements to take.";
                 self.fail(Diagnostic::error("Splat of null value", detail), &source.span)
@@ -77,12 +81,11 @@ impl Evaluator<'_> {
             }
             Kind::Tuple(items) => Value::tuple(items.iter().map(|it| self.splat_item(it, each))),
             _ => {
-                let only = self.splat_item(&value, each);
+                let only = self.splat_item(value, each);
                 // An unknown that turns out null gives no element at all.
                 if value.is_surely_not_null() { Value::tuple([only]) } else { Value::dynamic() }
             }
-        };
-        result.marked(value.marks())
+        }
     }
 
     fn splat_item(&mut self, item: &Value, each: &Expr) -> Value {

@@ -188,7 +188,7 @@ impl Decoder<'_> {
             }
             _ => {}
         }
-        let collection = self.evaluator.result(dynamic.for_each)?;
+        let collection = self.evaluate(dynamic.for_each, outer)?;
         if let Some(fault) = iteration_fault(&collection) {
             return Err(Diagnostic::error("Invalid dynamic for_each value", fault).at(span));
         }
@@ -205,8 +205,11 @@ impl Decoder<'_> {
             }
             let iterator = Value::object([("key", key), ("value", value)]);
             self.evaluator.bound.push((dynamic.iterator.clone(), iterator));
-            let label =
-                dynamic.labels.filter(|_| origin.is_known).map(|it| self.label(it)).transpose();
+            let label = dynamic
+                .labels
+                .filter(|_| origin.is_known)
+                .map(|it| self.label(it, origin))
+                .transpose();
             let decoded = label.map(|label| self.block(&dynamic.content, label, nested, origin));
             self.evaluator.bound.pop();
             decoded
@@ -214,8 +217,15 @@ impl Decoder<'_> {
         generated.collect()
     }
 
-    fn label(&mut self, labels: &Expr) -> Result<Name, Diagnostic> {
-        let value = convert(&self.evaluator.result(labels)?, &Type::tuple([Type::String])).ok();
+    fn evaluate(&mut self, expr: &Expr, origin: Origin) -> Result<Value, Diagnostic> {
+        self.evaluator.result(expr).map_err(|mut error| {
+            withhold(&mut error, origin.marks);
+            error
+        })
+    }
+
+    fn label(&mut self, labels: &Expr, origin: Origin) -> Result<Name, Diagnostic> {
+        let value = convert(&self.evaluate(labels, origin)?, &Type::tuple([Type::String])).ok();
         let public = value.filter(|value| value.deep_marks().is_empty());
         public.and_then(|value| value.items()?.first()?.as_str().map(Name::from)).ok_or_else(|| {
             let detail = "labels must hold one string that is known, not null and not sensitive.";

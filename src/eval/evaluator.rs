@@ -5,7 +5,7 @@ use crate::diagnostic::Diagnostic;
 use crate::limits;
 use crate::source::Span;
 use crate::syntax::{Expr, ExprKind};
-use crate::value::{Kind, Marks, Name, Type, Value, convert};
+use crate::value::{Fields, Kind, Marks, Name, Type, Value, convert};
 
 /// An expression that fails still gives a value, with unknowns in place of the failed parts.
 /// The language needs it: the type of a conditional depends on the arm not taken, errors and all.
@@ -19,7 +19,7 @@ pub struct Evaluator<'a> {
     pub error: Option<Diagnostic>,
     /// An error that `try` or an arm not taken must not hide: a bad reference, or a limit that Terraform lacks.
     fatal: Option<Diagnostic>,
-    turns: usize,
+    steps: usize,
     elements: usize,
 }
 
@@ -32,12 +32,12 @@ pub struct Attempt {
 impl<'a> Evaluator<'a> {
     pub fn new(scope: &'a dyn Scope) -> Self {
         let (bound, splat_items) = (Vec::new(), Vec::new());
-        Self { scope, bound, splat_items, error: None, fatal: None, turns: 0, elements: 0 }
+        Self { scope, bound, splat_items, error: None, fatal: None, steps: 0, elements: 0 }
     }
 
     /// Evaluates a whole expression, with limits of its own.
     pub fn result(&mut self, expr: &Expr) -> Result<Value, Diagnostic> {
-        (self.turns, self.elements) = (0, 0);
+        (self.steps, self.elements) = (0, 0);
         let Attempt { value, error } = self.attempt(|it| it.value(expr));
         // Only building can make a value larger, and a plain reference must not cost a walk.
         if self.elements > 0 && !fits(&value, limits::NESTING, &mut { limits::VALUE_PARTS }) {
@@ -52,7 +52,10 @@ impl<'a> Evaluator<'a> {
         match &expr.kind {
             _ if self.fatal.is_some() => Value::dynamic(),
             ExprKind::Literal(value) => value.clone(),
-            ExprKind::Template(parts) => self.template(parts, span),
+            ExprKind::Template(parts) => {
+                let text = self.template(parts, span);
+                self.made(text, span)
+            }
             ExprKind::Wrapped(inner) => self.value(inner),
             ExprKind::Tuple(items) => {
                 self.count_elements(items.len(), span);
@@ -62,9 +65,15 @@ impl<'a> Evaluator<'a> {
             ExprKind::Variable(_) | ExprKind::Attribute(..) | ExprKind::Index(..) => {
                 self.chain(expr)
             }
-            ExprKind::Splat { source, each } => self.splat(source, each),
+            ExprKind::Splat { source, each } => {
+                let items = self.splat(source, each);
+                self.made(items, span)
+            }
             ExprKind::SplatItem => self.splat_items.last().cloned().unwrap_or_else(Value::dynamic),
-            ExprKind::Call(call) => self.call(call, span),
+            ExprKind::Call(call) => {
+                let result = self.call(call, span);
+                self.made(result, span)
+            }
             ExprKind::Unary(operator, operand) => self.unary(*operator, operand),
             ExprKind::Binary(left, operator, right) => self.binary(left, *operator, right, span),
             ExprKind::Conditional { condition, then, otherwise } => {
@@ -158,16 +167,28 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    /// Whether a loop may take another turn.
-    pub fn count_turn(&mut self, span: &Span) -> bool {
-        self.turns += 1;
-        if self.turns > limits::LOOP_TURNS {
-            self.exceed(
-                format!("{} turns of the loops in one expression", limits::LOOP_TURNS),
-                span,
-            );
+    /// Whether evaluation may go on.
+    pub fn count_steps(&mut self, count: usize, span: &Span) -> bool {
+        self.steps += count;
+        if self.steps > limits::EXPRESSION_STEPS {
+            self.exceed(format!("{} steps in one expression", limits::EXPRESSION_STEPS), span);
         }
         self.fatal.is_none()
+    }
+
+    /// Counts a new string or collection. Each is within its own limit, but a loop can keep millions of them.
+    pub fn made(&mut self, value: Value, span: &Span) -> Value {
+        let elements = value.items().map(<[_]>::len).or(value.fields().map(Fields::len));
+        let size = value.as_str().map(|text| text.len() / 16).or(elements);
+        self.count_steps(size.unwrap_or(0), span);
+        value
+    }
+
+    /// Evaluates parts of a value that has these marks. The parts do not, so an error could quote them.
+    pub fn within(&mut self, marks: Marks, evaluate: impl FnOnce(&mut Self) -> Value) -> Value {
+        let mut attempt = self.attempt(evaluate);
+        attempt.error.iter_mut().for_each(|error| withhold(error, marks));
+        self.keep(attempt)
     }
 }
 
@@ -178,7 +199,7 @@ fn fits(value: &Value, levels: usize, parts: &mut usize) -> bool {
     })
 }
 
-/// The parts of a marked collection carry no marks of their own, so an error about one could quote it.
+/// Empties an error about a part of a value with these marks.
 pub fn withhold(error: &mut Diagnostic, marks: Marks) {
     if !marks.is_empty() {
         error.detail =

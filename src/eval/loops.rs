@@ -108,17 +108,15 @@ impl Evaluator<'_> {
         source: &Expr,
         mut body: impl FnMut(&mut Self),
     ) {
-        let mut attempt = self.attempt(|evaluator| {
+        self.within(collection.marks(), |evaluator| {
             for entry in entries(collection) {
-                if !evaluator.count_turn(&source.span) {
+                if !evaluator.count_steps(1, &source.span) {
                     break;
                 }
                 evaluator.with_entry(names, entry, &mut body);
             }
             Value::dynamic()
         });
-        attempt.error.iter_mut().for_each(|error| withhold(error, collection.marks()));
-        self.keep(attempt);
     }
 
     fn with_entry<T>(
