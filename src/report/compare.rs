@@ -1,10 +1,20 @@
 //! The planned states of two plans, aligned by address.
-#![allow(unused_variables)]
-use super::words::Badge;
-use super::{Line, Mask};
+
+use std::collections::BTreeSet;
+
+use super::detail::guarded;
+use super::diff::{Differ, Difference, Leaf, difference};
+use super::words::{self, Badge, Counts};
+use super::{Line, Mask, Role};
 use crate::address::{Name, ObjectAddress};
 use crate::diagnostic::Diagnostic;
-use crate::plan::{Mode, Plan};
+use crate::plan::{Action, Instance, Mode, Outcome, OutputChange, Plan};
+use crate::value::Value;
+
+const SUMMARY_ATTRIBUTES: usize = 3;
+const SUMMARY_WIDTH: usize = 200;
+const ABSENT: &str = "not in planned state";
+const UNPLANNED: &str = "not planned";
 
 #[derive(Clone, Debug)]
 pub struct Comparison {
@@ -55,8 +65,21 @@ pub struct AttributeRow {
 
 impl Comparison {
     pub fn of(plans: [&Plan; 2], mask: &Mask) -> Self {
-        todo!()
+        let addresses: BTreeSet<_> =
+            plans.iter().flat_map(|it| &it.instances).map(|it| &it.address).collect();
+        let names: BTreeSet<_> =
+            plans.iter().flat_map(|it| &it.outputs).map(|it| &it.name).collect();
+        let errored = plans.map(Plan::errored);
+        let objects = addresses.into_iter().map(|address| object(plans, errored, address, mask));
+        let outputs = names.into_iter().map(|name| output(plans, errored, name, mask));
+        let sides = plans.map(|plan| Side {
+            mode: plan.options.mode,
+            counts: Counts::of(&plan.instances).actions(),
+            errors: plan.diagnostics.iter().filter(|it| it.is_error()).cloned().collect(),
+        });
+        Self { sides, rows: objects.chain(outputs).collect() }
     }
+
     pub fn differences(&self) -> usize {
         self.rows.iter().filter(|row| !row.same).count()
     }
@@ -64,5 +87,168 @@ impl Comparison {
 
 /// One row opened: every attribute that is set on either side.
 pub fn attributes(plans: [&Plan; 2], subject: &Subject, mask: &Mask) -> Vec<AttributeRow> {
-    todo!()
+    rows(plans, subject, Differ { unchanged: true, ..Differ::new(mask) })
+}
+
+/// The attributes that differ, where both sides have the subject.
+pub(super) fn differing(plans: [&Plan; 2], row: &Row, mask: &Mask) -> Vec<AttributeRow> {
+    if row.same || !row.cells.iter().all(|cell| cell.in_planned_state) {
+        return Vec::new();
+    }
+    rows(plans, &row.subject, Differ::new(mask))
+}
+
+fn rows(plans: [&Plan; 2], subject: &Subject, differ: Differ<'_>) -> Vec<AttributeRow> {
+    let leaves = match subject {
+        Subject::Object(address) => {
+            let [left, right] = plans.map(|plan| planned(plan.instance(address)));
+            differ.object([left.as_ref(), left.as_ref(), right.as_ref()])
+        }
+        Subject::Output(name) => {
+            let [left, right] = plans.map(|plan| output_value(plan, name));
+            differ.named("value", [left, left, right])
+        }
+    };
+    let row = |leaf: Leaf| {
+        let label = leaf.full_label();
+        let [_, left, right] = leaf.cells;
+        AttributeRow { label, cells: [left, right], same: leaf.change == Difference::None }
+    };
+    leaves.into_iter().map(row).collect()
+}
+
+fn planned(instance: Option<&Instance>) -> Option<Value> {
+    guarded(instance?, instance?.planned.as_ref())
+}
+
+fn object(plans: [&Plan; 2], errored: [bool; 2], address: &ObjectAddress, mask: &Mask) -> Row {
+    let instances = plans.map(|plan| plan.instance(address));
+    let values = instances.map(planned);
+    let [left, right] = values.each_ref().map(Option::as_ref);
+    let between = match left.zip(right) {
+        Some(_) => Differ::new(mask).object([left, left, right]),
+        None => Vec::new(),
+    };
+    let fate = |it: Option<&Instance>| {
+        it.map_or((Action::NoOp, Outcome::Done), |it| (it.action(), it.outcome))
+    };
+    let same = between.is_empty()
+        && left.is_some() == right.is_some()
+        && fate(instances[0]) == fate(instances[1]);
+    let cells = [0, 1].map(|side| {
+        let summary = match (instances[side], &values[side]) {
+            (Some(_), Some(_)) if !between.is_empty() => summary(&between, side + 1),
+            (Some(instance), Some(value)) => own_summary(instance, value, mask),
+            (Some(instance), None) if instance.outcome != Outcome::Done => Line::default(),
+            (None, _) if errored[side] => Line::default(),
+            _ => Line::of(Role::Muted, ABSENT),
+        };
+        Cell {
+            status: status(instances[side], errored[side]),
+            summary,
+            in_planned_state: values[side].is_some(),
+        }
+    });
+    let badges = instances.into_iter().flatten().flat_map(words::badges);
+    // The status of each side tells of a failure.
+    let badges: BTreeSet<_> =
+        badges.filter(|it| !matches!(it, Badge::Failed | Badge::Blocked)).collect();
+    Row {
+        subject: Subject::Object(address.clone()),
+        label: mask.address(Role::Plain, address),
+        cells,
+        badges: badges.into_iter().collect(),
+        same,
+    }
+}
+
+fn status(instance: Option<&Instance>, errored: bool) -> Line {
+    let Some(instance) = instance else {
+        return if errored {
+            Line::of(Role::Error, UNPLANNED)
+        } else {
+            Line::of(Role::Muted, "absent")
+        };
+    };
+    match (instance.outcome, &instance.change) {
+        (Outcome::Failed, _) => Line::of(Role::Error, "failed"),
+        (Outcome::Blocked, _) => Line::of(Role::Error, "blocked"),
+        (Outcome::Untargeted, _) => Line::of(Role::Muted, "untargeted"),
+        (Outcome::Done, Some(change))
+            if change.action != Action::NoOp || instance.planned.is_some() =>
+        {
+            words::action_line(Some(change.action))
+        }
+        _ if instance.planned.is_some() => words::action_line(None),
+        _ if instance.drift() == Some(Action::Delete) => Line::of(Role::Drift, "gone"),
+        _ => Line::of(Role::Muted, "absent"),
+    }
+}
+
+/// With no difference between the sides to show: what is new since the last run.
+fn own_summary(instance: &Instance, value: &Value, mask: &Mask) -> Line {
+    let previous = guarded(instance, instance.previous.as_ref());
+    let mut leaves = Differ::new(mask).object([previous.as_ref(), previous.as_ref(), Some(value)]);
+    leaves.retain(|leaf| leaf.change == Difference::Real && !leaf.cells[2].is_empty());
+    summary(&leaves, 2)
+}
+
+/// `value = "after", version = 2`, with what can be read on both sides first.
+fn summary(leaves: &[Leaf], column: usize) -> Line {
+    let mut leaves: Vec<&Leaf> = leaves.iter().collect();
+    leaves.sort_by_key(|leaf| {
+        (
+            leaf.change != Difference::Real,
+            leaf.cells.iter().any(|cell| cell.has(Role::Unknown)),
+            leaf.masked,
+        )
+    });
+    let shown = leaves.iter().take(SUMMARY_ATTRIBUTES).map(|leaf| {
+        let cell = Some(leaf.cells[column].clone()).filter(|cell| !cell.is_empty());
+        let cell = cell.unwrap_or_else(|| Line::of(Role::Muted, "(absent)"));
+        leaf.full_label().with(Role::Muted, " = ").followed_by(cell)
+    });
+    let more = leaves.len().saturating_sub(SUMMARY_ATTRIBUTES);
+    let more = (more > 0).then(|| Line::of(Role::Muted, format!("{more} more")));
+    Line::joined(shown.chain(more), ", ").cut(SUMMARY_WIDTH)
+}
+
+fn output_change<'a>(plan: &'a Plan, name: &Name) -> Option<&'a OutputChange> {
+    plan.outputs.get(plan.outputs.binary_search_by(|it| it.name.cmp(name)).ok()?)
+}
+
+fn output_value<'a>(plan: &'a Plan, name: &Name) -> Option<&'a Value> {
+    output_change(plan, name).filter(|it| it.action != Action::Delete).map(|it| &it.after)
+}
+
+fn output(plans: [&Plan; 2], errored: [bool; 2], name: &Name, mask: &Mask) -> Row {
+    let values = plans.map(|plan| output_value(plan, name));
+    let cells = [0, 1].map(|side| Cell {
+        status: Line::default(),
+        summary: match values[side] {
+            Some(value) => mask.value(value, SUMMARY_WIDTH),
+            None if errored[side] => Line::of(Role::Error, UNPLANNED),
+            None => Line::of(Role::Muted, ABSENT),
+        },
+        in_planned_state: values[side].is_some(),
+    });
+    Row {
+        subject: Subject::Output(name.clone()),
+        label: Line::of(Role::Plain, format!("output.{name}")),
+        cells,
+        badges: Vec::new(),
+        same: difference(values[0], values[1]) == Difference::None,
+    }
+}
+
+/// How much the rows that differ leave out.
+pub(super) fn agreement(comparison: &Comparison) -> Line {
+    let text = match (comparison.differences(), comparison.rows.len()) {
+        (_, 0) => "Neither planned state holds anything.".to_owned(),
+        (0, all) => format!("No differences: the modes agree on all objects and outputs ({all})."),
+        (different, all) => {
+            format!("Objects and outputs: {different} different, {} the same.", all - different)
+        }
+    };
+    Line::of(Role::Muted, text)
 }

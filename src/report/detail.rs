@@ -1,8 +1,9 @@
 //! One object's previous, refreshed and planned values, aligned by attribute.
-#![allow(unused_variables)]
+
+use super::diff::{self, Differ, Difference, Leaf, Versions};
 use super::{Line, Mask};
 use crate::plan::{Action, Instance, OutputChange};
-use crate::value::Path;
+use crate::value::{Path, Value};
 
 #[derive(Clone, Debug, Default)]
 pub struct Detail {
@@ -48,10 +49,81 @@ pub struct Show {
 
 impl Detail {
     pub fn of_instance(instance: &Instance, mask: &Mask, show: &Show) -> Self {
-        todo!()
+        let [previous, prior, planned] = versions(instance);
+        let present = [previous.is_some(), prior.is_some(), planned.is_some()];
+        // A state that lacks the object differs from the others only if that is what happens to it.
+        let acts = !matches!(instance.action(), Action::NoOp | Action::Forget);
+        let first = previous.as_ref().or(prior.as_ref());
+        let last = if acts { planned.as_ref() } else { planned.as_ref().or(prior.as_ref()) };
+        let versions = [first, prior.as_ref(), last];
+        let differ =
+            Differ { unchanged: show.unchanged, reveal: &show.reveal, ..differ(instance, mask) };
+        let mut rows: Vec<Row> =
+            differ.object(versions).into_iter().map(|it| Row::of(it, present)).collect();
+        if instance.drift().is_none() {
+            rows.iter_mut().for_each(|row| row.drift = Drift::None);
+        }
+        if instance.action() == Action::Delete {
+            rows.sort_by_key(|row| row.drift != Drift::Real);
+        }
+        Self { present, rows, unchanged: diff::unchanged_attributes(versions) }
     }
+
     /// An output has no refresh: its previous and refreshed cells are the same.
     pub fn of_output(output: &OutputChange, mask: &Mask, show: &Show) -> Self {
-        todo!()
+        let versions = output_versions(output);
+        let present = versions.map(|it| it.is_some());
+        let unchanged = show.unchanged || output.action == Action::NoOp;
+        let differ = Differ { unchanged, reveal: &show.reveal, ..Differ::new(mask) };
+        let mut leaves = differ.named("value", versions);
+        if leaves.is_empty() {
+            leaves = Differ { unchanged: true, ..differ }.named("value", versions);
+        }
+        let rows = leaves.into_iter().map(|it| Row::of(it, present)).collect();
+        Self {
+            present,
+            rows,
+            unchanged: if unchanged { 0 } else { diff::unchanged_attributes(versions) },
+        }
     }
+}
+
+impl Row {
+    fn of(leaf: Leaf, present: [bool; 3]) -> Self {
+        let label = leaf.full_label();
+        let Leaf { path, mut cells, action, forces_replacement, note, masked, .. } = leaf;
+        for (cell, _) in cells.iter_mut().zip(present).filter(|(_, present)| !present) {
+            *cell = Line::default();
+        }
+        let drift = match leaf.drift {
+            Difference::None => Drift::None,
+            Difference::Noise => Drift::Noise,
+            Difference::Real => Drift::Real,
+        };
+        Self { path, label, cells, action, drift, forces_replacement, note, masked }
+    }
+}
+
+/// Previous, refreshed and planned, with the marks that the schema implies.
+pub(super) fn versions(instance: &Instance) -> [Option<Value>; 3] {
+    [&instance.previous, &instance.prior, &instance.planned]
+        .map(|it| guarded(instance, it.as_ref()))
+}
+
+pub(super) fn guarded(instance: &Instance, value: Option<&Value>) -> Option<Value> {
+    let value = value?;
+    Some(
+        instance.schema.as_ref().map_or_else(|| value.clone(), |it| it.block.mark_sensitive(value)),
+    )
+}
+
+pub(super) fn output_versions(output: &OutputChange) -> Versions<'_> {
+    let before = Some(&output.before).filter(|_| output.action != Action::Create);
+    [before, before, Some(&output.after).filter(|_| output.action != Action::Delete)]
+}
+
+/// For the instance's planned change.
+pub(super) fn differ<'a>(instance: &'a Instance, mask: &'a Mask) -> Differ<'a> {
+    let replace_paths = instance.change.as_ref().map_or(&[][..], |it| &it.replace_paths);
+    Differ { marks: instance.action() == Action::Update, replace_paths, ..Differ::new(mask) }
 }

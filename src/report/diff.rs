@@ -1,6 +1,283 @@
 //! Differences between values, as small as the change.
+//!
+//! Three versions of a value are walked together, down to the parts that differ. Two are compared by giving the
+//! first one twice.
 
+mod align;
 pub mod embedded;
+mod place;
 mod sameness;
+mod strings;
 
-pub use sameness::{Difference, difference};
+use std::collections::BTreeSet;
+
+use self::place::Place;
+use self::sameness::is_blank;
+pub use self::sameness::{Difference, difference, same};
+use super::{Line, Mask, Role};
+use crate::plan::Action;
+use crate::value::{Kind, Marks, Name, Path, Step, Value};
+
+/// A value that comes or goes as a whole is one row up to this width, and a row for each part beyond it.
+const WHOLE_WIDTH: usize = 60;
+const CELL_WIDTH: usize = 4096;
+/// Attributes that tell the elements of a collection apart, best first.
+const NAMING: [&str; 7] = ["name", "Name", "Sid", "key", "description", "id", "Id"];
+
+/// `None` where a version does not have the part.
+pub type Versions<'a> = [Option<&'a Value>; 3];
+
+/// One row of a diff.
+#[derive(Clone, Debug)]
+pub struct Leaf {
+    /// Unique among the rows. An element goes by its row, not its index.
+    pub path: Path,
+    pub label: Line,
+    /// Set if the row is one line of the text that the label names.
+    pub line: Option<usize>,
+    pub cells: [Line; 3],
+    /// From the first version to the second.
+    pub drift: Difference,
+    /// From the second to the third.
+    pub change: Difference,
+    pub action: Action,
+    pub forces_replacement: bool,
+    pub note: Line,
+    pub masked: bool,
+}
+
+impl Leaf {
+    /// With its line number, if it has one.
+    pub fn full_label(&self) -> Line {
+        let number = self.line.map(|line| format!(":{line}"));
+        self.label.clone().with(Role::Muted, number.unwrap_or_default())
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Differ<'a> {
+    pub mask: &'a Mask,
+    /// Also give the rows that are the same in all versions.
+    pub unchanged: bool,
+    /// Count it as a change when a part becomes sensitive or stops being so.
+    pub marks: bool,
+    pub reveal: &'a [Path],
+    pub replace_paths: &'a [Path],
+}
+
+impl<'a> Differ<'a> {
+    pub fn new(mask: &'a Mask) -> Self {
+        Self { mask, unchanged: false, marks: false, reveal: &[], replace_paths: &[] }
+    }
+
+    /// The rows of an object's attributes.
+    pub fn object(&self, versions: Versions<'_>) -> Vec<Leaf> {
+        let mut leaves = Vec::new();
+        if self.is_secret(versions) {
+            self.walk(&Place::named("(whole object)"), versions, &mut leaves);
+        } else {
+            self.members(&Place::default(), versions, &mut leaves);
+        }
+        leaves
+    }
+
+    /// The rows of a value that goes by a name.
+    pub fn named(&self, name: &str, versions: Versions<'_>) -> Vec<Leaf> {
+        let mut leaves = Vec::new();
+        if self.wants(versions) {
+            self.walk(&Place::named(name), versions, &mut leaves);
+        }
+        leaves
+    }
+
+    fn wants(&self, [first, second, third]: Versions<'_>) -> bool {
+        let remarked = || second.zip(third).is_some_and(|(a, b)| a.path_marks() != b.path_marks());
+        self.unchanged || !alike(first, second) || !alike(second, third) || self.marks && remarked()
+    }
+
+    /// What is secret in one version is hidden in all.
+    fn is_secret(&self, versions: Versions<'_>) -> bool {
+        let secret = |value: &Value| !value.marks().is_empty() || self.mask.hides(value);
+        !self.mask.is_revealing() && versions.into_iter().flatten().any(secret)
+    }
+
+    fn walk(&self, place: &Place, versions: Versions<'_>, leaves: &mut Vec<Leaf>) {
+        let found = leaves.len();
+        if self.is_secret(versions) {
+            return leaves.push(self.leaf(place, versions, true));
+        }
+        let filled: Vec<&Value> =
+            versions.into_iter().flatten().filter(|it| it.is_known() && !is_blank(it)).collect();
+        let is_one = filled.windows(2).all(|pair| same(pair[0], pair[1]));
+        let has_marks = filled.iter().any(|it| !it.deep_marks().is_empty());
+        let is_small = |value: &Value| {
+            let is_text = value.as_str().is_some_and(strings::has_lines);
+            !is_text && self.mask.value(value, WHOLE_WIDTH + 2).width() <= WHOLE_WIDTH
+        };
+        let is_whole = is_one
+            && !has_marks
+            && (has_unknown(versions) || filled.first().is_none_or(|it| is_small(it)));
+        if !is_whole {
+            if filled.iter().all(|it| it.as_str().is_some()) {
+                self.strings(place, versions, leaves);
+            } else {
+                self.parts(place, versions, leaves);
+            }
+        }
+        let only_remarked =
+            has_marks && alike(versions[0], versions[1]) && alike(versions[1], versions[2]);
+        if leaves.len() == found && !only_remarked {
+            leaves.push(self.leaf(place, versions, false));
+        }
+    }
+
+    /// Gives no rows unless the versions are containers of one sort.
+    fn parts(&self, place: &Place, versions: Versions<'_>, leaves: &mut Vec<Leaf>) {
+        let mut present =
+            versions.into_iter().flatten().filter(|it| it.is_known() && !it.is_null());
+        if present.clone().all(|it| it.fields().is_some()) {
+            self.members(place, versions, leaves);
+        } else if present.all(|it| it.items().is_some()) {
+            self.elements(place, versions, leaves);
+        }
+    }
+
+    fn members(&self, place: &Place, versions: Versions<'_>, leaves: &mut Vec<Leaf>) {
+        let fields = versions.map(|it| it.and_then(Value::fields));
+        let names: BTreeSet<&Name> = fields.iter().flatten().flat_map(|it| it.keys()).collect();
+        let is_map = versions.into_iter().flatten().any(|it| matches!(it.kind(), Kind::Map(..)));
+        for name in names {
+            let children = versions
+                .map(|it| it.and_then(|it| if it.is_known() { it.get(name) } else { Some(it) }));
+            // An unset attribute says nothing about an object that comes or goes, but an empty entry of a map does.
+            let everywhere = fields.iter().flatten().all(|it| it.contains(name));
+            let mut values = fields.iter().flatten().filter_map(|it| it.get(name));
+            let is_unset =
+                !is_map && !place.in_document() && everywhere && values.clone().all(is_blank);
+            let stays = values.next().is_none_or(|first| values.all(|it| same(first, it)));
+            if !(is_unset && stays) && self.wants(children) {
+                self.walk(&place.member(name, self.mask), children, leaves);
+            }
+        }
+    }
+
+    fn elements(&self, place: &Place, versions: Versions<'_>, leaves: &mut Vec<Leaf>) {
+        let items = versions.map(|it| it.and_then(Value::items).unwrap_or_default());
+        let is_set = versions.into_iter().flatten().any(|it| matches!(it.kind(), Kind::Set(..)));
+        let pair = if is_set { align::sets } else { align::lists };
+        for (row, indices) in align::three(items, pair).into_iter().enumerate() {
+            let children: Versions<'_> = std::array::from_fn(|side| match versions[side] {
+                Some(unknown) if !unknown.is_known() => Some(unknown),
+                _ => items[side].get(indices[side]?),
+            });
+            if self.wants(children) {
+                let index = indices.into_iter().flatten().next_back().unwrap_or(row);
+                self.walk(&place.element(row, index, self.name_of(children)), children, leaves);
+            }
+        }
+    }
+
+    /// `name = "web"`, for an element that is edited and keeps its name.
+    fn name_of(&self, [_, before, after]: Versions<'_>) -> Option<Line> {
+        let (before, after) = before.zip(after).filter(|(a, b)| !same(a, b))?;
+        NAMING.into_iter().find_map(|name| {
+            let value = after.get(name).filter(|it| it.as_str().is_some() && !is_blank(it))?;
+            let shown = before.get(name) == Some(value)
+                && !self.is_secret([Some(before), Some(after), Some(value)]);
+            shown.then(|| {
+                Line::of(Role::Muted, format!("in {name} = "))
+                    .followed_by(self.mask.value(value, 40))
+                    .tinted(Role::Muted)
+            })
+        })
+    }
+
+    fn leaf(&self, place: &Place, versions: Versions<'_>, secret: bool) -> Leaf {
+        let draw = |mask: &Mask| {
+            let cell = |value: &Value| {
+                let width = if value.as_str().is_some() { usize::MAX } else { CELL_WIDTH };
+                mask.value(
+                    &value.clone().marked(if secret { Marks::SENSITIVE } else { Marks::NONE }),
+                    width,
+                )
+            };
+            versions.map(|it| it.map(cell).unwrap_or_default())
+        };
+        let [first, second, third] = versions;
+        let (drift, change) = (difference(first, second), difference(second, third));
+        let mut leaf = self.row(
+            place,
+            draw,
+            versions.map(|it| it.is_some_and(|it| !it.is_null())),
+            drift,
+            change,
+        );
+        let sensitive =
+            |value: Option<&Value>| value.filter(|it| !it.is_null()).map(|it| it.marks().sensitive);
+        let is_text =
+            |value: Option<&Value>| value.and_then(Value::as_str).is_some_and(|it| !it.is_empty());
+        let note = match (sensitive(second), sensitive(third)) {
+            (Some(false), Some(true)) if self.marks => "becomes sensitive",
+            (Some(true), Some(false)) if self.marks && change == Difference::None => {
+                "no longer sensitive"
+            }
+            _ if change == Difference::Noise && is_text(second) => "only the formatting differs",
+            _ => return leaf,
+        };
+        leaf.action = Action::Update;
+        leaf.note = Line::joined([leaf.note, Line::of(Role::Muted, note)], ", ");
+        leaf
+    }
+
+    fn row(
+        &self,
+        place: &Place,
+        draw: impl Fn(&Mask) -> [Line; 3],
+        present: [bool; 3],
+        drift: Difference,
+        change: Difference,
+    ) -> Leaf {
+        let mut cells = draw(self.mask);
+        let masked = cells.iter().any(|cell| cell.has(Role::Sensitive));
+        if self.reveal.contains(&place.path) {
+            cells = draw(&Mask::revealing());
+        }
+        let changes = change != Difference::None;
+        let forces = changes && self.replace_paths.iter().any(|path| place.touches(path));
+        let forcing = Line::of(Role::Replace, if forces { "forces replacement" } else { "" });
+        Leaf {
+            path: place.path.clone(),
+            label: place.label.clone(),
+            line: None,
+            cells: strings::focused(cells).map(|cell| cell.cut(CELL_WIDTH)),
+            drift,
+            change,
+            action: match present {
+                _ if !changes => Action::NoOp,
+                [_, false, true] => Action::Create,
+                [_, true, false] => Action::Delete,
+                _ => Action::Update,
+            },
+            forces_replacement: forces,
+            note: Line::joined([forcing, place.context.clone()], ", "),
+            masked,
+        }
+    }
+}
+
+fn alike(a: Option<&Value>, b: Option<&Value>) -> bool {
+    a.zip(b).map_or(a.is_none() && b.is_none(), |(a, b)| std::ptr::eq(a, b) || same(a, b))
+}
+
+fn has_unknown(versions: Versions<'_>) -> bool {
+    versions.into_iter().flatten().any(|it| !it.is_known())
+}
+
+/// How many of an object's attributes are set, and the same in every version that has the object.
+pub fn unchanged_attributes(versions: Versions<'_>) -> usize {
+    let Some(first) = versions[0] else { return 0 };
+    let stays = |step: &Step, value| {
+        versions.iter().all(|it| alike(it.and_then(|it| it.child(step)), Some(value)))
+    };
+    first.steps().filter(|(step, value)| !is_blank(value) && stays(step, value)).count()
+}

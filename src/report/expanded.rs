@@ -1,11 +1,15 @@
 //! The graph after expansion: a node for each block in each module instance.
-#![allow(unused_variables)]
+
+mod edges;
+
 use std::collections::HashMap;
 
-use super::Mask;
-use crate::address::{ModuleAddress, ObjectAddress};
+use super::{Mask, Role, steps};
+use crate::address::{InstanceKey, ModuleAddress, ObjectAddress};
 use crate::graph::{Edge, NodeId, NodeKind};
-use crate::plan::{Action, Flags, InstanceKind, Plan};
+use crate::plan::{
+    Action, Event, Expansion, Flags, InstanceKind, InstanceStep, Plan, Rule, TraceStep,
+};
 use crate::source::Span;
 
 /// Nodes, modules and steps are named by their place in these lists and in the trace. Labels are masked.
@@ -72,11 +76,166 @@ pub struct Member {
 
 impl Expanded {
     pub fn of(plan: &Plan, mask: &Mask) -> Self {
-        todo!()
+        let mut builder = Builder {
+            plan,
+            mask,
+            graph: Self::default(),
+            modules: HashMap::new(),
+            nodes: HashMap::new(),
+        };
+        builder.module(&ModuleAddress::root());
+        plan.trace.steps.iter().enumerate().for_each(|(index, step)| builder.step(index, step));
+        let mut graph = builder.graph;
+        for (index, node) in graph.nodes.iter_mut().enumerate() {
+            node.members.sort_by(|a, b| a.address.cmp(&b.address));
+            node.changes |=
+                node.members.iter().any(|it| it.action.is_some_and(|it| it != Action::NoOp));
+            node.failed |= node.members.iter().any(|it| it.failed);
+            let places = node.members.iter().enumerate();
+            graph.places.extend(places.map(|(place, it)| (it.address.clone(), (index, place))));
+        }
+        graph.edges = edges::between(&graph, &plan.trace.graph);
+        graph
     }
 
     /// An object's node, and its place among the members.
     pub fn place(&self, address: &ObjectAddress) -> Option<(usize, usize)> {
         self.places.get(address).copied()
+    }
+}
+
+struct Builder<'a> {
+    plan: &'a Plan,
+    mask: &'a Mask,
+    graph: Expanded,
+    modules: HashMap<ModuleAddress, usize>,
+    nodes: HashMap<(NodeId, usize), usize>,
+}
+
+impl Builder<'_> {
+    fn module(&mut self, address: &ModuleAddress) -> usize {
+        if let Some(&index) = self.modules.get(address) {
+            return index;
+        }
+        let mut module = Module {
+            address: address.clone(),
+            label: String::new(),
+            parent: None,
+            call: None,
+            orphan: false,
+        };
+        if let Some((parent, last)) = address.split_last() {
+            let parent = self.module(&parent);
+            module.label = self.label(format_args!("module.{}{}", last.name, last.key));
+            module.parent = Some(parent);
+            module.orphan = self.graph.modules[parent].orphan;
+        }
+        self.modules.insert(address.clone(), self.graph.modules.len());
+        self.graph.modules.push(module);
+        self.graph.modules.len() - 1
+    }
+
+    fn label(&self, address: impl std::fmt::Display) -> String {
+        self.mask.address(Role::Plain, address).to_string()
+    }
+
+    fn node(&mut self, step: &TraceStep) -> usize {
+        let module = self.module(&step.module);
+        *self.nodes.entry((step.node, module)).or_insert_with(|| {
+            let block = self.plan.trace.graph.node(step.node);
+            let changes = match &block.key.kind {
+                NodeKind::Output(name) if step.module.is_root() => {
+                    let found = self.plan.outputs.binary_search_by(|it| it.name.cmp(name));
+                    found.is_ok_and(|at| self.plan.outputs[at].action != Action::NoOp)
+                }
+                _ => false,
+            };
+            self.graph.nodes.push(Node {
+                id: step.node,
+                module,
+                kind: block.key.kind.clone(),
+                label: block.key.kind.to_string(),
+                repetition: String::new(),
+                span: block.span.clone(),
+                steps: Vec::new(),
+                members: Vec::new(),
+                changes,
+                failed: false,
+                blocked: false,
+            });
+            self.graph.nodes.len() - 1
+        })
+    }
+
+    fn step(&mut self, index: usize, step: &TraceStep) {
+        let place = self.node(step);
+        self.graph.step_nodes.push(place);
+        let node = &mut self.graph.nodes[place];
+        node.steps.push(index);
+        match &step.event {
+            Event::Failed => node.failed = true,
+            Event::Blocked => node.blocked = true,
+            Event::Expand(expansion) => self.expand(place, &step.module, expansion),
+            Event::Instance(instance) => self.member(place, index, instance),
+            Event::Value(_) | Event::Configure | Event::Open(_) | Event::Check(_) => {}
+        }
+    }
+
+    fn expand(&mut self, place: usize, caller: &ModuleAddress, expansion: &Expansion) {
+        let node = &mut self.graph.nodes[place];
+        if node.repetition.is_empty() {
+            node.repetition = repetition(expansion);
+        }
+        let NodeKind::ModuleCall(name) = node.kind.clone() else { return };
+        for (keys, orphan) in [(&expansion.desired, false), (&expansion.orphans, true)] {
+            for key in keys {
+                let module = self.module(&caller.child(&name, key.clone()));
+                self.graph.modules[module].call = Some(place);
+                self.graph.modules[module].orphan |= orphan;
+            }
+        }
+    }
+
+    fn member(&mut self, place: usize, step: usize, instance: &InstanceStep) {
+        let InstanceStep { ref address, kind, flags, in_planned_state, action, failed } = *instance;
+        let key = self.label(&address.instance.key);
+        let label = match (&address.deposed, &address.instance.key) {
+            (None, _) => key,
+            (Some(deposed), InstanceKey::None) => self.label(format_args!("(deposed {deposed})")),
+            (Some(deposed), _) => key + &self.label(format_args!(" (deposed {deposed})")),
+        };
+        let mut member = Member {
+            address: address.clone(),
+            label,
+            kind,
+            flags,
+            action,
+            in_planned_state,
+            failed,
+            steps: vec![step],
+        };
+        if let Some(&(node, at)) = self.graph.places.get(address) {
+            let earlier = &mut self.graph.nodes[node].members[at];
+            member.steps.splice(..0, earlier.steps.drain(..));
+            *earlier = member;
+            return;
+        }
+        let members = &mut self.graph.nodes[place].members;
+        self.graph.places.insert(address.clone(), (place, members.len()));
+        members.push(member);
+    }
+}
+
+fn repetition(expansion: &Expansion) -> String {
+    let (name, _) = steps::rule(&expansion.rule);
+    let (stored, desired) = (expansion.stored.len(), expansion.desired.len());
+    match expansion.rule {
+        Rule::Single => String::new(),
+        Rule::Removed => name.to_owned(),
+        Rule::Enabled(..) => if desired == 0 { "disabled" } else { "enabled" }.to_owned(),
+        Rule::Count(..) | Rule::ForEach(..) if stored == 0 || stored == desired => {
+            format!("{name} {desired}")
+        }
+        Rule::Count(..) | Rule::ForEach(..) => format!("{name} {stored}→{desired}"),
     }
 }

@@ -1,13 +1,213 @@
-//! The expanded graph for other tools to draw.
-#![allow(unused_variables)]
+//! The expanded graph for other tools to draw: a box for each block and instance, grouped by module instance.
+
 use std::io::{self, Write};
 
-use super::Mask;
-use crate::plan::Plan;
+use super::expanded::{Expanded, Member, Node};
+use super::{Mask, Role, steps, words};
+use crate::graph::{Edge, NodeKind};
+use crate::plan::{Action, Plan};
+
+/// A class's name, fill and outline.
+const CLASSES: [(Role, &str, &str, &str); 7] = [
+    (Role::Create, "create", "#dafbe1", "#1a7f37"),
+    (Role::Update, "update", "#fff8c5", "#9a6700"),
+    (Role::Replace, "replace", "#ffe7d1", "#bc4c00"),
+    (Role::Delete, "delete", "#ffebe9", "#cf222e"),
+    (Role::Read, "read", "#ddf4ff", "#0969da"),
+    (Role::Warning, "forget", "#fbefff", "#8250df"),
+    (Role::Error, "failed", "#ffcecb", "#82071e"),
+];
 
 pub fn dot(out: &mut dyn Write, plan: &Plan, mask: &Mask) -> io::Result<()> {
-    todo!()
+    // Graphviz reads both backslash escapes and HTML entities in a label.
+    let text = |text: &str| text.replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;");
+    writeln!(
+        out,
+        "digraph plan {{\n  rankdir=LR;\n  graph [fontname=\"sans-serif\", style=rounded];"
+    )?;
+    writeln!(
+        out,
+        "  node [shape=box, style=\"rounded,filled\", fillcolor=white, fontname=\"sans-serif\"];"
+    )?;
+    for (depth, part) in parts(plan, mask) {
+        write!(out, "{}", "  ".repeat(depth))?;
+        match part {
+            Part::Open(id, label) => {
+                writeln!(out, "subgraph cluster_{id} {{ label=\"{}\";", text(&label))?
+            }
+            Part::Close => writeln!(out, "}}")?,
+            Part::Box { id, lines, role } => {
+                let label: Vec<String> = lines.iter().map(|line| text(line)).collect();
+                let class = CLASSES.iter().find(|class| class.0 == role);
+                let colours = class.map(|(_, _, fill, outline)| {
+                    format!(", fillcolor=\"{fill}\", color=\"{outline}\"")
+                });
+                writeln!(
+                    out,
+                    "{id} [label=\"{}\"{}];",
+                    label.join("\\n"),
+                    colours.unwrap_or_default()
+                )?;
+            }
+            Part::Link(from, to, link) => {
+                let style = match link {
+                    Link::Needs(Edge::Reference) => "",
+                    Link::Needs(Edge::DependsOn) => " [label=\"depends_on\"]",
+                    Link::Needs(Edge::Provider | Edge::Structure) => " [style=dashed, color=gray]",
+                    Link::Instance => " [style=dotted, arrowhead=none]",
+                };
+                writeln!(out, "{from} -> {to}{style};")?;
+            }
+        }
+    }
+    writeln!(out, "}}")
 }
+
 pub fn mermaid(out: &mut dyn Write, plan: &Plan, mask: &Mask) -> io::Result<()> {
-    todo!()
+    // Labels pass through Mermaid's parser, Markdown and HTML, and an entity is plain text to all three.
+    let text = |text: &str| -> String {
+        let chars: Vec<char> = text.chars().collect();
+        let inside_word = |at: usize| {
+            at > 0
+                && chars[at - 1].is_alphanumeric()
+                && chars.get(at + 1).is_some_and(|c| c.is_alphanumeric())
+        };
+        let plain = |at: usize, c: char| {
+            !c.is_ascii_punctuation() || matches!(c, '.' | '_' | '-') && inside_word(at)
+        };
+        chars
+            .iter()
+            .enumerate()
+            .map(
+                |(at, &c)| if plain(at, c) { c.to_string() } else { format!("#{};", u32::from(c)) },
+            )
+            .collect()
+    };
+    writeln!(out, "flowchart LR")?;
+    for (_, name, fill, outline) in CLASSES {
+        writeln!(out, "  classDef {name} fill:{fill},stroke:{outline},color:#1f2328")?;
+    }
+    for (depth, part) in parts(plan, mask) {
+        write!(out, "{}", "  ".repeat(depth))?;
+        match part {
+            Part::Open(id, label) => writeln!(out, "subgraph {id}[\"{}\"]", text(&label))?,
+            Part::Close => writeln!(out, "end")?,
+            Part::Box { id, lines, role } => {
+                let label: Vec<String> = lines.iter().map(|line| text(line)).collect();
+                let class = CLASSES
+                    .iter()
+                    .find(|class| class.0 == role)
+                    .map(|class| format!(":::{}", class.1));
+                writeln!(out, "{id}(\"{}\"){}", label.join("<br>"), class.unwrap_or_default())?;
+            }
+            Part::Link(from, to, link) => {
+                let arrow = match link {
+                    Link::Needs(Edge::Reference) => "-->",
+                    Link::Needs(Edge::DependsOn) => "-->|depends_on|",
+                    Link::Needs(Edge::Provider | Edge::Structure) => "-.->",
+                    Link::Instance => "-.-",
+                };
+                writeln!(out, "{from} {arrow} {to}")?;
+            }
+        }
+    }
+    Ok(())
+}
+
+/// A statement of the drawing. Ids are made up here, so users' text is only ever in labels.
+enum Part {
+    Open(String, String),
+    Close,
+    Box { id: String, lines: Vec<String>, role: Role },
+    Link(String, String, Link),
+}
+
+enum Link {
+    Needs(Edge),
+    /// From a block to one of its instances.
+    Instance,
+}
+
+/// Each with its depth of indentation.
+fn parts(plan: &Plan, mask: &Mask) -> Vec<(usize, Part)> {
+    let graph = Expanded::of(plan, mask);
+    let mut contents = vec![Contents::default(); graph.modules.len()];
+    for (index, node) in graph.nodes.iter().enumerate() {
+        contents[node.module].nodes.push(index);
+    }
+    for (index, module) in graph.modules.iter().enumerate() {
+        module.parent.into_iter().for_each(|parent| contents[parent].modules.push(index));
+    }
+    let mut parts = Vec::new();
+    module(&graph, &contents, 0, 1, &mut parts);
+    let links = graph.edges.iter().map(|&(from, to, edge)| {
+        Part::Link(format!("n{from}"), format!("n{to}"), Link::Needs(edge))
+    });
+    parts.extend(links.map(|link| (1, link)));
+    parts
+}
+
+#[derive(Clone, Default)]
+struct Contents {
+    nodes: Vec<usize>,
+    modules: Vec<usize>,
+}
+
+fn module(
+    graph: &Expanded,
+    contents: &[Contents],
+    index: usize,
+    depth: usize,
+    parts: &mut Vec<(usize, Part)>,
+) {
+    for &node in &contents[index].nodes {
+        parts.extend(
+            boxes(format!("n{node}"), &graph.nodes[node]).into_iter().map(|part| (depth, part)),
+        );
+    }
+    for &child in &contents[index].modules {
+        let it = &graph.modules[child];
+        let label = format!("{}{}", it.label, if it.orphan { " ORPHAN" } else { "" });
+        parts.push((depth, Part::Open(format!("m{child}"), label)));
+        module(graph, contents, child, depth + 1, parts);
+        parts.push((depth, Part::Close));
+    }
+}
+
+fn boxes(id: String, node: &Node) -> Vec<Part> {
+    let (state, role) = match node.kind {
+        _ if node.failed => ("failed", Role::Error),
+        _ if node.blocked => ("blocked", Role::Error),
+        NodeKind::Output(_) if node.changes => ("changes", Role::Update),
+        _ => ("", Role::Plain),
+    };
+    if let [only] = &node.members[..]
+        && only.label.is_empty()
+    {
+        return vec![member(id, node, only)];
+    }
+    let lines = [&node.label, &node.repetition, state].into_iter().filter(|it| !it.is_empty());
+    let mut parts =
+        vec![Part::Box { id: id.clone(), lines: lines.map(str::to_owned).collect(), role }];
+    for (index, it) in node.members.iter().enumerate() {
+        let own = format!("{id}_{index}");
+        parts.extend([member(own.clone(), node, it), Part::Link(id.clone(), own, Link::Instance)]);
+    }
+    parts
+}
+
+fn member(id: String, node: &Node, member: &Member) -> Part {
+    let outcome =
+        steps::outcome(member.kind, member.action, member.in_planned_state, member.failed);
+    let lines = vec![
+        format!("{}{}", node.label, member.label),
+        outcome.to_string(),
+        steps::flags(member.flags).to_string(),
+    ];
+    let role = if member.failed {
+        Role::Error
+    } else {
+        words::action_role(member.action.unwrap_or(Action::NoOp))
+    };
+    Part::Box { id, lines, role }
 }

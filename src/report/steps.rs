@@ -8,8 +8,8 @@ use super::{Line, Mask, Role, diagnostics, hcl, words};
 use crate::address::InstanceKey;
 use crate::graph::NodeKind;
 use crate::plan::{
-    Call, CheckStatus, Event, Expansion, Flags, InstanceKind, InstanceStep, Pass, Plan, Rule,
-    TraceStep,
+    Action, Call, CheckStatus, Event, Expansion, Flags, InstanceKind, InstanceStep, Pass, Plan,
+    Rule, TraceStep,
 };
 use crate::source::Span;
 use crate::value::Value;
@@ -92,7 +92,10 @@ pub fn headline(plan: &Plan, step: &TraceStep, mask: &Mask) -> Line {
         Event::Expand(expansion) => then(said(Role::Accent, "expand"), expanded(expansion, mask)),
         Event::Instance(it) => {
             let verb = if it.flags.skip_plan_changes { "refresh" } else { "plan" };
-            then(said(Role::Accent, verb), outcome(it))
+            then(
+                said(Role::Accent, verb),
+                outcome(it.kind, it.action, it.in_planned_state, it.failed),
+            )
         }
         Event::Open(_) => said(Role::Muted, "open"),
         Event::Check(status) => {
@@ -128,13 +131,18 @@ fn expanded(expansion: &Expansion, mask: &Mask) -> Line {
     ))
 }
 
-fn outcome(step: &InstanceStep) -> Line {
-    let action = match step.action {
-        _ if step.failed => Line::of(Role::Error, "failed"),
-        None if !step.in_planned_state => Line::of(Role::Muted, "not in planned state"),
+pub(super) fn outcome(
+    of: InstanceKind,
+    action: Option<Action>,
+    in_state: bool,
+    failed: bool,
+) -> Line {
+    let action = match action {
+        _ if failed => Line::of(Role::Error, "failed"),
+        None if !in_state => Line::of(Role::Muted, "not in planned state"),
         action => words::action_line(action),
     };
-    Line::joined([kind(step.kind), action], ", ")
+    Line::joined([kind(of), action], ", ")
 }
 
 fn kind(kind: InstanceKind) -> Line {

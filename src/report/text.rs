@@ -1,9 +1,21 @@
 //! What `plan`, `compare` and `trace` print.
-#![allow(unused_variables)]
+
+pub(super) mod changes;
+mod columns;
+mod rows;
+mod walk;
+
 use std::io::{self, Write};
 
-use super::{Line, Mask};
+use crossterm::style::{Color, ContentStyle, Stylize};
+
+pub use self::columns::compare;
+pub use self::walk::trace;
+use super::{Line, Mask, Role, words};
 use crate::plan::{Instance, Plan};
+
+/// For a diff that is not headed for a terminal.
+const USUAL_WIDTH: usize = 100;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Style {
@@ -14,19 +26,64 @@ pub struct Style {
 
 /// Without the diagnostics, which belong on standard error: see [`super::diagnostics::all`].
 pub fn plan(out: &mut dyn Write, plan: &Plan, mask: &Mask, style: Style) -> io::Result<()> {
-    todo!()
+    let width = style.width.saturating_sub(4);
+    for section in changes::sections(plan, mask, width) {
+        let mut entries = section.entries.peekable();
+        if entries.peek().is_some() {
+            write_lines(
+                out,
+                &[Line::of(Role::Heading, section.title), Line::default()],
+                style.colour,
+            )?;
+        }
+        for entry in entries {
+            write_lines(out, &entry.lines(), style.colour)?;
+            writeln!(out)?;
+        }
+    }
+    let mut ending = changes::remarks(plan, mask);
+    ending.extend((!ending.is_empty()).then(Line::default));
+    ending.push(words::verdict(plan));
+    ending.extend(changes::destroyed(plan, mask).into_iter().map(|line| line.indented(2)));
+    write_lines(out, &ending, style.colour)
 }
-/// The first plan beside each of the others. A failed side's errors are part of it.
-pub fn compare(out: &mut dyn Write, plans: &[&Plan], mask: &Mask, style: Style) -> io::Result<()> {
-    todo!()
-}
-pub fn trace(out: &mut dyn Write, plan: &Plan, mask: &Mask, style: Style) -> io::Result<()> {
-    todo!()
-}
+
 pub fn write_lines(out: &mut dyn Write, lines: &[Line], colour: bool) -> io::Result<()> {
-    todo!()
+    for line in lines {
+        let length =
+            line.0.iter().rposition(|it| !it.text().trim().is_empty()).map_or(0, |last| last + 1);
+        for segment in &line.0[..length] {
+            match ansi(segment.role()).filter(|_| colour) {
+                Some(style) => write!(out, "{}", style.apply(segment.text()))?,
+                None => out.write_all(segment.text().as_bytes())?,
+            }
+        }
+        writeln!(out)?;
+    }
+    Ok(())
 }
+
 /// One instance's heading and diff, as `plan` prints them.
 pub fn instance(instance: &Instance, mask: &Mask) -> Vec<Line> {
-    todo!()
+    let drifted = instance.change.is_none() && instance.drift().is_some();
+    let entry = if drifted { changes::drift } else { changes::change };
+    entry(instance, mask, USUAL_WIDTH).lines()
+}
+
+/// The terminal's own colours, which suit its background.
+fn ansi(role: Role) -> Option<ContentStyle> {
+    let plain = ContentStyle::new();
+    Some(match role {
+        Role::Plain | Role::Name | Role::String => return None,
+        Role::Muted | Role::Comment => plain.dim(),
+        Role::Heading => plain.bold(),
+        Role::Accent | Role::Read | Role::Number => plain.with(Color::DarkCyan),
+        Role::Create => plain.with(Color::DarkGreen),
+        Role::Update | Role::Warning => plain.with(Color::DarkYellow),
+        Role::Delete => plain.with(Color::DarkRed),
+        Role::Replace | Role::Error => plain.with(Color::DarkRed).bold(),
+        Role::Drift | Role::Keyword => plain.with(Color::DarkMagenta),
+        Role::Orphan => plain.with(Color::DarkYellow).bold(),
+        Role::Unknown | Role::Sensitive => plain.dim().italic(),
+    })
 }

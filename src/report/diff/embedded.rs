@@ -1,7 +1,10 @@
 //! Documents inside strings.
 
-use crate::value::Value;
+use saphyr_parser::{Event, Parser, ScalarStyle};
+
+use crate::limits::NESTING;
 use crate::value::json::decode_plain;
+use crate::value::{Number, Type, Value};
 
 /// The object or array that the text spells.
 pub fn json(text: &str) -> Option<Value> {
@@ -9,4 +12,64 @@ pub fn json(text: &str) -> Option<Value> {
         return None;
     }
     decode_plain(&serde_json::from_str(text).ok()?).ok()
+}
+
+/// The mapping or sequence that the text spells, or a tuple of several.
+///
+/// This is not `yamldecode`, which would read `1.10` as `1.1` and hide an edit. For the same reason a document
+/// with anchors, tags or a repeated key is not read at all.
+pub fn yaml(text: &str) -> Option<Value> {
+    if !text.contains('\n') {
+        return None;
+    }
+    let mut outer: Vec<Vec<Value>> = Vec::new();
+    let mut items = Vec::new();
+    for event in Parser::new_from_str(text) {
+        match event.ok()?.0 {
+            Event::Scalar(text, style, 0, None) => items.push(scalar(&text, style)),
+            Event::SequenceStart(0, None) | Event::MappingStart(0, None)
+                if outer.len() < NESTING =>
+            {
+                outer.push(std::mem::take(&mut items));
+            }
+            end @ (Event::SequenceEnd | Event::MappingEnd) => {
+                let inner = std::mem::replace(&mut items, outer.pop()?);
+                items.push(if end == Event::MappingEnd {
+                    mapping(&inner)?
+                } else {
+                    Value::tuple(inner)
+                });
+            }
+            Event::StreamStart
+            | Event::StreamEnd
+            | Event::DocumentStart(_)
+            | Event::DocumentEnd => {}
+            _ => return None,
+        }
+    }
+    if items.is_empty() || items.iter().any(|document| document.length_range().is_none()) {
+        return None;
+    }
+    if items.len() == 1 { items.pop() } else { Some(Value::tuple(items)) }
+}
+
+fn mapping(keys_and_values: &[Value]) -> Option<Value> {
+    let name = |key: &Value| key.as_str().map_or_else(|| key.to_string(), str::to_owned);
+    let entries = keys_and_values.chunks_exact(2).map(|entry| (name(&entry[0]), entry[1].clone()));
+    Some(Value::object(entries)).filter(|it| it.children().count() * 2 == keys_and_values.len())
+}
+
+fn scalar(text: &str, style: ScalarStyle) -> Value {
+    match text {
+        _ if style != ScalarStyle::Plain => Value::string(text),
+        "true" | "false" => Value::from(text == "true"),
+        "null" | "~" | "" => Value::null(Type::Dynamic),
+        _ => {
+            let is_decimal = text.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'.' | b'-'));
+            let number = is_decimal.then(|| Number::parse(text)).flatten();
+            number
+                .filter(|it| it.to_string() == text)
+                .map_or_else(|| Value::string(text), Value::from)
+        }
+    }
 }

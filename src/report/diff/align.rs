@@ -1,0 +1,232 @@
+//! Decides which element of one sequence became which of another.
+
+use std::collections::{HashMap, HashSet};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
+use std::ops::Range;
+
+use similar::{Algorithm, DiffTag, capture_diff_slices};
+
+use super::sameness::{fingerprint, is_blank};
+use crate::value::Value;
+
+/// A trait that more elements share suggests no partner, and following it would take quadratic time.
+const TELLING: usize = 16;
+const CANDIDATES: usize = 32;
+/// The share of their traits, in percent, that makes two elements one that was edited.
+const RESEMBLANCE: usize = 40;
+
+/// Every index of both sequences once: an old one, a new one, or both.
+pub type Pairs = Vec<(Option<usize>, Option<usize>)>;
+
+/// Rows of indices into three sequences, from the pairs of the first two and of the last two.
+pub fn three<T: Clone>(
+    [first, second, third]: [&[T]; 3],
+    pair: fn(&[T], &[T]) -> Pairs,
+) -> Vec<[Option<usize>; 3]> {
+    let mut origins = vec![None; second.len()];
+    // What the second lacks, each with the index in the second that it would stand before.
+    let mut lost = Vec::new();
+    let mut next = 0;
+    for (old, new) in pair(first, second) {
+        match new {
+            Some(new) => (origins[new], next) = (old, new + 1),
+            None => lost.extend(old.map(|old| (next, old))),
+        }
+    }
+    let mut rows: Vec<_> = pair(second, third)
+        .into_iter()
+        .map(|(old, new)| [old.and_then(|it| origins[it]), old, new])
+        .collect();
+
+    // What went missing and is put back is one row.
+    let added: Vec<_> = rows
+        .iter()
+        .enumerate()
+        .filter_map(|(at, row)| Some((at, row[2].filter(|_| row[1].is_none())?)))
+        .collect();
+    let old: Vec<T> = lost.iter().map(|&(_, index)| first[index].clone()).collect();
+    let new: Vec<T> = added.iter().map(|&(_, index)| third[index].clone()).collect();
+    let mut still_lost = Vec::new();
+    for (old, new) in pair(&old, &new) {
+        match (old, new) {
+            (Some(old), Some(new)) => rows[added[new].0][0] = Some(lost[old].1),
+            (old, _) => still_lost.extend(old.map(|old| lost[old])),
+        }
+    }
+    still_lost.sort_unstable();
+    let mut still_lost = still_lost.into_iter().peekable();
+    let mut merged = Vec::new();
+    for row in rows {
+        while let Some((_, old)) = still_lost.next_if(|&(before, _)| Some(before) <= row[1]) {
+            merged.push([Some(old), None, None]);
+        }
+        merged.push(row);
+    }
+    merged.extend(still_lost.map(|(_, old)| [Some(old), None, None]));
+    merged
+}
+
+pub fn lines(old: &[&str], new: &[&str]) -> Pairs {
+    in_order(old, new, |old_run, new_run| {
+        let traits = |lines: &[&str]| lines.iter().map(|line| words(line)).collect::<Vec<_>>();
+        edits(
+            old_run.clone().collect(),
+            new_run.clone().collect(),
+            &traits(&old[old_run]),
+            &traits(&new[new_run]),
+            true,
+        )
+    })
+}
+
+pub fn lists(old: &[Value], new: &[Value]) -> Pairs {
+    let prints = |items: &[Value]| items.iter().map(fingerprint).collect::<Vec<_>>();
+    in_order(&prints(old), &prints(new), |old_run, new_run| {
+        edited_values(old, old_run.collect(), new, new_run.collect(), true)
+    })
+}
+
+pub fn sets(old: &[Value], new: &[Value]) -> Pairs {
+    let mut unpaired: HashMap<u64, Vec<usize>> = HashMap::new();
+    for (index, item) in old.iter().enumerate().rev() {
+        unpaired.entry(fingerprint(item)).or_default().push(index);
+    }
+    let twins = new.iter().enumerate().map(|(index, item)| {
+        (unpaired.get_mut(&fingerprint(item)).and_then(Vec::pop), Some(index))
+    });
+    let (mut pairs, added): (Pairs, Pairs) = twins.partition(|(twin, _)| twin.is_some());
+    let mut removed: Vec<usize> = unpaired.into_values().flatten().collect();
+    removed.sort_unstable();
+    let added: Vec<usize> = added.into_iter().filter_map(|(_, index)| index).collect();
+    let is_swap = matches!(removed[..], [only] if old[only].children().next().is_none());
+    pairs.extend(edited_values(old, removed, new, added, is_swap));
+    pairs.sort_by_key(|&(old, new)| (new.or(old), new));
+    pairs
+}
+
+/// Equal runs pair up in order, and `between` pairs what lies between them.
+fn in_order<T: Hash + Ord>(
+    old: &[T],
+    new: &[T],
+    between: impl Fn(Range<usize>, Range<usize>) -> Pairs,
+) -> Pairs {
+    let mut pairs = Pairs::new();
+    for operation in capture_diff_slices(Algorithm::Myers, old, new) {
+        match operation.as_tag_tuple() {
+            (DiffTag::Equal, old, new) => pairs.extend(old.map(Some).zip(new.map(Some))),
+            (DiffTag::Delete, old, _) => pairs.extend(old.map(|index| (Some(index), None))),
+            (DiffTag::Insert, _, new) => pairs.extend(new.map(|index| (None, Some(index)))),
+            (DiffTag::Replace, old, new) => pairs.extend(between(old, new)),
+        }
+    }
+    pairs
+}
+
+fn edited_values(
+    old: &[Value],
+    removed: Vec<usize>,
+    new: &[Value],
+    added: Vec<usize>,
+    by_place: bool,
+) -> Pairs {
+    let of = |items: &[Value], indices: &[usize]| -> Vec<Traits> {
+        indices.iter().map(|&index| traits(&items[index])).collect()
+    };
+    let (old_traits, new_traits) = (of(old, &removed), of(new, &added));
+    edits(removed, added, &old_traits, &new_traits, by_place)
+}
+
+/// Pairs the removed with the added that resemble them most. With `by_place`, the rest pair up in order if there
+/// are as many of each.
+fn edits(
+    removed: Vec<usize>,
+    added: Vec<usize>,
+    old: &[Traits],
+    new: &[Traits],
+    by_place: bool,
+) -> Pairs {
+    let mut holders: HashMap<u64, Vec<usize>> = HashMap::new();
+    for (index, traits) in new.iter().enumerate() {
+        traits.iter().for_each(|it| holders.entry(*it).or_default().push(index));
+    }
+    let mut ranked = Vec::new();
+    for (index, traits) in old.iter().enumerate() {
+        let mut telling: Vec<_> = traits
+            .iter()
+            .filter_map(|it| holders.get(it))
+            .filter(|it| it.len() <= TELLING)
+            .collect();
+        telling.sort_by_key(|holders| (holders.len(), *holders));
+        let mut seen = HashSet::new();
+        for &candidate in
+            telling.into_iter().flatten().filter(|it| seen.insert(**it)).take(CANDIDATES)
+        {
+            let share = resemblance(traits, &new[candidate]);
+            ranked.extend((share >= RESEMBLANCE).then_some((
+                100 - share,
+                index.abs_diff(candidate),
+                index,
+                candidate,
+            )));
+        }
+    }
+    ranked.sort_unstable();
+    let (mut taken, mut partners) = (vec![false; old.len()], vec![None; new.len()]);
+    for (_, _, index, candidate) in ranked {
+        if !taken[index] && partners[candidate].is_none() {
+            (taken[index], partners[candidate]) = (true, Some(index));
+        }
+    }
+    let left: Vec<usize> = (0..old.len()).filter(|&index| !taken[index]).collect();
+    let right: Vec<usize> = (0..new.len()).filter(|&index| partners[index].is_none()).collect();
+    for (&index, &candidate) in left.iter().zip(&right) {
+        if by_place && left.len() == right.len()
+            || resemblance(&old[index], &new[candidate]) >= RESEMBLANCE
+        {
+            (taken[index], partners[candidate]) = (true, Some(index));
+        }
+    }
+    let gone = removed
+        .iter()
+        .zip(taken)
+        .filter(|(_, taken)| !taken)
+        .map(|(&index, _)| (Some(index), None));
+    gone.chain(
+        partners
+            .into_iter()
+            .zip(added)
+            .map(|(partner, index)| (partner.map(|it| removed[it]), Some(index))),
+    )
+    .collect()
+}
+
+/// What an element is known by: a string's words, or a structure's plain values under their names.
+type Traits = HashSet<u64>;
+
+fn resemblance(a: &Traits, b: &Traits) -> usize {
+    200 * a.intersection(b).count() / (a.len() + b.len()).max(1)
+}
+
+fn traits(value: &Value) -> Traits {
+    fn gather(value: &Value, path: u64, found: &mut Traits) {
+        if value.children().next().is_none() && value.is_known() && !is_blank(value) {
+            found.insert(hash((path, fingerprint(value))));
+        }
+        value.steps().for_each(|(step, child)| gather(child, hash((path, step.name())), found));
+    }
+    if let Some(text) = value.as_str() {
+        return words(text);
+    }
+    let mut found = Traits::new();
+    gather(value, 0, &mut found);
+    found
+}
+
+fn words(text: &str) -> Traits {
+    text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).map(hash).collect()
+}
+
+/// The same on every run, so that a diff is too.
+fn hash(value: impl Hash) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::default().hash_one(value)
+}

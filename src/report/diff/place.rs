@@ -1,0 +1,82 @@
+use crate::report::mask::is_bare_key;
+use crate::report::{Line, Mask, Role};
+use crate::value::{Name, Path, Step};
+
+/// Where the walk is in a value.
+#[derive(Clone, Default)]
+pub struct Place {
+    /// With rows for indices, so that a removed element and the one that takes its index differ.
+    pub path: Path,
+    pub label: Line,
+    /// What names the element around it.
+    pub context: Line,
+    /// As the provider knows it: it ends at a string that holds a document.
+    attribute: Path,
+    document: Document,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Document {
+    #[default]
+    Outside,
+    Root,
+    Inside,
+}
+
+impl Place {
+    pub fn named(name: &str) -> Self {
+        Self { label: Line::of(Role::Plain, name), ..Self::default() }
+    }
+
+    pub fn member(&self, name: &Name, mask: &Mask) -> Self {
+        let label = if self.label.is_empty() {
+            Line::of(Role::Plain, &**name)
+        } else if is_bare_key(name) {
+            let dot = if self.document == Document::Root { "" } else { "." };
+            Line::of(Role::Plain, dot).followed_by(mask.line(Role::Plain, name))
+        } else {
+            let key = mask.quoted(name, usize::MAX).tinted(Role::Plain);
+            Line::of(Role::Plain, "[").followed_by(key).with(Role::Plain, "]")
+        };
+        self.child(Step::Attribute(name.clone()), Step::Attribute(name.clone()), label)
+    }
+
+    pub fn element(&self, row: usize, index: usize, context: Option<Line>) -> Self {
+        let label = Line::of(Role::Plain, format!("[{index}]"));
+        let child = self.child(Step::Index(row), Step::Index(index), label);
+        Self { context: context.unwrap_or(child.context), ..child }
+    }
+
+    pub fn line(&self, row: usize) -> Self {
+        Self { path: self.path.join(Step::Index(row)), ..self.clone() }
+    }
+
+    /// The root of the document that this string holds.
+    pub fn document(&self) -> Self {
+        Self { document: Document::Root, ..self.clone() }
+    }
+
+    pub fn in_document(&self) -> bool {
+        self.document != Document::Outside
+    }
+
+    /// Whether a provider's path leads to this place, through it or to something around it.
+    pub fn touches(&self, path: &Path) -> bool {
+        path.contains(&self.attribute) || self.attribute.contains(path)
+    }
+
+    fn child(&self, row: Step, step: Step, label: Line) -> Self {
+        let entry = if self.document == Document::Root { " » " } else { "" };
+        let (attribute, document) = match self.document {
+            Document::Outside => (self.attribute.join(step), Document::Outside),
+            Document::Root | Document::Inside => (self.attribute.clone(), Document::Inside),
+        };
+        Self {
+            path: self.path.join(row),
+            label: self.label.clone().with(Role::Muted, entry).followed_by(label),
+            context: self.context.clone(),
+            attribute,
+            document,
+        }
+    }
+}

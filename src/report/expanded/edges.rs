@@ -1,0 +1,67 @@
+//! Carries the edges between blocks over to their instances.
+
+use std::collections::{BTreeMap, HashMap};
+
+use super::Expanded;
+use crate::address::ModuleStep;
+use crate::graph::{Edge, Graph, NodeId, NodeKind};
+
+/// Every instance of one module can need every instance of another. Past this many edges for one reference, each
+/// keeps only the edge from the instance in the same position.
+const ALL_TO_ALL: usize = 4096;
+
+pub fn between(expanded: &Expanded, graph: &Graph) -> Vec<(usize, usize, Edge)> {
+    // A block's nodes inside each module instance, at any depth.
+    let mut within: HashMap<(NodeId, &[ModuleStep]), Vec<usize>> = HashMap::new();
+    let module = |node: usize| expanded.modules[expanded.nodes[node].module].address.steps();
+    for (index, node) in expanded.nodes.iter().enumerate() {
+        for depth in 0..=module(index).len() {
+            within.entry((node.id, &module(index)[..depth])).or_default().push(index);
+        }
+    }
+    let mut edges = Vec::new();
+    for (&(id, scope), nodes) in &within {
+        let path = graph.node(id).key.module.names();
+        for (source, edge) in dependencies(graph, id, &|id| within.contains_key(&(id, &[][..]))) {
+            // Two nodes are joined if they are in the same instance of the innermost module that holds both blocks.
+            let source_path = graph.node(source).key.module.names();
+            let shared = path.iter().zip(source_path).take_while(|(a, b)| a == b).count();
+            let Some(sources) = within.get(&(source, scope)).filter(|_| scope.len() == shared)
+            else {
+                continue;
+            };
+            if sources.len().min(nodes.len()) > 1 && sources.len() * nodes.len() > ALL_TO_ALL {
+                edges
+                    .extend(sources.iter().cycle().zip(nodes).map(|(&from, &to)| (from, to, edge)));
+            } else {
+                edges.extend(
+                    sources.iter().flat_map(|&from| nodes.iter().map(move |&to| (from, to, edge))),
+                );
+            }
+        }
+    }
+    edges.sort_unstable();
+    edges.dedup_by_key(|(from, to, _)| (*from, *to));
+    edges
+}
+
+/// The end of a module has no step of its own, so what waits for it waits for the module's contents.
+fn dependencies(
+    graph: &Graph,
+    id: NodeId,
+    is_walked: &dyn Fn(NodeId) -> bool,
+) -> BTreeMap<NodeId, Edge> {
+    let mut found = BTreeMap::new();
+    let mut pending: Vec<(NodeId, Edge)> = graph.dependencies(id).collect();
+    while let Some((source, edge)) = pending.pop() {
+        let is_new = !found.contains_key(&source);
+        found.entry(source).and_modify(|kept: &mut Edge| *kept = edge.min(*kept)).or_insert(edge);
+        if is_new
+            && matches!(graph.node(source).key.kind, NodeKind::ModuleEnd(_))
+            && !is_walked(source)
+        {
+            pending.extend(graph.dependencies(source).map(|(inner, _)| (inner, edge)));
+        }
+    }
+    found
+}

@@ -1,0 +1,191 @@
+//! What there is to say about a plan, for text and Markdown to lay out.
+
+use super::rows;
+use crate::plan::{Action, CheckStatus, Goal, Instance, Outcome, OutputChange, Plan};
+use crate::report::diff::{self, Differ, Difference};
+use crate::report::words::{self, Badge};
+use crate::report::{Line, Mask, Role, detail};
+
+/// Addresses named in a list that only reminds.
+const LISTED: usize = 20;
+
+pub struct Section<'a> {
+    pub title: &'static str,
+    /// Made as they are printed, so that a large plan is never held as text.
+    pub entries: Box<dyn Iterator<Item = Entry> + 'a>,
+}
+
+#[derive(Default)]
+pub struct Entry {
+    pub heading: Line,
+    pub reasons: Vec<Line>,
+    pub diff: Vec<Line>,
+    pub destroys: bool,
+}
+
+impl Entry {
+    pub fn lines(self) -> Vec<Line> {
+        let indent = if self.heading.is_empty() { 0 } else { 4 };
+        let body = self.reasons.into_iter().chain(self.diff).map(|line| line.indented(indent));
+        Some(self.heading).filter(|it| !it.is_empty()).into_iter().chain(body).collect()
+    }
+}
+
+/// `width` is for [`rows::lines`].
+pub fn sections<'a>(plan: &'a Plan, mask: &'a Mask, width: usize) -> [Section<'a>; 3] {
+    let observes = plan.options.mode.goal() == Goal::Observe;
+    let drifted = plan.instances.iter().filter(move |it| {
+        matches!(Badge::of_drift(it), Some(Badge::Drifted | Badge::Gone))
+            || observes && it.moved_from.is_some()
+    });
+    let changed = plan.instances.iter().filter(|it| is_listed(it));
+    let outputs = Some(outputs(plan, mask, width)).filter(|it| !it.diff.is_empty());
+    [
+        Section {
+            title: "Drift found by the refresh",
+            entries: Box::new(drifted.map(move |it| drift(it, mask, width))),
+        },
+        Section {
+            title: "Planned changes",
+            entries: Box::new(changed.map(move |it| change(it, mask, width))),
+        },
+        Section { title: "Outputs", entries: Box::new(outputs.into_iter()) },
+    ]
+}
+
+fn is_listed(it: &Instance) -> bool {
+    it.change.is_some()
+        && (it.action() != Action::NoOp || it.moved_from.is_some() || it.import.is_some())
+}
+
+fn heading(sign: Line, instance: &Instance, what: Line, badges: &[Badge], mask: &Mask) -> Line {
+    let address =
+        sign.with(Role::Plain, " ").followed_by(mask.address(Role::Heading, &instance.address));
+    let place =
+        Line::of(Role::Muted, instance.span.as_ref().map(ToString::to_string).unwrap_or_default());
+    Line::joined([address, what, words::badge_line(badges), place], "  ")
+}
+
+pub fn change(instance: &Instance, mask: &Mask, width: usize) -> Entry {
+    let action = instance.action();
+    let role = words::action_role(action);
+    let [_, prior, planned] = detail::versions(instance);
+    let before = prior.as_ref().filter(|_| instance.is_managed());
+    let after = planned.as_ref().filter(|_| action != Action::Delete);
+    let mut diff = Vec::new();
+    if !matches!(action, Action::NoOp | Action::Forget) {
+        let versions = [before, before, after];
+        diff = rows::lines(&detail::differ(instance, mask).object(versions), width);
+        let unchanged = diff::unchanged_attributes(versions);
+        let unchanged = (unchanged > 0).then(|| words::plural(unchanged, "unchanged attribute"));
+        diff.extend(unchanged.map(|it| Line::of(Role::Muted, format!("  ({it})"))));
+    }
+    let (sign, what) =
+        (Line::of(role, words::glyph(action)), Line::of(role, words::action_name(action)));
+    let mut badges = words::badges(instance);
+    badges.retain(|it| *it != Badge::Normalised);
+    Entry {
+        heading: heading(sign, instance, what, &badges, mask),
+        reasons: words::reasons(instance, mask),
+        diff,
+        destroys: action.destroys(),
+    }
+}
+
+pub fn drift(instance: &Instance, mask: &Mask, width: usize) -> Entry {
+    let [previous, prior, _] = detail::versions(instance);
+    let (sign, mut diff) = (instance.drift().map_or(" ", words::glyph), Vec::new());
+    if let (Some(previous), Some(prior)) = (&previous, &prior) {
+        let leaves = Differ::new(mask).object([Some(previous), Some(previous), Some(prior)]);
+        let (real, noise): (Vec<_>, Vec<_>) =
+            leaves.into_iter().partition(|it| it.change == Difference::Real);
+        diff = rows::lines(&real, width);
+        let labels = Line::joined(
+            noise.iter().take(LISTED).map(|it| it.full_label().tinted(Role::Muted)),
+            ", ",
+        );
+        diff.extend((!noise.is_empty()).then(|| {
+            Line::of(Role::Muted, "  (noise in ")
+                .followed_by(labels)
+                .followed_by(more(noise.len()))
+                .with(Role::Muted, ")")
+        }));
+    }
+    // With a change, the reasons are told there.
+    let reasons = if is_listed(instance) { Vec::new() } else { words::reasons(instance, mask) };
+    let heading = heading(
+        Line::of(Role::Drift, sign),
+        instance,
+        Line::default(),
+        &words::badges(instance),
+        mask,
+    );
+    Entry { heading, reasons, diff, destroys: false }
+}
+
+fn outputs(plan: &Plan, mask: &Mask, width: usize) -> Entry {
+    let leaves = |output: &OutputChange| {
+        let versions = detail::output_versions(output);
+        let leaves = Differ::new(mask).named(&output.name, versions);
+        if !leaves.is_empty() {
+            return leaves;
+        }
+        // The value stays, so its sensitivity or its type changes.
+        let mut whole =
+            Differ { unchanged: true, ..Differ::new(mask) }.named(&output.name, versions);
+        whole.iter_mut().for_each(|leaf| leaf.action = output.action);
+        whole
+    };
+    let changed = plan.outputs.iter().filter(|it| it.action != Action::NoOp);
+    Entry {
+        diff: rows::lines(&changed.flat_map(leaves).collect::<Vec<_>>(), width),
+        ..Entry::default()
+    }
+}
+
+/// What else a reader should know before the verdict.
+pub fn remarks(plan: &Plan, mask: &Mask) -> Vec<Line> {
+    let mut lines: Vec<Line> =
+        plan.notes.iter().map(|note| mask.line(Role::Warning, note)).collect();
+    let mut list = |role, lead: &str, test: &dyn Fn(&Instance) -> bool| {
+        let found: Vec<_> = plan.instances.iter().filter(|it| test(it)).collect();
+        if !found.is_empty() {
+            lines.push(Line::of(role, format!("{lead} ({}):", found.len())));
+            lines.extend(
+                found
+                    .iter()
+                    .take(LISTED)
+                    .map(|it| mask.address(Role::Muted, &it.address).indented(2)),
+            );
+            lines.extend(
+                Some(more(found.len())).filter(|it| !it.is_empty()).map(|it| it.indented(1)),
+            );
+        }
+    };
+    list(Role::Muted, "The refresh found only noise, such as null becoming {}", &|it| {
+        Badge::of_drift(it) == Some(Badge::Normalised)
+    });
+    list(Role::Error, "Failed", &|it| it.outcome == Outcome::Failed);
+    list(Role::Error, "Not planned, because something that they depend on failed", &|it| {
+        it.outcome == Outcome::Blocked
+    });
+    let failed = plan.checks.iter().filter(|it| it.status == CheckStatus::Fail);
+    lines.extend(failed.map(|it| Line::of(Role::Warning, format!("Check failed: {}", it.address))));
+    lines
+}
+
+/// Repeated under the verdict, where it can't scroll out of sight.
+pub fn destroyed(plan: &Plan, mask: &Mask) -> Vec<Line> {
+    let found: Vec<_> = plan.instances.iter().filter(|it| it.action().destroys()).collect();
+    let named = found.iter().take(LISTED).map(|it| {
+        words::action_line(Some(it.action()))
+            .padded(10)
+            .followed_by(mask.address(Role::Plain, &it.address))
+    });
+    named.chain(Some(more(found.len())).filter(|it| !it.is_empty())).collect()
+}
+
+fn more(count: usize) -> Line {
+    let left = count.saturating_sub(LISTED);
+    Line::of(Role::Muted, if left > 0 { format!(" and {left} more") } else { String::new() })
+}
