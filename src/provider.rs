@@ -1,20 +1,40 @@
 //! Asks providers questions and remembers their answers. There is no question that changes anything.
 
+mod built_in;
+mod fingerprint;
+mod handle;
+mod memory;
+pub mod msgpack;
 mod plugin;
 mod question;
+mod runner;
+mod snapshot;
+mod stored;
+mod table;
+#[cfg(test)]
+mod tests;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
 use async_trait::async_trait;
+use parking_lot::Mutex;
 
-pub use plugin::{Installation, Locked, Plugins};
+pub use handle::{Handle, Reply};
+pub use plugin::{Installation, Locked, Plugins, end_all_plugins, platform, wire};
 pub use question::{Answer, ImportKey, Listed, Object, Query, Question};
+pub use snapshot::Snapshot;
+pub use table::SchemaTable;
 
-use crate::address::{InstanceAddress, Name, ObjectAddress, ProviderAddress, ProviderSource};
+use crate::address::{ProviderAddress, ProviderSource};
 use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::schema::Schemas;
 use crate::value::Value;
+use built_in::BuiltIn;
+use fingerprint::Fingerprint;
+use memory::Memory;
+use runner::{Configured, Runner, Tasks};
 
 /// One running provider: a plugin process, the built-in one, or a test's.
 #[async_trait]
@@ -23,6 +43,10 @@ pub trait Provider: Send + Sync {
     async fn configure(&self, settings: &Value) -> Diagnostics;
     /// Failures, a dead process included, are diagnostics in the answer.
     async fn ask(&self, question: &Question) -> Answer;
+    /// One that is not gets replaced.
+    fn is_running(&self) -> bool {
+        true
+    }
     async fn stop(&self);
 }
 
@@ -32,6 +56,8 @@ pub trait Launcher: Send + Sync {
     async fn schemas(&self, source: &ProviderSource) -> Result<Arc<dyn Schemas>, Diagnostic>;
     /// A provider that is not yet configured.
     async fn launch(&self, source: &ProviderSource) -> Result<Arc<dyn Provider>, Diagnostic>;
+    /// Ends what it has started and not handed out.
+    async fn stop(&self) {}
 }
 
 /// Gives `terraform_remote_state` the state that its arguments name.
@@ -47,103 +73,194 @@ pub trait RemoteStates: Send + Sync {
 }
 
 /// Every provider of a session, behind remembered answers. The planner talks to nothing else.
-pub struct Providers {}
-
-/// A provider to put questions to. Clones are cheap.
-#[derive(Clone)]
-pub struct Handle {}
-
-#[derive(Clone, Debug)]
-pub struct Reply {
-    pub answer: Arc<Answer>,
-    /// How long the provider took when it was really asked.
-    pub took: Duration,
-    pub remembered: bool,
+pub struct Providers {
+    launcher: Arc<dyn Launcher>,
+    built_in: Arc<BuiltIn>,
+    tasks: Arc<Tasks>,
+    /// Answers come from a snapshot, so none is ever forgotten.
+    replays: bool,
+    sources: Mutex<BTreeMap<ProviderSource, Source>>,
+    configurations: Mutex<BTreeMap<ProviderAddress, Configuration>>,
 }
 
-#[allow(unused_variables)]
+#[derive(Clone)]
+struct Source {
+    runner: Arc<Runner>,
+    /// What it answered without settings.
+    memory: Arc<Memory>,
+}
+
+#[derive(Default)]
+struct Configuration {
+    /// Settings that refer to resources differ between modes, so each has its own answers until the next edit.
+    memories: BTreeMap<Fingerprint, Arc<Memory>>,
+    latest: Option<(Fingerprint, Arc<Configured>)>,
+}
+
 impl Providers {
     /// The built-in provider is always there; `launcher` gives the others.
     pub fn new(launcher: Arc<dyn Launcher>, remote_states: Arc<dyn RemoteStates>) -> Arc<Self> {
-        todo!()
+        Arc::new(Self::empty(launcher, remote_states))
+    }
+
+    fn empty(launcher: Arc<dyn Launcher>, remote_states: Arc<dyn RemoteStates>) -> Self {
+        Self {
+            launcher,
+            built_in: Arc::new(BuiltIn::new(remote_states)),
+            tasks: Arc::default(),
+            replays: false,
+            sources: Mutex::default(),
+            configurations: Mutex::default(),
+        }
     }
 
     pub async fn schemas(
         self: &Arc<Self>,
         source: &ProviderSource,
     ) -> Result<Arc<dyn Schemas>, Diagnostic> {
-        todo!()
+        self.source(source).runner.schemas().await
     }
 
     /// For validation and functions. It starts no process until a question has no remembered answer.
     pub fn unconfigured(self: &Arc<Self>, source: &ProviderSource) -> Handle {
-        todo!()
+        let Source { runner, memory } = self.source(source);
+        Handle { runner, configured: None, memory, replays: self.replays }
     }
 
     /// Validates the settings and configures a provider with them, unless the same ones are already in force at
-    /// this address. Other settings than last time lose the address its answers. Marks on `settings` are stripped
-    /// here; the ephemeral ones say what must not be kept. With errors, there is no handle.
+    /// this address. Other settings share no answers with these. Marks on `settings` are stripped here; the
+    /// ephemeral ones say what must not be kept. With errors, there is no handle.
     pub async fn configure(
         self: &Arc<Self>,
         address: &ProviderAddress,
         settings: Value,
     ) -> (Option<Handle>, Diagnostics) {
-        todo!()
+        match self.configured(address, settings).await {
+            Ok((handle, warnings)) => (Some(handle), warnings),
+            Err(errors) => (None, errors),
+        }
+    }
+
+    async fn configured(
+        &self,
+        address: &ProviderAddress,
+        settings: Value,
+    ) -> Result<(Handle, Diagnostics), Diagnostics> {
+        let runner = self.source(&address.source).runner;
+        let fingerprint = fingerprint::of_settings(&settings, &*runner.schemas().await?);
+        let (configured, memory) = {
+            let mut configurations = self.configurations.lock();
+            let Configuration { memories, latest } =
+                configurations.entry(address.clone()).or_default();
+            let settings = settings.deeply_unmarked();
+            let configured = match latest {
+                Some((_, it)) if it.serves(&settings) => it.clone(),
+                _ => Configured::new(runner.clone(), settings),
+            };
+            *latest = Some((fingerprint, configured.clone()));
+            (configured, memories.entry(fingerprint).or_default().clone())
+        };
+        configured.forgive();
+        // Settings that have worked before need a process only when a question has no answer.
+        let warnings = match memory.settings_warnings.get() {
+            Some(warnings) => warnings,
+            None => {
+                let started = configured.started().await?;
+                memory.settings_warnings.get_or_init(|| started.warnings)
+            }
+        };
+        let (warnings, replays) = (warnings.clone(), self.replays);
+        Ok((Handle { runner, configured: Some(configured), memory, replays }, warnings))
     }
 
     /// Gets these providers ready in the background. Faults are reported when a provider is needed.
     pub fn start_early(self: &Arc<Self>, sources: impl IntoIterator<Item = ProviderSource>) {
-        todo!()
+        for source in sources {
+            let runner = self.source(&source).runner;
+            tokio::spawn(async move {
+                if runner.schemas().await.is_ok() {
+                    _ = runner.started().await;
+                }
+            });
+        }
     }
 
-    /// Makes the next plan read everything again.
+    /// Makes the next plan read everything again, through new processes: providers keep caches of their own.
     pub fn forget_readings(&self) {
-        todo!()
+        if self.replays {
+            return;
+        }
+        for Source { runner, memory } in self.sources.lock().values() {
+            runner.forgive();
+            memory.clear();
+        }
+        for Configuration { memories, latest } in self.configurations.lock().values_mut() {
+            memories.clear();
+            latest.iter().for_each(|(_, configured)| configured.retire());
+        }
     }
 
     /// Makes the next plan read again what is on this machine.
     pub fn forget_local_readings(&self) {
-        todo!()
+        if self.replays {
+            return;
+        }
+        let age = |source: &ProviderSource, memory: &Memory| {
+            if reads_this_machine(source) { memory.clear() } else { memory.age() }
+        };
+        for (source, Source { runner, memory }) in self.sources.lock().iter() {
+            runner.forgive();
+            age(source, memory);
+        }
+        for (address, Configuration { memories, latest }) in self.configurations.lock().iter_mut() {
+            memories.retain(|settings, _| latest.as_ref().is_some_and(|it| it.0 == *settings));
+            memories.values().for_each(|memory| age(&address.source, memory));
+        }
     }
 
     /// When the oldest cloud reading was taken.
     pub fn oldest_reading(&self) -> Option<SystemTime> {
-        todo!()
+        let configurations = self.configurations.lock();
+        let remote = configurations.iter().filter(|(at, _)| !reads_this_machine(&at.source));
+        remote.flat_map(|(_, it)| it.memories.values()).filter_map(|it| it.oldest_reading()).min()
     }
 
-    /// The answers so far, and the schemas that were looked up.
-    pub fn snapshot(&self) -> Snapshot {
-        todo!()
-    }
-
-    /// Providers that answer from a snapshot and can start nothing.
-    pub fn replay(snapshot: Snapshot) -> Result<Arc<Self>, Diagnostic> {
-        todo!()
-    }
-
-    /// Ends every process and removes their sockets.
+    /// Ends every process and removes their sockets. Nothing starts afterwards.
     pub async fn stop(&self) {
-        todo!()
+        self.tasks.stop().await;
+        self.launcher.stop().await;
+    }
+
+    fn source(&self, source: &ProviderSource) -> Source {
+        let new = || {
+            let launcher =
+                if source.is_built_in() { self.built_in.clone() } else { self.launcher.clone() };
+            let runner = Runner::new(source.clone(), launcher, self.tasks.clone());
+            Source { runner, memory: Arc::default() }
+        };
+        self.sources.lock().entry(source.clone()).or_insert_with(new).clone()
     }
 }
 
-#[allow(unused_variables)]
-impl Handle {
-    /// `about` is the object concerned; answers are never shared between two. Validation and functions, which
-    /// depend on their arguments alone, pass `None`. Marks in the question are stripped here, and the ephemeral
-    /// ones, like write-only attributes, say what must not be kept.
-    pub async fn ask(&self, about: Option<&ObjectAddress>, question: Question) -> Reply {
-        todo!()
-    }
+/// Whether all that a provider reads is files, which cost nothing to read again.
+fn reads_this_machine(source: &ProviderSource) -> bool {
+    let is_official = matches!(&*source.namespace, "hashicorp" | "opentofu");
+    source.is_built_in() || is_official && matches!(&*source.name, "local" | "archive")
 }
 
-#[allow(dead_code)]
-type Unused = (InstanceAddress, Name);
-
-#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
-pub struct Snapshot {}
+const NOT_RECORDED: &str = "Not recorded";
 
 /// Whether this is a replay's error for a question that its recording can't answer.
 pub fn is_not_recorded(diagnostic: &Diagnostic) -> bool {
-    diagnostic.summary == "Not recorded"
+    diagnostic.summary == NOT_RECORDED
+}
+
+fn not_recorded(what: impl std::fmt::Display) -> Diagnostic {
+    Diagnostic::error(NOT_RECORDED, format!("The recording does not hold {what}."))
+        .hint("Run this in the workspace, or record it again there.")
+}
+
+/// The detail is the provider's own text, for the evaluator to place at the call.
+fn function_error(text: String) -> Diagnostic {
+    Diagnostic::error("Error in function call", text)
 }

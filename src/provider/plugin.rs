@@ -1,20 +1,50 @@
 //! Providers that run as the plugins that `init` installed.
-#![allow(unused_variables)]
 
-use std::collections::BTreeMap;
+mod cache;
+mod catalog;
+mod client;
+mod connection;
+mod lock;
+mod package;
+mod process;
+mod translate;
+pub mod wire;
+
+use std::collections::{BTreeMap, HashMap};
+use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::{Duration, SystemTime};
 
 use async_trait::async_trait;
+use parking_lot::Mutex;
+use prost::Message;
+
+pub use lock::Locked;
+pub use package::platform;
+pub use process::end_all_plugins;
 
 use super::{Launcher, Provider};
 use crate::address::ProviderSource;
 use crate::diagnostic::Diagnostic;
 use crate::host::Flavor;
 use crate::schema::Schemas;
-use crate::source::Span;
+use catalog::{Catalog, Description};
+use client::Client;
+use connection::Connection;
+use package::Package;
 
-pub struct Plugins {}
+const CACHE_VARIABLE: &str = "PLANSCOPE_CACHE_DIR";
+const CALL_DEADLINE_VARIABLE: &str = "PLANSCOPE_PROVIDER_TIMEOUT";
+const START_DEADLINE_VARIABLE: &str = "PLANSCOPE_PROVIDER_START_TIMEOUT";
+
+pub struct Plugins {
+    installation: Installation,
+    /// By the package's hash.
+    catalogs: Mutex<HashMap<String, Arc<Catalog>>>,
+    /// Processes that were started for their schemas, and serve the next launch.
+    spares: Mutex<HashMap<ProviderSource, Arc<Client>>>,
+}
 
 /// Where a workspace's plugins are, and how to run them.
 #[derive(Clone, Debug)]
@@ -27,42 +57,162 @@ pub struct Installation {
     /// The core version that providers are told.
     pub core_version: String,
     pub cache_dir: Option<PathBuf>,
-    pub call_deadline: std::time::Duration,
+    pub start_deadline: Duration,
+    pub call_deadline: Duration,
     /// Added to the environment that plugins inherit.
     pub environment: Vec<(String, String)>,
 }
 
-#[derive(Clone, Debug)]
-pub struct Locked {
-    pub version: String,
-    pub span: Span,
+impl Installation {
+    /// Takes the cache folder and the deadlines from the environment.
+    pub fn new(root: PathBuf, data_dir: PathBuf, flavor: Flavor) -> Result<Self, Diagnostic> {
+        use etcetera::BaseStrategy;
+        let chosen = std::env::var_os(CACHE_VARIABLE).filter(|it| !it.is_empty());
+        let usual = || Some(etcetera::choose_base_strategy().ok()?.cache_dir().join("planscope"));
+        let core_version = match flavor {
+            Flavor::Terraform => "1.15.5",
+            Flavor::OpenTofu => "1.11.5",
+        };
+        Ok(Self {
+            root,
+            data_dir,
+            flavor,
+            core_version: core_version.into(),
+            cache_dir: chosen.map(PathBuf::from).or_else(usual),
+            start_deadline: seconds_in(START_DEADLINE_VARIABLE, 60)?,
+            call_deadline: seconds_in(CALL_DEADLINE_VARIABLE, 600)?,
+            environment: Vec::new(),
+        })
+    }
 }
 
-impl Installation {
-    /// Takes the cache folder and the deadline from the environment.
-    pub fn new(root: PathBuf, data_dir: PathBuf, flavor: Flavor) -> Result<Self, Diagnostic> {
-        todo!()
-    }
+fn seconds_in(variable: &str, default: u64) -> Result<Duration, Diagnostic> {
+    let Some(text) = std::env::var_os(variable).filter(|it| !it.is_empty()) else {
+        return Ok(Duration::from_secs(default));
+    };
+    let seconds = text.to_str().and_then(|it| it.trim().parse().ok());
+    let duration = seconds.and_then(|it| Duration::try_from_secs_f64(it).ok());
+    duration.filter(|it| !it.is_zero()).ok_or_else(|| {
+        let detail = format!("{variable} must be a number of seconds above zero, not {text:?}.");
+        Diagnostic::error("Invalid environment variable", detail)
+    })
+}
+
+/// A plugin that has just been held against the lock file.
+struct Checked {
+    program: PathBuf,
+    hash: String,
 }
 
 impl Plugins {
     pub fn new(installation: Installation) -> Arc<Self> {
-        todo!()
+        Arc::new(Self { installation, catalogs: Mutex::default(), spares: Mutex::default() })
     }
 
     /// What the lock file says now. Without a lock file, nothing.
     pub fn locked(&self) -> Result<BTreeMap<ProviderSource, Locked>, Diagnostic> {
-        todo!()
+        lock::read(&self.installation.root, self.installation.flavor)
+    }
+
+    async fn check(&self, source: &ProviderSource) -> Result<Checked, Diagnostic> {
+        let init = format!("Run `{} init`.", self.installation.flavor.program());
+        let Some(Locked { version, span, hashes }) = self.locked()?.remove(source) else {
+            let detail =
+                format!("Provider {source} is needed, but {} has no version of it.", lock::FILE);
+            return Err(Diagnostic::error("Inconsistent dependency lock file", detail).hint(init));
+        };
+        let Installation { root, data_dir, cache_dir, .. } = self.installation.clone();
+        let shown = data_dir.join(format!("providers/{source}/{version}/{}", platform()));
+        let (folder, name) = (root.join(&shown), source.name.clone());
+        let checking = tokio::task::spawn_blocking(move || {
+            let package = Package::open(&folder)?;
+            let program = package.program(&name).ok_or(io::ErrorKind::NotFound)?;
+            Ok(Checked { program, hash: package.hash(cache_dir.as_deref(), SystemTime::now())? })
+        });
+        let shown = shown.display();
+        let fault = match checking.await.unwrap_or_else(|error| Err(io::Error::other(error))) {
+            // As in Terraform, an entry without checksums accepts any package.
+            Ok(checked) if hashes.is_empty() || hashes.contains(&checked.hash) => {
+                return Ok(checked);
+            }
+            Ok(_) => format!("in {shown} matches none of the checksums in the lock file"),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => format!("is not in {shown}"),
+            Err(error) => format!("in {shown} can't be read: {error}"),
+        };
+        let detail = format!("Provider {source} {version} {fault}.");
+        Err(Diagnostic::error("Required plugins are not installed", detail).at(&span).hint(init))
+    }
+
+    fn cache_entry(&self, hash: &str) -> Option<cache::Entry> {
+        let cache_dir = self.installation.cache_dir.as_deref()?;
+        Some(cache::Entry::new(cache_dir, "schemas", hash.as_bytes(), &[]))
+    }
+
+    fn known_catalog(&self, hash: &str) -> Option<Arc<Catalog>> {
+        if let Some(catalog) = self.catalogs.lock().get(hash) {
+            return Some(catalog.clone());
+        }
+        let description = Description::decode(self.cache_entry(hash)?.read()?).ok()?;
+        self.keep_catalog(hash, description)
+    }
+
+    fn keep_catalog(&self, hash: &str, description: Description) -> Option<Arc<Catalog>> {
+        let catalog = Arc::new(Catalog::new(description)?);
+        self.catalogs.lock().insert(hash.into(), catalog.clone());
+        Some(catalog)
+    }
+
+    async fn describe(&self, hash: &str, plugin: &Connection) -> Result<Arc<Catalog>, Diagnostic> {
+        const SUMMARY: &str = "Failed to load the provider's schema";
+        let schemas: wire::SchemaResponse =
+            plugin.call("GetProviderSchema", wire::Empty {}).await?;
+        let wire::IdentitySchemasResponse { identities, mut diagnostics } =
+            plugin.call_if_known("GetResourceIdentitySchemas").await?;
+        diagnostics.extend(schemas.diagnostics.iter().cloned());
+        if let Some(error) = translate::diagnostics(diagnostics).iter().find(|it| it.is_error()) {
+            return Err(plugin.fault(SUMMARY, &format!("could not give its schema ({error})")));
+        }
+        let description = Description { protocol: plugin.protocol as u32, schemas, identities };
+        let bytes = description.encode_to_vec();
+        let catalog = self.keep_catalog(hash, description);
+        let catalog =
+            catalog.ok_or_else(|| plugin.fault(SUMMARY, "gave a schema that is not valid"))?;
+        self.cache_entry(hash).inspect(|entry| entry.write(&bytes));
+        Ok(catalog)
+    }
+
+    async fn start(&self, source: &ProviderSource, plugin: &Checked) -> Result<Client, Diagnostic> {
+        let connection = Connection::open(&self.installation, source, &plugin.program).await?;
+        let catalog = match self.known_catalog(&plugin.hash) {
+            Some(catalog) if !catalog.needs_schema_call() => catalog,
+            _ => self.describe(&plugin.hash, &connection).await?,
+        };
+        Ok(Client { connection, catalog, core_version: self.installation.core_version.clone() })
     }
 }
 
 #[async_trait]
 impl Launcher for Plugins {
     async fn schemas(&self, source: &ProviderSource) -> Result<Arc<dyn Schemas>, Diagnostic> {
-        todo!()
+        let checked = self.check(source).await?;
+        if let Some(catalog) = self.known_catalog(&checked.hash) {
+            return Ok(catalog);
+        }
+        let client = self.start(source, &checked).await?;
+        let catalog = client.catalog.clone();
+        self.spares.lock().insert(source.clone(), Arc::new(client));
+        Ok(catalog)
     }
 
     async fn launch(&self, source: &ProviderSource) -> Result<Arc<dyn Provider>, Diagnostic> {
-        todo!()
+        if let Some(spare) = self.spares.lock().remove(source).filter(|it| it.is_running()) {
+            return Ok(spare);
+        }
+        Ok(Arc::new(self.start(source, &self.check(source).await?).await?))
+    }
+
+    async fn stop(&self) {
+        let spares = std::mem::take(&mut *self.spares.lock());
+        futures::future::join_all(spares.values().map(|spare| spare.stop())).await;
     }
 }

@@ -15,7 +15,6 @@ pub struct Question {
 /// `meta` is the module's `provider_meta` block, if it has one.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Query {
-    /// Answers with the prepared settings as its object, if the provider gives any.
     ValidateProvider {
         config: Value,
     },
@@ -110,7 +109,53 @@ pub struct Listed {
     pub identity: Value,
 }
 
+impl From<Diagnostics> for Answer {
+    fn from(diagnostics: Diagnostics) -> Self {
+        Self { diagnostics, ..Self::default() }
+    }
+}
+
+impl Answer {
+    #[must_use]
+    pub fn with(self, object: impl Into<Object>) -> Self {
+        Self { objects: vec![object.into()], ..self }
+    }
+}
+
 impl Query {
+    /// Whether the answer tells of the world outside, and so grows old.
+    pub fn is_reading(&self) -> bool {
+        matches!(
+            self,
+            Self::Read { .. } | Self::ReadData { .. } | Self::Import(_) | Self::List { .. }
+        )
+    }
+
+    /// Every value in it.
+    pub(super) fn values_mut(&mut self) -> Vec<&mut Value> {
+        fn parts(object: &mut Object) -> impl Iterator<Item = &mut Value> {
+            [&mut object.value].into_iter().chain(&mut object.identity)
+        }
+        match self {
+            Self::ValidateProvider { config }
+            | Self::Validate { config, .. }
+            | Self::OpenEphemeral { config }
+            | Self::List { config, .. }
+            | Self::Import(ImportKey::Identity(config)) => vec![config],
+            Self::Read { current, meta } => parts(current).chain(meta).collect(),
+            Self::Plan { prior, proposed, config, meta } => {
+                parts(prior).chain([proposed, config]).chain(meta).collect()
+            }
+            Self::ReadData { config, meta } => [config].into_iter().chain(meta).collect(),
+            Self::CallFunction { arguments } => arguments.iter_mut().collect(),
+            Self::Upgrade { .. }
+            | Self::UpgradeIdentity { .. }
+            | Self::Move { .. }
+            | Self::Import(ImportKey::Id(_))
+            | Self::CloseEphemeral { .. } => Vec::new(),
+        }
+    }
+
     /// The protocol's name for the call.
     pub fn call(&self) -> &'static str {
         match self {

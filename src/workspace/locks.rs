@@ -19,7 +19,7 @@ pub fn check_locked_versions(
     let mut directories = BTreeSet::new();
     let modules = config.all().into_iter().filter(|it| directories.insert(&it.directory));
     for requirement in modules.flat_map(|it| it.module.providers.values()) {
-        let Some(Locked { version, span }) = locked.get(&requirement.source) else { continue };
+        let Some(Locked { version, span, .. }) = locked.get(&requirement.source) else { continue };
         for constraint in &requirement.versions {
             let fault = match version_satisfies(version, &constraint.value) {
                 Ok(true) => continue,

@@ -1,0 +1,92 @@
+//! `terraform_data`: a resource that exists only in state.
+
+use std::sync::Arc;
+
+use super::{blame, computed, member, optional, with_member};
+use crate::address::ProviderSource;
+use crate::diagnostic::Diagnostic;
+use crate::provider::{Answer, ImportKey, stored};
+use crate::schema::Schema;
+use crate::state::RawState;
+use crate::value::{Path, Type, Value, json};
+
+const TRIGGERS: &str = "triggers_replace";
+
+pub fn schema() -> Arc<Schema> {
+    super::schema([
+        ("id", computed(Type::String)),
+        ("input", optional(Type::Dynamic)),
+        ("output", computed(Type::Dynamic)),
+        (TRIGGERS, optional(Type::Dynamic)),
+    ])
+}
+
+pub fn validate(config: &Value) -> Result<(), Diagnostic> {
+    match ["id", "output"].into_iter().find(|name| !member(config, name).is_null()) {
+        Some(name) => Err(blame(name, "Read-only attribute", format!("{name} can't be set."))),
+        None => Ok(()),
+    }
+}
+
+pub fn upgrade(raw: &RawState, schema: &Schema) -> Result<Value, Diagnostic> {
+    decode(raw, schema.block.ty())
+}
+
+pub fn plan(prior: &Value, proposed: &Value) -> Answer {
+    if proposed.is_null() {
+        return Answer::default().with(proposed.clone());
+    }
+    let differs = |name| prior.get(name) != proposed.get(name);
+    let input = member(proposed, "input");
+    let mut answer = Answer::default();
+    let planned = if prior.is_null() || differs(TRIGGERS) {
+        answer.requires_replace.extend((!prior.is_null()).then(|| Path::attribute(TRIGGERS)));
+        let output =
+            if input.is_null() { Value::null(Type::Dynamic) } else { Value::unknown(input.ty()) };
+        let renamed = with_member(proposed, "id", Value::unknown(Type::String).not_null());
+        with_member(&renamed, "output", output)
+    } else if differs("input") {
+        with_member(proposed, "output", Value::unknown(input.ty()))
+    } else {
+        proposed.clone()
+    };
+    answer.with(planned)
+}
+
+pub fn import(key: &ImportKey) -> Result<Value, Diagnostic> {
+    let ImportKey::Id(id) = key else {
+        let detail = "terraform_data has no identity, and is imported by id.";
+        return Err(Diagnostic::error("Unsupported by the provider", detail));
+    };
+    Ok(object(Value::string(id), Value::null(Type::Dynamic)))
+}
+
+pub fn moved(from: &ProviderSource, from_type: &str, raw: &RawState) -> Result<Value, Diagnostic> {
+    if (&*from.namespace, &*from.name, from_type) != ("hashicorp", "null", "null_resource") {
+        let detail = format!("Only a null_resource can become a terraform_data, not {from_type}.");
+        return Err(Diagnostic::error("Unsupported source for move operation", detail));
+    }
+    let ty = Type::object([("id", Type::String), ("triggers", Type::map(Type::String))]);
+    let old = decode(raw, &ty)?;
+    // An object, as `{ ... }` in the configuration is, so that the move alone replaces nothing.
+    let triggers = old.get("triggers").and_then(Value::fields).map(|it| Value::object(it.cloned()));
+    Ok(object(member(&old, "id"), triggers.unwrap_or(Value::null(Type::Dynamic))))
+}
+
+fn object(id: Value, triggers: Value) -> Value {
+    let null = || Value::null(Type::Dynamic);
+    Value::object([("id", id), ("input", null()), ("output", null()), (TRIGGERS, triggers)])
+}
+
+fn decode(raw: &RawState, ty: &Type) -> Result<Value, Diagnostic> {
+    let invalid = |fault: String| {
+        let detail = format!("The stored attributes can't be read: {fault}.");
+        Diagnostic::error("Invalid resource state", detail)
+    };
+    let RawState::Json(text) = raw else {
+        return Err(invalid("they are in the form used before Terraform 0.12".into()));
+    };
+    let mut document = serde_json::from_str(text).map_err(|error| invalid(error.to_string()))?;
+    stored::without_removed_attributes(&mut document, ty);
+    json::decode(&document, ty).map_err(|error| invalid(error.to_string()))
+}

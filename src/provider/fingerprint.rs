@@ -1,0 +1,154 @@
+//! The keys of remembered answers: a hash of a question's decoded arguments, without its secrets.
+//!
+//! Recordings hold these, so a change here leaves older recordings with their stored results alone.
+
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use super::{ImportKey, Object, Query, Question, msgpack};
+use crate::address::{ObjectAddress, ResourceMode};
+use crate::schema::{Block, Schema, Schemas};
+use crate::state::RawState;
+use crate::value::{Type, Value};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Fingerprint(#[serde(with = "hex")] [u8; 16]);
+
+pub struct Key {
+    pub fingerprint: Fingerprint,
+    /// The question has write-only or ephemeral parts, of which only the presence counts.
+    pub leaves_out_secrets: bool,
+}
+
+/// `None` if the answer must not be kept, or the question does not fit the schema.
+pub fn of_question(
+    about: Option<&ObjectAddress>,
+    Question { name, query }: &Question,
+    schemas: &dyn Schemas,
+) -> Option<Key> {
+    let mut hasher = Hasher::default();
+    hasher.part(about.map(ToString::to_string).unwrap_or_default());
+    hasher.part(query.call());
+    hasher.part(&**name);
+    let managed = || schemas.resource(ResourceMode::Managed, name);
+    match query {
+        Query::ValidateProvider { config } => hasher.block(config, &schemas.provider().block)?,
+        Query::Validate { mode, config } => {
+            hasher.block(config, &schemas.resource(*mode, name)?.block)?;
+        }
+        Query::Upgrade { version, raw } => hasher.stored(*version, raw),
+        Query::UpgradeIdentity { version, json } => hasher.json(*version, json),
+        Query::Move { from_provider, from_type, version, raw, private, identity } => {
+            hasher.part(format!("{from_provider} {from_type}"));
+            hasher.stored(*version, raw);
+            hasher.part(private);
+            identity.iter().for_each(|(version, json)| hasher.json(*version, json));
+        }
+        Query::Read { current, meta } => {
+            hasher.object(current, &*managed()?)?;
+            hasher.optional(meta)?;
+        }
+        Query::Plan { prior, proposed, config, meta } => {
+            let schema = managed()?;
+            hasher.object(prior, &schema)?;
+            hasher.block(proposed, &schema.block)?;
+            hasher.block(config, &schema.block)?;
+            hasher.optional(meta)?;
+        }
+        Query::Import(ImportKey::Id(id)) => hasher.value(&Value::string(id), &Type::Dynamic)?,
+        Query::Import(ImportKey::Identity(identity)) => hasher.value(identity, &Type::Dynamic)?,
+        Query::ReadData { config, meta } => {
+            hasher.block(config, &schemas.resource(ResourceMode::Data, name)?.block)?;
+            hasher.optional(meta)?;
+        }
+        Query::CallFunction { arguments } => {
+            arguments.iter().try_for_each(|argument| hasher.value(argument, &Type::Dynamic))?;
+        }
+        Query::List { config, limit } => {
+            hasher.block(config, &schemas.list(name)?.block)?;
+            hasher.part(limit.to_string());
+        }
+        Query::OpenEphemeral { .. } | Query::CloseEphemeral { .. } => return None,
+    }
+    let leaves_out_secrets = hasher.left_out_secrets;
+    // These answers are made from their arguments, and so would hold the secret.
+    let echoes = matches!(query, Query::CallFunction { .. } | Query::ReadData { .. });
+    let key = Key { fingerprint: hasher.finish(), leaves_out_secrets };
+    (!(echoes && leaves_out_secrets)).then_some(key)
+}
+
+pub fn of_settings(settings: &Value, schemas: &dyn Schemas) -> Fingerprint {
+    let mut hasher = Hasher::default();
+    // Settings that do not fit the schema are refused, and so have no answers to mix up.
+    _ = hasher.block(settings, &schemas.provider().block);
+    hasher.finish()
+}
+
+#[derive(Default)]
+struct Hasher {
+    state: Sha256,
+    left_out_secrets: bool,
+}
+
+impl Hasher {
+    fn part(&mut self, bytes: impl AsRef<[u8]>) {
+        self.state.update((bytes.as_ref().len() as u64).to_le_bytes());
+        self.state.update(bytes);
+    }
+
+    fn json(&mut self, version: i64, json: &str) {
+        self.part(version.to_le_bytes());
+        self.part(json);
+    }
+
+    fn stored(&mut self, version: i64, raw: &RawState) {
+        match raw {
+            RawState::Json(json) => self.json(version, json),
+            RawState::Flat(flat) => self.json(version, &serde_json::json!([flat]).to_string()),
+        }
+    }
+
+    fn object(&mut self, object: &Object, schema: &Schema) -> Option<()> {
+        let Object { value, private, identity } = object;
+        self.block(value, &schema.block)?;
+        self.part(private);
+        self.optional(identity)
+    }
+
+    fn optional(&mut self, value: &Option<Value>) -> Option<()> {
+        self.value(value.as_ref().unwrap_or(&Value::null(Type::Dynamic)), &Type::Dynamic)
+    }
+
+    fn block(&mut self, value: &Value, block: &Block) -> Option<()> {
+        let hidden = block.map_attributes(value, |it| it.write_only, presence);
+        self.left_out_secrets |= hidden != *value;
+        self.value(&hidden, block.ty())
+    }
+
+    /// Our own encoding is canonical: attributes and set elements are in order, and a number has one form.
+    fn value(&mut self, value: &Value, ty: &Type) -> Option<()> {
+        self.left_out_secrets |= value.deep_marks().ephemeral;
+        self.part(msgpack::encode(&without_ephemeral(value), ty).ok()?);
+        Some(())
+    }
+
+    fn finish(self) -> Fingerprint {
+        let hash = self.state.finalize();
+        Fingerprint(std::array::from_fn(|index| hash[index]))
+    }
+}
+
+fn without_ephemeral(value: &Value) -> Value {
+    if value.marks().ephemeral {
+        presence(value)
+    } else if value.deep_marks().ephemeral {
+        value.map_children(|_, child| without_ephemeral(child))
+    } else {
+        value.clone()
+    }
+}
+
+/// Says only whether there is a value.
+fn presence(value: &Value) -> Value {
+    if value.is_null() { value.clone() } else { Value::unknown(value.ty()) }
+}

@@ -1,0 +1,214 @@
+//! Starts a provider's processes when they are needed, and replaces those that die.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Weak};
+
+use futures::FutureExt;
+use futures::future::{BoxFuture, Shared, join_all};
+use parking_lot::Mutex;
+use tokio::sync::RwLock;
+use tokio_util::sync::CancellationToken;
+
+use super::snapshot::NotedSchemas;
+use super::{Launcher, Provider, Query, Question};
+use crate::address::ProviderSource;
+use crate::diagnostic::{Diagnostic, Diagnostics, has_errors};
+use crate::schema::Schemas;
+use crate::value::Value;
+
+/// A crash costs the calls in flight. After this many in one plan, it costs all that follow.
+const RESTARTS: usize = 3;
+
+/// Work that goes on when a plan is cancelled, because the next plan needs it too.
+type Attempt<T, E> = Shared<BoxFuture<'static, Result<T, E>>>;
+
+/// One provider. Questions that need no settings go to its newest process, so usually it has just one.
+pub struct Runner {
+    pub source: ProviderSource,
+    launcher: Arc<dyn Launcher>,
+    tasks: Arc<Tasks>,
+    schemas: Mutex<Option<Attempt<Arc<NotedSchemas>, Diagnostic>>>,
+    newest: Mutex<Newest>,
+}
+
+#[derive(Default)]
+struct Newest {
+    slot: Slot,
+    /// A process takes settings only once.
+    has_settings: bool,
+}
+
+#[derive(Clone)]
+pub struct Started {
+    pub provider: Arc<dyn Provider>,
+    pub warnings: Diagnostics,
+}
+
+impl Runner {
+    pub fn new(
+        source: ProviderSource,
+        launcher: Arc<dyn Launcher>,
+        tasks: Arc<Tasks>,
+    ) -> Arc<Self> {
+        let (schemas, newest) = Default::default();
+        Arc::new(Self { source, launcher, tasks, schemas, newest })
+    }
+
+    pub async fn schemas(&self) -> Result<Arc<dyn Schemas>, Diagnostic> {
+        let load = || {
+            let (launcher, source) = (self.launcher.clone(), self.source.clone());
+            self.tasks.spawn(async move { launcher.schemas(&source).await.map(NotedSchemas::new) })
+        };
+        let loading = self.schemas.lock().get_or_insert_with(load).clone();
+        Ok(loading.await?)
+    }
+
+    pub fn loaded_schemas(&self) -> Option<Arc<NotedSchemas>> {
+        self.schemas.lock().as_ref()?.peek()?.clone().ok()
+    }
+
+    pub fn started(&self) -> Attempt<Started, Diagnostics> {
+        self.newest_process(&mut self.newest.lock())
+    }
+
+    /// Lets what has failed be tried again.
+    pub fn forgive(&self) {
+        self.schemas.lock().take_if(|it| matches!(it.peek(), Some(Err(_))));
+        self.newest.lock().slot.forgive();
+    }
+
+    /// A process for the caller alone to configure.
+    fn claim(&self) -> Attempt<Started, Diagnostics> {
+        let mut newest = self.newest.lock();
+        if newest.has_settings {
+            newest.slot = Slot::default();
+        }
+        let process = self.newest_process(&mut newest);
+        newest.has_settings = true;
+        process
+    }
+
+    fn newest_process(&self, newest: &mut Newest) -> Attempt<Started, Diagnostics> {
+        newest.slot.get(|| {
+            newest.has_settings = false;
+            let (launcher, source) = (self.launcher.clone(), self.source.clone());
+            let tasks = self.tasks.clone();
+            self.tasks.spawn(async move {
+                let provider = launcher.launch(&source).await?;
+                tasks.launched.lock().push(Arc::downgrade(&provider));
+                Ok(Started { provider, warnings: Diagnostics::new() })
+            })
+        })
+    }
+}
+
+/// A provider with one set of settings.
+pub struct Configured {
+    runner: Arc<Runner>,
+    settings: Value,
+    slot: Mutex<Slot>,
+    retired: AtomicBool,
+}
+
+impl Configured {
+    pub fn new(runner: Arc<Runner>, settings: Value) -> Arc<Self> {
+        Arc::new(Self { runner, settings, slot: Mutex::default(), retired: false.into() })
+    }
+
+    pub fn serves(&self, settings: &Value) -> bool {
+        !self.retired.load(Ordering::Relaxed) && self.settings == *settings
+    }
+
+    /// Plans that are under way keep it; later ones get another.
+    pub fn retire(&self) {
+        self.retired.store(true, Ordering::Relaxed);
+    }
+
+    pub fn forgive(&self) {
+        self.slot.lock().forgive();
+    }
+
+    pub fn started(&self) -> Attempt<Started, Diagnostics> {
+        self.slot
+            .lock()
+            .get(|| self.runner.tasks.spawn(configure(self.runner.claim(), self.settings.clone())))
+    }
+}
+
+async fn configure(
+    process: Attempt<Started, Diagnostics>,
+    settings: Value,
+) -> Result<Started, Diagnostics> {
+    let provider = process.await?.provider;
+    let query = Query::ValidateProvider { config: settings.clone() };
+    let mut diagnostics = provider.ask(&Question { name: "".into(), query }).await.diagnostics;
+    if !has_errors(&diagnostics) {
+        diagnostics.extend(provider.configure(&settings).await);
+    }
+    if has_errors(&diagnostics) {
+        return Err(diagnostics);
+    }
+    Ok(Started { provider, warnings: diagnostics })
+}
+
+/// Holds a process, or the reason why there is none.
+#[derive(Default)]
+struct Slot {
+    attempt: Option<Attempt<Started, Diagnostics>>,
+    restarts: usize,
+}
+
+impl Slot {
+    fn get(
+        &mut self,
+        start: impl FnOnce() -> Attempt<Started, Diagnostics>,
+    ) -> Attempt<Started, Diagnostics> {
+        let outcome = self.attempt.as_ref().and_then(Shared::peek);
+        if self.restarts < RESTARTS && matches!(outcome, Some(Ok(it)) if !it.provider.is_running())
+        {
+            self.restarts += 1;
+            self.attempt = None;
+        }
+        self.attempt.get_or_insert_with(start).clone()
+    }
+
+    fn forgive(&mut self) {
+        self.attempt.take_if(|it| matches!(it.peek(), Some(Err(_))));
+        self.restarts = 0;
+    }
+}
+
+/// All that has been started, so that all of it can be stopped.
+#[derive(Default)]
+pub struct Tasks {
+    stopped: CancellationToken,
+    /// Each task holds it for reading.
+    busy: RwLock<()>,
+    launched: Mutex<Vec<Weak<dyn Provider>>>,
+}
+
+impl Tasks {
+    fn spawn<T, E>(
+        self: &Arc<Self>,
+        work: impl Future<Output = Result<T, E>> + Send + 'static,
+    ) -> Attempt<T, E>
+    where
+        T: Clone + Send + 'static,
+        E: Clone + Send + From<Diagnostic> + 'static,
+    {
+        let tasks = self.clone();
+        let task = tokio::spawn(async move {
+            let _busy = tasks.busy.read().await;
+            tasks.stopped.run_until_cancelled(work).await
+        });
+        let stopped = || Diagnostic::error("Cancelled", "The providers have been stopped.").into();
+        task.map(move |it| it.ok().flatten().unwrap_or_else(|| Err(stopped()))).boxed().shared()
+    }
+
+    pub async fn stop(&self) {
+        self.stopped.cancel();
+        let _idle = self.busy.write().await;
+        let running: Vec<_> = self.launched.lock().iter().filter_map(Weak::upgrade).collect();
+        join_all(running.iter().map(|provider| provider.stop())).await;
+    }
+}

@@ -1,0 +1,150 @@
+//! Remembered answers as a recording holds them, and providers that answer from those alone.
+
+mod answer;
+mod schemas;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use async_trait::async_trait;
+use serde::{Deserialize, Serialize};
+
+pub use schemas::NotedSchemas;
+
+use super::fingerprint::Fingerprint;
+use super::memory::Memory;
+use super::{Launcher, Provider, Providers, RemoteStates, not_recorded};
+use crate::address::{ProviderAddress, ProviderSource};
+use crate::diagnostic::Diagnostic;
+use crate::schema::Schemas;
+use crate::state::State;
+use crate::value::Value;
+use answer::{StoredAnswer, Warning};
+use schemas::StoredSchemas;
+
+/// It holds no provider's settings, and nothing write-only or ephemeral.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Snapshot {
+    providers: Vec<StoredProvider>,
+    /// In seconds since 1970.
+    read_at: Option<u64>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct StoredProvider {
+    source: String,
+    schemas: StoredSchemas,
+    /// Those given without settings.
+    answers: Vec<StoredAnswer>,
+    configurations: Vec<StoredConfiguration>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct StoredConfiguration {
+    address: String,
+    settings: Fingerprint,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    warnings: Vec<Warning>,
+    answers: Vec<StoredAnswer>,
+}
+
+impl Providers {
+    /// The answers so far, and the schemas that were looked up.
+    pub fn snapshot(&self) -> Snapshot {
+        let sources = self.sources.lock().clone();
+        let providers = sources.iter().filter_map(|(source, it)| {
+            let schemas = it.runner.loaded_schemas()?;
+            // Storing an answer looks its schema up, so the schemas come last.
+            let answers = answer::store_all(&it.memory, &*schemas);
+            let configurations = self.store_configurations(source, &*schemas);
+            let (source, schemas) = (source.to_string(), schemas.store());
+            Some(StoredProvider { source, schemas, answers, configurations })
+        });
+        let age =
+            self.oldest_reading().and_then(|it| it.duration_since(SystemTime::UNIX_EPOCH).ok());
+        Snapshot { providers: providers.collect(), read_at: age.map(|it| it.as_secs()) }
+    }
+
+    fn store_configurations(
+        &self,
+        source: &ProviderSource,
+        schemas: &dyn Schemas,
+    ) -> Vec<StoredConfiguration> {
+        let mut stored = Vec::new();
+        for (address, it) in self.configurations.lock().iter().filter(|it| it.0.source == *source) {
+            for (&settings, memory) in &it.memories {
+                let warnings = memory.settings_warnings.get();
+                stored.extend(warnings.map(|warnings| StoredConfiguration {
+                    address: address.to_string(),
+                    settings,
+                    warnings: warnings.iter().map(Warning::store).collect(),
+                    answers: answer::store_all(memory, schemas),
+                }));
+            }
+        }
+        stored
+    }
+
+    /// Providers that answer from a snapshot and can start nothing.
+    pub fn replay(snapshot: Snapshot) -> Result<Arc<Self>, Diagnostic> {
+        Self::load(snapshot).map(Arc::new).map_err(|fault| {
+            let detail = format!("The provider answers in the recording are damaged: {fault}.");
+            Diagnostic::error("Invalid recording", detail).hint("Record it again.")
+        })
+    }
+
+    fn load(Snapshot { providers: stored, read_at }: Snapshot) -> Result<Self, String> {
+        let read_at =
+            read_at.and_then(|it| SystemTime::UNIX_EPOCH.checked_add(Duration::from_secs(it)));
+        let mut loaded = Vec::new();
+        for provider in &stored {
+            let source = ProviderSource::parse(&provider.source, "").map_err(|it| it.0)?;
+            loaded.push((source, provider.schemas.load()?));
+        }
+        let recorded = Arc::new(Recorded(loaded.iter().cloned().collect()));
+        let providers = Self { replays: true, ..Self::empty(recorded.clone(), recorded) };
+        for (provider, (source, schemas)) in stored.iter().zip(&loaded) {
+            answer::load_all(&provider.answers, &providers.source(source).memory, &**schemas)?;
+            for StoredConfiguration { address, settings, warnings, answers } in
+                &provider.configurations
+            {
+                let address = address.parse::<ProviderAddress>().map_err(|it| it.0)?;
+                let memory = Memory::default();
+                memory
+                    .settings_warnings
+                    .get_or_init(|| warnings.iter().map(Warning::load).collect());
+                answer::load_all(answers, &memory, &**schemas)?;
+                memory.set_oldest_reading(read_at);
+                let mut configurations = providers.configurations.lock();
+                configurations
+                    .entry(address)
+                    .or_default()
+                    .memories
+                    .insert(*settings, memory.into());
+            }
+        }
+        Ok(providers)
+    }
+}
+
+struct Recorded(BTreeMap<ProviderSource, Arc<dyn Schemas>>);
+
+#[async_trait]
+impl Launcher for Recorded {
+    async fn schemas(&self, source: &ProviderSource) -> Result<Arc<dyn Schemas>, Diagnostic> {
+        self.0.get(source).cloned().ok_or_else(|| not_recorded(format!("provider {source}")))
+    }
+
+    async fn launch(&self, source: &ProviderSource) -> Result<Arc<dyn Provider>, Diagnostic> {
+        Err(not_recorded(format!("provider {source} with these settings")))
+    }
+}
+
+#[async_trait]
+impl RemoteStates for Recorded {
+    async fn read(&self, backend: &str, _: &Value, _: &str) -> Result<Option<State>, Diagnostic> {
+        Err(not_recorded(format!("this state from the {backend} backend")))
+    }
+}

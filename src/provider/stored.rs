@@ -1,0 +1,40 @@
+//! Stored attributes, before a provider sees them.
+
+use serde_json::Value as Json;
+
+use crate::schema::Schema;
+use crate::state::RawState;
+use crate::value::Type;
+
+/// A provider may remove an attribute without raising its schema's version, and then expects not to see it.
+/// Across versions the upgrade needs everything.
+pub fn for_upgrade(raw: &RawState, version: i64, schema: &Schema) -> RawState {
+    if let RawState::Json(text) = raw
+        && version == schema.version
+        && let Ok(mut json) = serde_json::from_str(text)
+        && without_removed_attributes(&mut json, schema.block.ty())
+    {
+        return RawState::Json(json.to_string().into());
+    }
+    raw.clone()
+}
+
+/// Drops the attributes, at any depth, that the type does not have, and says whether there were any.
+pub fn without_removed_attributes(json: &mut Json, ty: &Type) -> bool {
+    let mut removed = false;
+    match (json, ty) {
+        (Json::Array(items), Type::List(element) | Type::Set(element)) => {
+            items.iter_mut().for_each(|it| removed |= without_removed_attributes(it, element));
+        }
+        (Json::Object(entries), Type::Map(element)) => {
+            entries.values_mut().for_each(|it| removed |= without_removed_attributes(it, element));
+        }
+        (Json::Object(members), Type::Object(object)) => members.retain(|name, member| {
+            let ty = object.attributes.get(name);
+            removed |= ty.is_none_or(|ty| without_removed_attributes(member, ty));
+            ty.is_some()
+        }),
+        _ => {}
+    }
+    removed
+}
