@@ -9,19 +9,29 @@ pub struct SourceFile {
     name: String,
     text: String,
     line_starts: Vec<usize>,
+    is_damaged: bool,
 }
 
 impl SourceFile {
     pub fn new(name: impl Into<String>, text: impl Into<String>) -> Arc<Self> {
-        let text = text.into();
-        let line_starts =
-            std::iter::once(0).chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
-        Arc::new(Self { name: name.into(), text, line_starts })
+        Self::build(name.into(), text.into(), false)
     }
 
     /// A file as saved. Bytes that aren't UTF-8, which comments may hold, become U+FFFD.
     pub fn from_bytes(name: impl Into<String>, bytes: &[u8]) -> Arc<Self> {
-        Self::new(name, encoding_rs::UTF_8.decode_with_bom_removal(bytes).0)
+        let (text, is_damaged) = encoding_rs::UTF_8.decode_with_bom_removal(bytes);
+        Self::build(name.into(), text.into(), is_damaged)
+    }
+
+    fn build(name: String, text: String, is_damaged: bool) -> Arc<Self> {
+        let line_starts =
+            std::iter::once(0).chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
+        Arc::new(Self { name, text, line_starts, is_damaged })
+    }
+
+    /// Whether a U+FFFD in the text may stand for bytes that weren't UTF-8.
+    pub fn is_damaged(&self) -> bool {
+        self.is_damaged
     }
 
     pub fn is_json(&self) -> bool {

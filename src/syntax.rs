@@ -16,7 +16,7 @@ pub use body::{Attribute, Block, Body, Content, Expected};
 pub use expr::{BinaryOperator, Call, Expr, ExprKind, For, TemplatePart, UnaryOperator};
 
 use crate::diagnostic::Diagnostic;
-use crate::source::SourceFile;
+use crate::source::{SourceFile, Span};
 use lower::Source;
 
 /// A file in native syntax, or in JSON if its name ends in `.json`.
@@ -29,6 +29,11 @@ pub fn parse_file(file: &Arc<SourceFile>) -> Result<Body, Diagnostic> {
 /// One expression in native syntax, as given to `-var`.
 pub fn parse_expression(file: &Arc<SourceFile>) -> Result<Expr, Diagnostic> {
     Source::whole(file).parse_expression()
+}
+
+/// Text from a file, read again as one expression: an object's key, or what a string holds.
+pub fn parse_at(text: &str, place: &Span) -> Result<Expr, Diagnostic> {
+    Source::decoded(text, place.clone()).parse_expression()
 }
 
 /// A whole template, as given to `templatefile`.

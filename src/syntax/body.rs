@@ -73,6 +73,30 @@ impl Body {
     /// Sorts the items into arguments and blocks. A name for which `expect` gives `None` is an error.
     /// It runs for every instance, so it borrows where it can.
     pub fn content(&self, expect: impl Fn(&str) -> Option<Expected>) -> Content<'_> {
+        self.sort(expect, |item, name_is_known| Some(item.unexpected(name_is_known)))
+    }
+
+    /// Like [`Body::content`], but what isn't expected comes back as a body for another reader.
+    pub fn partial_content(
+        &self,
+        expect: impl Fn(&str) -> Option<Expected>,
+    ) -> (Content<'_>, Body) {
+        let mut rest = Vec::new();
+        let content = self.sort(expect, |item, name_is_known| match item {
+            Item::Property(_) if name_is_known => Some(item.unexpected(true)),
+            _ => {
+                rest.push(item.clone());
+                None
+            }
+        });
+        (content, Self::new(self.span.clone(), rest))
+    }
+
+    fn sort(
+        &self,
+        expect: impl Fn(&str) -> Option<Expected>,
+        mut unexpected: impl FnMut(&Item, bool) -> Option<Diagnostic>,
+    ) -> Content<'_> {
         use Expected::Either;
         let mut content = Content::default();
         // The parser has refused repeats in native syntax.
@@ -98,7 +122,7 @@ impl Body {
                 (Item::Property(property), Some(_)) if properties.insert(item.name()) => {
                     content.attributes.push(&property.attribute);
                 }
-                (_, expected) => content.diagnostics.push(item.unexpected(expected.is_some())),
+                (_, expected) => content.diagnostics.extend(unexpected(item, expected.is_some())),
             }
         }
         content
@@ -117,11 +141,10 @@ impl Body {
         content
     }
 
-    /// The items whose names pass the test, and the others.
-    pub fn partition(&self, test: impl Fn(&str) -> bool) -> (Body, Body) {
-        let (passed, others): (Vec<_>, Vec<_>) =
-            self.items.iter().cloned().partition(|item| test(item.name()));
-        (Self::new(self.span.clone(), passed), Self::new(self.span.clone(), others))
+    /// This body's items, then the other's.
+    #[must_use]
+    pub fn joined(&self, other: &Body) -> Body {
+        Self::new(self.span.clone(), self.items.iter().chain(&*other.items).cloned())
     }
 
     /// An argument of `over` replaces the one of its name, and its blocks replace all of their type,

@@ -1,5 +1,6 @@
 //! Says what is wrong with source that doesn't parse, in terms of what was written and not of its repaired form.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::lower::Source;
@@ -18,6 +19,18 @@ pub(super) fn refuse_binary(file: &Arc<SourceFile>) -> Result<(), Diagnostic> {
     Err(Diagnostic::error("Invalid character encoding", detail)
         .at(&file.span(0..0))
         .hint("Save it as UTF-8. In Windows PowerShell, > writes UTF-16."))
+}
+
+/// Terraform lets bytes that aren't UTF-8 pass in comments and in JSON, but not in the text of a template.
+pub(super) fn refuse_damage(source: &Source<'_>, text: Range<usize>) -> Result<(), Diagnostic> {
+    let Some(at) = source.slice(text.clone()).find('\u{fffd}') else { return Ok(()) };
+    let place = source.point(text.start + at);
+    if !place.file().is_damaged() || place.file().is_json() {
+        return Ok(());
+    }
+    Err(Diagnostic::error("Invalid character encoding", "This text is not UTF-8.")
+        .at(&place)
+        .hint("Save the file as UTF-8."))
 }
 
 pub(super) fn merge_conflict(file: &Arc<SourceFile>) -> Option<Diagnostic> {

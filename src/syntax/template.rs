@@ -7,7 +7,7 @@ use std::ops::Range;
 use hcl::edit::template::{Directive, Element, Strip, Template};
 
 use super::lower::{Source, range_of};
-use super::{Expr, ExprKind, TemplatePart};
+use super::{Expr, ExprKind, TemplatePart, complaint};
 use crate::diagnostic::Diagnostic;
 use crate::value::{Name, Value};
 
@@ -168,6 +168,7 @@ impl<'a> Layout<'a> {
 
     fn add_text(&mut self, range: Range<usize>) -> Result<(), Diagnostic> {
         let range = range.start.max(self.content.start)..range.end.min(self.content.end);
+        complaint::refuse_damage(self.source, range.clone())?;
         let first = self.pieces.len();
         if self.is_quoted {
             self.pieces.push(Piece::Text(self.source.unescape(range)?));

@@ -166,6 +166,14 @@ fn any_byte_may_stand_in_a_comment() {
 }
 
 #[test]
+fn a_string_must_be_utf8() {
+    let error =
+        parse_file(&SourceFile::from_bytes("main.tf", b"\nx = \"Gr\xf6\xdfe\"")).unwrap_err();
+    assert!(error.to_string().starts_with("main.tf:2: Invalid character encoding"));
+    assert!(parse("main.tf", "x = \"\u{fffd}\"").is_ok());
+}
+
+#[test]
 fn refuses_runaway_depth() {
     let check = || {
         for (open, close) in [
