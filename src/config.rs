@@ -1,15 +1,39 @@
 //! Loads a tree of modules: ordinary files, then override files, merged. Every setting keeps its place.
 
+mod action;
+mod call;
+mod early;
+mod files;
+mod gather;
+mod inputs;
+mod installed;
+mod lifecycle;
+mod merged;
 mod model;
+mod module;
+mod named;
+mod provider;
+mod provisioner;
+mod reader;
+mod refactoring;
+mod resource;
+mod settings;
+mod traversal;
+mod tree;
+mod version;
+mod wiring;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+pub use files::Cache;
+pub use inputs::root_values;
 pub use model::*;
+pub use version::version_satisfies;
 
 use crate::address::{ModulePath, Name, ResourcePath};
-use crate::diagnostic::{Diagnostic, Diagnostics};
+use crate::diagnostic::Diagnostics;
 use crate::host::Host;
 use crate::source::Span;
 use crate::value::Value;
@@ -61,8 +85,13 @@ pub struct CoreVersion {
 }
 
 /// Gives what could be read, and all that is wrong with it. An unmet `required_version` is reported alone.
-pub fn load(_options: &LoadOptions<'_>) -> (Option<Arc<Config>>, Diagnostics) {
-    todo!()
+pub fn load(options: &LoadOptions<'_>) -> (Option<Arc<Config>>, Diagnostics) {
+    reload(options, &Cache::default())
+}
+
+/// Like [`load`], but parses only the files that differ from those in the cache.
+pub fn reload(options: &LoadOptions<'_>, cache: &Cache) -> (Option<Arc<Config>>, Diagnostics) {
+    tree::load(options, cache)
 }
 
 /// A value for a root variable from outside the configuration.
@@ -84,19 +113,4 @@ pub struct InputValue {
     /// Completes "set by …": `terraform.tfvars`, `-var`, `TF_VAR_region`.
     pub origin: String,
     pub span: Option<Span>,
-}
-
-/// Applies Terraform's precedence to the assignments and the automatic variable files. A required variable
-/// without a value is an error here.
-pub fn root_values(
-    _root: &Module,
-    _assignments: &[Assignment],
-    _host: &Host,
-) -> (BTreeMap<Name, InputValue>, Diagnostics) {
-    todo!()
-}
-
-/// Whether a provider version meets a constraint such as `~> 6.0, != 6.1.0`.
-pub fn version_satisfies(_version: &str, _constraint: &str) -> Result<bool, Diagnostic> {
-    todo!()
 }

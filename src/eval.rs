@@ -111,7 +111,7 @@ fn functions_not_allowed() -> Diagnostic {
 }
 
 /// Adds a hint if one of the names is a near miss for the one given.
-fn suggest(
+pub fn suggest(
     diagnostic: Diagnostic,
     given: &str,
     names: impl IntoIterator<Item = impl AsRef<str>>,

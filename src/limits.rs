@@ -8,6 +8,8 @@ pub const DOCUMENT_BYTES: u64 = 512 << 20;
 pub const NESTING: usize = 256;
 /// Module calls inside module calls.
 pub const MODULE_DEPTH: usize = 64;
+/// Module calls in one configuration, before `count` and `for_each`.
+pub const MODULE_CALLS: usize = 50_000;
 /// Resource and module instances in one plan.
 pub const INSTANCES: usize = 500_000;
 /// Elements that one expression or function call may produce.

@@ -1,6 +1,7 @@
 //! What a module declares, after overrides are merged. A `header` is a block's kind and labels in its ordinary file.
 
 use std::collections::BTreeMap;
+use std::fmt;
 use std::sync::Arc;
 
 use crate::address::{ModulePath, Name, ProviderSource, Resource, ResourcePath, Target};
@@ -9,7 +10,7 @@ use crate::source::{Span, Spanned};
 use crate::syntax::{Attribute, Body, Expr};
 use crate::value::{Path, Value};
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Module {
     pub required_versions: Vec<Spanned<String>>,
     /// By local name. It holds the implied ones too: every local name that the module uses is here.
@@ -29,6 +30,7 @@ pub struct Module {
     pub checks: BTreeMap<Name, Arc<Check>>,
     pub actions: Vec<Arc<ActionBlock>>,
     pub moves: Vec<Moved>,
+    /// Empty in a child module, where Terraform ignores them.
     pub imports: Vec<Arc<Import>>,
     pub removals: Vec<Removed>,
 }
@@ -88,6 +90,10 @@ pub struct Variable {
     pub nullable: bool,
     pub sensitive: bool,
     pub ephemeral: bool,
+    /// Terraform's `const`: module sources may use it.
+    pub is_const: bool,
+    /// What to tell a caller that sets it.
+    pub deprecated: Option<String>,
     pub validations: Vec<Condition>,
     pub header: Span,
 }
@@ -100,6 +106,8 @@ pub struct Output {
     pub description: Option<String>,
     pub sensitive: bool,
     pub ephemeral: bool,
+    /// What to tell a caller that uses it.
+    pub deprecated: Option<Spanned<String>>,
     pub depends_on: Vec<Reference>,
     pub preconditions: Vec<Condition>,
     pub header: Span,
@@ -140,6 +148,21 @@ pub struct ResourceBlock {
     pub header: Span,
     /// The whole block in its ordinary file, then in each override file.
     pub spans: Vec<Span>,
+    /// What is in force once overrides are merged, in the order first written.
+    pub settings: Vec<Setting>,
+}
+
+/// One argument or nested block of a resource, as written in the file that has the last word.
+#[derive(Clone, Debug)]
+pub struct Setting {
+    /// The argument's name, or the type of block that it makes.
+    pub name: Name,
+    pub in_lifecycle: bool,
+    /// All of `name = value`, or the whole block.
+    pub span: Span,
+    pub from_override: bool,
+    /// What earlier files said instead.
+    pub replaces: Vec<Span>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -190,6 +213,9 @@ pub struct ModuleCall {
     pub name: Name,
     pub source: Spanned<String>,
     pub version: Option<Spanned<String>>,
+    /// What `source` and `version` are worked out from, since they may use variables.
+    pub(super) source_expr: Expr,
+    pub(super) version_expr: Option<Expr>,
     pub repetition: Repetition,
     pub depends_on: Vec<Reference>,
     /// The child's name for a configuration, and the caller's.
@@ -227,6 +253,7 @@ pub struct Import {
     pub by: ImportBy,
     pub for_each: Option<Expr>,
     pub provider: Option<ProviderChoice>,
+    pub(super) provider_span: Option<Span>,
     pub header: Span,
 }
 
@@ -245,4 +272,20 @@ pub struct Removed {
     /// `None` when the block doesn't say, which Terraform and OpenTofu read differently.
     pub destroy: Option<bool>,
     pub header: Span,
+}
+
+impl Repetition {
+    pub fn expr(&self) -> Option<&Expr> {
+        match self {
+            Self::Single => None,
+            Self::Count(expr) | Self::ForEach(expr) | Self::Enabled(expr) => Some(expr),
+        }
+    }
+}
+
+impl fmt::Display for ProviderName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.local)?;
+        self.alias.iter().try_for_each(|alias| write!(f, ".{alias}"))
+    }
 }

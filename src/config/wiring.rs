@@ -1,0 +1,170 @@
+//! Checks that need more than one module: arguments, passed providers, and the targets of imports and removals.
+
+use std::sync::Arc;
+
+use super::provider::implied_source;
+use super::reader::Reader;
+use super::{Config, Module, ModuleCall, ProviderName};
+use crate::address::{ModulePath, ProviderSource};
+use crate::diagnostic::{Diagnostic, Diagnostics};
+use crate::eval;
+use crate::host::Flavor;
+use crate::source::Span;
+
+pub fn check_arguments(call: &ModuleCall, child: &Module) -> Diagnostics {
+    let mut diagnostics = Diagnostics::new();
+    for (name, argument) in &call.arguments {
+        let found = match child.variables.get(name).map(|it| &it.deprecated) {
+            Some(None) => continue,
+            Some(Some(message)) => Diagnostic::warning("Deprecated variable got a value", message),
+            None => {
+                let detail = format!("The module has no variable named {name:?}.");
+                eval::suggest(
+                    Diagnostic::error("Unsupported argument", detail),
+                    name,
+                    child.variables.keys(),
+                )
+            }
+        };
+        diagnostics.push(found.at(&argument.span));
+    }
+    for (name, variable) in &child.variables {
+        if variable.default.is_none() && !call.arguments.contains_key(name) {
+            let detail = format!(
+                "The module's variable {name:?}, declared at {}, has no default.",
+                variable.header
+            );
+            let error = Diagnostic::error("Missing required argument", detail).at(&call.header);
+            diagnostics.push(error.hint(format!("Set {name} in this block.")));
+        }
+    }
+    diagnostics
+}
+
+/// For a tree that loaded without errors.
+pub fn check_tree(root: &Arc<Config>, flavor: Flavor) -> Diagnostics {
+    let mut reader = Reader::new(flavor);
+    reader.check_imports(root);
+    reader.check_module(root, None);
+    reader.diagnostics
+}
+
+/// The configurations that a module expects its caller to pass.
+fn expected_aliases(module: &Module) -> impl Iterator<Item = ProviderName> {
+    let names = module.providers.iter().flat_map(|(local, requirement)| {
+        let aliases = requirement.configuration_aliases.iter();
+        aliases.map(|alias| ProviderName { local: local.clone(), alias: Some(alias.clone()) })
+    });
+    names.filter(|name| !configures(module, name))
+}
+
+fn configures(module: &Module, name: &ProviderName) -> bool {
+    module.provider_blocks.get(name).is_some_and(|block| !block.is_empty)
+}
+
+impl Reader {
+    /// `repeated` is the nearest `count`, `for_each` or `depends_on` among the calls that lead here.
+    fn check_module(&mut self, config: &Arc<Config>, repeated: Option<&Span>) {
+        let module = &config.module;
+        if let Some(span) = repeated
+            && let Some(block) = module.provider_blocks.values().find(|block| !block.is_empty)
+        {
+            let detail =
+                format!("{} configures a provider of its own, at {}.", config.path, block.header);
+            let error = Diagnostic::error(
+                "Module is incompatible with count, for_each, and depends_on",
+                detail,
+            );
+            let hint = "Configure the provider in the root module, and pass it with providers.";
+            self.diagnostics.push(error.at(span).hint(hint));
+        }
+        self.check_removals(config);
+        for (name, call) in &module.calls {
+            let Some(child) = config.children.get(name) else { continue };
+            self.check_passed_providers(call, module, &child.module);
+            let own = call
+                .repetition
+                .expr()
+                .map(|it| &it.span)
+                .or(call.depends_on.first().map(|it| &it.span));
+            self.check_module(child, own.or(repeated));
+        }
+    }
+
+    fn check_passed_providers(&mut self, call: &ModuleCall, caller: &Module, child: &Module) {
+        for name in expected_aliases(child).filter(|name| !call.providers.contains_key(name)) {
+            let detail = format!("The module expects a configuration named {name}.");
+            let error = Diagnostic::error("Missing required provider configuration", detail)
+                .at(&call.header);
+            self.diagnostics.push(error.hint(format!("Pass one: providers = {{ {name} = … }}.")));
+        }
+        for (name, passed) in &call.providers {
+            if configures(child, name) {
+                let detail =
+                    format!("The module configures {name} itself, so it can't be given one.");
+                self.error(&passed.span, "Cannot override provider configuration", detail);
+            }
+            let outer = &passed.value.name;
+            if let (Some(wanted), Some(given)) =
+                (self.source_in(child, name), self.source_in(caller, outer))
+                && wanted != given
+            {
+                let detail =
+                    format!("In the module {name} is {wanted}, but here {outer} is {given}.");
+                let error = Diagnostic::error("Provider type mismatch", detail).at(&passed.span);
+                self.diagnostics
+                    .push(error.hint("Give both the same source in required_providers."));
+            }
+        }
+    }
+
+    fn source_in(&self, module: &Module, name: &ProviderName) -> Option<ProviderSource> {
+        let known = module.providers.get(&name.local).map(|it| it.source.clone());
+        known.or_else(|| implied_source(&name.local, self.flavor).ok())
+    }
+
+    fn check_removals(&mut self, config: &Arc<Config>) {
+        for removed in &config.module.removals {
+            let found = match (&removed.resource, removed.module.split_last()) {
+                (Some(resource), _) => module_at(config, &removed.module)
+                    .and_then(|it| Some(("resource", &it.resources.get(resource)?.header))),
+                (None, Some((parent, name))) => module_at(config, &parent)
+                    .and_then(|it| Some(("module", &it.calls.get(name)?.header))),
+                (None, None) => None,
+            };
+            let Some((what, header)) = found else { continue };
+            let detail =
+                format!("{header} declares a {what} that the block at {} removes.", removed.header);
+            let blamed = if self.flavor == Flavor::Terraform { header } else { &removed.header };
+            let error =
+                Diagnostic::error(format!("Removed {what} still exists"), detail).at(blamed);
+            self.diagnostics.push(error.hint("Delete one of the two blocks."));
+        }
+    }
+
+    fn check_imports(&mut self, root: &Arc<Config>) {
+        for import in &root.module.imports {
+            let Some(block) = root.resource(&import.resource) else {
+                let detail = format!("No resource block declares {}.", import.resource);
+                let error =
+                    Diagnostic::error("Configuration for import target does not exist", detail);
+                let blamed =
+                    if self.flavor == Flavor::Terraform { &import.to } else { &import.header };
+                self.diagnostics
+                    .push(error.at(blamed).hint("Add the resource block, or correct the address."));
+                continue;
+            };
+            if let (Some(chosen), Some(span)) = (&import.provider, &import.provider_span)
+                && chosen.name != block.provider.name
+            {
+                let detail =
+                    format!("The resource uses {}, and its import must too.", block.provider.name);
+                self.error(span, "Invalid import provider argument", detail);
+            }
+        }
+    }
+}
+
+fn module_at<'a>(config: &'a Arc<Config>, path: &ModulePath) -> Option<&'a Module> {
+    Some(&config.descendant(path)?.module)
+}
