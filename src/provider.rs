@@ -11,8 +11,6 @@ mod runner;
 mod snapshot;
 mod stored;
 mod table;
-#[cfg(test)]
-mod tests;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;

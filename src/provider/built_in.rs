@@ -2,6 +2,8 @@
 
 mod data;
 mod remote_state;
+#[cfg(test)]
+mod tests;
 
 use std::sync::Arc;
 

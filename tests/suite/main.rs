@@ -1,1 +1,6 @@
 //! Every integration test, built as one binary so that the crate is linked once.
+
+#[cfg(unix)]
+mod plugins;
+#[cfg(unix)]
+mod workspace;
