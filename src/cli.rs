@@ -3,6 +3,7 @@
 mod args;
 mod explore;
 mod flags;
+mod manual;
 mod output;
 mod print;
 mod record;
@@ -11,7 +12,6 @@ mod signals;
 mod spelling;
 mod verify;
 
-use std::io::Write;
 use std::process::ExitCode;
 use std::time::Duration;
 
@@ -84,33 +84,6 @@ async fn run(cli: Cli) -> Outcome {
             clap_complete::generate(shell, &mut Cli::command(), "planscope", &mut script);
             output::to_stdout(|out| out.write_all(&script)).map(|()| Status::Done)
         }
-        Command::Man => output::to_stdout(manual).map(|()| Status::Done),
+        Command::Man => output::to_stdout(manual::write).map(|()| Status::Done),
     }
-}
-
-/// One page, with a section for each command.
-fn manual(out: &mut dyn Write) -> std::io::Result<()> {
-    let mut cli = Cli::command().disable_help_subcommand(true);
-    cli.build();
-    let page = clap_mangen::Man::new(cli.clone());
-    page.render_title(out)?;
-    page.render_name_section(out)?;
-    page.render_synopsis_section(out)?;
-    page.render_description_section(out)?;
-    page.render_options_section(out)?;
-    for command in cli.get_subcommands() {
-        let is_own = |arg: &clap::Arg| cli.get_arguments().all(|it| it.get_id() != arg.get_id());
-        let own = command.get_arguments().filter(|arg| is_own(arg)).cloned();
-        let about = command.get_long_about().or(command.get_about()).cloned().unwrap_or_default();
-        let bare = clap::Command::new("planscope").about(about).args(own).disable_help_flag(true);
-        let (section, mut text) = (clap_mangen::Man::new(bare), Vec::new());
-        section.render_description_section(&mut text)?;
-        section.render_options_section(&mut text)?;
-        writeln!(out, ".SH \"planscope {}\"", command.get_name())?;
-        for line in String::from_utf8_lossy(&text).lines() {
-            writeln!(out, "{}", if line.starts_with(".SH") { ".PP" } else { line })?;
-        }
-    }
-    page.render_extra_section(out)?;
-    page.render_version_section(out)
 }

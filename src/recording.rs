@@ -141,6 +141,9 @@ impl Recording {
                  `terraform show -json PLAN`. If this is one, copy or make it again.",
             )
         };
+        if bytes.starts_with(b"{\"@level\"") {
+            return Err(unreadable("is the log of `plan -json`, which holds no values".into()));
+        }
         document::parse::<IgnoredAny>(bytes).map_err(unreadable)?;
         if !bytes.trim_ascii_start().starts_with(b"{") {
             return Ok(None);

@@ -1,6 +1,8 @@
 //! One source of plans, kept open: a workspace, a recording or a saved plan. It owns the providers and their answers.
 
 mod live;
+#[cfg(test)]
+mod tests;
 mod watch;
 
 use std::path::{Path, PathBuf};
@@ -48,9 +50,16 @@ impl Session {
         let bytes = read_bounded(&path, limits::DOCUMENT_BYTES).map_err(|error| {
             Diagnostic::error("Unreadable file", format!("{name} can't be read: {error}."))
         })?;
-        if !SavedPlan::needs_tool(&bytes) {
+        // Windows PowerShell saves what it redirects as UTF-16, or with a byte order mark.
+        let (text, _, is_garbled) = encoding_rs::UTF_8.decode(&bytes);
+        if !SavedPlan::needs_tool(text.as_bytes()) {
             refuse_inputs(&name, settings)?;
-            return Self::from_bytes(&name, &bytes);
+            if is_garbled {
+                let detail = format!("{name} is not Unicode text, so it is no recording or plan.");
+                return Err(Diagnostic::error("Unreadable file", detail)
+                    .hint("If an editor saved it, save it again as UTF-8."));
+            }
+            return Self::from_bytes(&name, text.as_bytes());
         }
         let hint = "A saved plan opens only with the tool that made it, in its initialised \
                     directory (-chdir). Elsewhere, open the output of `terraform show -json`.";

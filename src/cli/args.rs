@@ -8,7 +8,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 use super::flags::Flags;
 use crate::plan::Mode;
 
-const EXAMPLES: &str = "\
+pub const EXAMPLES: &str = "\
 Examples:
   planscope demo                     look around; needs no Terraform or cloud
   planscope                          explore the workspace in this directory

@@ -116,10 +116,10 @@ fn show(report: Report, format: Format, plans: &[Plan], output: Output) -> Resul
     to_stdout(write)?;
 
     // What the output had no place for goes to standard error.
-    let for_people = matches!(format, Format::Text | Format::Markdown);
+    let shows_notes = report == Report::Plan && matches!(format, Format::Text | Format::Markdown);
     let (mut notes, mut diagnostics) = (Vec::new(), Vec::new());
     for plan in &plans {
-        for note in plan.notes.iter().filter(|_| !for_people) {
+        for note in plan.notes.iter().filter(|_| !shows_notes) {
             if !notes.contains(note) {
                 notes.push(note.clone());
             }

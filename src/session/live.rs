@@ -135,7 +135,7 @@ impl Live {
         let live = self.clone();
         blocking(move || {
             let disk = Disk::new(&live.settings.root);
-            live.find_core_version(workspace::detect_flavor(&live.settings, &disk), &disk)
+            live.find_core_version(workspace::detect_flavor(&live.settings, &disk))
         })
         .await
     }
@@ -198,7 +198,7 @@ impl Live {
         let (config, mut diagnostics) = config::load(&LoadOptions {
             host: &host,
             data_dir: data_dir.clone(),
-            core_version: &|| self.find_core_version(flavor, &disks.setup),
+            core_version: &|| self.find_core_version(flavor),
             assignments,
         });
         let Some(config) = config.filter(|_| !has_errors(&diagnostics)) else {
@@ -265,7 +265,9 @@ impl Live {
         Ok((running.providers.clone(), locked))
     }
 
-    fn find_core_version(&self, flavor: Flavor, disk: &Disk) -> CoreVersion {
-        workspace::core_version(&self.settings, flavor, disk, &self.installed_version)
+    /// Version files are not watched: that would mean every directory up to `/`.
+    fn find_core_version(&self, flavor: Flavor) -> CoreVersion {
+        let disk = Disk::new(&self.settings.root);
+        workspace::core_version(&self.settings, flavor, &disk, &self.installed_version)
     }
 }

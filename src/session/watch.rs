@@ -19,6 +19,9 @@ const QUIET: Duration = Duration::from_millis(25);
 /// A log that is written without pause must not put the look off for ever.
 const PATIENCE: Duration = Duration::from_millis(500);
 
+/// A data source may rewrite a file that an expression reads, and then planning again would never end.
+const UNSETTLED_PLANS: usize = 3;
+
 /// The views of the disk that one load and its plans read through.
 pub struct Disks {
     /// State, and what `init` left. It can hold credentials, so it is never recorded.
@@ -84,8 +87,8 @@ struct State {
     plans_running: usize,
     /// A plan has ended since the last look.
     plan_ended: bool,
-    /// What changed under the last plan that had any such change.
-    changed_under_plan: BTreeSet<PathBuf>,
+    /// Plans in a row under which a file that they read has changed.
+    unsettled_plans: usize,
 }
 
 impl Watch {
@@ -158,8 +161,8 @@ impl Shared {
     fn look(&self, watcher: &mut RecommendedWatcher) {
         let Some(disks) = self.state.lock().disks.clone() else { return };
         cover(watcher, disks.all().into_iter().flat_map(Disk::directories).collect());
-        let changed = [&disks.setup, &disks.configuration, &disks.variables]
-            .map(|it| !take_changes(it).is_empty());
+        let changed =
+            [&disks.setup, &disks.configuration, &disks.variables].map(|it| take_changes(it));
         let changed = changed.contains(&true) | self.function_inputs_changed(&disks.functions);
         let is_current = self.state.lock().disks.as_ref().is_some_and(|it| Arc::ptr_eq(it, &disks));
         if changed && is_current {
@@ -167,8 +170,7 @@ impl Shared {
         }
     }
 
-    /// A data source may write a file that an expression reads. Such a change earns one more plan; if that plan
-    /// changes the file again, planning on would never end.
+    /// Not while a plan runs, since a data source may be writing them.
     fn function_inputs_changed(&self, disk: &Disk) -> bool {
         let mut state = self.state.lock();
         if state.plans_running > 0 {
@@ -176,20 +178,22 @@ impl Shared {
         }
         let after_plan = std::mem::take(&mut state.plan_ended);
         drop(state);
-        let changes = take_changes(disk);
-        if !after_plan {
-            return !changes.is_empty();
+        let changed = take_changes(disk);
+        let mut state = self.state.lock();
+        if changed && after_plan {
+            state.unsettled_plans += 1;
+        } else if changed || after_plan {
+            state.unsettled_plans = 0;
         }
-        let before = std::mem::replace(&mut self.state.lock().changed_under_plan, changes.clone());
-        !changes.is_subset(&before)
+        changed && state.unsettled_plans <= UNSETTLED_PLANS
     }
 }
 
 /// Each change is reported once.
-fn take_changes(disk: &Disk) -> BTreeSet<PathBuf> {
+fn take_changes(disk: &Disk) -> bool {
     let changes = disk.changes();
     disk.accept(&changes);
-    changes
+    !changes.is_empty()
 }
 
 /// A directory that can't be watched is left out, and tried again on the next look.

@@ -1,5 +1,6 @@
 //! Every integration test, built as one binary so that the crate is linked once.
 
+mod cli;
 #[cfg(unix)]
 mod plugins;
 #[cfg(unix)]

@@ -1,0 +1,10 @@
+//! The command line, on the real binary. The built-in `terraform_data` stands in for a cloud.
+
+mod commands;
+mod flags;
+mod recording;
+mod sandbox;
+mod saved_plan;
+mod state;
+#[cfg(unix)]
+mod tool;
