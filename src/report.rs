@@ -14,6 +14,8 @@ pub mod markdown;
 mod mask;
 pub mod steps;
 mod styled;
+#[cfg(test)]
+mod tests;
 pub mod text;
 pub mod words;
 

@@ -1,6 +1,6 @@
 //! One object's previous, refreshed and planned values, aligned by attribute.
 
-use super::diff::{self, Differ, Difference, Leaf, Versions};
+use super::diff::{Differ, Difference, Leaf, Versions};
 use super::{Line, Mask};
 use crate::plan::{Action, Instance, OutputChange};
 use crate::value::{Path, Value};
@@ -66,7 +66,7 @@ impl Detail {
         if instance.action() == Action::Delete {
             rows.sort_by_key(|row| row.drift != Drift::Real);
         }
-        Self { present, rows, unchanged: diff::unchanged_attributes(versions) }
+        Self { present, rows, unchanged: differ.unchanged_attributes(versions) }
     }
 
     /// An output has no refresh: its previous and refreshed cells are the same.
@@ -83,7 +83,7 @@ impl Detail {
         Self {
             present,
             rows,
-            unchanged: if unchanged { 0 } else { diff::unchanged_attributes(versions) },
+            unchanged: if unchanged { 0 } else { differ.unchanged_attributes(versions) },
         }
     }
 }

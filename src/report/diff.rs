@@ -16,7 +16,7 @@ use self::sameness::is_blank;
 pub use self::sameness::{Difference, difference, same};
 use super::{Line, Mask, Role};
 use crate::plan::Action;
-use crate::value::{Kind, Marks, Name, Path, Step, Value};
+use crate::value::{Kind, Marks, Name, Path, Value};
 
 /// A value that comes or goes as a whole is one row up to this width, and a row for each part beyond it.
 const WHOLE_WIDTH: usize = 60;
@@ -90,6 +90,14 @@ impl<'a> Differ<'a> {
         leaves
     }
 
+    /// How many of an object's attributes are set, and the same in every version.
+    pub fn unchanged_attributes(&self, versions: Versions<'_>) -> usize {
+        let changes_only = Self { unchanged: false, ..*self };
+        let set =
+            versions[0].into_iter().flat_map(Value::steps).filter(|(_, value)| !is_blank(value));
+        set.filter(|(step, _)| !changes_only.wants(versions.map(|it| it?.child(step)))).count()
+    }
+
     fn wants(&self, [first, second, third]: Versions<'_>) -> bool {
         let remarked = || second.zip(third).is_some_and(|(a, b)| a.path_marks() != b.path_marks());
         self.unchanged || !alike(first, second) || !alike(second, third) || self.marks && remarked()
@@ -124,9 +132,14 @@ impl<'a> Differ<'a> {
                 self.parts(place, versions, leaves);
             }
         }
-        let only_remarked =
-            has_marks && alike(versions[0], versions[1]) && alike(versions[1], versions[2]);
-        if leaves.len() == found && !only_remarked {
+        // The parts can't show every difference: not null against empty, nor another spelling of a document.
+        let (parts, [first, second, third]) = (&leaves[found..], versions);
+        let untold_change =
+            parts.iter().all(|it| it.change == Difference::None) && !alike(second, third);
+        let untold_drift = parts.iter().all(|it| it.drift == Difference::None)
+            && difference(first, second)
+                > if parts.is_empty() { Difference::None } else { Difference::Noise };
+        if untold_change || untold_drift || parts.is_empty() && self.unchanged {
             leaves.push(self.leaf(place, versions, false));
         }
     }
@@ -204,7 +217,12 @@ impl<'a> Differ<'a> {
             versions.map(|it| it.map(cell).unwrap_or_default())
         };
         let [first, second, third] = versions;
-        let (drift, change) = (difference(first, second), difference(second, third));
+        let differs = |a: Option<&Value>, b: Option<&Value>| match difference(a, b) {
+            // In a document, null and empty were written so on purpose.
+            Difference::Noise if place.in_document() && a.is_some_and(is_blank) => Difference::Real,
+            found => found,
+        };
+        let (drift, change) = (differs(first, second), differs(second, third));
         let mut leaf = self.row(
             place,
             draw,
@@ -271,13 +289,4 @@ fn alike(a: Option<&Value>, b: Option<&Value>) -> bool {
 
 fn has_unknown(versions: Versions<'_>) -> bool {
     versions.into_iter().flatten().any(|it| !it.is_known())
-}
-
-/// How many of an object's attributes are set, and the same in every version that has the object.
-pub fn unchanged_attributes(versions: Versions<'_>) -> usize {
-    let Some(first) = versions[0] else { return 0 };
-    let stays = |step: &Step, value| {
-        versions.iter().all(|it| alike(it.and_then(|it| it.child(step)), Some(value)))
-    };
-    first.steps().filter(|(step, value)| !is_blank(value) && stays(step, value)).count()
 }

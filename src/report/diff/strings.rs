@@ -62,13 +62,7 @@ impl Differ<'_> {
         let inner = std::array::from_fn(|side| {
             documents[side].as_ref().or(versions[side].filter(|it| !it.is_known()))
         });
-        let found = leaves.len();
         self.parts(&place.document(), inner, leaves);
-        // The structure can't show a change of spelling alone, and it may be all that the plan does.
-        let respelled = super::difference(versions[1], versions[2]) == Difference::Noise;
-        if respelled && leaves.len() > found {
-            leaves.push(self.leaf(place, versions, false));
-        }
     }
 
     fn lines(&self, place: &Place, versions: Versions<'_>, leaves: &mut Vec<Leaf>) {

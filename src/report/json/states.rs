@@ -11,7 +11,7 @@ use super::values::{key, known, sensitivity};
 use crate::address::ModuleAddress;
 use crate::plan::{Action, Instance, OutputChange, Plan};
 use crate::value::Value;
-use crate::value::json::encode_type;
+use crate::value::json::{encode_plain, encode_type};
 
 /// Terraform builds this from the changes, so it has no objects in refresh-only or destroy, and none that
 /// `-target` left out.
@@ -56,6 +56,10 @@ fn prior_output(output: &OutputChange) -> Option<&Value> {
 
 fn prior_object(instance: &Instance, plan: &Plan) -> Json {
     let mut object = object(instance, instance.prior.as_ref(), instance.prior_identity.as_ref());
+    if let Some(prior) = instance.prior.as_ref().filter(|it| !it.is_wholly_known()) {
+        // A state has no unknowns: it stores them as nulls.
+        object["values"] = encode_plain(prior);
+    }
     let stored = plan.inputs.as_ref().and_then(|it| it.state.objects.get(&instance.address));
     if let Some(stored) = stored.filter(|it| !it.dependencies.is_empty()) {
         object["depends_on"] = stored.dependencies.iter().map(ToString::to_string).collect();

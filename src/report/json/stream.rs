@@ -57,8 +57,15 @@ impl<'a> Object<'a> {
     }
 }
 
+/// JSON lets DEL and the C1 controls stand in a string, but a terminal would act on them.
 pub fn write(out: &mut dyn Write, value: &(impl Serialize + ?Sized)) -> io::Result<()> {
-    out.write_all(&serde_json::to_vec(value)?)
+    let text = serde_json::to_string(value)?;
+    let mut written = 0;
+    for (at, control) in text.char_indices().filter(|(_, c)| c.is_control()) {
+        write!(out, "{}\\u{:04x}", &text[written..at], u32::from(control))?;
+        written = at + control.len_utf8();
+    }
+    out.write_all(&text.as_bytes()[written..])
 }
 
 /// An object without its null and empty members.

@@ -2,7 +2,7 @@
 
 use super::rows;
 use crate::plan::{Action, CheckStatus, Goal, Instance, Outcome, OutputChange, Plan};
-use crate::report::diff::{self, Differ, Difference};
+use crate::report::diff::{Differ, Difference};
 use crate::report::words::{self, Badge};
 use crate::report::{Line, Mask, Role, detail};
 
@@ -75,8 +75,9 @@ pub fn change(instance: &Instance, mask: &Mask, width: usize) -> Entry {
     let mut diff = Vec::new();
     if !matches!(action, Action::NoOp | Action::Forget) {
         let versions = [before, before, after];
-        diff = rows::lines(&detail::differ(instance, mask).object(versions), width);
-        let unchanged = diff::unchanged_attributes(versions);
+        let differ = detail::differ(instance, mask);
+        diff = rows::lines(&differ.object(versions), width);
+        let unchanged = differ.unchanged_attributes(versions);
         let unchanged = (unchanged > 0).then(|| words::plural(unchanged, "unchanged attribute"));
         diff.extend(unchanged.map(|it| Line::of(Role::Muted, format!("  ({it})"))));
     }
