@@ -84,7 +84,8 @@ pub fn evaluate_template(
     evaluator.result(template)
 }
 
-struct Constants;
+/// A scope with no references and no functions.
+pub struct Constants;
 
 impl Scope for Constants {
     fn lookup(&self, _: &Reference) -> Result<Value, Diagnostic> {

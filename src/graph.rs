@@ -1,12 +1,30 @@
 //! The graph of references between blocks, before any expansion.
 
+mod build;
+mod order;
+mod providers;
+mod references;
+
+use std::collections::{HashMap, HashSet};
 use std::fmt;
+use std::sync::Arc;
 
 use petgraph::Direction;
 use petgraph::graph::{DiGraph, NodeIndex};
 
-use crate::address::{ModulePath, Name, ProviderAddress, Resource};
+pub use build::build;
+pub use providers::{Binding, KeyChoice};
+pub use references::{check_path, named_output};
+
+use crate::address::{
+    ModulePath, Name, ProviderAddress, ProviderSource, Resource, ResourceMode, ResourcePath,
+};
+use crate::config::Config;
+use crate::diagnostic::Diagnostics;
+use crate::eval::Reference;
+use crate::schema::{Schema, Schemas};
 use crate::source::Span;
+use crate::value::Value;
 
 pub type NodeId = NodeIndex;
 
@@ -56,6 +74,48 @@ pub enum Edge {
     Structure,
 }
 
+/// The schemas of the providers that could be started.
+pub type Catalog = HashMap<ProviderSource, Arc<dyn Schemas>>;
+
+/// The graph, with all that is known of each node before any value is.
+pub struct Blueprint {
+    pub graph: Arc<Graph>,
+    ids: HashMap<NodeKey, NodeId>,
+    parts: Vec<Part>,
+}
+
+#[derive(Default)]
+pub struct Part {
+    /// The module that declares it; `None` if only the state remembers that module.
+    pub config: Option<Arc<Config>>,
+    /// The call that makes the instances of its module; `None` in the root.
+    pub call: Option<NodeId>,
+    pub links: Vec<Link>,
+    pub provider: Option<Binding>,
+    pub schema: Option<Arc<Schema>>,
+    /// The module's `provider_meta` block for its provider.
+    pub meta: Option<Value>,
+    /// Held back until the walk comes to the node, so that one mistake is not reported by all that depend on it.
+    pub faults: Diagnostics,
+}
+
+/// A reference, and the node that it leads to.
+pub struct Link {
+    pub target: NodeId,
+    pub edge: Edge,
+    pub reference: Reference,
+}
+
+impl Blueprint {
+    pub fn part(&self, id: NodeId) -> &Part {
+        &self.parts[id.index()]
+    }
+
+    pub fn find(&self, module: &ModulePath, kind: NodeKind) -> Option<NodeId> {
+        self.ids.get(&NodeKey { module: module.clone(), kind }).copied()
+    }
+}
+
 impl Graph {
     /// For a graph that is read from a file. Edges are pairs of places in `nodes`, which must be in walking order.
     pub fn from_parts(
@@ -93,6 +153,39 @@ impl Graph {
         self.edges
             .edges_directed(id, Direction::Outgoing)
             .map(|edge| (edge.target(), *edge.weight()))
+    }
+
+    /// These nodes and all that they need, at any distance.
+    pub fn with_ancestors(&self, nodes: impl IntoIterator<Item = NodeId>) -> HashSet<NodeId> {
+        self.reach(nodes, Direction::Incoming)
+    }
+
+    /// These nodes and all that need them, at any distance.
+    pub fn with_descendants(&self, nodes: impl IntoIterator<Item = NodeId>) -> HashSet<NodeId> {
+        self.reach(nodes, Direction::Outgoing)
+    }
+
+    fn reach(&self, nodes: impl IntoIterator<Item = NodeId>, way: Direction) -> HashSet<NodeId> {
+        let mut reached = HashSet::new();
+        let mut next: Vec<NodeId> = nodes.into_iter().collect();
+        while let Some(id) = next.pop() {
+            if reached.insert(id) {
+                next.extend(self.edges.neighbors_directed(id, way));
+            }
+        }
+        reached
+    }
+}
+
+impl NodeKey {
+    /// The resource block, if that is what the node stands for.
+    pub fn resource(&self) -> Option<ResourcePath> {
+        let NodeKind::Resource(resource) = &self.kind else { return None };
+        Some(ResourcePath { module: self.module.clone(), resource: resource.clone() })
+    }
+
+    pub fn is_managed(&self) -> bool {
+        matches!(&self.kind, NodeKind::Resource(it) if it.mode == ResourceMode::Managed)
     }
 }
 

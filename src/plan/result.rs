@@ -10,6 +10,7 @@ use crate::address::{
     ResourcePath,
 };
 use crate::diagnostic::{Diagnostics, has_errors};
+use crate::host::Flavor;
 use crate::provider::ImportKey;
 use crate::schema::Schema;
 use crate::source::Span;
@@ -74,9 +75,10 @@ impl Plan {
 
     /// Whether applying would do anything: what `-detailed-exitcode` reports.
     pub fn has_changes(&self) -> bool {
+        let counts_data = self.inputs.as_ref().is_none_or(|it| it.host.flavor == Flavor::Terraform);
         self.outputs.iter().any(|output| output.action != Action::NoOp)
             || self.instances.iter().any(|it| match self.options.mode.goal() {
-                Goal::Observe => it.differs_from_previous(),
+                Goal::Observe => (counts_data || it.is_managed()) && it.differs_from_previous(),
                 Goal::Converge | Goal::Destroy => {
                     it.change.is_some()
                         && (it.action() != Action::NoOp

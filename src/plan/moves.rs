@@ -1,0 +1,217 @@
+//! `moved` blocks, and the moves that adding or removing `count` implies. They apply to the state before all else.
+
+mod pattern;
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::sync::Arc;
+
+use petgraph::graph::DiGraph;
+
+use super::stored::{Entry, Stored};
+use super::{Event, Rule, Trace};
+use crate::address::{InstanceAddress, InstanceKey, ObjectAddress, ResourceMode, Target};
+use crate::config::{Config, Moved, Repetition};
+use crate::diagnostic::{Diagnostic, Diagnostics};
+use crate::graph::NodeKind;
+use crate::host::Flavor;
+use crate::state::State;
+use pattern::Pattern;
+
+struct Move<'a> {
+    from: Pattern,
+    to: Pattern,
+    block: &'a Moved,
+}
+
+pub struct Moves<'a> {
+    root: &'a Arc<Config>,
+    /// In the order in which they apply.
+    moves: Vec<Move<'a>>,
+}
+
+type Objects = BTreeMap<ObjectAddress, Entry>;
+
+impl<'a> Moves<'a> {
+    pub fn of(root: &'a Arc<Config>) -> Result<Self, Diagnostic> {
+        let moves: Vec<Move<'a>> = (root.all().into_iter())
+            .flat_map(|config| {
+                config.module.moves.iter().map(|block| {
+                    let (from, to) = Pattern::pair(&config.path, &block.from, &block.to);
+                    Move { from, to, block }
+                })
+            })
+            .collect();
+        refuse_ambiguity(&moves)?;
+        let mut graph = DiGraph::<usize, ()>::new();
+        let ids: Vec<_> = (0..moves.len()).map(|index| graph.add_node(index)).collect();
+        for (later, &to) in moves.iter().zip(&ids) {
+            for (earlier, &from) in moves.iter().zip(&ids) {
+                if from != to && later.follows(earlier) {
+                    graph.add_edge(from, to, ());
+                }
+            }
+        }
+        let order = petgraph::algo::toposort(&graph, None).map_err(|cycle| {
+            let detail =
+                "These moves lead back to where they start, so nothing says where objects end up.";
+            Diagnostic::error("Cyclic dependency in move statements", detail)
+                .at(&moves[graph[cycle.node_id()]].block.header)
+        })?;
+        let mut moves: Vec<Option<Move<'a>>> = moves.into_iter().map(Some).collect();
+        Ok(Self { root, moves: order.iter().filter_map(|id| moves[graph[*id]].take()).collect() })
+    }
+
+    /// Warns of the objects that stay put because their destination is taken.
+    pub fn apply(&self, state: &State, flavor: Flavor, warnings: &mut Diagnostics) -> Stored {
+        let mut objects: Objects = (state.objects.iter())
+            .map(|(address, object)| {
+                let entry = Entry {
+                    address: address.clone(),
+                    object: object.clone(),
+                    moved_from: None,
+                    refreshed: tokio::sync::OnceCell::new(),
+                };
+                (address.clone(), entry)
+            })
+            .collect();
+        let mut blocked = Vec::new();
+        let implied: Vec<_> = (objects.keys())
+            .filter_map(|it| Some((it.clone(), self.implied(&it.instance, flavor)?)))
+            .collect();
+        let (stay, go) =
+            implied.into_iter().partition(|(_, to)| objects.contains_key(&to.current()));
+        blocked.extend::<Vec<_>>(stay);
+        relocate(&mut objects, go);
+        for Move { from, to, .. } in &self.moves {
+            let leaving: Vec<_> = (objects.keys().filter(|it| from.matches(&it.instance)))
+                .map(|it| (it.clone(), from.carry(&it.instance, to)))
+                .collect();
+            if leaving.is_empty() {
+                continue;
+            }
+            let there = objects.keys().filter(|it| to.matches(&it.instance));
+            let taken: HashSet<Target> = there.map(|it| to.unit(&it.instance)).collect();
+            let (stay, go) =
+                leaving.into_iter().partition(|(_, new)| taken.contains(&to.unit(new)));
+            blocked.extend::<Vec<_>>(stay);
+            relocate(&mut objects, go);
+        }
+        warnings.extend(blocked.iter().map(|(old, new)| {
+            let detail = format!("{old} could not move to {new}, which already has an object.");
+            Diagnostic::warning("Unresolved resource instance address changes", detail)
+                .hint("Unless the conflict is settled in the state, the old object is destroyed.")
+        }));
+        objects.into_values().collect()
+    }
+
+    /// The sole instance of a block becomes its first when `count` appears, and the reverse when it goes.
+    fn implied(&self, address: &InstanceAddress, flavor: Flavor) -> Option<InstanceAddress> {
+        let rekey = |repetition: &Repetition, key: &InstanceKey| match (repetition, key) {
+            (Repetition::Count(_), InstanceKey::None) => Some(InstanceKey::Index(0)),
+            (Repetition::Single | Repetition::Enabled(_), InstanceKey::Index(0)) => {
+                Some(InstanceKey::None)
+            }
+            _ => None,
+        };
+        let ends = || self.moves.iter().flat_map(|it| [&it.from, &it.to]);
+        let mut moved = address.clone();
+        let mut config = self.root;
+        let mut steps = address.module.steps().to_vec();
+        for (depth, step) in address.module.steps().iter().enumerate() {
+            let call = config.module.calls.get(&step.name)?;
+            if let Some(key) = rekey(&call.repetition, &step.key)
+                && flavor == Flavor::OpenTofu
+                && !ends().any(|it| it.names_call(&steps[..=depth]))
+            {
+                steps[depth].key = key;
+                moved.module = steps.iter().cloned().collect();
+            }
+            config = config.children.get(&step.name)?;
+        }
+        if let Some(block) = config.module.resources.get(&address.resource)
+            && address.resource.mode == ResourceMode::Managed
+            && let Some(key) = rekey(&block.repetition, &address.key)
+            && !ends().any(|it| it.names(address))
+        {
+            moved.key = key;
+        }
+        (moved != *address).then_some(moved)
+    }
+
+    /// A move's source must be gone from the configuration, which only the expanded graph can tell.
+    pub fn still_declared(&self, trace: &Trace) -> Diagnostics {
+        let mut errors = Vec::new();
+        for Move { from, block, .. } in &self.moves {
+            let declares = |step: &super::TraceStep| {
+                let Event::Expand(expansion) = &step.event else { return false };
+                if matches!(expansion.rule, Rule::Removed) {
+                    return false;
+                }
+                // A block without instances is declared all the same.
+                let keys =
+                    if from.is_whole() { &[InstanceKey::None][..] } else { &expansion.desired };
+                keys.iter().any(|key| match &trace.graph.node(step.node).key.kind {
+                    NodeKind::ModuleCall(name) => {
+                        from.is_module(&step.module.child(name, key.clone()))
+                    }
+                    NodeKind::Resource(resource) if block.from.resource() == Some(resource) => {
+                        let (module, resource) = (step.module.clone(), resource.clone());
+                        from.matches(&InstanceAddress { module, resource, key: key.clone() })
+                    }
+                    _ => false,
+                })
+            };
+            if trace.steps.iter().any(declares) {
+                let detail = format!("This moves {} away, but it is still declared.", block.from);
+                let error = Diagnostic::error("Moved object still exists", detail);
+                errors.push(
+                    error.hint(format!("Declare it as {} instead.", block.to)).at(&block.header),
+                );
+            }
+        }
+        errors
+    }
+}
+
+impl Move<'_> {
+    /// Whether it must wait for the other: it carries on from there, or works inside or around where that one ends.
+    fn follows(&self, other: &Self) -> bool {
+        self.from.overlaps(&other.to)
+            || self.from.is_inside(&other.to)
+            || self.to.is_inside(&other.to)
+            || other.to.is_inside(&self.from) && !self.from.only_rekeys(&self.to)
+    }
+}
+
+fn refuse_ambiguity(moves: &[Move<'_>]) -> Result<(), Diagnostic> {
+    let (mut destinations, mut sources) = (HashMap::new(), HashMap::new());
+    for Move { from, to, block } in moves {
+        let (summary, detail) = if from == to {
+            ("Redundant move statement", format!("This moves {} to itself.", block.from))
+        } else if *destinations.entry(from).or_insert(to) != to {
+            ("Ambiguous move statements", format!("Another block moves {} elsewhere.", block.from))
+        } else if *sources.entry(to).or_insert(from) != from {
+            (
+                "Ambiguous move statements",
+                format!("Another block moves something else to {}.", block.to),
+            )
+        } else {
+            continue;
+        };
+        return Err(Diagnostic::error(summary, detail)
+            .hint("Remove this block.")
+            .at(&block.header));
+    }
+    Ok(())
+}
+
+fn relocate(objects: &mut Objects, moves: Vec<(ObjectAddress, InstanceAddress)>) {
+    let lifted: Vec<_> =
+        moves.into_iter().filter_map(|(old, new)| Some((objects.remove(&old)?, new))).collect();
+    for (mut entry, new) in lifted {
+        let old = std::mem::replace(&mut entry.address.instance, new);
+        let first = entry.moved_from.take().unwrap_or(old);
+        entry.moved_from = Some(first).filter(|first| *first != entry.address.instance);
+        objects.insert(entry.address.clone(), entry);
+    }
+}
