@@ -18,7 +18,7 @@ use std::time::Duration;
 use clap::CommandFactory;
 
 use crate::diagnostic::{Diagnostic, Diagnostics};
-use crate::limits;
+use crate::{limits, provider};
 use args::{Cli, Command};
 use output::Output;
 
@@ -58,6 +58,8 @@ fn on_large_stack(cli: Cli) -> Status {
         let mut builder = tokio::runtime::Builder::new_multi_thread();
         let runtime = builder.enable_all().thread_stack_size(limits::STACK_BYTES).build()?;
         let outcome = runtime.block_on(run(cli));
+        // Those that an edit had replaced may still be stopping.
+        provider::end_all_plugins();
         runtime.shutdown_timeout(SHUTDOWN);
         Ok(outcome.unwrap_or_else(|diagnostics| output.failure(&diagnostics)))
     };

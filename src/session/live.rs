@@ -24,6 +24,7 @@ pub struct Live {
     /// Replaced on a reload; plans under way keep the one they began with.
     loaded: Mutex<Arc<OnceCell<Loaded>>>,
     kept: Mutex<Kept>,
+    parsed: config::Cache,
     /// What the installed tool said, as asking it takes longer than a reload.
     installed_version: OnceLock<Option<CoreVersion>>,
 }
@@ -79,6 +80,7 @@ impl Live {
             watch: Watch::default(),
             loaded: Mutex::default(),
             kept: Mutex::new(kept),
+            parsed: config::Cache::default(),
             installed_version: OnceLock::new(),
         }
     }
@@ -195,12 +197,13 @@ impl Live {
             now: self.kept.lock().now,
             flavor,
         };
-        let (config, mut diagnostics) = config::load(&LoadOptions {
+        let options = LoadOptions {
             host: &host,
             data_dir: data_dir.clone(),
             core_version: &|| self.find_core_version(flavor),
             assignments,
-        });
+        };
+        let (config, mut diagnostics) = config::reload(&options, &self.parsed);
         let Some(config) = config.filter(|_| !has_errors(&diagnostics)) else {
             return Err(diagnostics);
         };

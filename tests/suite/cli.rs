@@ -2,6 +2,8 @@
 
 mod commands;
 mod flags;
+#[cfg(unix)]
+mod provider;
 mod recording;
 mod sandbox;
 mod saved_plan;
