@@ -2,7 +2,7 @@
 
 use super::access::noun;
 use super::evaluator::Evaluator;
-use super::functions::{self, FunctionError};
+use super::functions::{self, BEYOND_LIMIT, Fault, FunctionError};
 use super::{TypeConstraint, functions_not_allowed, suggest};
 use crate::address::Quoted;
 use crate::diagnostic::Diagnostic;
@@ -69,15 +69,25 @@ impl Evaluator<'_> {
         function: impl FnOnce(Vec<Value>) -> Result<Value, FunctionError>,
     ) -> Value {
         let Some(arguments) = self.arguments(call) else { return Value::dynamic() };
-        function(arguments).unwrap_or_else(|FunctionError { argument, message }| {
-            let blamed = argument.and_then(|it| call.arguments.get(it).or(call.arguments.last()));
-            let (summary, span) = match blamed {
-                Some(argument) => ("Invalid function argument", &argument.span),
-                None => ("Error in function call", span),
-            };
-            let detail = format!("{} failed: {}.", call.name, message.trim_end_matches('.'));
-            self.fail(Diagnostic::error(summary, detail), span)
-        })
+        function(arguments).unwrap_or_else(|error| self.refuse(call, span, error))
+    }
+
+    fn refuse(&mut self, call: &Call, span: &Span, error: FunctionError) -> Value {
+        let detail = format!("{} failed: {}.", call.name, error.message.trim_end_matches('.'));
+        let argument = |index| {
+            call.arguments.get(index).or(call.arguments.last()).map_or(span, |it: &Expr| &it.span)
+        };
+        let end = span.range().end;
+        let (summary, place) = match error.fault {
+            Fault::Limit => return self.abort(Diagnostic::error(BEYOND_LIMIT, detail), span),
+            Fault::Call => ("Error in function call", span),
+            Fault::Argument(index) => ("Invalid function argument", argument(index)),
+            Fault::TooManyArguments(index) => ("Too many function arguments", argument(index)),
+            Fault::TooFewArguments => {
+                ("Not enough function arguments", &span.file().span(end.saturating_sub(1)..end))
+            }
+        };
+        self.fail(Diagnostic::error(summary, detail), place)
     }
 
     /// `None` after an error, or when not even their number is known.
