@@ -18,6 +18,8 @@ mod reader;
 mod refactoring;
 mod resource;
 mod settings;
+#[cfg(test)]
+mod tests;
 mod traversal;
 mod tree;
 mod version;

@@ -63,6 +63,7 @@ impl Reader {
             arguments: self.arguments(&body),
             header: group.base.header.clone(),
             spans: group.spans(),
+            brace: body.span,
         })
     }
 

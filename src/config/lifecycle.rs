@@ -152,7 +152,13 @@ impl Reader {
                 }
             }
         }
-        let is_plain = matches!(traversal::parts(&expr).as_deref(), Some([_, Part::Name(_), ..]));
+        let is_simple = |part: &Part<'_>| match part {
+            Part::Name(_) => true,
+            Part::Key(key) => {
+                traversal::fixed_key(key).is_some() || traversal::parts(key).is_some()
+            }
+        };
+        let is_plain = traversal::parts(&expr).is_some_and(|parts| parts.iter().all(is_simple));
         if resources != 1 || !is_plain {
             let detail =
                 "Each entry names one resource, one of its instances, or an attribute of one.";

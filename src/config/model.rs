@@ -216,6 +216,8 @@ pub struct ModuleCall {
     /// What `source` and `version` are worked out from, since they may use variables.
     pub(super) source_expr: Expr,
     pub(super) version_expr: Option<Expr>,
+    /// Where a missing argument is reported.
+    pub(super) brace: Span,
     pub repetition: Repetition,
     pub depends_on: Vec<Reference>,
     /// The child's name for a configuration, and the caller's.

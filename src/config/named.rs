@@ -81,11 +81,16 @@ impl Reader {
                 Some(expr) if index == 0 || own_type.is_some() => &expr.span,
                 _ => &block.header,
             };
-            constraint = own_type.or(constraint);
+            let mut value = written.and_then(|expr| self.keep(constant(expr)));
+            if let Some(own) = own_type {
+                value = value.map(|it| self.fit_default(it, Some(&own), true, blamed));
+                constraint = Some(if index == 0 { own } else { retyped(constraint, own) });
+            }
             let own_nullable = content.attribute("nullable").and_then(|it| self.flag(&it.expr));
             nullable = own_nullable.map_or(nullable, |it| it.value);
-            let value = written.and_then(|expr| self.keep(constant(expr))).or(default);
-            default = value.map(|it| self.fit_default(it, constraint.as_ref(), nullable, blamed));
+            default = value
+                .or(default)
+                .map(|it| self.fit_default(it, constraint.as_ref(), nullable, blamed));
         }
         (constraint, default, nullable)
     }
@@ -171,4 +176,11 @@ impl Reader {
         }
         Some(output)
     }
+}
+
+/// Terraform takes an override's type, but keeps the base's defaults for optional attributes.
+fn retyped(base: Option<TypeConstraint>, over: TypeConstraint) -> TypeConstraint {
+    let mut merged = base.unwrap_or_else(TypeConstraint::any);
+    merged.ty = over.ty;
+    merged
 }

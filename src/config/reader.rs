@@ -245,7 +245,11 @@ impl Reader {
     pub fn refuse_override(&mut self, block: &Block) {
         let kind = &block.kind;
         let detail = format!("An override file can't hold {kind} blocks.");
-        let error = Diagnostic::error(format!("Can't override {kind} blocks"), detail);
+        let summary = match &**kind {
+            "moved" | "import" | "removed" => format!("Cannot override '{kind}' blocks"),
+            _ => format!("Can't override {kind} blocks"),
+        };
+        let error = Diagnostic::error(summary, detail);
         self.diagnostics.push(error.at(&block.header).hint("Move it to an ordinary file."));
     }
 

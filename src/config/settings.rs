@@ -83,6 +83,9 @@ impl Settings {
 
     fn add_provider_meta(&mut self, reader: &mut Reader, block: &Block, is_override: bool) {
         let name = reader.label(block, 0, "provider local name");
+        for argument in block.body.loose_content().attributes {
+            reader.keep(constant(&argument.expr));
+        }
         match self.provider_metas.insert(name.clone(), block.header.clone()) {
             Some(first) if !is_override => {
                 reader.duplicate("Duplicate provider_meta block", &first, &block.header);

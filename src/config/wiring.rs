@@ -34,7 +34,7 @@ pub fn check_arguments(call: &ModuleCall, child: &Module) -> Diagnostics {
                 "The module's variable {name:?}, declared at {}, has no default.",
                 variable.header
             );
-            let error = Diagnostic::error("Missing required argument", detail).at(&call.header);
+            let error = Diagnostic::error("Missing required argument", detail).at(&call.brace);
             diagnostics.push(error.hint(format!("Set {name} in this block.")));
         }
     }
@@ -46,6 +46,9 @@ pub fn check_tree(root: &Arc<Config>, flavor: Flavor) -> Diagnostics {
     let mut reader = Reader::new(flavor);
     reader.check_imports(root);
     reader.check_module(root, None);
+    if reader.diagnostics.is_empty() {
+        reader.check_root_providers(&root.module);
+    }
     reader.diagnostics
 }
 
@@ -88,6 +91,32 @@ impl Reader {
                 .map(|it| &it.span)
                 .or(call.depends_on.first().map(|it| &it.span));
             self.check_module(child, own.or(repeated));
+        }
+    }
+
+    /// Nothing can pass a configuration to the root, so it must have all that it expects or passes on.
+    fn check_root_providers(&mut self, root: &Module) {
+        let is_missing = |name: &ProviderName| !root.provider_blocks.contains_key(name);
+        for name in
+            expected_aliases(root).filter(|it| self.flavor == Flavor::Terraform && is_missing(it))
+        {
+            let detail = format!(
+                "The root module lists {name} in configuration_aliases, and has no such provider block."
+            );
+            let error = Diagnostic::error("Undefined provider configuration", detail);
+            self.diagnostics
+                .push(error.hint("Add the block, or plan from the module that calls this one."));
+        }
+        for passed in root.calls.values().flat_map(|call| call.providers.values()) {
+            let name = &passed.value.name;
+            let is_declared = root.providers.get(&name.local).is_some_and(|it| it.declared);
+            if is_missing(name) && (name.alias.is_some() || !is_declared) {
+                let error = Diagnostic::error(
+                    "Missing provider",
+                    format!("The root module has no {name} to pass."),
+                );
+                self.diagnostics.push(error.at(&passed.span).hint("Add a provider block for it."));
+            }
         }
     }
 
@@ -154,11 +183,12 @@ impl Reader {
                     .push(error.at(blamed).hint("Add the resource block, or correct the address."));
                 continue;
             };
+            let is_written = block.settings.iter().any(|it| &*it.name == "provider");
             if let (Some(chosen), Some(span)) = (&import.provider, &import.provider_span)
-                && chosen.name != block.provider.name
+                && (chosen.name != block.provider.name || !is_written)
             {
                 let detail =
-                    format!("The resource uses {}, and its import must too.", block.provider.name);
+                    format!("The resource block must also say provider = {}.", chosen.name);
                 self.error(span, "Invalid import provider argument", detail);
             }
         }
