@@ -2,6 +2,8 @@
 
 mod cli;
 #[cfg(unix)]
+mod faults;
+#[cfg(unix)]
 mod plugins;
 #[cfg(unix)]
 mod workspace;
