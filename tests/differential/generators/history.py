@@ -105,7 +105,7 @@ class History:
             if not module.folder and block.type == "terraform_data" and block.keys() and self.chance(0.6):
                 module.statements.append(hcl("import", [f"to = {block.address}{block.keys()[0]}", 'id = "found"']))
         if self.chance(0.2):
-            condition = f'length({module.template("", self.uses(module.blocks, 1, 1))}) > 8'
+            condition = f'length({module.template("${var.tag}", self.uses(module.blocks, 1, 1))}) > 16'
             rule = hcl("assert", [f"condition = {condition}", 'error_message = "Too short."'])
             module.statements.append(hcl('check "long"', [rule]))
 
