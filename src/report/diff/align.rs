@@ -74,15 +74,16 @@ pub fn lines(old: &[&str], new: &[&str]) -> Pairs {
             new_run.clone().collect(),
             &traits(&old[old_run]),
             &traits(&new[new_run]),
-            true,
+            Rest::IfEven,
         )
     })
 }
 
 pub fn lists(old: &[Value], new: &[Value]) -> Pairs {
     let prints = |items: &[Value]| items.iter().map(fingerprint).collect::<Vec<_>>();
+    let rest = if old.iter().chain(new).all(is_plain) { Rest::InOrder } else { Rest::IfEven };
     in_order(&prints(old), &prints(new), |old_run, new_run| {
-        edited_values(old, old_run.collect(), new, new_run.collect(), true)
+        edited_values(old, old_run.collect(), new, new_run.collect(), rest)
     })
 }
 
@@ -98,10 +99,15 @@ pub fn sets(old: &[Value], new: &[Value]) -> Pairs {
     let mut removed: Vec<usize> = unpaired.into_values().flatten().collect();
     removed.sort_unstable();
     let added: Vec<usize> = added.into_iter().filter_map(|(_, index)| index).collect();
-    let is_swap = matches!(removed[..], [only] if old[only].children().next().is_none());
-    pairs.extend(edited_values(old, removed, new, added, is_swap));
+    let is_swap = matches!(removed[..], [only] if is_plain(&old[only]));
+    let rest = if is_swap { Rest::IfEven } else { Rest::Apart };
+    pairs.extend(edited_values(old, removed, new, added, rest));
     pairs.sort_by_key(|&(old, new)| (new.or(old), new));
     pairs
+}
+
+fn is_plain(value: &Value) -> bool {
+    value.length_range().is_none()
 }
 
 /// Equal runs pair up in order, and `between` pairs what lies between them.
@@ -127,23 +133,31 @@ fn edited_values(
     removed: Vec<usize>,
     new: &[Value],
     added: Vec<usize>,
-    by_place: bool,
+    rest: Rest,
 ) -> Pairs {
     let of = |items: &[Value], indices: &[usize]| -> Vec<Traits> {
         indices.iter().map(|&index| traits(&items[index])).collect()
     };
     let (old_traits, new_traits) = (of(old, &removed), of(new, &added));
-    edits(removed, added, &old_traits, &new_traits, by_place)
+    edits(removed, added, &old_traits, &new_traits, rest)
 }
 
-/// Pairs the removed with the added that resemble them most. With `by_place`, the rest pair up in order if there
-/// are as many of each.
+/// Whether the elements that resemble nothing pair up by their places.
+#[derive(Clone, Copy, PartialEq)]
+enum Rest {
+    Apart,
+    /// If as many came as went.
+    IfEven,
+    InOrder,
+}
+
+/// Pairs the removed with the added that resemble them most.
 fn edits(
     removed: Vec<usize>,
     added: Vec<usize>,
     old: &[Traits],
     new: &[Traits],
-    by_place: bool,
+    rest: Rest,
 ) -> Pairs {
     let mut holders: HashMap<u64, Vec<usize>> = HashMap::new();
     for (index, traits) in new.iter().enumerate() {
@@ -179,25 +193,23 @@ fn edits(
     }
     let left: Vec<usize> = (0..old.len()).filter(|&index| !taken[index]).collect();
     let right: Vec<usize> = (0..new.len()).filter(|&index| partners[index].is_none()).collect();
+    let by_place = rest == Rest::InOrder || rest == Rest::IfEven && left.len() == right.len();
     for (&index, &candidate) in left.iter().zip(&right) {
-        if by_place && left.len() == right.len()
-            || resemblance(&old[index], &new[candidate]) >= RESEMBLANCE
-        {
+        if by_place || resemblance(&old[index], &new[candidate]) >= RESEMBLANCE {
             (taken[index], partners[candidate]) = (true, Some(index));
         }
     }
-    let gone = removed
-        .iter()
-        .zip(taken)
-        .filter(|(_, taken)| !taken)
-        .map(|(&index, _)| (Some(index), None));
-    gone.chain(
-        partners
-            .into_iter()
-            .zip(added)
-            .map(|(partner, index)| (partner.map(|it| removed[it]), Some(index))),
-    )
-    .collect()
+    // One that goes stands before the first edit of a later one, or before what is simply new.
+    let mut gone = (0..old.len()).filter(|&index| !taken[index]).peekable();
+    let mut pairs = Pairs::new();
+    for (partner, index) in partners.into_iter().zip(added) {
+        while let Some(earlier) = gone.next_if(|&it| partner.is_none_or(|partner| it < partner)) {
+            pairs.push((Some(removed[earlier]), None));
+        }
+        pairs.push((partner.map(|it| removed[it]), Some(index)));
+    }
+    pairs.extend(gone.map(|index| (Some(removed[index]), None)));
+    pairs
 }
 
 /// What an element is known by: a string's words, or a structure's plain values under their names.

@@ -80,7 +80,7 @@ fn json_is_compared_by_structure() {
 #[test]
 fn respelled_json_is_still_shown() {
     let lines = diff(json!(r#"{"a":1}"#), json!(r#"{ "a": 1 }"#));
-    assert_eq!(lines, [r#"~ x = "{ \"a\": 1 }"  # only the formatting differs"#]);
+    assert_eq!(lines, ["~ x  # only the formatting differs"]);
 }
 
 #[test]
@@ -178,8 +178,8 @@ fn only_the_attribute_that_forces_replacement_says_so() {
     let path = Path::attribute("disk").join(Step::Index(0)).join(Step::Attribute("zone".into()));
     replaced.change.as_mut().expect("a change").replace_paths.push(path);
     let expected = [
-        "~ disk[0].size = 1 → 2",
         r#"~ disk[0].zone = "a" → "b"  # forces replacement"#,
+        "~ disk[0].size = 1 → 2",
         "(1 unchanged attribute)",
     ];
     assert_eq!(printed(&replaced), expected);
@@ -194,6 +194,22 @@ fn a_created_object_lists_only_what_is_set() {
     ]);
     let lines = printed(&instance(Action::Create, [None, None, Some(planned)]));
     assert_eq!(lines, ["+ id   = (known after apply)", r#"+ name = "n""#]);
+}
+
+#[test]
+fn attributes_that_only_await_the_apply_share_a_line() {
+    let unknown = ["arn", "id", "owner"].map(|name| (name, Value::dynamic()));
+    let planned = Value::object(unknown.into_iter().chain([("name", "n".into())]));
+    let lines = printed(&instance(Action::Create, [None, None, Some(planned)]));
+    assert_eq!(lines, [r#"+ name = "n""#, "+ known after apply: arn, id, owner"]);
+}
+
+#[test]
+fn a_list_that_shrinks_and_changes_keeps_its_places() {
+    assert_eq!(
+        diff(json!(["old", "old"]), json!(["new"])),
+        [r#"~ x[0] = "old" → "new""#, r#"- x[1] = "old""#]
+    );
 }
 
 fn random(rng: &mut fastrand::Rng, depth: usize) -> Json {

@@ -76,7 +76,7 @@ pub fn change(instance: &Instance, mask: &Mask, width: usize) -> Entry {
     if !matches!(action, Action::NoOp | Action::Forget) {
         let versions = [before, before, after];
         let differ = detail::differ(instance, mask);
-        diff = rows::lines(&differ.object(versions), width);
+        diff = rows::of_object(differ.object(versions), width);
         let unchanged = differ.unchanged_attributes(versions);
         let unchanged = (unchanged > 0).then(|| words::plural(unchanged, "unchanged attribute"));
         diff.extend(unchanged.map(|it| Line::of(Role::Muted, format!("  ({it})"))));

@@ -5,9 +5,40 @@ use crate::report::diff::{Difference, Leaf};
 use crate::report::{Line, Role, words};
 
 /// A longer label does not push the other rows' values along.
-const ALIGNED_LABEL: usize = 32;
+const ALIGNED_LABEL: usize = 40;
 /// What is kept of a value that gives way to an unknown one.
 const SUPERSEDED_WIDTH: usize = 40;
+/// So many attributes that only become unknown share a line.
+const FOLDED_UNKNOWNS: usize = 3;
+const FOLDED_WIDTH: usize = 72;
+
+/// An object's rows for a reviewer: what forces replacement first, and what merely awaits the apply last.
+pub fn of_object(leaves: Vec<Leaf>, width: usize) -> Vec<Line> {
+    let awaits = |it: &Leaf| {
+        let was_blank =
+            matches!(it.cells[1].to_string().as_str(), "" | "null" | "[]" | "{}" | "\"\"");
+        was_blank && is_unknown(&it.cells[2]) && it.note.is_empty() && it.path.0.len() == 1
+    };
+    let folds = leaves.iter().filter(|it| awaits(it)).count() >= FOLDED_UNKNOWNS;
+    let (folded, mut leaves): (Vec<_>, Vec<_>) =
+        leaves.into_iter().partition(|it| folds && awaits(it));
+    leaves.sort_by_key(|it| !it.forces_replacement);
+    let mut lines = lines(&leaves, width);
+    let mut line = signed(Action::Create).with(Role::Unknown, "known after apply:");
+    for (index, Leaf { label, .. }) in folded.into_iter().enumerate() {
+        line.push(Role::Muted, if index == 0 { "" } else { "," });
+        if line.width() + label.width() + 2 > width.max(FOLDED_WIDTH) {
+            lines.push(std::mem::replace(&mut line, signed(Action::Create).padded(3)));
+        }
+        line = line.with(Role::Plain, " ").followed_by(label);
+    }
+    lines.extend(folds.then_some(line));
+    lines
+}
+
+fn is_unknown(cell: &Line) -> bool {
+    matches!(&cell.0[..], [only] if only.role() == Role::Unknown)
+}
 
 /// From the second cells to the third. A change that is wider than `width` takes two lines.
 pub fn lines(leaves: &[Leaf], width: usize) -> Vec<Line> {
@@ -42,10 +73,10 @@ fn value(leaf: &Leaf, label_width: usize, width: usize, lines: &mut Vec<Line>) {
             lead(Action::Update).followed_by(after)
         }
         Action::Update if leaf.change == Difference::Noise && !leaf.note.is_empty() => {
-            lead(Action::Update).followed_by(after.cut(SUPERSEDED_WIDTH))
+            signed(Action::Update).followed_by(leaf.label.clone())
         }
         Action::Update => {
-            let is_unknown = matches!(&after.0[..], [only] if only.role() == Role::Unknown);
+            let is_unknown = is_unknown(&after);
             let before = if is_unknown { before.cut(SUPERSEDED_WIDTH) } else { before };
             let (before, after) = (before.tinted(Role::Delete), after.tinted(Role::Create));
             if is_unknown && width > 0
