@@ -46,6 +46,11 @@ pub trait Scope {
         provider: &str,
         function: &str,
     ) -> Result<ProviderFunction<'_>, Diagnostic>;
+
+    /// Only the template functions make a scope that has one.
+    fn enclosing_template(&self) -> Option<functions::EnclosingTemplate> {
+        None
+    }
 }
 
 pub struct ProviderFunction<'a> {

@@ -26,3 +26,7 @@ pub const EXPRESSION_STEPS: usize = 50_000_000;
 pub const VALUE_PARTS: usize = 20_000_000;
 /// Columns that the long edges of one drawn module may cross, in all.
 pub const GRAPH_LANES: usize = 200_000;
+/// Templates rendered from templates, which only OpenTofu allows.
+pub const TEMPLATE_DEPTH: usize = 32;
+/// Directory entries that one `fileset` call looks at.
+pub const FILES_SEARCHED: usize = 1_000_000;

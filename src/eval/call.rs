@@ -3,6 +3,7 @@
 use super::access::noun;
 use super::evaluator::Evaluator;
 use super::functions::{self, BEYOND_LIMIT, Fault, FunctionError};
+use super::reference::Chain;
 use super::{TypeConstraint, functions_not_allowed, suggest};
 use crate::address::Quoted;
 use crate::diagnostic::Diagnostic;
@@ -48,6 +49,14 @@ impl Evaluator<'_> {
         };
         if special_names(flavor).contains(&name) {
             return self.special(name, call, span);
+        }
+        if (name, flavor) == ("templatestring", Flavor::Terraform)
+            && let Some(template) = call.arguments.first()
+            && Chain::of(template).name().is_none()
+        {
+            let detail = "templatestring takes a reference to a string that is defined elsewhere.";
+            let error = Diagnostic::error("Invalid function argument", detail);
+            return self.fail(error.hint("For a file, use templatefile."), &template.span);
         }
         match functions::find(name, flavor) {
             Some(function) => self.apply(call, span, |values| function.call(values, scope)),

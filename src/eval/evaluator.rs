@@ -7,6 +7,9 @@ use crate::source::Span;
 use crate::syntax::{Expr, ExprKind};
 use crate::value::{Fields, Kind, Marks, Name, Type, Value, convert};
 
+/// The summary of an error about a limit.
+pub const TOO_LARGE: &str = "Expression too large";
+
 /// An expression that fails still gives a value, with unknowns in place of the failed parts.
 /// The language needs it: the type of a conditional depends on the arm not taken, errors and all.
 pub struct Evaluator<'a> {
@@ -156,7 +159,7 @@ impl<'a> Evaluator<'a> {
     }
 
     pub fn exceed(&mut self, limit: String, span: &Span) -> Value {
-        let error = Diagnostic::error("Expression too large", format!("The limit is {limit}."));
+        let error = Diagnostic::error(TOO_LARGE, format!("The limit is {limit}."));
         self.abort(error.hint("Look for a loop or a value that grows by mistake."), span)
     }
 

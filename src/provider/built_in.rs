@@ -14,6 +14,7 @@ use super::{
 };
 use crate::address::{Name, ProviderSource, ResourceMode};
 use crate::diagnostic::{Diagnostic, Diagnostics};
+use crate::eval::functions::call_terraform;
 use crate::schema::{Attribute, Block, Capabilities, Function, Parameter, Schema, Schemas};
 use crate::value::{Fields, Path, Type, Value};
 
@@ -138,8 +139,4 @@ fn blame(attribute: &str, summary: &str, detail: impl Into<String>) -> Diagnosti
     let mut error = Diagnostic::error(summary, detail);
     error.path = Some(Path::attribute(attribute));
     error
-}
-
-fn call_terraform(_name: &str, _arguments: &[Value]) -> Result<Value, String> {
-    todo!()
 }

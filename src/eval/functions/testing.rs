@@ -3,6 +3,7 @@
 use crate::diagnostic::Diagnostic;
 use crate::eval::{ProviderFunction, Reference, Scope, evaluate};
 use crate::host::{Flavor, Host};
+use crate::schema::{Function, Parameter};
 use crate::source::SourceFile;
 use crate::syntax::parse_expression;
 use crate::value::{Marks, Type, Value};
@@ -28,8 +29,16 @@ impl Scope for World {
         Some(&self.0)
     }
 
-    fn provider_function(&self, name: &str, _: &str) -> Result<ProviderFunction<'_>, Diagnostic> {
-        Err(Diagnostic::error("Unknown provider", name))
+    fn provider_function(&self, _: &str, name: &str) -> Result<ProviderFunction<'_>, Diagnostic> {
+        let name = name.to_owned();
+        let (allows_null, allows_unknown) = (true, name != "decode_tfvars");
+        let ty = if allows_unknown { Type::Dynamic } else { Type::String };
+        let parameters = vec![Parameter { name: "value".into(), ty, allows_null, allows_unknown }];
+        let signature = Function { parameters, variadic: None, returns: Type::Dynamic }.into();
+        Ok(ProviderFunction {
+            signature,
+            call: Box::new(move |it| super::call_terraform(&name, &it)),
+        })
     }
 }
 
