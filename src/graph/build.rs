@@ -6,20 +6,19 @@ use std::sync::Arc;
 use petgraph::graph::DiGraph;
 
 use super::providers::source_of;
-use super::references::resolve;
+use super::references::{deprecation, resolve};
 use super::{
     Binding, Blueprint, Catalog, Edge, Graph, Link, Node, NodeId, NodeKey, NodeKind, Part, order,
 };
 use crate::address::{
     ModulePath, Name, ProviderAddress, Quoted, Resource, ResourceMode, ResourcePath,
 };
-use crate::config::{Condition, Config, Import, ImportBy, Repetition, ResourceBlock};
+use crate::config::{Condition, Config, Import, ImportBy, ResourceBlock};
 use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::eval::{Constants, Reference, Referent, Uses, decode, suggest};
 use crate::host::Flavor;
 use crate::source::Span;
 use crate::syntax::Expr;
-use crate::value::Step;
 
 /// `stored` gives the provider that the state names for each of its resources. The diagnostics beside the
 /// blueprint belong to no node.
@@ -152,7 +151,7 @@ impl Builder<'_> {
         for (name, call) in &module.calls {
             let at = self.block(config, NodeKind::ModuleCall(name.clone()), &call.header);
             let keys = call.providers.values().filter_map(|it| it.value.key.as_ref());
-            self.exprs(at, keys.chain(expr_of(&call.repetition)));
+            self.exprs(at, keys.chain(call.repetition.expr()));
             self.depends_on(at, &call.depends_on);
             let end = self.block(config, NodeKind::ModuleEnd(name.clone()), &call.header);
             self.need(end.id, at.id, Edge::Structure);
@@ -179,7 +178,7 @@ impl Builder<'_> {
         let conditions =
             exprs_of(&lifecycle.preconditions).chain(exprs_of(&lifecycle.postconditions));
         let others = lifecycle.replace_triggered_by.iter().chain(&block.provider.key);
-        self.exprs(at, conditions.chain(others).chain(expr_of(&block.repetition)));
+        self.exprs(at, conditions.chain(others).chain(block.repetition.expr()));
         let mut uses = Uses::new(self.flavor);
         uses.add_body(&block.body, self.parts[at.id.index()].schema.as_ref().map(|it| &it.block));
         self.uses(at, uses);
@@ -278,11 +277,6 @@ impl Builder<'_> {
 
     fn import(&mut self, import: &Import) {
         let ResourcePath { module, resource } = &import.resource;
-        if self.root.resource(&import.resource).is_none() {
-            let detail = format!("No block declares {}.", import.resource);
-            let error = Diagnostic::error("Configuration for import target does not exist", detail);
-            return self.loose.push(error.hint("Write the resource block first.").at(&import.to));
-        }
         let id = self.node(module, NodeKind::Resource(resource.clone()));
         let (ImportBy::Id(by) | ImportBy::Identity(by)) = &import.by;
         let exprs = import.keys.iter().flatten().chain(&import.for_each).chain([by]);
@@ -301,7 +295,7 @@ impl Builder<'_> {
                     .push(Diagnostic::error("Invalid action type", detail).at(&action.header));
             }
             let mut uses = Uses::new(self.flavor);
-            expr_of(&action.repetition).into_iter().for_each(|expr| uses.add_expr(expr));
+            action.repetition.expr().into_iter().for_each(|expr| uses.add_expr(expr));
             if let Some(body) = &action.config {
                 uses.add_body(body, schema.as_ref().map(|it| &it.block));
             }
@@ -327,21 +321,12 @@ impl Builder<'_> {
 
     fn depends_on(&mut self, at: Origin<'_>, references: &[Reference]) {
         for reference in references {
-            let names_part = !matches!(reference.referent, Referent::ModuleCall(_))
-                && reference.rest.0.iter().any(|it| matches!(it, Step::Attribute(_)));
-            if names_part {
-                let detail = "depends_on takes whole objects, not their attributes.";
-                let error = Diagnostic::error("Invalid depends_on reference", detail);
-                let hint = format!("Write {}.", reference.referent);
-                self.fault(at.id, error.hint(hint).at(&reference.span));
-            } else {
-                // Its key is never looked at, so it is no fault for a block to have none.
-                let mut whole = reference.clone();
-                if matches!(whole.referent, Referent::Resource(_)) {
-                    whole.rest.0.clear();
-                }
-                self.link(Origin { may_name_itself: true, ..at }, whole, Edge::DependsOn);
+            // A key is never looked at here, so it is no fault for the block to have none.
+            let mut whole = reference.clone();
+            if matches!(whole.referent, Referent::Resource(_)) {
+                whole.rest.0.clear();
             }
+            self.link(Origin { may_name_itself: true, ..at }, whole, Edge::DependsOn);
         }
     }
 
@@ -351,6 +336,7 @@ impl Builder<'_> {
             Ok(None) => return,
             Err(error) => return self.fault(at.id, error.at(&reference.span)),
         };
+        self.loose.extend(deprecation(self.root, &self.nodes[target].key, &reference));
         if target != at.id {
             self.need(at.id, target, edge);
             self.parts[at.id.index()].links.push(Link { target, edge, reference });
@@ -367,13 +353,4 @@ impl Builder<'_> {
 
 fn exprs_of(conditions: &[Condition]) -> impl Iterator<Item = &Expr> {
     conditions.iter().flat_map(|it| [&it.condition, &it.error_message])
-}
-
-fn expr_of(repetition: &Repetition) -> Option<&Expr> {
-    match repetition {
-        Repetition::Single => None,
-        Repetition::Count(expr) | Repetition::ForEach(expr) | Repetition::Enabled(expr) => {
-            Some(expr)
-        }
-    }
 }

@@ -1,5 +1,7 @@
 //! Resolves a reference to the block that it names, and finds what is wrong with it before any value is known.
 
+use std::sync::Arc;
+
 use super::providers::source_of;
 use super::{Catalog, NodeKey, NodeKind};
 use crate::address::{Quoted, Resource, ResourceMode};
@@ -60,6 +62,17 @@ pub fn named_output<'a>(config: &Config, call: &str, reference: &'a Reference) -
         _ => return None,
     };
     config.children.get(call)?.module.outputs.contains_key(name).then_some(name)
+}
+
+/// The warning for a reference to an output that its module has deprecated.
+pub fn deprecation(
+    root: &Arc<Config>,
+    target: &NodeKey,
+    reference: &Reference,
+) -> Option<Diagnostic> {
+    let NodeKind::Output(name) = &target.kind else { return None };
+    let message = root.descendant(&target.module)?.module.outputs.get(name)?.deprecated.as_ref()?;
+    Some(Diagnostic::warning("Deprecated value used", &message.value).at(&reference.span))
 }
 
 impl Repetition {

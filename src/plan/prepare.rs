@@ -64,7 +64,7 @@ pub async fn job(
         options: options.clone(),
         progress: progress.clone(),
         create_first: changes::create_first(&blueprint, root),
-        removals: removals::of(root, &blueprint.graph, flavor, diagnostics),
+        removals: removals::of(root, &blueprint.graph, flavor),
         permits: Semaphore::new(options.parallelism.get().min(Semaphore::MAX_PERMITS)),
         catalog,
         blueprint,

@@ -3,9 +3,8 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use crate::address::{ModulePath, ResourcePath};
-use crate::config::{Config, Removed};
-use crate::diagnostic::{Diagnostic, Diagnostics};
+use crate::address::ModulePath;
+use crate::config::Config;
 use crate::graph::{Graph, NodeId};
 use crate::host::Flavor;
 use crate::source::Span;
@@ -16,23 +15,12 @@ pub struct Removal {
     pub header: Span,
 }
 
-pub fn of(
-    root: &Arc<Config>,
-    graph: &Graph,
-    flavor: Flavor,
-    diagnostics: &mut Diagnostics,
-) -> HashMap<NodeId, Removal> {
+pub fn of(root: &Arc<Config>, graph: &Graph, flavor: Flavor) -> HashMap<NodeId, Removal> {
     let mut removals = HashMap::new();
     for config in root.all() {
         for block in &config.module.removals {
             let module: ModulePath =
                 config.path.names().iter().chain(block.module.names()).cloned().collect();
-            if let Some((what, name, header)) = still_declared(root, &module, block) {
-                let detail = format!("The block at {} says that {name} is gone.", block.header);
-                let error = Diagnostic::error(format!("Removed {what} still exists"), detail);
-                diagnostics.push(error.hint("Delete one of the two blocks.").at(header));
-                continue;
-            }
             let forgets = block.destroy.map_or(flavor == Flavor::OpenTofu, |destroy| !destroy);
             for &id in graph.order() {
                 let is_named =
@@ -47,17 +35,4 @@ pub fn of(
         }
     }
     removals
-}
-
-fn still_declared<'a>(
-    root: &'a Arc<Config>,
-    module: &ModulePath,
-    block: &Removed,
-) -> Option<(&'static str, String, &'a Span)> {
-    if let Some(resource) = block.resource.clone() {
-        let path = ResourcePath { module: module.clone(), resource };
-        return Some(("resource", path.to_string(), &root.resource(&path)?.header));
-    }
-    let (caller, name) = module.split_last()?;
-    Some(("module", module.to_string(), &root.descendant(&caller)?.module.calls.get(name)?.header))
 }

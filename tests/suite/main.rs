@@ -3,7 +3,9 @@
 mod cli;
 #[cfg(unix)]
 mod faults;
+mod planner;
 #[cfg(unix)]
 mod plugins;
+mod scenario;
 #[cfg(unix)]
 mod workspace;

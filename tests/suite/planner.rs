@@ -1,0 +1,7 @@
+//! The planner's rules, on the fake provider. Real Terraform judges the same rules in tests/differential.
+
+mod failures;
+mod lifecycle;
+mod modes;
+mod properties;
+mod refactoring;

@@ -1,0 +1,172 @@
+//! A provider in this process.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use parking_lot::Mutex;
+use planscope::address::{ProviderSource, ResourceMode};
+use planscope::diagnostic::{Diagnostic, Diagnostics};
+use planscope::provider::{
+    Answer, ImportKey, Launcher, Provider, Providers, Query, Question, RemoteStates, SchemaTable,
+};
+use planscope::schema::{Attribute, Block, NestedBlock, Nesting, Schema, Schemas};
+use planscope::state::{RawState, State};
+use planscope::value::{Fields, Path, Type, Value, convert, json};
+use serde_json::Value as Json;
+
+/// `test_thing` has the strings `id` (computed), `value`, `zone` (forces replacement), `secret` (sensitive),
+/// `token` (write-only) and `size` (optional and computed), the map `tags`, and a set of `rule` blocks with `port`
+/// and a computed `arn`. `data.test_lookup` gives its `key` back as `result`. The value "refused" fails a plan or lookup.
+#[derive(Default)]
+pub struct Fake {
+    drift: Mutex<HashMap<String, Json>>,
+    /// Attributes that every upgrade sets.
+    pub upgrade: Mutex<Json>,
+    calls: Mutex<Vec<String>>,
+}
+
+impl Fake {
+    pub fn drift(&self, id: &str, attributes: Json) {
+        self.drift.lock().insert(id.into(), attributes);
+    }
+
+    /// How many calls so far start with this text: `ReadResource`, `ReadResource ID`.
+    pub fn count(&self, call: &str) -> usize {
+        self.calls.lock().iter().filter(|it| it.starts_with(call)).count()
+    }
+
+    fn read(&self, current: &Value) -> Value {
+        match self.drift.lock().get(id_of(current)) {
+            Some(Json::Null) => Value::null(current.ty()),
+            Some(changes) => changed(current, changes),
+            None => current.clone(),
+        }
+    }
+}
+
+pub fn providers(fake: &Arc<Fake>) -> Arc<Providers> {
+    let installed = Arc::new(Installed(fake.clone()));
+    Providers::new(installed.clone(), installed)
+}
+
+fn optional() -> Attribute {
+    Attribute { optional: true, ..Attribute::of(Type::String) }
+}
+
+fn computed() -> Attribute {
+    Attribute { computed: true, ..Attribute::of(Type::String) }
+}
+
+fn flat<const N: usize>(attributes: [(&str, Attribute); N]) -> Block {
+    Block::new(attributes.into_iter().collect(), Fields::default())
+}
+
+fn thing() -> Block {
+    let attributes = [
+        ("id", computed()),
+        ("value", optional()),
+        ("zone", optional()),
+        ("secret", Attribute { sensitive: true, ..optional() }),
+        ("token", Attribute { write_only: true, ..optional() }),
+        ("size", Attribute { computed: true, ..optional() }),
+        ("tags", Attribute { ty: Type::map(Type::String), ..optional() }),
+    ];
+    let block = flat([("port", optional()), ("arn", computed())]);
+    let rule = NestedBlock { nesting: Nesting::Set, block, min_items: 0, max_items: 0 };
+    Block::new(attributes.into_iter().collect(), [("rule", rule)].into_iter().collect())
+}
+
+fn id_of(object: &Value) -> &str {
+    object.get("id").and_then(Value::as_str).unwrap_or_default()
+}
+
+fn changed(object: &Value, changes: &Json) -> Value {
+    object.map_children(|step, old| match changes.get(&**step.name().unwrap()) {
+        Some(new) => convert(&json::decode_plain(new).unwrap(), &old.ty()).unwrap(),
+        None => old.clone(),
+    })
+}
+
+fn plan(prior: &Value, proposed: &Value) -> Answer {
+    let is_new = prior.is_null();
+    let planned = proposed.map_children(|step, value| match &**step.name().unwrap() {
+        "id" | "size" if is_new && value.is_null() => Value::unknown(Type::String),
+        _ => value.clone(),
+    });
+    Answer { requires_replace: vec![Path::attribute("zone")], ..Answer::default() }.with(planned)
+}
+
+#[async_trait]
+impl Provider for Fake {
+    async fn configure(&self, settings: &Value) -> Diagnostics {
+        self.calls.lock().push(format!("Configure {}", settings.get("region").unwrap()));
+        Vec::new()
+    }
+
+    async fn ask(&self, Question { query, .. }: &Question) -> Answer {
+        let id = match query {
+            Query::Read { current: object, .. } | Query::Plan { prior: object, .. } => {
+                id_of(&object.value)
+            }
+            _ => "",
+        };
+        self.calls.lock().push(format!("{} {id}", query.call()));
+        let answer = |value: Value| Answer::default().with(value);
+        match query {
+            Query::Plan { config, .. } | Query::ReadData { config, .. }
+                if config.children().any(|it| it.as_str() == Some("refused")) =>
+            {
+                let diagnostics = Diagnostic::error("Refused", "The cloud said no.").into();
+                Answer { diagnostics, ..Answer::default() }
+            }
+            Query::Upgrade { raw: RawState::Json(text), .. } => {
+                let stored = changed(&thing().empty_value(), &serde_json::from_str(text).unwrap());
+                answer(changed(&stored, &self.upgrade.lock()))
+            }
+            Query::Read { current, .. } => answer(self.read(&current.value)),
+            Query::Plan { prior, proposed, .. } => plan(&prior.value, proposed),
+            Query::Import(ImportKey::Id(id)) => {
+                answer(changed(&thing().empty_value(), &serde_json::json!({"id": id})))
+            }
+            Query::ReadData { config, .. } | Query::OpenEphemeral { config } => {
+                answer(config.map_children(|_, _| config.get("key").unwrap().clone()))
+            }
+            _ => Answer::default(),
+        }
+    }
+
+    async fn stop(&self) {}
+}
+
+struct Installed(Arc<Fake>);
+
+#[async_trait]
+impl Launcher for Installed {
+    async fn schemas(&self, _: &ProviderSource) -> Result<Arc<dyn Schemas>, Diagnostic> {
+        let schema = |block| Arc::new(Schema { version: 0, block, identity: None });
+        let lookup = schema(flat([("key", optional()), ("result", computed())]));
+        let resources = [
+            (ResourceMode::Managed, [("test_thing".into(), schema(thing()))].into()),
+            (ResourceMode::Data, [("test_lookup".into(), lookup.clone())].into()),
+            (ResourceMode::Ephemeral, [("test_lookup".into(), lookup)].into()),
+        ];
+        let provider = Some(schema(flat([("region", optional())])));
+        Ok(Arc::new(SchemaTable {
+            provider,
+            resources: resources.into(),
+            ..SchemaTable::default()
+        }))
+    }
+
+    async fn launch(&self, _: &ProviderSource) -> Result<Arc<dyn Provider>, Diagnostic> {
+        Ok(self.0.clone())
+    }
+}
+
+#[async_trait]
+impl RemoteStates for Installed {
+    async fn read(&self, _: &str, _: &Value, _: &str) -> Result<Option<State>, Diagnostic> {
+        Ok(None)
+    }
+}
