@@ -104,7 +104,11 @@ impl Run<'_> {
         })?;
         let value = object.value.with_path_marks(&sensitive_paths(config));
         let value = self.asker.schema.block.mark_sensitive(&value);
-        self.instance.import = Some(key.value.clone());
+        // The plan names the identity as the provider completed it.
+        self.instance.import = Some(match (&key.value, &object.identity) {
+            (ImportKey::Identity(_), Some(whole)) => ImportKey::Identity(whole.clone()),
+            (given, _) => given.clone(),
+        });
         self.instance.prior = Some(value.clone());
         self.instance.prior_identity.clone_from(&object.identity);
         Ok(Object { value, ..object })
