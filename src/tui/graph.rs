@@ -5,6 +5,7 @@
 
 mod camera;
 mod face;
+mod facts;
 mod geometry;
 mod input;
 mod inspect;
@@ -31,7 +32,7 @@ use self::walk::Walk;
 use super::canvas::{Canvas, plain_text};
 use super::keys::{Command, Scope};
 use super::overlay::Overlay;
-use super::scroll::{Pager, Scroll};
+use super::scroll::Scroll;
 use super::selection::Selection;
 use super::view::{Context, Gesture, View};
 use super::work::{Derived, discard};
@@ -70,7 +71,7 @@ pub struct GraphView {
     camera: Camera,
     /// Whether the camera keeps the selection in sight, as it does until the user pans.
     follow: bool,
-    step_text: Pager,
+    step_text: Scroll,
     state_list: Scroll,
     areas: panes::Areas,
     /// Where the mouse took hold.
@@ -169,13 +170,9 @@ impl View for GraphView {
         Some(match self.pane {
             Pane::Picture => scene.model.parts[self.subject(scene)?].address.clone(),
             Pane::Step => {
-                let Description { headline, facts } = self.descriptions.get()?.clone();
-                let fact = |(label, text)| {
-                    Line::of(Role::Plain, format!("  {label:<10}")).followed_by(text)
-                };
-                plain_text(
-                    &[headline].into_iter().chain(facts.into_iter().map(fact)).collect::<Vec<_>>(),
-                )
+                let description = self.descriptions.get()?;
+                let facts = facts::lines(description, usize::MAX, None);
+                format!("{}\n{}", description.headline, plain_text(&facts))
             }
             Pane::State => {
                 let state = self.states.get()?;
@@ -265,7 +262,7 @@ impl GraphView {
     fn choose(&mut self, key: Key) {
         self.selection = Some(key);
         (self.follow, self.on_step) = (true, false);
-        self.step_text = Pager::default();
+        self.step_text = Scroll::default();
     }
 
     /// Selects something that may be out of the picture.

@@ -5,7 +5,7 @@ use crate::graph::NodeKind;
 use crate::plan::{Action, CheckStatus, Event};
 use crate::report::words::{self, Badge, action_line, action_role, badge_line, plural};
 use crate::report::{Line, Role, steps};
-use crate::tui::canvas::{clip, fit};
+use crate::tui::canvas::{clip_middle, fit};
 
 /// The horizon of the finished plan.
 pub const FINISHED: usize = usize::MAX;
@@ -70,8 +70,14 @@ impl<'a> Face<'a> {
             (_, true) => "▾ ",
             (_, false) => "▸ ",
         };
-        let label = if self.part.label.is_empty() { "(no key)" } else { &self.part.label };
-        Line::of(Role::Muted, fold).followed_by(clip(&Line::of(role, label), width))
+        let parent = &self.model.parts[self.part.parent];
+        let label = match &self.part.label {
+            // The call's own title may be far out of sight.
+            key if is_open && parent.sort == Sort::List => format!("{}{key}", parent.label),
+            key if key.is_empty() => "(no key)".to_owned(),
+            label => label.clone(),
+        };
+        Line::of(Role::Muted, fold).followed_by(clip_middle(&Line::of(role, label), width))
     }
 
     /// The one line inside a box that is not open.

@@ -6,11 +6,11 @@ use super::geometry::Area;
 use super::model::Model;
 use super::paint::Painter;
 use super::scene::{Form, Scene};
-use super::{GraphView, Pane};
+use super::{GraphView, Pane, facts};
 use crate::plan::Pass;
-use crate::report::steps::{Description, headline};
+use crate::report::steps::headline;
 use crate::report::{Line, Role};
-use crate::tui::canvas::{Canvas, cells, clip, fit, hanging, row};
+use crate::tui::canvas::{Canvas, cells, clip, clip_middle, row};
 use crate::tui::keys::Command;
 use crate::tui::screens::{nothing, offers};
 
@@ -188,21 +188,11 @@ impl GraphView {
             title = title.followed_by(offers(&[(Command::GoToStep, "goes there")]));
         }
         let inner = canvas.pane(area, &title, self.pane == Pane::Step);
-        let Description { headline, mut facts } =
-            self.descriptions.get().cloned().unwrap_or_default();
-        if facts.is_empty() {
-            facts.push(("", headline));
+        if let Some(description) = self.descriptions.get() {
+            let text = inner.inner(Margin::new(1, 0));
+            let room = (self.pane != Pane::Step).then_some(usize::from(text.height));
+            self.step_text.draw(canvas, inner, &facts::lines(description, text.width.into(), room));
         }
-        let labels = facts
-            .iter()
-            .map(|(label, _)| label.len())
-            .max()
-            .filter(|&it| it > 0)
-            .map_or(0, |it| it + 2);
-        self.step_text.draw(canvas, inner, facts.len(), |index, width| {
-            let (label, text) = &facts[index];
-            hanging(&fit(&Line::of(Role::Muted, *label), labels), text, width)
-        });
         let place = model.parts[part]
             .span
             .as_ref()
@@ -237,7 +227,8 @@ impl GraphView {
         canvas.scrollbar(inner, window.start, state.objects.len());
         for (row, index) in inner.rows().zip(window) {
             let marker = Line::of(Role::Accent, if found == Some(index) { "▶" } else { " " });
-            canvas.line(row, &marker.followed_by(state.objects[index].line(&state.mask)));
+            let line = marker.followed_by(state.objects[index].line(&state.mask));
+            canvas.line(row, &clip_middle(&line, usize::from(row.width.saturating_sub(1))));
         }
         if state.objects.is_empty() {
             canvas.line(inner, &Line::of(Role::Muted, " No objects."));

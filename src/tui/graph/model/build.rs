@@ -132,11 +132,11 @@ impl Builder<'_> {
             self.model.parts[id].notable = true;
         }
         let prefix = self.model.shown.mask.address(Role::Plain, address.prefix()).to_string();
-        for &node in &contents.nodes[module] {
-            if !matches!(expanded.nodes[node].kind, NodeKind::ModuleEnd(_)) {
-                self.add_block(node, id, &prefix);
-            }
-        }
+        let mut nodes = contents.nodes[module].clone();
+        nodes.retain(|&node| !matches!(expanded.nodes[node].kind, NodeKind::ModuleEnd(_)));
+        // Providers are walked first, but matter least to the picture.
+        nodes.sort_by_key(|&node| matches!(expanded.nodes[node].kind, NodeKind::Provider(_)));
+        nodes.into_iter().for_each(|node| self.add_block(node, id, &prefix));
         for &node in &contents.nodes[module] {
             if let NodeKind::ModuleEnd(name) = &expanded.nodes[node].kind {
                 let call = Key::Block(address.clone(), NodeKind::ModuleCall(name.clone()));
@@ -163,7 +163,9 @@ impl Builder<'_> {
         self.model.node_parts[index] = id;
         let part = &mut self.model.parts[id];
         part.span.clone_from(&node.span);
-        part.repetition.clone_from(&node.repetition);
+        if !expanded.modules[node.module].orphan {
+            part.repetition.clone_from(&node.repetition);
+        }
         part.notable = node.changes || node.failed || node.blocked;
         part.counts.failed = usize::from((node.failed || node.blocked) && node.members.is_empty());
 
