@@ -7,7 +7,7 @@ TYPES = {
     "terraform_data": ({"input": "VALUE"}, ["id", "input", "output"]),
     "null_resource": ({"triggers": '{ a = VALUE, b = "fixed" }'}, ["id", 'triggers["a"]']),
     "local_file": ({"filename": "FILE", "content": "VALUE"}, ["id", "content", "filename"]),
-    "data.null_data_source": ({"inputs": "{ a = VALUE }"}, ['outputs["a"]']),
+    "data.local_file": ({"filename": 'substr("anchor.tf${VALUE}", 0, 9)'}, ["id", "filename"]),
     "module": ({"source": "SOURCE", "tag": "TAG", "given": "VALUE"}, ["first", "second"]),
 }
 
