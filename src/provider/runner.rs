@@ -7,6 +7,7 @@ use futures::FutureExt;
 use futures::future::{BoxFuture, Shared, join_all};
 use parking_lot::Mutex;
 use tokio::sync::RwLock;
+use tokio::task::JoinError;
 use tokio_util::sync::CancellationToken;
 
 use super::snapshot::NotedSchemas;
@@ -201,8 +202,16 @@ impl Tasks {
             let _busy = tasks.busy.read().await;
             tasks.stopped.run_until_cancelled(work).await
         });
-        let stopped = || Diagnostic::error("Cancelled", "The providers have been stopped.").into();
-        task.map(move |it| it.ok().flatten().unwrap_or_else(|| Err(stopped()))).boxed().shared()
+        let outcome = async {
+            match task.await.map_err(JoinError::try_into_panic) {
+                Ok(Some(outcome)) => outcome,
+                Err(Ok(panic)) => std::panic::resume_unwind(panic),
+                Ok(None) | Err(Err(_)) => {
+                    Err(Diagnostic::error("Cancelled", "The providers have been stopped.").into())
+                }
+            }
+        };
+        outcome.boxed().shared()
     }
 
     pub async fn stop(&self) {

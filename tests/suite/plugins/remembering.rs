@@ -89,6 +89,24 @@ async fn an_edit_keeps_cloud_readings_and_a_refresh_does_not() {
 }
 
 #[tokio::test]
+async fn a_plan_that_edits_have_left_behind_is_dropped() {
+    let workspace = in_protocol(false);
+    let providers = providers(&workspace);
+    let handle = configure(&providers).await;
+    let is_remembered = async |value: &str| {
+        let config = thing(&providers, json!({"value": value})).await;
+        ask(&handle, "test_thing", plan(config)).await.remembered
+    };
+    is_remembered("old text").await;
+    is_remembered("in use").await;
+    for _ in 0..20 {
+        providers.forget_local_readings();
+        assert!(is_remembered("in use").await);
+    }
+    assert!(!is_remembered("old text").await);
+}
+
+#[tokio::test]
 async fn other_settings_have_other_answers_unless_the_difference_is_ephemeral() {
     let workspace = in_protocol(false);
     let providers = providers(&workspace);
