@@ -38,6 +38,7 @@ struct Decoder<'a> {
 /// What a body takes from the `for_each` of the dynamic blocks around it.
 #[derive(Clone, Copy)]
 struct Origin {
+    /// They go to each argument that is set.
     marks: Marks,
     /// If not, the body's shape is checked but its expressions are not evaluated.
     is_known: bool,
@@ -79,7 +80,10 @@ impl Decoder<'_> {
                     let mut decoded = self.blocks(&blocks, &nested, origin);
                     // As an argument, an unknown number of blocks counts as one with unknown contents.
                     decoded.iter_mut().for_each(|it| it.is_known |= is_argument);
-                    given.insert(kind, self.combine(kind, decoded, &nested, body));
+                    // With no block generated, an argument is not set at all.
+                    if !is_argument || !decoded.is_empty() {
+                        given.insert(kind, self.combine(kind, decoded, &nested, body));
+                    }
                 }
                 None => self.errors.extend(
                     blocks
@@ -103,7 +107,7 @@ impl Decoder<'_> {
                 .unwrap_or_else(|| self.combine(name, Vec::new(), nested, body));
             members.push((name.clone(), value));
         }
-        Value::object(members).marked(origin.marks)
+        Value::object(members)
     }
 
     fn argument(

@@ -66,6 +66,7 @@ fn a_list_of_objects_may_be_written_as_blocks() {
     let rows = [
         ("", "{rule = null}"),
         ("rule = []", "{rule = list[]}"),
+        (&dynamic("[]", "1"), "{rule = null}"),
         ("rule {}", "{rule = list[{port = null}]}"),
         ("rule = []; rule {}", "error: Unsupported argument"),
     ];
@@ -83,7 +84,7 @@ fn dynamic_blocks_expand_in_place() {
         (&*mixed, "{rule = list[{port = 1}, {port = 2}]}"),
         (&dynamic("{ 8 = null }", "rule.key"), "{rule = list[{port = 8}]}"),
         (&dynamic("var.list", "rule.value"), "{rule = ?list of object}"),
-        (&dynamic("var.secret_rows", "rule.key"), "{rule = list[!{port = !0}]}"),
+        (&dynamic("var.secret_rows", "rule.key"), "{rule = list[{port = !0}]}"),
         (&dynamic("null", "1"), "error: Invalid dynamic for_each value"),
         (r#"dynamic "rule" { for_each = [] }"#, "error: Missing dynamic content block"),
         (&dynamic("[]", "1").replace("rule", "rlue"), "error: Unsupported block type"),
