@@ -3,7 +3,7 @@ use super::evaluator::{Attempt, Evaluator};
 use crate::diagnostic::Diagnostic;
 use crate::source::Span;
 use crate::syntax::Expr;
-use crate::value::{Kind, Refinement, Type, Value, convert, unify};
+use crate::value::{Kind, PathError, Refinement, Type, Value, convert, unify};
 
 const INCONSISTENT: &str = "Inconsistent conditional result types";
 
@@ -27,6 +27,8 @@ impl Evaluator<'_> {
         };
         let Some(given) = self.sound_value(condition) else { return Value::unknown(ty) };
         let marks = given.marks() | then.value.marks() | otherwise.value.marks();
+        let is_beside_untyped = ty.element().is_some_and(|it| **it == Type::Dynamic)
+            && [&then, &otherwise].iter().any(|arm| arm.value.ty() == ty);
         if !given.is_known() {
             return either(ty, &then.value, &otherwise.value).marked(marks);
         }
@@ -37,13 +39,24 @@ impl Evaluator<'_> {
             Some(false) => (self.keep(otherwise), spans[1]),
             None => return Value::unknown(ty),
         };
-        let result = convert(&taken, &ty).unwrap_or_else(|error| {
+        let converted = if is_beside_untyped && is_ragged(&taken) {
+            Err(PathError::new("all elements must have the same type"))
+        } else {
+            convert(&taken, &ty)
+        };
+        let result = converted.unwrap_or_else(|error| {
             let detail = format!("This result does not fit the type of the other: {error}.");
             self.fail(Diagnostic::error(INCONSISTENT, detail), span);
             Value::unknown(ty)
         });
         result.marked(marks)
     }
+}
+
+/// Beside a list or map of `any`, Terraform does not unify structures that differ.
+fn is_ragged(value: &Value) -> bool {
+    let mut types = value.children().map(Value::ty).filter(|ty| *ty != Type::Dynamic);
+    types.next().is_some_and(|first| types.any(|ty| ty != first))
 }
 
 fn result_type(a: &Value, b: &Value) -> Option<Type> {

@@ -99,7 +99,7 @@ impl<'a> Evaluator<'a> {
             })
             .collect();
         let known: Option<Vec<_>> = evaluated.into_iter().collect();
-        known.map_or_else(Value::dynamic, Value::object).marked(marks)
+        known.map_or_else(Value::dynamic, |entries| Value::object(entries).marked(marks))
     }
 
     /// An object's key, if it is valid and known. Its marks go to the whole object.

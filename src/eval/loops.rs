@@ -24,9 +24,9 @@ impl Evaluator<'_> {
     pub fn for_expression(&mut self, it: &For) -> Value {
         let names = (it.key_name.as_ref(), &it.value_name);
         let Some(collection) = self.iterable(&it.collection) else { return Value::dynamic() };
-        let marks = collection.marks();
+        let mut marks = collection.marks();
         if matches!(collection.kind(), Kind::Unknown(Type::Dynamic, _)) {
-            return collection;
+            return Value::dynamic();
         }
         // Terraform tries the filter on unknowns first, so a hopeless one fails even with nothing to filter.
         if let Some(condition) = &it.condition {
@@ -37,6 +37,9 @@ impl Evaluator<'_> {
             if trial.error.is_some() {
                 self.keep(trial);
                 return Value::dynamic();
+            }
+            if !collection.is_known() {
+                marks |= trial.value.marks();
             }
         }
         let is_known = collection.is_known();

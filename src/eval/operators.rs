@@ -18,7 +18,8 @@ impl Evaluator<'_> {
             Some(number) => Some(number.negated().into()),
             None => value.as_bool().map(|truth| Value::from(!truth)),
         };
-        result.unwrap_or_else(|| Value::unknown(ty).not_null()).marked(value.marks())
+        // Terraform drops the marks of an unknown here.
+        result.map_or_else(|| Value::unknown(ty).not_null(), |it| it.marked(value.marks()))
     }
 
     pub fn binary(

@@ -43,9 +43,11 @@ impl Evaluator<'_> {
                         let piece = it.template(body, span);
                         it.append(&mut all, &piece, span);
                     });
-                    let whole =
-                        if all.is_known { Value::string(all.text) } else { Value::dynamic() };
-                    whole.marked(all.marks)
+                    match (all.is_known, collection.is_known()) {
+                        (true, _) => Value::string(all.text).marked(all.marks),
+                        (false, true) => Value::dynamic().marked(collection.marks()),
+                        (false, false) => Value::dynamic(),
+                    }
                 }
             };
             self.append(&mut joined, &piece, span);

@@ -100,6 +100,10 @@ fn elements(value: &Value, wanted: &Arc<Type>) -> Result<(Arc<Type>, Vec<Value>)
     if !common.has_dynamic() {
         return Ok((common.into(), items));
     }
+    // Now that all are of one kind, an empty list of `any` can take the type of its neighbours.
+    let types: Vec<Type> = items.iter().map(Value::ty).collect();
+    let common = unify(&types).ok_or_else(mixed)?;
+    let items = items.iter().map(|it| convert(it, &common)).collect::<Result<Vec<_>, _>>()?;
     let element = items.first().map_or(common, Value::ty);
     if items.iter().all(|it| it.ty() == element) {
         Ok((element.into(), items))

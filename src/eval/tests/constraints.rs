@@ -36,6 +36,7 @@ fn any_becomes_the_type_that_the_elements_share() {
             r#"{ x = [], y = [1], z = ["a"] } as map(list(any))"#,
             r#"map{x = list[], y = list["1"], z = list["a"]}"#,
         ),
+        ("[convert([], list(any)), convert([1], set(any))] as list(any)", "list[list[], list[1]]"),
         (r#"[1, "a"] as any"#, r#"[1, "a"]"#),
         ("[1, true] as list(any)", "error: all elements must have the same type"),
     ]);

@@ -61,6 +61,10 @@ fn a_conditional_has_the_type_that_both_arms_share() {
         ("false ? 1 : [][0]", "error: Invalid index"),
         ("true ? 1 : false", "error: Inconsistent conditional result types"),
         ("true ? { a = 1, b = [1] } : {}", "error: Inconsistent conditional result types"),
+        (
+            "true ? [[1], []] : convert([], list(any))",
+            "error: Inconsistent conditional result types",
+        ),
         ("null ? 1 : 2", "error: Null condition"),
         ("1 ? 1 : 2", "error: Incorrect condition type"),
         (r#"true ? "a" : var.secret"#, r#"!"a""#),
@@ -123,6 +127,7 @@ fn for_expressions() {
         ("[for v in var.string : v]", "error: Iteration over non-iterable value"),
         ("[for v in [] : v if null]", "error: Invalid 'for' condition"),
         ("[[for v in var.list : 1], [for v in [1] : v if var.bool]]", "[?any type, ?any type]"),
+        ("[for v in var.list : v if var.secret_truth]", "!?any type"),
         ("[for v in [var.string] : v]", "[?string]"),
         ("[for v in [1] : v if var.secret_truth]", "![1]"),
     ]);
