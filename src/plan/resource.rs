@@ -219,6 +219,7 @@ fn conclude(
                 in_planned_state: instance.planned.is_some(),
                 action: instance.change.as_ref().map(|it| it.action),
                 failed,
+                calls: instance.calls.len(),
             };
             visit.step(module, Event::Instance(step));
         }

@@ -87,4 +87,6 @@ pub struct InstanceStep {
     /// `None` when no change was planned, as in refresh-only.
     pub action: Option<Action>,
     pub failed: bool,
+    /// How many of the instance's calls belong to this step. Those of a destroy's first walk come first.
+    pub calls: usize,
 }

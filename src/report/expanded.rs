@@ -197,7 +197,8 @@ impl Builder<'_> {
     }
 
     fn member(&mut self, place: usize, step: usize, instance: &InstanceStep) {
-        let InstanceStep { ref address, kind, flags, in_planned_state, action, failed } = *instance;
+        let InstanceStep { ref address, kind, flags, in_planned_state, action, failed, calls: _ } =
+            *instance;
         let key = self.label(&address.instance.key);
         let label = match (&address.deposed, &address.instance.key) {
             (None, _) => key,

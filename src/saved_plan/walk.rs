@@ -102,6 +102,7 @@ fn step(it: &Instance) -> Option<InstanceStep> {
         in_planned_state: it.planned.is_some(),
         action: it.change.as_ref().map(|change| change.action),
         failed: false,
+        calls: it.calls.len(),
     })
 }
 
