@@ -9,10 +9,12 @@ use super::{Line, Mask, Role};
 use crate::address::{Name, ObjectAddress};
 use crate::diagnostic::Diagnostic;
 use crate::plan::{Action, Instance, Mode, Outcome, OutputChange, Plan};
-use crate::value::Value;
+use crate::value::{Step, Value};
 
 const SUMMARY_ATTRIBUTES: usize = 3;
 const SUMMARY_WIDTH: usize = 200;
+/// An output this narrow needs no rows for its parts.
+const SHORT_OUTPUT: usize = 30;
 const ABSENT: &str = "not in planned state";
 const UNPLANNED: &str = "not planned";
 
@@ -49,7 +51,7 @@ pub struct Row {
 
 #[derive(Clone, Debug)]
 pub struct Cell {
-    /// `~ update`, `- delete`, `kept`, `failed`; empty for an output.
+    /// `~ update`, `- delete`, `kept`, `failed`; empty for an output, and for an object that the mode never sees.
     pub status: Line,
     /// `value = "after"`, `not in planned state`, or an output's value.
     pub summary: Line,
@@ -92,7 +94,9 @@ pub fn attributes(plans: [&Plan; 2], subject: &Subject, mask: &Mask) -> Vec<Attr
 
 /// The attributes that differ, where both sides have the subject.
 pub(super) fn differing(plans: [&Plan; 2], row: &Row, mask: &Mask) -> Vec<AttributeRow> {
-    if row.same || !row.cells.iter().all(|cell| cell.in_planned_state) {
+    let is_plain_to_see = matches!(row.subject, Subject::Output(_))
+        && row.cells.iter().all(|cell| cell.summary.width() <= SHORT_OUTPUT);
+    if row.same || is_plain_to_see || !row.cells.iter().all(|cell| cell.in_planned_state) {
         return Vec::new();
     }
     rows(plans, &row.subject, Differ::new(mask))
@@ -138,7 +142,7 @@ fn object(plans: [&Plan; 2], errored: [bool; 2], address: &ObjectAddress, mask: 
     let cells = [0, 1].map(|side| {
         let summary = match (instances[side], &values[side]) {
             (Some(_), Some(_)) if !between.is_empty() => summary(&between, side + 1),
-            (Some(instance), Some(value)) => own_summary(instance, value, mask),
+            (Some(instance), Some(value)) => own_summary(instance, value, !same, mask),
             (Some(instance), None) if instance.outcome != Outcome::Done => Line::default(),
             (None, _) if errored[side] => Line::default(),
             _ => Line::of(Role::Muted, ABSENT),
@@ -164,11 +168,7 @@ fn object(plans: [&Plan; 2], errored: [bool; 2], address: &ObjectAddress, mask: 
 
 fn status(instance: Option<&Instance>, errored: bool) -> Line {
     let Some(instance) = instance else {
-        return if errored {
-            Line::of(Role::Error, UNPLANNED)
-        } else {
-            Line::of(Role::Muted, "absent")
-        };
+        return if errored { Line::of(Role::Error, UNPLANNED) } else { Line::default() };
     };
     match (instance.outcome, &instance.change) {
         (Outcome::Failed, _) => Line::of(Role::Error, "failed"),
@@ -181,15 +181,27 @@ fn status(instance: Option<&Instance>, errored: bool) -> Line {
         }
         _ if instance.planned.is_some() => words::action_line(None),
         _ if instance.drift() == Some(Action::Delete) => Line::of(Role::Drift, "gone"),
-        _ => Line::of(Role::Muted, "absent"),
+        _ => Line::default(),
     }
 }
 
-/// With no difference between the sides to show: what is new since the last run.
-fn own_summary(instance: &Instance, value: &Value, mask: &Mask) -> Line {
-    let previous = guarded(instance, instance.previous.as_ref());
-    let mut leaves = Differ::new(mask).object([previous.as_ref(), previous.as_ref(), Some(value)]);
-    leaves.retain(|leaf| leaf.change == Difference::Real && !leaf.cells[2].is_empty());
+/// With no difference between the sides to show: what is new since the last run, or else, if `insists`, what it holds.
+fn own_summary(instance: &Instance, value: &Value, insists: bool, mask: &Mask) -> Line {
+    let since = |earlier: Option<&Value>| {
+        let mut leaves = Differ::new(mask).object([earlier, earlier, Some(value)]);
+        leaves.retain(|leaf| leaf.change == Difference::Real && !leaf.cells[2].is_empty());
+        leaves
+    };
+    let mut leaves = since(guarded(instance, instance.previous.as_ref()).as_ref());
+    if leaves.is_empty() && insists {
+        leaves = since(None);
+    }
+    // What its author wrote says more than what the provider made up.
+    leaves.sort_by_key(|leaf| {
+        let name = leaf.path.0.first().and_then(Step::name).map_or("", |name| name);
+        let written = instance.config.as_ref().and_then(|config| config.get(name));
+        (written.is_none_or(Value::is_null), matches!(name, "id" | "arn"))
+    });
     summary(&leaves, 2)
 }
 

@@ -3,7 +3,7 @@
 use super::diff::{Differ, Difference, Leaf, Versions};
 use super::{Line, Mask};
 use crate::plan::{Action, Instance, OutputChange};
-use crate::value::{Path, Value};
+use crate::value::{Path, Step, Value};
 
 #[derive(Clone, Debug, Default)]
 pub struct Detail {
@@ -112,6 +112,16 @@ pub(super) fn versions(instance: &Instance) -> [Option<Value>; 3] {
 
 pub(super) fn guarded(instance: &Instance, value: Option<&Value>) -> Option<Value> {
     let value = value?;
+    // `terraform_data` copies its input without the marks, and a small number or a bool can't be known by its text.
+    if instance.provider.source.is_built_in()
+        && let Some(input) = value.get("input")
+    {
+        let is_copy = |step: Step| step.name().is_some_and(|name| &**name == "output");
+        let marks = input.path_marks();
+        return Some(value.map_children(|step, it| {
+            if is_copy(step) { it.with_path_marks(&marks) } else { it.clone() }
+        }));
+    }
     Some(
         instance.schema.as_ref().map_or_else(|| value.clone(), |it| it.block.mark_sensitive(value)),
     )

@@ -123,12 +123,18 @@ fn expanded(expansion: &Expansion, mask: &Mask) -> Line {
         (Rule::Removed, _) => Line::of(Role::Orphan, "gone from the configuration"),
         _ => Line::of(Role::Plain, "one instance"),
     };
-    asked.with(Role::Plain, ", state holds ").followed_by(keys(
-        &expansion.stored,
-        Role::Plain,
-        HEADLINE_KEYS,
-        mask,
-    ))
+    match (&expansion.rule, &expansion.stored[..]) {
+        (Rule::Single | Rule::Enabled(..), []) => asked.with(Role::Plain, ", not in state"),
+        (Rule::Single | Rule::Removed | Rule::Enabled(..), [InstanceKey::None]) => {
+            asked.with(Role::Plain, ", in state")
+        }
+        (_, stored) => asked.with(Role::Plain, ", state holds ").followed_by(keys(
+            stored,
+            Role::Plain,
+            HEADLINE_KEYS,
+            mask,
+        )),
+    }
 }
 
 pub(super) fn outcome(
@@ -155,7 +161,7 @@ fn kind(kind: InstanceKind) -> Line {
 
 pub(super) fn keys(keys: &[InstanceKey], role: Role, limit: usize, mask: &Mask) -> Line {
     let named = keys.iter().take(limit).map(|key| match key {
-        InstanceKey::None => Line::of(role, "one without a key"),
+        InstanceKey::None => Line::of(role, "(no key)"),
         _ => mask.address(role, key),
     });
     match keys.len() {
@@ -207,14 +213,14 @@ pub(super) fn subject(plan: &Plan, step: &TraceStep) -> String {
     }
 }
 
-/// An instance keeps the calls of both of a destroy plan's walks, so they are told with the last.
 pub(super) fn calls<'a>(
     plan: &'a Plan,
     step: &TraceStep,
     object: &InstanceStep,
-) -> impl Iterator<Item = &'a Call> + use<'a> {
-    let instance = plan.instance(&object.address).filter(|_| step.pass != Pass::PreDestroy);
-    instance.into_iter().flat_map(|it| &it.calls)
+) -> std::slice::Iter<'a, Call> {
+    let all = plan.instance(&object.address).map_or(&[][..], |it| &it.calls);
+    let own = object.calls.min(all.len());
+    if step.pass == Pass::PreDestroy { all[..own].iter() } else { all[all.len() - own..].iter() }
 }
 
 /// The rule's name, with its expression and value.

@@ -52,10 +52,11 @@ pub fn write_lines(out: &mut dyn Write, lines: &[Line], colour: bool) -> io::Res
     for line in lines {
         let length =
             line.0.iter().rposition(|it| !it.text().trim().is_empty()).map_or(0, |last| last + 1);
-        for segment in &line.0[..length] {
+        for (index, segment) in line.0[..length].iter().enumerate() {
+            let text = if index + 1 == length { segment.text().trim_end() } else { segment.text() };
             match ansi(segment.role()).filter(|_| colour) {
-                Some(style) => write!(out, "{}", style.apply(segment.text()))?,
-                None => out.write_all(segment.text().as_bytes())?,
+                Some(style) => write!(out, "{}", style.apply(text))?,
+                None => out.write_all(text.as_bytes())?,
             }
         }
         writeln!(out)?;

@@ -6,6 +6,7 @@ mod faults;
 mod planner;
 #[cfg(unix)]
 mod plugins;
+mod report;
 mod scenario;
 #[cfg(unix)]
 mod workspace;

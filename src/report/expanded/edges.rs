@@ -45,7 +45,7 @@ pub fn between(expanded: &Expanded, graph: &Graph) -> Vec<(usize, usize, Edge)> 
     edges
 }
 
-/// The end of a module has no step of its own, so what waits for it waits for the module's contents.
+/// The end of a module has no step of its own, so what waits for it waits for the last of the module's contents.
 fn dependencies(
     graph: &Graph,
     id: NodeId,
@@ -60,8 +60,16 @@ fn dependencies(
             && matches!(graph.node(source).key.kind, NodeKind::ModuleEnd(_))
             && !is_walked(source)
         {
-            pending.extend(graph.dependencies(source).map(|(inner, _)| (inner, edge)));
+            let contents = graph.dependencies(source).map(|(inner, _)| inner);
+            pending
+                .extend(contents.filter(|&inner| is_last(graph, inner)).map(|inner| (inner, edge)));
         }
     }
     found
+}
+
+/// Whether nothing in the block's own module waits for it.
+fn is_last(graph: &Graph, id: NodeId) -> bool {
+    let module = &graph.node(id).key.module;
+    graph.dependents(id).all(|(next, _)| !module.contains(&graph.node(next).key.module))
 }

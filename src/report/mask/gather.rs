@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::secrets::{Builder, Secrets};
+use super::secrets::{Builder, Secrets, sounds_secret};
 use crate::config::Module;
 use crate::plan::{Event, Inputs, Plan};
 use crate::report::diff::embedded;
@@ -53,7 +53,7 @@ impl Gatherer {
         }
         match &plan.inputs {
             Some(inputs) => self.inputs(inputs, plan),
-            None => self.0.distrusts_variable_files = true,
+            None => self.0.is_blind = true,
         }
     }
 
@@ -188,20 +188,4 @@ impl Gatherer {
 
 fn is_secret_variable(module: &Module, name: &str) -> bool {
     module.variables.get(name).is_some_and(|it| it.sensitive || it.ephemeral)
-}
-
-/// For an argument that no schema at hand describes.
-fn sounds_secret(name: &str) -> bool {
-    const ENDINGS: [&str; 9] = [
-        "password",
-        "passphrase",
-        "secret",
-        "token",
-        "secret_key",
-        "private_key",
-        "api_key",
-        "client_key",
-        "_wo",
-    ];
-    ENDINGS.iter().any(|ending| name.ends_with(ending))
 }

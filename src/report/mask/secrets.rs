@@ -27,8 +27,8 @@ pub struct Builder {
     lines: HashSet<String>,
     patterns: HashMap<String, Pattern>,
     places: HashMap<String, HashSet<Range<usize>>>,
-    /// A configuration failed to load, so nothing says which variables are sensitive.
-    pub distrusts_variable_files: bool,
+    /// A configuration failed to load, so nothing says which variables and arguments are sensitive.
+    pub is_blind: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -98,11 +98,11 @@ impl Builder {
     }
 
     pub fn build(self) -> Secrets {
-        let Self { whole, lines, patterns, places, distrusts_variable_files } = self;
+        let Self { whole, lines, patterns, places, is_blind } = self;
         let (texts, patterns): (Vec<String>, _) = patterns.into_iter().unzip();
         let places = places.into_iter().map(|(file, ranges)| (file, merged(ranges))).collect();
         let finder = AhoCorasick::new(texts).ok();
-        Secrets { whole, lines, finder, patterns, places, distrusts_variable_files }
+        Secrets { whole, lines, finder, patterns, places, is_blind }
     }
 }
 
@@ -114,7 +114,7 @@ pub struct Secrets {
     finder: Option<AhoCorasick>,
     patterns: Vec<Pattern>,
     places: HashMap<String, Vec<Range<usize>>>,
-    distrusts_variable_files: bool,
+    is_blind: bool,
 }
 
 impl Secrets {
@@ -154,9 +154,12 @@ impl Secrets {
             let end = start + line.trim_end().len();
             if self.lines.contains(line.trim()) {
                 found.push(end - line.trim().len()..end);
-            } else if is_variable_file && self.distrusts_variable_files {
-                let value = line.split_once(['=', ':']).map_or(line, |(_, value)| value);
-                found.push(end - value.trim().len()..end);
+            } else if self.is_blind {
+                let (name, value) = line.split_once(['=', ':']).unwrap_or(("", line));
+                let is_literal = value.trim_start().starts_with('"');
+                if is_variable_file || is_literal && sounds_secret(name.trim().trim_matches('"')) {
+                    found.push(end - value.trim().len()..end);
+                }
             }
             start += line.len();
         }
@@ -186,4 +189,20 @@ fn merged(ranges: impl IntoIterator<Item = Range<usize>>) -> Vec<Range<usize>> {
         touches
     });
     ranges
+}
+
+/// For an argument that no schema at hand describes.
+pub fn sounds_secret(name: &str) -> bool {
+    const ENDINGS: [&str; 9] = [
+        "password",
+        "passphrase",
+        "secret",
+        "token",
+        "secret_key",
+        "private_key",
+        "api_key",
+        "client_key",
+        "_wo",
+    ];
+    ENDINGS.iter().any(|ending| name.ends_with(ending))
 }

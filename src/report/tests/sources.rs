@@ -57,6 +57,9 @@ fn a_variable_file_shows_no_values_while_nothing_says_which_are_secret() {
     let lines =
         told(&span("prod.tfvars", "password = \"hunter2\n", "\"hunter2"), &Mask::of([&failed]));
     assert_eq!(lines[2], "    1 │ password = (sensitive)");
+    let shown = |text| told(&span("main.tf", text, "="), &Mask::of([&failed])).swap_remove(2);
+    assert_eq!(shown("db_password = \"hunter2\" oops"), "    1 │ db_password = (sensitive)");
+    assert_eq!(shown("name = \"shop\" oops"), "    1 │ name = \"shop\" oops");
 }
 
 #[test]

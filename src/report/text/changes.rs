@@ -2,7 +2,7 @@
 
 use super::rows;
 use crate::plan::{Action, CheckStatus, Goal, Instance, Outcome, OutputChange, Plan};
-use crate::report::diff::{Differ, Difference};
+use crate::report::diff::{Differ, Difference, Leaf};
 use crate::report::words::{self, Badge};
 use crate::report::{Line, Mask, Role, detail};
 
@@ -131,11 +131,12 @@ fn outputs(plan: &Plan, mask: &Mask, width: usize) -> Entry {
         if !leaves.is_empty() {
             return leaves;
         }
-        // The value stays, so its sensitivity or its type changes.
-        let mut whole =
-            Differ { unchanged: true, ..Differ::new(mask) }.named(&output.name, versions);
-        whole.iter_mut().for_each(|leaf| leaf.action = output.action);
+        let note = Line::of(Role::Muted, "only its sensitivity or type changes");
+        let whole = Differ { unchanged: true, ..Differ::new(mask) }.named(&output.name, versions);
         whole
+            .into_iter()
+            .map(|leaf| Leaf { action: output.action, note: note.clone(), ..leaf })
+            .collect()
     };
     let changed = plan.outputs.iter().filter(|it| it.action != Action::NoOp);
     Entry {

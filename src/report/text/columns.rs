@@ -80,16 +80,12 @@ fn table(plans: [&Plan; 2], mask: &Mask, width: usize) -> Vec<Line> {
 
 fn cells(row: &Row, plans: [&Plan; 2], mask: &Mask) -> Vec<Cells> {
     let attributes = compare::differing(plans, row, mask);
-    let is_output = matches!(row.subject, compare::Subject::Output(_));
-    let shows_attributes = !attributes.is_empty()
-        && !(is_output && row.cells.iter().all(|it| it.summary.width() <= NARROWEST / 2));
-    let cells = row.cells.clone().map(|cell| match (is_output, shows_attributes) {
-        (_, true) => cell.status,
-        (true, false) => cell.summary,
-        (false, false) => Line::joined([cell.status, cell.summary], "  "),
+    let cells = row.cells.clone().map(|cell| match attributes.is_empty() {
+        true => Line::joined([cell.status, cell.summary], "  "),
+        false => cell.status,
     });
     let label = Line::joined([row.label.clone(), words::badge_line(&row.badges)], "  ");
-    let attributes = attributes.into_iter().filter(|_| shows_attributes);
+    let attributes = attributes.into_iter();
     std::iter::once((label, cells))
         .chain(attributes.map(|it| (it.label.tinted(Role::Muted).indented(4), it.cells)))
         .collect()

@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 
 use super::{Style, write_lines};
+use crate::address::InstanceKey;
 use crate::plan::{Event, Plan, TraceStep};
 use crate::report::{Line, Mask, Role, hcl, steps, words};
 
@@ -41,7 +42,8 @@ fn particulars(plan: &Plan, step: &TraceStep, mask: &Mask) -> Vec<Line> {
             let (name, argument) = steps::rule(&expansion.rule);
             let written = argument.map(|(span, value)| (hcl::inline(span, mask), value));
             let written = written.filter(|(source, value)| source.to_string() != value.to_string());
-            let orphans = Some(&expansion.orphans).filter(|it| !it.is_empty());
+            let orphans =
+                Some(&expansion.orphans).filter(|it| !matches!(it[..], [] | [InstanceKey::None]));
             let orphans = orphans
                 .map(|it| labelled("orphans", steps::keys(it, Role::Orphan, NAMED_ORPHANS, mask)));
             written
