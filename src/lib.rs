@@ -9,6 +9,7 @@ pub mod diagnostic;
 pub mod document;
 pub mod host;
 pub mod limits;
+pub mod sameness;
 pub mod schema;
 pub mod source;
 pub mod value;

@@ -4,18 +4,16 @@
 //! first one twice.
 
 mod align;
-pub mod embedded;
 mod place;
-mod sameness;
 mod strings;
 
 use std::collections::BTreeSet;
 
 use self::place::Place;
-use self::sameness::is_blank;
-pub use self::sameness::{Difference, difference, same};
 use super::{Line, Mask, Role};
 use crate::plan::Action;
+pub use crate::sameness::{Difference, difference, same};
+use crate::sameness::{embedded, is_blank};
 use crate::value::{Kind, Marks, Name, Path, Value};
 
 /// A value that comes or goes as a whole is one row up to this width, and a row for each part beyond it.

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
-use super::sameness::{fingerprint, is_blank};
+use crate::sameness::{fingerprint, is_blank};
 use crate::value::Value;
 
 /// A trait that more elements share suggests no partner, and following it would take quadratic time.

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use super::secrets::{Builder, Secrets, sounds_secret};
 use crate::config::Module;
 use crate::plan::{Event, Inputs, Plan};
-use crate::report::diff::embedded;
+use crate::sameness::embedded;
 use crate::schema::{Block, NestedBlock, Nesting};
 use crate::syntax::{Body, Expr, ExprKind};
 use crate::value::{Kind, Name, Step, Value};

@@ -1,8 +1,9 @@
 //! Whether two values differ, and whether the difference means anything. Marks never count.
 
+pub mod embedded;
+
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use super::embedded;
 use crate::value::{Kind, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
