@@ -60,6 +60,8 @@ pub struct GraphView {
     lens: Lens,
     walk: Walk,
     selection: Option<Key>,
+    /// What the view was last told to select.
+    told: Option<Selection>,
     /// Whether the lens must give way to the selection.
     must_show: bool,
     /// Whether the lower panes tell of the current step, or else of the selection.
@@ -73,6 +75,8 @@ pub struct GraphView {
     follow: bool,
     step_text: Scroll,
     state_list: Scroll,
+    /// The same for the list of objects, until the user scrolls it.
+    follow_in_state: bool,
     areas: panes::Areas,
     /// Where the mouse took hold.
     grip: Option<Position>,
@@ -148,14 +152,14 @@ impl View for GraphView {
 
     fn selection(&self) -> Option<Selection> {
         let key = self.selection.as_ref()?;
-        let model = self.models.get();
-        let object = model.and_then(|model| model.parts[model.get(key)?].object.clone());
-        object.map(Selection::Object).or_else(|| key.selection())
+        let found = self.models.get().and_then(|model| Some(model.selection(model.get(key)?)));
+        found.unwrap_or_else(|| key.selection())
     }
 
     fn select(&mut self, selection: &Selection) {
         // The other views have no variables or locals, so a visit there must not lose the place on one.
-        if self.selection().as_ref() != Some(selection) {
+        let told = self.told.replace(selection.clone());
+        if self.selection().or(told).as_ref() != Some(selection) {
             self.jump(Key::of(selection));
         }
     }
@@ -261,7 +265,7 @@ impl GraphView {
 
     fn choose(&mut self, key: Key) {
         self.selection = Some(key);
-        (self.follow, self.on_step) = (true, false);
+        (self.follow, self.follow_in_state, self.on_step) = (true, true, false);
         self.step_text = Scroll::default();
     }
 

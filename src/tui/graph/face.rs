@@ -1,6 +1,7 @@
 //! The words on a box or row, as they stand once the walk has come as far as a step: the horizon.
 
 use super::model::{Id, Key, Model, Part, Sort};
+use crate::address::ResourceMode;
 use crate::graph::NodeKind;
 use crate::plan::{Action, CheckStatus, Event};
 use crate::report::words::{self, Badge, action_line, action_role, badge_line, plural};
@@ -176,6 +177,9 @@ impl<'a> Face<'a> {
         let action = match self.model.latest(self.id, self.horizon) {
             Some(Event::Instance(step)) if !step.failed => match step.action {
                 None if !step.in_planned_state => Line::of(Role::Plain, "dropped"),
+                None if step.address.instance.resource.mode == ResourceMode::Data => {
+                    Line::of(Role::Muted, "was read")
+                }
                 action => action_line(action),
             },
             Some(Event::Instance(_) | Event::Failed | Event::Blocked) => Line::default(),

@@ -145,7 +145,7 @@ impl GraphView {
             Pane::Step => self.step_text.command(command),
             Pane::State => self.state_list.command(command),
         };
-        self.follow &= !scrolled;
+        self.follow_in_state &= !(scrolled && pane == Pane::State);
         scrolled
     }
 

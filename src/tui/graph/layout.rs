@@ -5,6 +5,7 @@
 
 mod layers;
 mod order;
+mod pack;
 mod place;
 mod route;
 #[cfg(test)]

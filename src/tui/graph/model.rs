@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::address::{ModuleAddress, ObjectAddress, ResourceAddress};
+use crate::address::{InstanceKey, ModuleAddress, ObjectAddress, ResourceAddress};
 use crate::graph::{Edge, NodeKind};
 use crate::plan::{Event, TraceStep};
 use crate::report::words::{Badge, Counts};
@@ -100,7 +100,6 @@ impl Key {
         })
     }
 
-    /// The nearest thing that the other views show.
     pub fn selection(&self) -> Option<Selection> {
         match self.clone() {
             Self::Object(object) => Some(Selection::Object(object)),
@@ -138,6 +137,19 @@ impl Model {
     pub fn nearest(&self, key: &Key) -> Id {
         let mut outwards = std::iter::successors(Some(key.clone()), Key::parent);
         outwards.find_map(|key| self.get(&key)).unwrap_or(ROOT)
+    }
+
+    /// The nearest thing that the other views show. They know a module call by its instances.
+    pub fn selection(&self, id: Id) -> Option<Selection> {
+        let part = &self.parts[id];
+        match (&part.object, &part.key, part.children.first()) {
+            (Some(object), ..) => Some(Selection::Object(object.clone())),
+            (_, Key::Block(caller, NodeKind::ModuleCall(name)), Some(&first)) => match part.sort {
+                Sort::List => self.parts[first].key.selection(),
+                _ => Some(Selection::Module(caller.child(name, InstanceKey::None))),
+            },
+            _ => part.key.selection(),
+        }
     }
 
     /// The part and those around it, without the root.

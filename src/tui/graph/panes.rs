@@ -220,7 +220,7 @@ impl GraphView {
         });
         let found = object
             .and_then(|it| state.objects.binary_search_by(|other| other.address.cmp(it)).ok());
-        if let Some(index) = found.filter(|_| self.follow) {
+        if let Some(index) = found.filter(|_| self.follow_in_state) {
             self.state_list.top = index.saturating_sub(usize::from(inner.height) / 2);
         }
         let window = self.state_list.window(inner, state.objects.len());

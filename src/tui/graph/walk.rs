@@ -4,7 +4,7 @@ use std::mem::{Discriminant, discriminant};
 
 use super::face::FINISHED;
 use super::model::{Id, Key, Model};
-use crate::plan::{Event, Pass};
+use crate::plan::{Event, Pass, Rule};
 use crate::tui::keys::Command;
 
 #[derive(Default)]
@@ -55,14 +55,13 @@ impl Walk {
 
     /// Where a command leads, if anywhere.
     pub fn destination(&self, command: Command, model: &Model) -> Option<usize> {
-        let expands = |step: &usize| model.event(*step).is_some_and(is_expansion);
         match command {
             Command::StepForward => Some(self.step + 1),
             Command::StepBack => Some(self.step.saturating_sub(1)),
             Command::FirstStep => Some(0),
             Command::LastStep => Some(last(model)),
-            Command::NextExpansion => (self.step + 1..=last(model)).find(expands),
-            Command::PreviousExpansion => (0..self.step).rfind(expands),
+            Command::NextExpansion => expansion(self.step + 1..=last(model), model),
+            Command::PreviousExpansion => expansion((0..self.step).rev(), model),
             _ => None,
         }
     }
@@ -83,6 +82,12 @@ fn last(model: &Model) -> usize {
     model.steps().len().saturating_sub(1)
 }
 
-fn is_expansion(event: &Event) -> bool {
-    matches!(event, Event::Expand(_))
+/// Every resource expands, but most into one instance as before. Those count only when no other is left.
+fn expansion(steps: impl Iterator<Item = usize> + Clone, model: &Model) -> Option<usize> {
+    let mut expansions = steps.filter_map(|step| match model.event(step)? {
+        Event::Expand(it) => Some((step, matches!(it.rule, Rule::Single) && it.orphans.is_empty())),
+        _ => None,
+    });
+    let telling = expansions.clone().find(|(_, is_plain)| !is_plain);
+    telling.or_else(|| expansions.next()).map(|(step, _)| step)
 }

@@ -1,4 +1,4 @@
-//! Routes edges through the gaps between columns, which decides how wide the gaps are.
+//! Routes edges through the gaps between columns, and so decides where each box starts.
 //!
 //! Slots with the same targets share one upright trunk. Two edges run along the same cells only where
 //! that suggests no edge that isn't there.
@@ -6,6 +6,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::layers::Layers;
+use super::pack::{self, Piece};
 use super::{PORT, positions, post_order};
 use crate::tui::graph::geometry::{Point, Size};
 
@@ -39,6 +40,13 @@ struct Bundle {
     detour: Option<(usize, usize)>,
 }
 
+/// What a piece stands for: a slot, or an upright line that these slots take.
+enum Owner {
+    Slot(usize),
+    Trunk(Vec<usize>),
+    Detour(Vec<usize>, usize),
+}
+
 impl Routes {
     pub fn of(layers: &Layers, sizes: &[Size], rows: Vec<usize>) -> Self {
         let slot = |(slot, &row): (usize, &usize)| {
@@ -46,21 +54,47 @@ impl Routes {
             Slot { row, width, ..Slot::default() }
         };
         let mut slots: Vec<_> = rows.iter().enumerate().map(slot).collect();
-        let mut left = 0;
+        let mut pieces = Vec::new();
         for column in &layers.columns {
-            column.iter().for_each(|&slot| slots[slot].left = left);
-            let first = left + column.iter().map(|&slot| slots[slot].width).max().unwrap_or(0) + 1;
+            pieces.extend(
+                column.iter().map(|&it| (Owner::Slot(it), slot_piece(layers, sizes, it, rows[it]))),
+            );
             let mut bundles = bundles(column, &layers.next, &rows);
             let (detours, trunks) = assign_tracks(&mut bundles, column, &layers.next, &rows);
-            let pitch = if detours + trunks <= AIRY_TRACKS { 2 } else { 1 };
-            for bundle in &bundles {
-                for &source in &bundle.sources {
-                    slots[source].trunk = Some(first + (detours + bundle.track) * pitch);
-                    slots[source].detour =
-                        bundle.detour.map(|(track, y)| Point { x: first + track * pitch, y });
+            let mut uprights = Vec::new();
+            for Bundle { sources, from_rows, to_rows, track, detour } in bundles {
+                let mut entries = from_rows;
+                if let Some((track, row)) = detour {
+                    uprights.push((
+                        track,
+                        Owner::Detour(sources.clone(), row),
+                        span(entries.iter().chain([&row])),
+                    ));
+                    entries = vec![row];
+                }
+                uprights.push((
+                    detours + track,
+                    Owner::Trunk(sources),
+                    span(entries.iter().chain(&to_rows)),
+                ));
+            }
+            uprights.sort_by_key(|(track, ..)| *track);
+            pieces.extend(uprights.into_iter().map(|(track, owner, (top, bottom))| {
+                let clearance = usize::from(track > 0 && detours + trunks <= AIRY_TRACKS);
+                (owner, Piece { rows: top..bottom + 1, width: 1, clearance, floats: false })
+            }));
+        }
+        let (owners, pieces): (Vec<_>, Vec<_>) = pieces.into_iter().unzip();
+        for (owner, x) in owners.into_iter().zip(pack::lefts(&pieces)) {
+            match owner {
+                Owner::Slot(slot) => slots[slot].left = x,
+                Owner::Trunk(sources) => {
+                    sources.into_iter().for_each(|it| slots[it].trunk = Some(x))
+                }
+                Owner::Detour(sources, y) => {
+                    sources.into_iter().for_each(|it| slots[it].detour = Some(Point { x, y }))
                 }
             }
-            left = first + (detours + trunks).saturating_sub(1) * pitch + 3;
         }
         Self { slots }
     }
@@ -69,12 +103,11 @@ impl Routes {
         Point { x: self.slots[slot].left, y: self.slots[slot].row.saturating_sub(PORT) }
     }
 
-    /// From the cell right of one slot to the cell left of the next.
+    /// From the cell right of one box to the cell left of the next. A lane is a single cell.
     pub fn hop(&self, from: usize, to: usize) -> Vec<Point> {
         let (from, to) = (&self.slots[from], &self.slots[to]);
-        let start =
-            if from.width == 0 { from.left.saturating_sub(1) } else { from.left + from.width };
-        let mut corners = vec![Point { x: start, y: from.row }];
+
+        let mut corners = vec![Point { x: from.left + from.width, y: from.row }];
         if let Some(detour) = from.detour {
             corners.extend([Point { y: from.row, ..detour }, detour]);
         }
@@ -82,9 +115,24 @@ impl Routes {
             let y = from.detour.map_or(from.row, |detour| detour.y);
             corners.extend([Point { x, y }, Point { x, y: to.row }]);
         }
-        corners.push(Point { x: to.left - 1, y: to.row });
+        corners.push(Point { x: to.left - usize::from(to.width > 0), y: to.row });
         corners
     }
+}
+
+/// A box brings a cell for its edges to leave by, and keeps room for an arrow's head.
+fn slot_piece(layers: &Layers, sizes: &[Size], slot: usize, row: usize) -> Piece {
+    let Some(size) = sizes.get(slot) else {
+        return Piece { rows: row..row + 1, width: 1, clearance: 0, floats: false };
+    };
+    let top = row.saturating_sub(PORT);
+    let floats = layers.previous[slot].is_empty();
+    Piece { rows: top..top + size.height, width: size.width + 1, clearance: 2, floats }
+}
+
+/// The first and the last.
+fn span<'a>(rows: impl Iterator<Item = &'a usize>) -> (usize, usize) {
+    rows.fold((usize::MAX, 0), |(top, bottom), &row| (row.min(top), row.max(bottom)))
 }
 
 /// Those that need a trunk, in the order from left to right that crosses least.
@@ -166,8 +214,7 @@ struct Tracks(Vec<BTreeMap<usize, usize>>);
 impl Tracks {
     /// The first track from `least` on that is free over all these rows.
     fn take<'a>(&mut self, rows: impl Iterator<Item = &'a usize>, least: usize) -> usize {
-        let (top, bottom) =
-            rows.fold((usize::MAX, 0), |(top, bottom), &row| (row.min(top), row.max(bottom)));
+        let (top, bottom) = span(rows);
         let is_free = |track: &BTreeMap<usize, usize>| {
             track.range(..=bottom).next_back().is_none_or(|(_, &end)| end < top)
         };

@@ -121,3 +121,31 @@ fn large_graphs_stay_narrow_and_take_few_strokes() {
         assert!((0..edges.len()).all(|edge| layout.direction(edge).is_some()));
     }
 }
+
+#[test]
+fn a_wide_box_pushes_only_what_is_beside_it() {
+    let wide = Size { width: 200, height: 9 };
+    let layout = Layout::of(&[wide, SMALL, SMALL, SMALL, SMALL], &[(0, 1), (2, 3), (4, 1)]);
+    let gap = |from: usize, to: usize| layout.boxes[to].x - layout.boxes[from].right();
+    assert!(gap(0, 1) <= 4 && gap(2, 3) <= 4 && gap(4, 1) <= 4, "{:?}", layout.boxes);
+    assert!(layout.boxes[3].right() < 30);
+}
+
+#[test]
+fn edges_that_only_cross_are_never_drawn_as_joined() {
+    each_random(|seed, edges, layout| {
+        let strokes = |edge| Stroke::along(&layout.path(edge));
+        let all: Vec<_> = (0..edges.len()).flat_map(strokes).collect();
+        let uprights = all.iter().filter(|it| it.upright);
+        let ends: HashSet<_> =
+            uprights.clone().flat_map(|it| [it.point(it.start), it.point(it.end)]).collect();
+        let on_upright: HashSet<_> =
+            uprights.flat_map(|it| (it.start..=it.end).map(|at| it.point(at))).collect();
+        // A level stroke may stop on an upright line only where some edge turns.
+        for level in all.iter().filter(|it| !it.upright) {
+            for end in [level.point(level.start), level.point(level.end)] {
+                assert!(!on_upright.contains(&end) || ends.contains(&end), "seed {seed}");
+            }
+        }
+    });
+}
