@@ -1,4 +1,6 @@
-//! Large JSON documents that other programs wrote: state, plans and recordings.
+//! Documents that other programs wrote: large JSON for state, plans and recordings, and YAML inside values.
+
+pub mod yaml;
 
 use serde::Deserialize;
 use serde_json::value::RawValue;

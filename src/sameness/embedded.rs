@@ -1,7 +1,6 @@
 //! Documents inside strings.
 
-use saphyr_parser::{Event, Parser, ScalarStyle};
-
+use crate::document::yaml::{Event, Labels, Parser, Style};
 use crate::limits::NESTING;
 use crate::value::json::decode_plain;
 use crate::value::{Number, Type, Value};
@@ -22,28 +21,27 @@ pub fn yaml(text: &str) -> Option<Value> {
     if !text.contains('\n') {
         return None;
     }
-    let mut outer: Vec<Vec<Value>> = Vec::new();
-    let mut items = Vec::new();
-    for event in Parser::new_from_str(text) {
-        match event.ok()?.0 {
-            Event::Scalar(text, style, 0, None) => items.push(scalar(&text, style)),
-            Event::SequenceStart(0, None) | Event::MappingStart(0, None)
-                if outer.len() < NESTING =>
+    // The items so far of each container around these, and whether that container is a mapping.
+    let mut outer: Vec<(Vec<Value>, bool)> = Vec::new();
+    let (mut items, mut parser) = (Vec::new(), Parser::new(text));
+    loop {
+        let event = parser.event().ok()?;
+        match &event {
+            Event::Scalar(text, style, labels) if *labels == Labels::default() => {
+                items.push(scalar(text, *style));
+            }
+            Event::SequenceStart(labels) | Event::MappingStart(labels)
+                if *labels == Labels::default() && outer.len() < NESTING =>
             {
-                outer.push(std::mem::take(&mut items));
+                outer.push((std::mem::take(&mut items), matches!(event, Event::MappingStart(_))));
             }
-            end @ (Event::SequenceEnd | Event::MappingEnd) => {
-                let inner = std::mem::replace(&mut items, outer.pop()?);
-                items.push(if end == Event::MappingEnd {
-                    mapping(&inner)?
-                } else {
-                    Value::tuple(inner)
-                });
+            Event::End => {
+                let Some((around, is_mapping)) = outer.pop() else { continue };
+                let inner = std::mem::replace(&mut items, around);
+                items.push(if is_mapping { mapping(&inner)? } else { Value::tuple(inner) });
             }
-            Event::StreamStart
-            | Event::StreamEnd
-            | Event::DocumentStart(_)
-            | Event::DocumentEnd => {}
+            Event::DocumentStart => {}
+            Event::StreamEnd => break,
             _ => return None,
         }
     }
@@ -59,9 +57,9 @@ fn mapping(keys_and_values: &[Value]) -> Option<Value> {
     Some(Value::object(entries)).filter(|it| it.children().count() * 2 == keys_and_values.len())
 }
 
-fn scalar(text: &str, style: ScalarStyle) -> Value {
+fn scalar(text: &str, style: Style) -> Value {
     match text {
-        _ if style != ScalarStyle::Plain => Value::string(text),
+        _ if style != Style::Plain => Value::string(text),
         "true" | "false" => Value::from(text == "true"),
         "null" | "~" | "" => Value::null(Type::Dynamic),
         _ => {

@@ -6,7 +6,7 @@ use crate::address::Quoted;
 use crate::eval::Scope;
 use crate::eval::access::noun;
 use crate::host::Host;
-use crate::value::{Fields, Marks, Number, Type, Value};
+use crate::value::{Fields, Kind, Marks, Number, Type, Value};
 
 /// The arguments of a call, once they meet its parameters.
 pub struct Arguments<'a> {
@@ -56,6 +56,12 @@ impl Arguments<'_> {
     /// Of a list, set or map; `any` for anything else.
     pub fn element_type(&self, index: usize) -> Type {
         self[index].ty().element().map_or(Type::Dynamic, |element| (**element).clone())
+    }
+
+    /// This type for a result, unless the type of an argument is unknown.
+    pub fn if_typed(&self, ty: Type) -> Type {
+        let is_untyped = |value: &Value| matches!(value.kind(), Kind::Unknown(Type::Dynamic, _));
+        if self.values.iter().any(is_untyped) { Type::Dynamic } else { ty }
     }
 
     /// The marks on the arguments themselves, where the parameters keep them.

@@ -120,10 +120,10 @@ mod tests {
 
     #[test]
     fn rsadecrypt_reads_each_form_of_key() {
-        // Two Mersenne primes make a key with no randomness and nothing secret.
-        let one = BoxedUint::one_with_precision(640);
-        let prime = |bits: u32| (&one << bits) - &one;
-        let key = PrivateKey::from_p_q(prime(607), prime(521), 65537u32.into()).expect("a key");
+        // Two primes just below a power of two make a key with no randomness and nothing secret.
+        let one = BoxedUint::one_with_precision(576);
+        let prime = |below: u32| (&one << 512u32) - BoxedUint::from(below);
+        let key = PrivateKey::from_p_q(prime(569), prime(629), 65537u32.into()).expect("a key");
         let mut padded = vec![0, 2];
         padded.resize(key.size() - 3, 0xaa);
         padded.extend(b"\0hi");

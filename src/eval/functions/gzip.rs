@@ -71,6 +71,8 @@ mod tests {
             base64gzip("") => "H4sIAAAAAAAA/wAAAP//AQAA//8AAAAAAAAAAA=="
             base64gzip("hello") => "H4sIAAAAAAAA/8pIzcnJBwAAAP//AQAA//+GphA2BQAAAA=="
             base64gzip(join("", [for n in range(100) : "abc"])) => "H4sIAAAAAAAA/0pMSh5FRCIAAAAA//8BAAD//4S4xNAsAQAA"
+            md5(base64gzip(join("\n", [for n in range(60) : "echo 'step ${n}' >> boot-${n % 7}.log"]))) => "f6a468507112d1a054d3e15127ec6f8c"
+            md5(base64gzip(join("", [for it in setproduct(range(60), range(50)) : base64sha256(it[0] * it[1])]))) => "74ff9dacccc127f62bbc623579300963"
             "#,
         );
     }

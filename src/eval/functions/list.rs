@@ -234,6 +234,10 @@ fn reverse(arguments: &Arguments) -> Result {
 }
 
 fn slice_type(arguments: &Arguments) -> Result<Type> {
+    let length = arguments[0].items().map_or(usize::MAX, <[_]>::len);
+    for index in [1, 2].into_iter().filter(|index| arguments[*index].is_known()) {
+        position(arguments, index, length)?;
+    }
     match arguments[0].ty() {
         Type::Tuple(types) if arguments[1].is_known() && arguments[2].is_known() => {
             sliced(arguments, &types).map(Type::tuple)
@@ -250,12 +254,14 @@ fn slice(arguments: &Arguments) -> Result {
 }
 
 fn sliced<T: Clone>(arguments: &Arguments, items: &[T]) -> Result<Vec<T>> {
-    let position = |index| match arguments.count(index)? {
-        position if position <= items.len() => Ok(position),
-        _ => Err(bad_argument(index, "this index is past the end of the list")),
-    };
-    let part = items.get(position(1)?..position(2)?);
+    let part =
+        items.get(position(arguments, 1, items.len())?..position(arguments, 2, items.len())?);
     part.map(<[T]>::to_vec).ok_or_else(|| bad_argument(1, "the start must not be after the end"))
+}
+
+fn position(arguments: &Arguments, index: usize, length: usize) -> Result<usize> {
+    let position = Some(arguments.count(index)?).filter(|position| *position <= length);
+    position.ok_or_else(|| bad_argument(index, "this index is past the end of the list"))
 }
 
 fn element_type(arguments: &Arguments) -> Result<Type> {
@@ -343,6 +349,7 @@ mod tests {
             coalescelist([1], null) => ! but have null
             element([], 0) => ! empty list
             slice([1], 0, 2) => ! past the end
+            slice([1], var.number, 2) => ! past the end
             slice([1, 2], 2, 1) => ! after the end
             one([1, 2]) => ! there are more
             sort(["a", null]) => ! holds a null

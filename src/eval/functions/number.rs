@@ -3,6 +3,7 @@ use dashu_int::IBig;
 use super::Result;
 use super::arguments::Arguments;
 use super::error::{bad_argument, check_size, failure};
+use super::signature::Returns::Computed;
 use super::signature::{ANY, Function, NUMBER};
 use crate::limits;
 use crate::value::{Number, Type, Value, convert};
@@ -23,7 +24,12 @@ pub fn functions() -> Vec<Function> {
         Function::new("pow", [NUMBER, NUMBER], Type::Number, |it| with_floats(it, power)),
         Function::new("max", [], Type::Number, |it| pick(numbers(it).max())).variadic(NUMBER),
         Function::new("min", [], Type::Number, |it| pick(numbers(it).min())).variadic(NUMBER),
-        Function::new("parseint", [ANY, NUMBER], Type::Number, parse_integer),
+        Function::new(
+            "parseint",
+            [ANY, NUMBER],
+            Computed(|it| Ok(it.if_typed(Type::Number))),
+            parse_integer,
+        ),
         Function::new("range", [], Type::list(Type::Number), range).variadic(NUMBER),
         Function::new("sum", [ANY], Type::Number, sum),
     ]
@@ -54,7 +60,7 @@ fn power(base: f64, exponent: f64) -> f64 {
     let mut product = match size - whole {
         0.0 => 1.0,
         _ if size == 0.5 => base.sqrt(),
-        fraction => libm::exp(fraction * libm::log(base)),
+        fraction => exponential(fraction * libm::log(base)),
     };
     let (mut square, mut bits) = (base, whole as u64);
     while bits > 0 {
@@ -66,6 +72,19 @@ fn power(base: f64, exponent: f64) -> f64 {
         true => product,
         false => libm::pow(base, exponent),
     }
+}
+
+/// Shibata's method, which Terraform uses on x86-64: a series for a sixteenth of the argument, squared four times.
+/// It is a digit or so off the nearest float, so that `pow(9, 1.5)` is not quite 27.
+fn exponential(x: f64) -> f64 {
+    /// In two parts, of which the first leaves room for exact products.
+    const LN_2: [f64; 2] = [0.693_147_180_559_663, 2.823_529_056_303_157_7e-13];
+    const FACTORIALS: [f64; 8] = [40320.0, 5040.0, 720.0, 120.0, 24.0, 6.0, 2.0, 1.0];
+    let twos = (x * std::f64::consts::LOG2_E).round_ties_even();
+    let small = LN_2.iter().fold(x, |rest, part| (-twos).mul_add(*part, rest)) / 16.0;
+    let series = FACTORIALS.iter().fold(0.0, |sum: f64, it| sum.mul_add(small, it.recip()));
+    let less_one = (0..3).fold(series * small, |it, _| it * (it + 2.0));
+    libm::scalbn(less_one.mul_add(less_one + 2.0, 1.0), twos as i32)
 }
 
 fn parse_integer(arguments: &Arguments) -> Result {
@@ -154,6 +173,7 @@ mod tests {
             [log(243, 3), log(1000, 10), log(0, 2)] => [5, 2.9999999999999996, -1 / 0]
             [pow(1.1, 20), pow(2, -2), pow(9, 0.5), pow(0, 0)] => [6.727499949325609, 0.25, 3, 1]
             [pow(-2, 3), pow(0, -1), pow(2, 2000)] => [-8, 1 / 0, 1 / 0]
+            [pow(9, 1.5), pow(10, 1.5)] => [27.000000000000004, 31.622776601683796]
             pow(-1, 0.5) => ! not a real number
             "#,
         );

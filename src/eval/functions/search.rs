@@ -8,7 +8,7 @@ use super::error::failure;
 use super::list::ordered;
 use super::signature::Returns::Computed;
 use super::signature::{ANY, Function, Parameter};
-use crate::value::{Kind, Type, Value, convert, unify};
+use crate::value::{Type, Value, convert, unify};
 
 pub fn functions() -> Vec<Function> {
     let list = || Parameter::list(Type::Dynamic);
@@ -22,8 +22,8 @@ pub fn functions() -> Vec<Function> {
             let is_found = it[0].children().any(|item| item.as_bool() == Some(true));
             Ok(Value::maybe((is_found || it.are_wholly_known()).then_some(is_found)))
         }),
-        Function::new("contains", [ANY, ANY], Computed(|it| if_typed(it, Type::Bool)), contains),
-        Function::new("index", [ANY, ANY], Computed(|it| if_typed(it, Type::Number)), index),
+        Function::new("contains", [ANY, ANY], Computed(|it| Ok(it.if_typed(Type::Bool))), contains),
+        Function::new("index", [ANY, ANY], Computed(|it| Ok(it.if_typed(Type::Number))), index),
         Function::new(
             "matchkeys",
             [list(), list(), list()],
@@ -31,12 +31,6 @@ pub fn functions() -> Vec<Function> {
             match_keys,
         ),
     ]
-}
-
-/// An argument whose type is unknown leaves the result's unknown too.
-fn if_typed(arguments: &Arguments, ty: Type) -> Result<Type> {
-    let is_untyped = |value: &Value| matches!(value.kind(), Kind::Unknown(Type::Dynamic, _));
-    Ok(if arguments.values.iter().any(is_untyped) { Type::Dynamic } else { ty })
 }
 
 fn equal(a: &Value, b: &Value) -> Option<bool> {

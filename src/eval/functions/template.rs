@@ -4,6 +4,7 @@ use super::Result;
 use super::arguments::Arguments;
 use super::error::{BEYOND_LIMIT, FunctionError, bad_argument, beyond_limit, failure};
 use super::file::read_text;
+use super::signature::Returns::Computed;
 use super::signature::{ANY, Function, STRING};
 use crate::diagnostic::Diagnostic;
 use crate::eval::evaluator::TOO_LARGE;
@@ -19,11 +20,17 @@ pub fn functions() -> Vec<Function> {
         Function::new("templatefile", [STRING, ANY], Type::Dynamic, |it| {
             render(it, Some(it.text(0)), read_text(it)?)
         }),
-        Function::new("templatestring", [ANY, ANY], Type::String, |it| {
-            let template = it[0].as_str().ok_or_else(|| it.wrong_type(0, "a string"))?;
-            convert(&render(it, None, template.into())?, &Type::String)
-                .map_err(|error| failure(format!("the template's result is unsuitable: {error}")))
-        })
+        Function::new(
+            "templatestring",
+            [ANY, ANY],
+            Computed(|it| Ok(it.if_typed(Type::String))),
+            |it| {
+                let template = it[0].as_str().ok_or_else(|| it.wrong_type(0, "a string"))?;
+                convert(&render(it, None, template.into())?, &Type::String).map_err(|error| {
+                    failure(format!("the template's result is unsuitable: {error}"))
+                })
+            },
+        )
         .only_in(Flavor::Terraform),
         Function::new("templatestring", [STRING, ANY], Type::Dynamic, |it| {
             render(it, None, it.text(0).into())

@@ -151,7 +151,7 @@ mod tests {
     fn encoding_is_formatted() {
         check(
             r#"
-            provider::terraform::encode_tfvars({ a = 1, bb = "$${x}\n", c = { "y z" = [], o = null } }) => "a  = 1\nbb = \"$${x}\\n\"\nc = {\n  o     = null\n  \"y z\" = []\n}\n"
+            provider::terraform::encode_tfvars({ a = 1, bb = "$${x}\n", c = { "y z" = [], o = null } }) => "a  = 1\nbb = \"$$${x}\\n\"\nc = {\n  o     = null\n  \"y z\" = []\n}\n"
             provider::terraform::encode_tfvars({}) => ""
             provider::terraform::encode_expr([{ a = 1 }, { b = -1 }]) => "[{\n  a = 1\n  }, {\n  b = -1\n}]"
             provider::terraform::encode_expr([sensitive(1)]) => sensitive("[1]")

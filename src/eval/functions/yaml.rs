@@ -72,6 +72,7 @@ mod tests {
             yamldecode("<<: [{a: 1}]") => ! only one mapping
             yamldecode("a: 1\n~: 1") => ! line 2: a key must be
             yamldecode("a: [1") => ! not valid YAML
+            yamldecode("a: \"\\") => ! not valid YAML
             "#,
         );
     }

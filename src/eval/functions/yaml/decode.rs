@@ -1,10 +1,7 @@
-//! The parser is a port of libyaml, as Terraform's is, so the two forgive the same departures from the standard.
-
 use std::collections::HashMap;
 
-use libyaml_safer::{EventData, Parser};
-
 use super::scalar::{self, CORE_TAG};
+use crate::document::yaml::{Event, Labels, Parser};
 use crate::eval::functions::Result;
 use crate::eval::functions::arguments::Arguments;
 use crate::eval::functions::error::{FunctionError, check_elements, check_size, failure};
@@ -12,17 +9,14 @@ use crate::limits;
 use crate::value::{Kind, Name, Type, Value, convert};
 
 pub fn decode(arguments: &Arguments) -> Result {
-    let mut parser = Parser::new();
-    parser.set_input(arguments.text(0).as_bytes());
-    let anchors = HashMap::new();
-    let mut reader = Reader { arguments, parser, anchors, line: 1, parts: 0, deepest: 0 };
-    reader.next()?;
-    if reader.next()? == EventData::StreamEnd {
+    let (parser, anchors) = (Parser::new(arguments.text(0)), HashMap::new());
+    let mut reader = Reader { arguments, parser, anchors, parts: 0, deepest: 0 };
+    if reader.next()? == Event::StreamEnd {
         return Err(failure("the text holds no document"));
     }
     let value = reader.value(0)?.unwrap_or(Value::null(Type::Dynamic));
     reader.next()?;
-    if reader.next()? != EventData::StreamEnd {
+    if reader.next()? != Event::StreamEnd {
         return Err(reader.error("there is more than one document"));
     }
     Ok(value)
@@ -30,9 +24,9 @@ pub fn decode(arguments: &Arguments) -> Result {
 
 struct Reader<'a> {
     arguments: &'a Arguments<'a>,
-    parser: Parser<&'a [u8]>,
+    parser: Parser<'a>,
     anchors: HashMap<String, Anchored>,
-    line: u64,
+
     /// These two count what an alias stands for each time that it is used.
     parts: usize,
     deepest: usize,
@@ -45,17 +39,12 @@ struct Anchored {
 }
 
 impl Reader<'_> {
-    fn next(&mut self) -> Result<EventData> {
-        let event = self.parser.parse().map_err(|error| {
-            let place = error.problem_mark().map(|mark| format!(" on line {}", mark.line + 1));
-            failure(format!("not valid YAML{}: {}", place.unwrap_or_default(), error.problem()))
-        })?;
-        self.line = event.start_mark.line + 1;
-        Ok(event.data)
+    fn next(&mut self) -> Result<Event> {
+        self.parser.event().map_err(|problem| self.error(&format!("not valid YAML: {problem}")))
     }
 
     fn error(&self, problem: &str) -> FunctionError {
-        failure(format!("line {}: {problem}", self.line))
+        failure(format!("line {}: {problem}", self.parser.line()))
     }
 
     fn count(&mut self, parts: usize, depth: usize) -> Result<()> {
@@ -69,21 +58,21 @@ impl Reader<'_> {
         self.value_from(event, depth)
     }
 
-    fn value_from(&mut self, event: EventData, depth: usize) -> Result<Option<Value>> {
+    fn value_from(&mut self, event: Event, depth: usize) -> Result<Option<Value>> {
         let (parts_before, deepest_before) = (self.parts, std::mem::take(&mut self.deepest));
         let (anchor, value) = match event {
-            EventData::Alias { anchor } => (None, self.alias(&anchor, depth)?),
-            EventData::Scalar { anchor, tag, value, style, .. } => {
-                let resolved = scalar::resolve(tag.as_deref(), &value, style);
+            Event::Alias(anchor) => (None, self.alias(&anchor, depth)?),
+            Event::Scalar(text, style, Labels { anchor, tag }) => {
+                let resolved = scalar::resolve(tag.as_deref(), &text, style);
                 let value = resolved.map_err(|it| self.error(&self.arguments.reason(it)))?;
                 (anchor, value)
             }
-            EventData::SequenceStart { anchor, tag, .. } => {
+            Event::SequenceStart(Labels { anchor, tag }) => {
                 self.open(anchor.as_ref(), tag, "seq", depth)?;
                 let items = std::iter::from_fn(|| self.value(depth + 1).transpose());
                 (anchor, Value::tuple(items.collect::<Result<Vec<_>>>()?))
             }
-            EventData::MappingStart { anchor, tag, .. } => {
+            Event::MappingStart(Labels { anchor, tag }) => {
                 self.open(anchor.as_ref(), tag, "map", depth)?;
                 (anchor, Value::object(self.entries(depth + 1)?))
             }
@@ -119,7 +108,10 @@ impl Reader<'_> {
         if let Some(tag) = tag.filter(|tag| tag.strip_prefix(CORE_TAG) != Some(kind)) {
             return Err(self.error(&self.arguments.reason(scalar::unsupported(&tag))));
         }
-        anchor.and_then(|anchor| self.anchors.remove(anchor));
+        // An alias inside must not find an earlier value that had the same anchor.
+        if let Some(anchor) = anchor {
+            self.anchors.remove(anchor);
+        }
         self.count(0, depth)
     }
 
@@ -129,7 +121,7 @@ impl Reader<'_> {
         loop {
             let event = self.next()?;
             let merges =
-                matches!(&event, EventData::Scalar { tag: None, value, .. } if value == "<<");
+                matches!(&event, Event::Scalar(text, _, Labels { tag: None, .. }) if text == "<<");
             let Some(key) = self.value_from(event, depth)? else { return Ok(entries) };
             let key = convert(&key, &Type::String).ok();
             let Some(Kind::String(name)) = key.as_ref().map(Value::kind) else {

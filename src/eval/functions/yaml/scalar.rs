@@ -1,14 +1,13 @@
 //! What a scalar stands for. Terraform has YAML 1.1's booleans and dates, and 1.2's numbers.
 
-use libyaml_safer::ScalarStyle;
-
+use crate::document::yaml::Style;
 use crate::eval::functions::encoding::from_base64;
 use crate::eval::functions::time::Moment;
 use crate::value::{Number, Type, Value, convert};
 
 pub const CORE_TAG: &str = "tag:yaml.org,2002:";
 
-pub fn resolve(tag: Option<&str>, text: &str, style: ScalarStyle) -> Result<Value, String> {
+pub fn resolve(tag: Option<&str>, text: &str, style: Style) -> Result<Value, String> {
     let kind = match tag.map(|tag| (tag, tag.strip_prefix(CORE_TAG))) {
         None => "",
         Some((_, Some("str"))) => return Ok(text.into()),
@@ -17,11 +16,11 @@ pub fn resolve(tag: Option<&str>, text: &str, style: ScalarStyle) -> Result<Valu
         Some((_, Some(kind @ ("null" | "bool" | "int" | "float" | "timestamp")))) => kind,
         Some((tag, _)) => return Err(unsupported(tag)),
     };
-    let is_quoted = matches!(style, ScalarStyle::SingleQuoted | ScalarStyle::DoubleQuoted);
+
     // Terraform goes by the look of the text first, whatever its tag says.
     let looks_special = text.is_empty()
         || text.starts_with(|c: char| c.is_ascii_digit() || "+-.~yYnNtTfFoO".contains(c));
-    if is_quoted && (looks_special || kind.is_empty()) {
+    if style == Style::Quoted && (looks_special || kind.is_empty()) {
         return Ok(text.into());
     }
     let value = match (by_look(kind, text)?, kind) {
@@ -32,8 +31,7 @@ pub fn resolve(tag: Option<&str>, text: &str, style: ScalarStyle) -> Result<Valu
         (None, _) => return Err(format!("the value is not a {kind}")),
     };
     // A block scalar too is read for its meaning, and only then made a string.
-    let ty =
-        if style == ScalarStyle::Plain || tag.is_some() { Type::Dynamic } else { Type::String };
+    let ty = if style == Style::Block && tag.is_none() { Type::String } else { Type::Dynamic };
     convert(&value, &ty).map_err(|error| error.message)
 }
 
