@@ -278,7 +278,10 @@ mod tests {
         assert_eq!(fit(&plain("日本語の名前"), 6).to_string(), "日本… ");
         assert_eq!(clip(&plain("日本語"), 6).to_string(), "日本語");
         assert_eq!(clip(&plain("abc"), 0).to_string(), "");
-        assert_eq!(clip_middle(&plain("module.network.aws_vpc.this[0]"), 15).to_string(), "modul…c.this[0]");
+        assert_eq!(
+            clip_middle(&plain("module.network.aws_vpc.this[0]"), 15).to_string(),
+            "modul…c.this[0]"
+        );
     }
 
     #[test]

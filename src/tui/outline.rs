@@ -11,6 +11,9 @@ use crate::plan::{Action, Event, Expansion, Instance, OutputChange, Plan, Rule};
 use crate::report::words::{self, Badge, Counts};
 use crate::report::{Line, Mask, Role};
 
+/// More unchanged rows than this, among changes, go into a fold of their own.
+const QUIET_ROWS: usize = 3;
+
 #[derive(Default)]
 pub struct Outline {
     /// Each node is followed by all that it holds.
@@ -43,6 +46,8 @@ pub struct Node {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Item {
     Group,
+    /// The unchanged rest of a group that has changes. It has that group's subject.
+    Rest,
     /// By its place in the plan.
     Instance(usize),
     Output(usize),
@@ -102,7 +107,7 @@ impl Outline {
             let resource = Selection::Resource(object.instance.resource_address());
             self.places.entry(resource).or_insert(index);
         }
-        self.places.insert(node.subject.clone(), index);
+        self.places.entry(node.subject.clone()).or_insert(index);
         self.addresses.push(masked(mask, &node.subject));
         self.nodes.push(Node { parent, depth, ..node });
         for child in children {
@@ -131,7 +136,7 @@ impl Node {
     }
 
     pub fn is_group(&self) -> bool {
-        self.item == Item::Group
+        matches!(self.item, Item::Group | Item::Rest)
     }
 
     pub fn needs_review(&self) -> bool {
@@ -149,6 +154,7 @@ impl Branch {
     fn weigh(&mut self) {
         for child in &mut self.children {
             child.weigh();
+            child.tuck_away_the_rest();
             self.node.counts.add(&child.node.counts);
             self.node.weight = self.node.weight.min(child.node.weight);
         }
@@ -156,6 +162,19 @@ impl Branch {
         let is_resource = matches!(self.node.subject, Selection::Resource(_));
         let heaviest = if is_resource { Weight::Changes } else { Weight::Failed };
         self.children.sort_by_key(|it| it.node.weight.max(heaviest));
+    }
+
+    /// Keeps a long run of unchanged rows from pushing the next changes out of sight.
+    fn tuck_away_the_rest(&mut self) {
+        let news = self.children.partition_point(|it| it.node.weight != Weight::Quiet);
+        let quiet = self.children.len() - news;
+        if news > 0 && quiet > QUIET_ROWS {
+            let children = self.children.split_off(news);
+            let mut node =
+                Node::new(self.node.subject.clone(), Item::Rest, format!("{quiet} more"));
+            children.iter().for_each(|it| node.counts.add(&it.node.counts));
+            self.children.push(Self { node, children });
+        }
     }
 }
 

@@ -130,7 +130,9 @@ impl Overlay {
     fn place(&self, screen: Rect, caption: &Line) -> Rect {
         let sample = || self.lines.iter().take(4 * usize::from(screen.height));
         let widest = sample().chain([&self.title, caption]).map(Line::width).max().unwrap_or(0);
-        let width = cells((widest + 5).min(WIDEST)).min(screen.width);
+        let width = cells((widest + 5).min(WIDEST));
+        // A sliver of the view at each side would look like a broken frame.
+        let width = if width + 6 > screen.width { screen.width } else { width };
         let text_width = usize::from(width.saturating_sub(4));
         let height: usize = sample().map(|line| wrap(line, text_width).len()).sum();
         let room = screen.inner(Margin::new(0, u16::from(screen.height > 8)));

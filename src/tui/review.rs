@@ -203,7 +203,7 @@ impl View for PlanView {
             }
             Item::Instance(place) => text::instance(&shown.plan.instances[place], &shown.mask),
             Item::Output(place) => shown.mask.value_lines(&shown.plan.outputs[place].after),
-            Item::Group => self.page.get()?.head.clone(),
+            Item::Group | Item::Rest => self.page.get()?.head.clone(),
         };
         Some(plain_text(&lines))
     }

@@ -71,8 +71,14 @@ pub fn offers(next: &[(Command, &str)]) -> Line {
     })
 }
 
-/// As many of the first badges as fit whole.
+/// As many of the first badges as fit whole. Noise is on too many rows to be worth one.
 pub fn badges(badges: &[Badge], room: usize) -> Line {
+    let badges: Vec<Badge> = badges.iter().copied().filter(|it| *it != Badge::Normalised).collect();
     let mut lines = (0..=badges.len()).rev().map(|count| badge_line(&badges[..count]));
     lines.find(|it| it.width() <= room).unwrap_or_default()
+}
+
+/// The cells that a long address gives up so that the weightiest badge stays in sight.
+pub fn badge_room(badges: &[Badge]) -> usize {
+    badges.iter().find(|it| **it != Badge::Normalised).map_or(0, |it| it.name().len() + 2)
 }

@@ -87,8 +87,10 @@ impl App {
         let full = Line::of(Role::Accent, " planscope ").followed_by(both.clone());
         // Which workspace this is matters more than the directory, unless it is the only one.
         let least = match source.workspace.as_str() {
-            "default" | "" => title,
-            name => Line::of(Role::Heading, format!(" {name}")),
+            name if source.kind == SourceKind::Workspace && name != "default" => {
+                Line::of(Role::Heading, format!(" {name}"))
+            }
+            _ => title,
         };
         let fitting = [full, both]
             .into_iter()

@@ -6,6 +6,7 @@ use crate::plan::{Mode, Plan};
 use crate::report::compare::{Comparison, Subject};
 use crate::report::{Line, Mask, Role, diagnostics};
 use crate::source::Span;
+use crate::tui::screens;
 use crate::tui::selection::Selection;
 use crate::tui::view::Shown;
 
@@ -37,7 +38,7 @@ impl Pair {
         comparison.rows.sort_by_key(|row| row.same);
         let mut natural = [0; 3];
         for row in &comparison.rows {
-            let badges: usize = row.badges.iter().map(|it| it.name().len() + 1).sum();
+            let badges = screens::badges(&row.badges, usize::MAX).width() + 1;
             natural[0] = natural[0].max(row.label.width() + 1 + badges);
             for (widest, cell) in natural[1..].iter_mut().zip(&row.cells) {
                 *widest = (*widest).max(Self::STATUS_CELLS + cell.summary.width());

@@ -123,7 +123,7 @@ impl Rows<'_> {
 }
 
 fn line(row: &Row, [label_width, widths @ ..]: [usize; 3], is_current: bool) -> Line {
-    let badge = row.badges.first().map_or(0, |it| it.name().len() + 1);
+    let badge = screens::badge_room(&row.badges);
     let label = clip_middle(&row.label, label_width.saturating_sub(badge).max(label_width / 2));
     let label = if row.same { label.tinted(Role::Muted) } else { label };
     let badges = screens::badges(&row.badges, label_width.saturating_sub(label.width() + 1));
@@ -140,11 +140,15 @@ fn line(row: &Row, [label_width, widths @ ..]: [usize; 3], is_current: bool) -> 
 fn cell(cell: &Cell, width: usize) -> Line {
     let status = match cell.status.width() {
         0 => Line::default(),
-        used if width < 2 * NARROWEST_CELL => fit(&cell.status, used + 1),
+        used if width < 2 * NARROWEST_CELL => fit(&cell.status, used + 2),
         used => fit(&cell.status, Pair::STATUS_CELLS.max(used + 1)),
     };
     let room = width.saturating_sub(status.width());
     // Half of "not in planned state" says less than the status alone.
-    let can_be_cut = status.is_empty() || (cell.in_planned_state && room >= 8);
-    if can_be_cut || cell.summary.width() <= room { status.followed_by(cell.summary.clone()) } else { status }
+    let can_be_cut = status.is_empty() || (cell.in_planned_state && room >= 14);
+    if can_be_cut || cell.summary.width() <= room {
+        status.followed_by(cell.summary.clone())
+    } else {
+        status
+    }
 }

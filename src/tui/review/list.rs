@@ -115,7 +115,9 @@ impl List<'_> {
         let node = &self.shown.outline.nodes[index];
         let is_done = self.marks.is_done(node.family.clone());
         let (sign_role, sign) = match node.item {
-            Item::Group => (Role::Muted, if self.tree.is_open(index) { "▾" } else { "▸" }),
+            Item::Group | Item::Rest => {
+                (Role::Muted, if self.tree.is_open(index) { "▾" } else { "▸" })
+            }
             _ => (words::action_role(node.action), words::glyph(node.action)),
         };
         let lead = Line::of(Role::Accent, if is_current { "▶" } else { " " })
@@ -124,7 +126,7 @@ impl List<'_> {
             .with(sign_role, format!("{sign} "));
         let rest = canvas.line(area, &lead);
         let rest = match (node.item, area.width) {
-            (Item::Group, _) => {
+            (Item::Group | Item::Rest, _) => {
                 let counts = Line::of(Role::Plain, " ").followed_by(group_summary(node));
                 canvas.line_right(rest, &counts.with(Role::Plain, " "))
             }
@@ -133,8 +135,7 @@ impl List<'_> {
             }
             _ => Rect { width: rest.width.saturating_sub(1), ..rest },
         };
-        // The first badge is the weightiest, so a long name gives way to it.
-        let badge = node.badges.first().map_or(0, |it| it.name().len() + 2);
+        let badge = screens::badge_room(&node.badges);
         let room = usize::from(rest.width);
         let label = Line::of(label_role(node, is_done), &node.label);
         let label = clip_middle(&label, room.saturating_sub(badge).max(room / 2));

@@ -45,7 +45,9 @@ impl Page {
         let node = &outline.nodes[request.node];
         let body = match node.item {
             _ if request.source => Self::of_source(source::lines(shown, node)),
-            Item::Group => Self { head: members(shown, request.node), ..Self::default() },
+            Item::Group | Item::Rest => {
+                Self { head: members(shown, request.node), ..Self::default() }
+            }
             Item::Instance(index) => {
                 Self::of_instance(shown, &plan.instances[index], &request.show)
             }
@@ -129,10 +131,10 @@ impl Page {
         pager.draw(canvas, inner, head + table + self.tail.len(), |entry, width| {
             match (entry.checked_sub(head), &self.table) {
                 (None, _) => wrap(&self.head[entry], width),
-                (Some(0), Some(it)) if head > 0 && inner.height > 12 => {
-                    vec![Line::default(), it.heading(width)]
+                (Some(0), Some(it)) => {
+                    let gap = (head > 0 && inner.height > 12).then(Line::default);
+                    [gap, Some(it.heading(width)), it.losses(width)].into_iter().flatten().collect()
                 }
-                (Some(0), Some(it)) => vec![it.heading(width)],
                 (Some(index), Some(it)) if index < table => it.row(index - 1, width),
                 (Some(index), _) => wrap(&self.tail[index - table], width),
             }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::facet::Facet;
 use crate::tui::filter::Filter;
 use crate::tui::keys::Command;
-use crate::tui::outline::{Outline, Weight};
+use crate::tui::outline::{Item, Outline, Weight};
 use crate::tui::scroll::Cursor;
 use crate::tui::selection::Selection;
 
@@ -138,7 +138,9 @@ impl Tree {
 
     fn fold(&mut self, outline: &Outline, node: usize, open: bool) {
         self.open[node] = open;
-        self.folds.insert(outline.nodes[node].subject.clone(), open);
+        if outline.nodes[node].item == Item::Group {
+            self.folds.insert(outline.nodes[node].subject.clone(), open);
+        }
         self.list(outline, node);
     }
 }

@@ -169,7 +169,9 @@ mod tests {
 
     #[test]
     fn all_text_is_readable_on_its_ground() {
-        for (name, least) in [("dark", 4.5), ("light", 4.5), ("colour-blind", 4.5), ("high-contrast", 7.0)] {
+        for (name, least) in
+            [("dark", 4.5), ("light", 4.5), ("colour-blind", 4.5), ("high-contrast", 7.0)]
+        {
             let theme = Theme::built_in(name).unwrap().unwrap();
             for (slot_name, slot) in SLOTS.iter().filter(|(name, _)| !name.ends_with("border")) {
                 let style = theme.ui(Ui::Background).patch(theme.styles[slot]);
