@@ -227,7 +227,8 @@ impl Builder<'_> {
     }
 }
 
-fn repetition(expansion: &Expansion) -> String {
+/// `count 2→1`, `for_each 3`, `removed`, or nothing.
+pub fn repetition(expansion: &Expansion) -> String {
     let (name, _) = steps::rule(&expansion.rule);
     let (stored, desired) = (expansion.stored.len(), expansion.desired.len());
     match expansion.rule {
