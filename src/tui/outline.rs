@@ -7,7 +7,8 @@ use std::ops::Range;
 
 use super::selection::Selection;
 use crate::address::{InstanceKey, ModuleAddress};
-use crate::plan::{Action, Event, Expansion, Instance, OutputChange, Plan, Rule};
+use crate::plan::{Action, Event, Expansion, Instance, OutputChange, Plan};
+use crate::report::expanded::repetition;
 use crate::report::words::{self, Badge, Counts};
 use crate::report::{Line, Mask, Role};
 
@@ -264,19 +265,6 @@ fn masked(mask: &Mask, address: impl Display) -> String {
 fn same_resource(a: &Instance, b: &Instance) -> bool {
     let (a, b) = (&a.address.instance, &b.address.instance);
     a.resource == b.resource && a.module == b.module
-}
-
-fn repetition(expansion: &Expansion) -> String {
-    let word = match expansion.rule {
-        Rule::Count(..) => "count",
-        Rule::ForEach(..) => "for_each",
-        Rule::Removed => return "removed".to_owned(),
-        Rule::Single | Rule::Enabled(..) => return String::new(),
-    };
-    match (expansion.stored.len(), expansion.desired.len()) {
-        (stored, desired) if stored == desired => format!("{word} {desired}"),
-        (stored, desired) => format!("{word} {stored}→{desired}"),
-    }
 }
 
 fn object_node(object: &Instance, index: usize, label: String) -> Node {

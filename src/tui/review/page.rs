@@ -7,7 +7,7 @@ use super::table::Table;
 use crate::plan::{Action, Instance, Outcome};
 use crate::report::detail::{Detail, Show};
 use crate::report::words::plural;
-use crate::report::{Line, Mask, Role, diagnostics, words};
+use crate::report::{Line, Mask, Role, diagnostics, steps, words};
 use crate::source::Span;
 use crate::tui::canvas::{Canvas, clip_middle, hanging, row, wrap};
 use crate::tui::keys::Command;
@@ -159,12 +159,7 @@ fn fate(instance: &Instance) -> Line {
         (Outcome::Done, change, _) => words::action_line(change.as_ref().map(|it| it.action)),
         _ => Line::of(Role::Muted, "not planned"),
     };
-    let flags = instance.flags.iter().flat_map(|it| {
-        [("skip_refresh", it.skip_refresh), ("skip_plan_changes", it.skip_plan_changes)]
-    });
-    flags.fold(action, |line, (name, set)| {
-        line.with(if set { Role::Warning } else { Role::Muted }, format!("  {name} {set}"))
-    })
+    Line::joined([action].into_iter().chain(instance.flags.map(steps::flag_values)), "  ")
 }
 
 fn errors(shown: &Shown, instance: &Instance, mask: &Mask) -> Vec<Line> {

@@ -2,10 +2,8 @@
 
 use std::sync::Arc;
 
-use crate::address::{ModuleAddress, Quoted, ResourceMode, ResourcePath};
-use crate::config::{
-    Condition, Config, IgnoreChanges, Lifecycle, ModuleCall, Output, Repetition, ResourceBlock,
-};
+use crate::address::{ModuleAddress, Quoted, Resource, ResourceMode, ResourcePath};
+use crate::config::{Config, ModuleCall, Output, Repetition, ResourceBlock, Setting};
 use crate::eval::Reference;
 use crate::report::{Line, Mask, Role, hcl};
 use crate::source::Span;
@@ -72,43 +70,33 @@ impl Listing<'_> {
         if let [whole] = block.spans.as_slice() {
             return self.as_written(whole);
         }
-        let (resource, provider) = (&block.resource, &block.provider.name);
-        let kind =
-            if resource.mode == ResourceMode::Managed { "resource" } else { resource.mode.name() };
-        self.block(kind, &[&resource.type_name, &resource.name], Some(&block.header), |out| {
-            out.repetition(&block.repetition);
-            if provider.alias.is_some()
-                || resource.type_name.split('_').next() != Some(&provider.local)
-            {
-                let name = Line::joined(
-                    [Some(&provider.local), provider.alias.as_ref()]
-                        .into_iter()
-                        .flatten()
-                        .map(|it| Line::of(Role::Plain, &**it)),
-                    ".",
-                );
-                out.setting("provider", name, None);
-            }
-            let content = block.body.loose_content();
-            content.attributes.iter().for_each(|it| out.argument(&it.name, &it.expr.span));
-            for nested in &content.blocks {
-                match is_on_one_line(&nested.span) {
-                    true => out.push(Some(&nested.span), hcl::inline(&nested.span, out.mask)),
-                    false => out.as_written(&nested.span),
-                }
-            }
-            out.depends_on(&block.depends_on);
-            out.lifecycle(&block.lifecycle, &block.repetition);
-            for body in &block.provisioners {
-                out.push(
-                    Some(&body.span),
-                    Line::of(
-                        Role::Comment,
-                        "# a provisioner or connection, which planning never runs",
-                    ),
-                );
+        let Resource { mode, type_name, name } = &block.resource;
+        let kind = if *mode == ResourceMode::Managed { "resource" } else { mode.name() };
+        let (lifecycle, own): (Vec<_>, Vec<_>) =
+            block.settings.iter().partition(|it| it.in_lifecycle);
+        self.block(kind, &[type_name, name], Some(&block.header), |out| {
+            own.iter().for_each(|it| out.merged(it));
+            if !lifecycle.is_empty() {
+                out.block("lifecycle", &[], None, |out| {
+                    lifecycle.iter().for_each(|it| out.merged(it))
+                });
             }
         });
+    }
+
+    fn merged(&mut self, Setting { span, replaces, .. }: &Setting) {
+        if !replaces.is_empty() {
+            let places: Vec<_> =
+                replaces.iter().map(|it| self.origin(it, it.line()).to_string()).collect();
+            self.push(
+                None,
+                Line::of(Role::Comment, format!("# in place of {}", places.join(", "))),
+            );
+        }
+        match is_on_one_line(span) {
+            true => self.push(Some(span), hcl::inline(span, self.mask)),
+            false => self.as_written(span),
+        }
     }
 
     fn call(&mut self, call: &ModuleCall) {
@@ -137,7 +125,12 @@ impl Listing<'_> {
                 out.setting("sensitive", Line::of(Role::Keyword, "true"), None);
             }
             out.depends_on(&output.depends_on);
-            out.conditions("precondition", &output.preconditions);
+            for it in &output.preconditions {
+                out.block("precondition", &[], Some(&it.header), |out| {
+                    out.argument("condition", &it.condition.span);
+                    out.argument("error_message", &it.error_message.span);
+                });
+            }
         });
     }
 
@@ -150,72 +143,11 @@ impl Listing<'_> {
     }
 
     fn depends_on(&mut self, references: &[Reference]) {
-        self.list("depends_on", references.iter().map(|it| &it.span));
-    }
-
-    fn lifecycle(&mut self, lifecycle: &Lifecycle, repetition: &Repetition) {
-        let Lifecycle {
-            create_before_destroy,
-            prevent_destroy,
-            ignore_changes,
-            replace_triggered_by,
-            preconditions,
-            postconditions,
-            action_triggers,
-        } = lifecycle;
-        let before = self.lines.len();
-        self.block("lifecycle", &[], None, |out| {
-            if let Repetition::Enabled(expr) = repetition {
-                out.argument("enabled", &expr.span);
-            }
-            for (name, flag) in [
-                ("create_before_destroy", create_before_destroy),
-                ("prevent_destroy", prevent_destroy),
-            ] {
-                if let Some(flag) = flag {
-                    out.setting(
-                        name,
-                        Line::of(Role::Keyword, flag.value.to_string()),
-                        Some(&flag.span),
-                    );
-                }
-            }
-            match ignore_changes {
-                IgnoreChanges::Nothing => {}
-                IgnoreChanges::Paths(paths) => {
-                    out.list("ignore_changes", paths.iter().map(|it| &it.span))
-                }
-                IgnoreChanges::All(span) => {
-                    out.setting("ignore_changes", Line::of(Role::Keyword, "all"), Some(span))
-                }
-            }
-            out.list("replace_triggered_by", replace_triggered_by.iter().map(|it| &it.span));
-            out.conditions("precondition", preconditions);
-            out.conditions("postcondition", postconditions);
-            for trigger in action_triggers {
-                out.block("action_trigger", &[], Some(&trigger.header), |out| {
-                    out.setting(
-                        "events",
-                        Line::of(Role::Plain, format!("[{}]", trigger.events.join(", "))),
-                        None,
-                    );
-                    out.list("actions", trigger.actions.iter().map(|it| &it.span));
-                    trigger.condition.iter().for_each(|it| out.argument("condition", &it.span));
-                });
-            }
-        });
-        if self.lines.len() == before + 2 {
-            self.lines.truncate(before);
-        }
-    }
-
-    fn conditions(&mut self, kind: &str, conditions: &[Condition]) {
-        for it in conditions {
-            self.block(kind, &[], Some(&it.header), |out| {
-                out.argument("condition", &it.condition.span);
-                out.argument("error_message", &it.error_message.span);
-            });
-        }
+        let Some(first) = references.first() else { return };
+        let items =
+            Line::joined(references.iter().map(|it| hcl::inline(&it.span, self.mask)), ", ");
+        let list = Line::of(Role::Plain, "[").followed_by(items).with(Role::Plain, "]");
+        self.setting("depends_on", list, Some(&first.span));
     }
 
     fn block(
@@ -240,16 +172,6 @@ impl Listing<'_> {
             true => self.setting(name, hcl::inline(value, self.mask), Some(value)),
             false => self.as_written(value),
         }
-    }
-
-    fn list<'s>(&mut self, name: &str, items: impl Iterator<Item = &'s Span> + Clone) {
-        let Some(first) = items.clone().next() else { return };
-        let items = Line::joined(items.map(|it| hcl::inline(it, self.mask)), ", ");
-        self.setting(
-            name,
-            Line::of(Role::Plain, "[").followed_by(items).with(Role::Plain, "]"),
-            Some(first),
-        );
     }
 
     fn setting(&mut self, name: &str, value: Line, at: Option<&Span>) {
