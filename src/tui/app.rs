@@ -268,12 +268,17 @@ impl App {
     /// The plan whose errors are drawn above the view.
     fn problem_pane(&self) -> Option<&Planned> {
         self.planned().filter(|it| {
-            let is_shown_already = it.last_good.is_none() && self.tab().view.shows_errors();
             it.latest.summary.errors > 0
                 && self.dismissed != Some(it.latest.id)
-                && !is_shown_already
+                && !self.view_shows_errors_of(it)
                 && self.view_is_live()
         })
+    }
+
+    fn view_shows_errors_of(&self, planned: &Planned) -> bool {
+        planned.latest.summary.errors > 0
+            && planned.last_good.is_none()
+            && self.tab().view.shows_errors()
     }
 
     fn reading_age(&self) -> Option<Duration> {

@@ -61,6 +61,14 @@ impl Canvas<'_> {
     }
 
     pub fn clear(&mut self, area: Rect) {
+        // A wide character just outside would cover the area's first cell.
+        for y in (area.top()..area.bottom()).filter(|_| area.x > 0) {
+            if let Some(cell) =
+                self.buffer.cell_mut((area.x - 1, y)).filter(|it| it.symbol().width() > 1)
+            {
+                cell.set_symbol(" ");
+            }
+        }
         Clear.render(area.intersection(self.buffer.area), self.buffer);
         self.paint(area, Ui::Background);
     }
@@ -290,6 +298,13 @@ mod tests {
         assert_eq!(wrapped("  one two three four", 10), "  one two\n  three\n  four");
         assert_eq!(wrapped("日本語の名前", 5), "日本\n語の\n名前");
         assert_eq!(plain_text(&hanging(&plain("a: "), &plain("123456"), 7)), "a: 1234\n   56");
+    }
+
+    #[test]
+    fn a_wide_character_is_not_left_reaching_into_a_cleared_area() {
+        let buffer = &mut Buffer::with_lines(["a東京"]);
+        Canvas { buffer, theme: &Theme::default() }.clear(Rect::new(2, 0, 3, 1));
+        assert_eq!(*buffer, Buffer::with_lines(["a    "]));
     }
 
     #[test]

@@ -82,8 +82,7 @@ impl View for CompareView {
         let attributes = self.attributes.get().filter(|_| self.row().is_some());
         let (rows, differences_only, focused) =
             (&self.rows, self.differences_only, !self.in_attributes);
-        let mut table =
-            Rows { pair, rows, cursor: &mut self.cursor, current, differences_only, focused };
+        let mut table = Rows { pair, rows, cursor: &mut self.cursor, differences_only, focused };
         let most = match (area.height, self.in_attributes) {
             (..14, true) => 0,
             (..14, false) => area.height,

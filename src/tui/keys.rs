@@ -166,7 +166,7 @@ pub const GROUPS: &[Group] = &[
         bind("enter", Command::Open, "open or fold", ""),
         bind("-", Command::FoldAll, "fold all", ""),
         bind("+ =", Command::UnfoldAll, "unfold all", ""),
-        bind("tab", Command::NextPane, "next pane", ""),
+        bind("tab", Command::NextPane, "next pane", "pane"),
         bind("esc", Command::Back, "back; clear the filter", ""),
     ] },
     Group { title: "Everywhere", scope: Scope::Everywhere, bindings: &[

@@ -117,7 +117,10 @@ impl View for PlanView {
         let [list_area, detail_area] = area.layout(&layout);
         list.draw(canvas, list_area);
         self.detail_area = detail_area;
-        match self.page.get().filter(|_| self.subject.is_some()) {
+        // The last page stays until the next is ready, unless it shows what should be hidden again.
+        let is_safe =
+            self.page.key().is_some_and(|it| it.show.reveal.is_empty() || it.show == self.show);
+        match self.page.get().filter(|_| self.subject.is_some() && is_safe) {
             Some(page) => page.draw(canvas, detail_area, &mut self.pager, self.in_detail),
             None => _ = canvas.pane(detail_area, &Line::default(), self.in_detail),
         }

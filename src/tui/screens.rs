@@ -23,8 +23,10 @@ pub fn loading(canvas: &mut Canvas<'_>, area: Rect, mode: Mode, progress: &Snaps
         Line::default(),
     ];
     // Without keys: until the plan is done, nothing knows which text is secret.
-    let active =
-        progress.active.iter().map(|it| Line::of(Role::Muted, it.instance.path().to_string()));
+    let mut blocks: Vec<String> =
+        progress.active.iter().map(|it| it.instance.path().to_string()).collect();
+    blocks.dedup();
+    let active = blocks.into_iter().map(|it| Line::of(Role::Muted, it));
     let rows = active.chain(std::iter::repeat(Line::default())).take(ACTIVE_ROWS);
     lines.extend(rows.map(|line| fit(&line, BAR_CELLS)));
     lines.push(Line::default());

@@ -62,8 +62,8 @@ fn slow_calls(plan: &Plan, mask: &Mask) -> Vec<Line> {
     let remembered = calls.iter().filter(|(_, remembered, ..)| *remembered).count();
     let total = format!("{} · {remembered} answered from memory", plural(calls.len(), "call"));
     let rows = calls.iter().take(SLOWEST_CALLS).map(|(took, remembered, name, address)| {
-        Line::of(Role::Number, format!("{:>9.1} ms  ", took.as_secs_f64() * 1000.0))
-            .with(Role::Name, format!("{name:<22} "))
+        Line::of(Role::Number, format!("{:>5} ms  ", took.as_millis()))
+            .with(Role::Name, format!("{name:<20} "))
             .followed_by(mask.address(Role::Plain, address))
             .with(Role::Muted, if *remembered { "  remembered" } else { "" })
     });

@@ -1,12 +1,18 @@
 //! Every integration test, built as one binary so that the crate is linked once.
 
 mod cli;
+mod explorer;
 #[cfg(unix)]
 mod faults;
 mod planner;
 #[cfg(unix)]
 mod plugins;
+#[cfg(unix)]
+mod pty;
 mod report;
 mod scenario;
+mod screen;
+#[cfg(unix)]
+mod terminal;
 #[cfg(unix)]
 mod workspace;

@@ -144,7 +144,9 @@ impl App {
 
     /// A pane for errors until the user puts it away, and otherwise a line. Gives the rows it took.
     fn draw_problems(&self, canvas: &mut Canvas<'_>, area: Rect) -> u16 {
-        let Some(planned) = self.planned() else { return 0 };
+        let Some(planned) = self.planned().filter(|it| !self.view_shows_errors_of(it)) else {
+            return 0;
+        };
         let summary = &planned.latest.summary;
         let Some(headline) = &summary.headline else { return 0 };
         let alert = match planned.last_good {

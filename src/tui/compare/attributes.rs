@@ -3,18 +3,20 @@
 use ratatui::layout::{Margin, Rect};
 
 use super::pair::Pair;
+use crate::diagnostic::Diagnostic;
 use crate::plan::Mode;
-use crate::report::compare::{self, AttributeRow};
+use crate::report::compare::{self, AttributeRow, Subject};
 use crate::report::words::plural;
-use crate::report::{Line, Role};
-use crate::tui::canvas::{Canvas, below, cells, clip_middle, fit, wrap, wrap_all};
+use crate::report::{Line, Role, diagnostics};
+use crate::tui::canvas::{Canvas, below, cells, clip_middle, fit, hanging, wrap, wrap_all};
 use crate::tui::keys::Command;
 use crate::tui::screens::offers;
 use crate::tui::scroll::Pager;
+use crate::tui::selection::Selection;
 
 const RULE: &str = " │ ";
-/// The most of a side's errors that its column shows.
-const ERROR_LINES: usize = 60;
+/// The most errors that a side's column shows.
+const ERRORS: usize = 5;
 
 pub struct Attributes {
     title: Line,
@@ -38,12 +40,13 @@ impl Attributes {
             offers(&[(Command::ToggleUnchanged, if show_same { "hides" } else { "shows" })]);
         let caption = Line::of(Role::Muted, format!("{} the same: ", plural(same, "attribute")))
             .followed_by(toggle);
-        let absent = [0, 1].map(|side| match (&subject.cells[side], &pair.errors[side]) {
-            (cell, _) if cell.in_planned_state => Vec::new(),
-            (cell, errors) if errors.is_empty() => vec![cell.summary.clone()],
-            (_, errors) => {
-                errors.iter().filter(|it| it.width() > 0).take(ERROR_LINES).cloned().collect()
-            }
+        let absent = [0, 1].map(|side| match &subject.cells[side] {
+            cell if cell.in_planned_state => Vec::new(),
+            cell if !cell.summary.is_empty() => vec![cell.summary.clone()],
+            cell => [cell.status.clone()]
+                .into_iter()
+                .chain(errors(pair, side, &subject.subject))
+                .collect(),
         });
         Self {
             title: Line::of(Role::Heading, &pair.addresses[row]),
@@ -94,17 +97,32 @@ impl Attributes {
     }
 
     fn lines(&self, row: &AttributeRow, widths: [usize; 3]) -> Vec<Line> {
-        let label = match row.same {
-            true => Line::of(Role::Muted, format!("  {}", row.label)),
-            false => Line::of(Role::Warning, "≠ ").followed_by(row.label.clone()),
+        let (sign, label) = match row.same {
+            true => ("  ", row.label.clone().tinted(Role::Muted)),
+            false => ("≠ ", row.label.clone()),
         };
         let [left, right] = [0, 1].map(|side| match (self.absent[side].is_empty(), row.same) {
             (false, _) => Vec::new(),
             (true, true) => wrap(&row.cells[side].clone().tinted(Role::Muted), widths[side + 1]),
             (true, false) => wrap(&row.cells[side], widths[side + 1]),
         });
-        abreast([wrap(&label, widths[0]), left, right], widths)
+        abreast([hanging(&Line::of(Role::Warning, sign), &label, widths[0]), left, right], widths)
     }
+}
+
+/// The subject's own errors, or else its side's. A column is too narrow for their excerpts.
+fn errors(pair: &Pair, side: usize, subject: &Subject) -> Vec<Line> {
+    let (all, address) =
+        (&pair.comparison.sides[side].errors, Selection::from(subject).to_string());
+    let is_own = |it: &Diagnostic| it.address.as_ref() == Some(&address);
+    let has_own = all.iter().any(is_own);
+    let lines = all.iter().filter(|it| !has_own || is_own(it)).take(ERRORS).flat_map(|it| {
+        // Masked whole, since a secret may span lines.
+        let detail = pair.mask.text(&it.detail);
+        let detail: Vec<_> = detail.lines().map(|line| Line::of(Role::Plain, line)).collect();
+        [diagnostics::headline(it, &pair.mask)].into_iter().chain(detail)
+    });
+    lines.collect()
 }
 
 fn abreast(columns: [Vec<Line>; 3], widths: [usize; 3]) -> Vec<Line> {

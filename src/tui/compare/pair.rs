@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use crate::plan::{Mode, Plan};
 use crate::report::compare::{Comparison, Subject};
+use crate::report::words::Badge;
 use crate::report::{Line, Mask, Role, diagnostics};
 use crate::source::Span;
 use crate::tui::screens;
@@ -14,28 +15,26 @@ pub struct Pair {
     sides: [Arc<Shown>; 2],
     /// Of both plans: what is secret in one is hidden in the other.
     pub mask: Mask,
-    /// With the differences first.
+    /// With the differences first, and among them the orphans.
     pub comparison: Comparison,
     pub differences: usize,
     /// The masked address of each row.
     pub addresses: Vec<String>,
     /// What the widest address with its badges, and the widest cell of each side, would like.
     pub natural: [usize; 3],
-    /// Each side's errors in full.
-    pub errors: [Vec<Line>; 2],
-    /// Both, under their modes' names.
+    /// Each side's errors in full, under its mode's name.
     pub problems: Vec<Line>,
 }
 
 impl Pair {
     /// Where a cell's summary starts.
-    pub const STATUS_CELLS: usize = 10;
+    pub const STATUS_CELLS: usize = 11;
 
     pub fn of(sides: [Arc<Shown>; 2]) -> Self {
         let plans = sides.each_ref().map(|it| &it.plan);
         let mask = Mask::of(plans);
         let mut comparison = Comparison::of(plans, &mask);
-        comparison.rows.sort_by_key(|row| row.same);
+        comparison.rows.sort_by_key(|row| (row.same, !row.badges.contains(&Badge::Orphan)));
         let mut natural = [0; 3];
         for row in &comparison.rows {
             let badges = screens::badges(&row.badges, usize::MAX).width() + 1;
@@ -62,7 +61,6 @@ impl Pair {
             mask,
             comparison,
             natural,
-            errors,
         }
     }
 

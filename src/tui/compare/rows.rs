@@ -4,27 +4,25 @@ use ratatui::layout::Rect;
 
 use super::TITLE;
 use super::pair::Pair;
-use crate::plan::Mode;
 use crate::report::compare::{Cell, Row};
 use crate::report::{Line, Role, diagnostics};
 use crate::tui::canvas::{Canvas, below, cells, clip_middle, fit, row, share};
 use crate::tui::keys::Command;
 use crate::tui::screens::{self, offers};
 use crate::tui::scroll::Cursor;
-use crate::tui::theme::Ui;
 
 /// The cursor, the sign of a difference and a space.
 const LEAD: usize = 3;
 const RULE: &str = " │ ";
-/// Enough for any mode's name.
-const NARROWEST_CELL: usize = 18;
+/// From this width on, summaries line up.
+const ROOMY_CELL: usize = 32;
+/// Longer addresses are shortened to make room for values.
+const MODEST_ADDRESS: usize = 52;
 
 pub struct Rows<'a> {
     pub pair: &'a Pair,
     pub rows: &'a [usize],
     pub cursor: &'a mut Cursor,
-    /// The header's mode.
-    pub current: Mode,
     pub differences_only: bool,
     pub focused: bool,
 }
@@ -103,8 +101,9 @@ impl Rows<'_> {
     fn widths(&self, width: usize) -> [usize; 3] {
         let room = width.saturating_sub(LEAD + 2 * RULE.chars().count() + 1);
         let [label, left, right] = self.pair.natural;
-        let wanted = [left, right].map(|it| it.max(NARROWEST_CELL + 8));
-        let label = label.min((room / 2).max(room.saturating_sub(wanted[0] + wanted[1])));
+        let wanted = [left, right].map(|it| it.max(ROOMY_CELL));
+        let most = (room / 2).min(MODEST_ADDRESS).max(room.saturating_sub(wanted[0] + wanted[1]));
+        let label = label.min(most);
         let [left, right] = share(wanted, room - label);
         [label, left + (room - label - left - right) / 2, right + (room - label - left - right) / 2]
     }
@@ -112,9 +111,8 @@ impl Rows<'_> {
     fn draw_heading(&self, canvas: &mut Canvas<'_>, area: Rect, [label, widths @ ..]: [usize; 3]) {
         let mut rest = canvas.line(area, &fit(&Line::default(), LEAD + label));
         for (side, width) in self.pair.comparison.sides.iter().zip(widths) {
-            rest = canvas.label(rest, RULE, Ui::Border);
-            let role = if side.mode == self.current { Role::Accent } else { Role::Heading };
-            let name = Line::of(role, side.mode.name().to_uppercase());
+            rest = canvas.line(rest, &Line::of(Role::Muted, RULE));
+            let name = Line::of(Role::Heading, side.mode.name().to_uppercase());
             let counted = name.clone().with(Role::Plain, " ").followed_by(side.counts.clone());
             rest = canvas
                 .line(rest, &fit(if counted.width() <= width { &counted } else { &name }, width));
@@ -140,8 +138,8 @@ fn line(row: &Row, [label_width, widths @ ..]: [usize; 3], is_current: bool) -> 
 fn cell(cell: &Cell, width: usize) -> Line {
     let status = match cell.status.width() {
         0 => Line::default(),
-        used if width < 2 * NARROWEST_CELL => fit(&cell.status, used + 2),
-        used => fit(&cell.status, Pair::STATUS_CELLS.max(used + 1)),
+        used if width < ROOMY_CELL => fit(&cell.status, used + 2),
+        used => fit(&cell.status, Pair::STATUS_CELLS.max(used + 2)),
     };
     let room = width.saturating_sub(status.width());
     // Half of "not in planned state" says less than the status alone.

@@ -7,7 +7,7 @@ use unicode_width::UnicodeWidthStr;
 use super::facet::Facet;
 use super::marks::Marks;
 use super::tree::Tree;
-use crate::plan::{Action, Flags, InstanceKind};
+use crate::plan::{Action, Flags, InstanceKind, Outcome};
 use crate::report::{Line, Role, words};
 use crate::tui::canvas::{Canvas, below, cells, clip_middle, fit, row};
 use crate::tui::keys::Command;
@@ -150,15 +150,21 @@ impl List<'_> {
         self.mark_matches(canvas, rest, &label.to_string());
     }
 
-    /// The badges that fit whole, then why it is an orphan if that does.
+    /// The badges that fit whole, then a remark if that does.
     fn notes(&self, node: &Node, room: usize) -> Line {
         let Item::Instance(place) = node.item else { return node.note.clone() };
         let badges = screens::badges(&node.badges, room);
-        let InstanceKind::Orphan(why) = self.shown.plan.instances[place].kind else {
-            return badges;
+        let instance = &self.shown.plan.instances[place];
+        let remark = match (
+            instance.kind,
+            instance.outcome,
+            [&instance.previous, &instance.prior, &instance.planned],
+        ) {
+            (InstanceKind::Orphan(why), ..) => words::orphan_reason(why),
+            (_, Outcome::Done, [None, None, None]) => "not in the state".to_owned(),
+            _ => return badges,
         };
-        let explained =
-            badges.clone().with(Role::Muted, format!(" · {}", words::orphan_reason(why)));
+        let explained = Line::joined([badges.clone(), Line::of(Role::Muted, remark)], " · ");
         if explained.width() <= room { explained } else { badges }
     }
 

@@ -15,7 +15,7 @@ const LEAD: usize = 2;
 /// Columns are sized for values up to this wide before longer ones get any room.
 const MODEST: usize = 30;
 /// The least room in which a row's last value is wrapped where it stands.
-const WRAPS_IN: usize = 28;
+const WRAPS_IN: usize = 24;
 /// The column that the other two are read against.
 const REFRESHED: usize = 1;
 
@@ -106,13 +106,17 @@ impl Table {
             true => width,
             false => indent + widths[0] + GAP + widths[1],
         };
-        if note_fits && row.label.width() <= label_width {
-            let mut lines = hanging(&label.padded(indent).followed_by(before), &last, edge);
-            lines[0] = std::mem::take(&mut lines[0]).padded(note_at).followed_by(note);
-            return lines;
+        if row.label.width() > label_width {
+            let values = hanging(&before.indented(indent), &last, edge);
+            return wrap(&beside(label, note), width).into_iter().chain(values).collect();
         }
-        let mut lines = wrap(&beside(label, note), width);
-        lines.extend(hanging(&before.indented(indent), &last, edge));
+        let mut lines = hanging(&label.padded(indent).followed_by(before), &last, edge);
+        if note_fits {
+            lines[0] = std::mem::take(&mut lines[0]).padded(note_at).followed_by(note);
+        } else {
+            let note = Line::of(Role::Muted, "↑ ").followed_by(note);
+            lines.extend(wrap(&note.indented(note_at.saturating_sub(2)), width));
+        }
         lines
     }
 }
