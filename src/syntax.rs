@@ -13,9 +13,10 @@ mod tests;
 use std::sync::Arc;
 
 pub use body::{Attribute, Block, Body, Content, Expected};
+pub use complaint::old_line_ends;
 pub use expr::{BinaryOperator, Call, Expr, ExprKind, For, TemplatePart, UnaryOperator};
 
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Severity};
 use crate::source::{SourceFile, Span};
 use lower::Source;
 
@@ -23,7 +24,11 @@ use lower::Source;
 pub fn parse_file(file: &Arc<SourceFile>) -> Result<Body, Diagnostic> {
     complaint::refuse_binary(file)?;
     let parsed = if file.is_json() { json::parse(file) } else { Source::whole(file).parse_body() };
-    parsed.map_err(|error| complaint::merge_conflict(file).unwrap_or(error))
+    parsed.map_err(|error| {
+        complaint::merge_conflict(file)
+            .or_else(|| old_line_ends(file, Severity::Error))
+            .unwrap_or(error)
+    })
 }
 
 /// One expression in native syntax, as given to `-var`.

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Severity};
 use crate::host::{Entry, EntryKind, Flavor, Host};
 use crate::source::SourceFile;
 use crate::syntax::{self, Body};
@@ -33,6 +33,11 @@ impl Parsed {
             syntax::parse_file(&file)
         };
         Self { bytes, file, body }
+    }
+
+    /// For a file that parses, but not as its writer meant.
+    pub fn warning(&self) -> Option<Diagnostic> {
+        syntax::old_line_ends(&self.file, Severity::Warning).filter(|_| self.body.is_ok())
     }
 }
 

@@ -97,9 +97,9 @@ impl Inputs<'_> {
     fn add_file(&mut self, path: &Path) {
         let file = path.to_string_lossy();
         let bytes = self.host.files.read(path).map_err(|error| unreadable(&file, &error));
-        let Some(body) = self.reader.keep(bytes.and_then(|it| Parsed::new(&file, it).body)) else {
-            return;
-        };
+        let Some(parsed) = self.reader.keep(bytes).map(|it| Parsed::new(&file, it)) else { return };
+        self.reader.diagnostics.extend(parsed.warning());
+        let Some(body) = self.reader.keep(parsed.body) else { return };
         if let Some(block) = body.loose_content().blocks_of("variable").next() {
             let detail = "A variable file only sets values, as name = value. Declare variables in a .tf file.";
             return self.reader.error(

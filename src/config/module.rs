@@ -16,6 +16,7 @@ pub fn build(files: &[ModuleFile], flavor: Flavor, is_root: bool) -> (Module, Di
     let (mut gathered, mut settings) = (Gathered::default(), Settings::default());
     let mut unread = Diagnostics::new();
     for ModuleFile { parsed, is_override } in files {
+        reader.diagnostics.extend(parsed.iter().filter_map(|it| it.warning()));
         match parsed.as_ref().map(|parsed| (&parsed.body, &parsed.file)) {
             Ok((Ok(body), _)) => {
                 let blocks = gathered.add_file(reader, body, *is_override);

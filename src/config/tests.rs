@@ -90,6 +90,15 @@ fn a_byte_order_mark_is_refused_only_in_json() {
 }
 
 #[test]
+fn warns_of_a_comment_that_swallows_the_file() {
+    let found = diagnostics(&[("main.tf", "# Note\rlocals {\r}\r")]);
+    assert_eq!(
+        found.iter().map(|it| (&*it.summary, it.is_error())).collect::<Vec<_>>(),
+        [("Invalid line ends", false)]
+    );
+}
+
+#[test]
 fn a_syntax_error_hides_what_follows_from_it() {
     let files = [("main.tf", "locals { a = }"), ("override.tf", "locals { a = 1 }")];
     assert_eq!(errors(&diagnostics(&files)), ["main.tf:1 Invalid expression"]);

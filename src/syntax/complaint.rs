@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::lower::Source;
 use super::repair::{self, Ending, Fault, Frame, Inside, Scan, Stage, Start};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Severity};
 use crate::source::{SourceFile, Span};
 
 pub(super) fn refuse_binary(file: &Arc<SourceFile>) -> Result<(), Diagnostic> {
@@ -44,6 +44,15 @@ pub(super) fn merge_conflict(file: &Arc<SourceFile>) -> Option<Diagnostic> {
     Some(error.at(&file.span(at..at + marker.len())).hint(hint))
 }
 
+/// Terraform reads such a file as one line. If that starts with a comment, it sees nothing and says nothing.
+pub fn old_line_ends(file: &Arc<SourceFile>, severity: Severity) -> Option<Diagnostic> {
+    let text = file.text().trim_end();
+    let at = text.find('\r').filter(|_| !file.is_json() && !text.contains('\n'))?;
+    let detail = "The lines of this file end in CR alone, so all of it is read as one line.";
+    let found = Diagnostic::new(severity, "Invalid line ends", detail).at(&file.span(at..at));
+    Some(found.hint("Save it with LF or CRLF line ends."))
+}
+
 pub(super) fn too_deep(span: &Span) -> Diagnostic {
     let detail = "This has more levels of brackets, blocks, conditionals or chained steps than planscope reads.";
     Diagnostic::error("Nested too deeply", detail)
@@ -77,6 +86,11 @@ pub(super) fn of_scan(source: &Source<'_>, scan: &Scan<'_>) -> Option<Diagnostic
             Diagnostic::error("Invalid multi-line string", "The line ends inside a quoted string.")
                 .hint("Add the closing quote. For several lines, write \\n or use a heredoc.")
         }
+        Fault::CarriageReturn => Diagnostic::error(
+            "Invalid character",
+            "The text holds a carriage return without a line feed.",
+        )
+        .hint("Remove it, or write \\r in a quoted string."),
         Fault::UnknownDirective => Diagnostic::error(
             "Invalid template control keyword",
             "After %{ comes if, else, endif, for or endfor.",
@@ -182,7 +196,7 @@ fn expectation(
             ("Invalid expression", "A value should start here.")
         }
         _ if message.contains("traversal operator") => {
-            ("Invalid attribute name", "A name should follow the dot.")
+            ("Invalid attribute name", "A name should follow the dot. An index goes in brackets.")
         }
         Inside::Brackets(b']' | b'}') if opens_for() => (
             "Invalid 'for' expression",

@@ -17,6 +17,13 @@ use crate::value::{Name, Type, Value};
 
 pub(super) fn parse(file: &Arc<SourceFile>) -> Result<Body, Diagnostic> {
     let whole = file.span(0..file.text().len());
+    if whole.text().trim().is_empty() {
+        let error =
+            Diagnostic::error("Missing value", "The file is empty, which JSON doesn't allow.");
+        return Err(error
+            .at(&file.span(whole.range().end..whole.range().end))
+            .hint("Write {} in it, or delete it."));
+    }
     refuse_depth(&whole)?;
     let root = value(&inner(&whole, decode(&whole)?), Strings::Templates)?;
     if !matches!(root.kind, ExprKind::Object(_) | ExprKind::Tuple(_)) {

@@ -17,6 +17,9 @@ use crate::limits::NESTING;
 /// No token starts with this, so the library stops where it is written.
 const REFUSED: u8 = b';';
 
+const CONTINUES: [char; 15] =
+    ['.', '[', '(', '+', '-', '*', '/', '%', '?', '<', '>', '=', '!', '&', '|'];
+
 pub(super) struct Scan<'a> {
     text: &'a str,
     at: usize,
@@ -75,6 +78,7 @@ pub(super) enum Fault {
     TooDeep,
     OpenComment,
     LineEndInString,
+    CarriageReturn,
     UnknownDirective,
     StrayDirective,
     OpenDirective(&'static str),
@@ -124,7 +128,9 @@ fn number_length(rest: &[u8]) -> usize {
     let digits =
         |from: usize| from + rest[from..].iter().take_while(|c| c.is_ascii_digit()).count();
     let mut end = digits(0);
-    if let [b'.', b'0'..=b'9', ..] = rest[end..] {
+    if let [b'.', b'0'..=b'9', ..] | [b'.', b'e' | b'E', b'0'..=b'9' | b'+' | b'-', ..] =
+        rest[end..]
+    {
         end = digits(end + 1);
     }
     match rest[end..] {
@@ -229,6 +235,10 @@ impl<'a> Scan<'a> {
 
     fn token(&mut self) {
         match self.innermost().inside {
+            // After a closing bracket, the library would read on across the line end.
+            Inside::Body { statement: None, .. } if self.rest().starts_with(CONTINUES) => {
+                return self.fill(1, REFUSED);
+            }
             Inside::Body { statement: None, in_value } => {
                 self.set(Inside::Body { statement: Some(self.at), in_value });
             }
@@ -251,7 +261,10 @@ impl<'a> Scan<'a> {
             // The library refuses an index with a leading zero.
             [b'.', index @ ..] => {
                 self.at += 1;
-                self.fill(index.iter().take_while(|c| c.is_ascii_digit()).count(), b'1');
+                let digits = index.iter().take_while(|c| c.is_ascii_digit()).count();
+                // Terraform reads `a.0.1` as one index, a fraction, and refuses it.
+                let is_fraction = digits > 0 && matches!(index[digits..], [b'.', b'0'..=b'9', ..]);
+                self.fill(digits, if is_fraction { REFUSED } else { b'1' });
             }
             number @ [b'0'..=b'9', ..] => self.fill(number_length(number), b'0'),
             [b'-', ..] => self.at += 1,
@@ -311,6 +324,9 @@ impl<'a> Scan<'a> {
             ([b'\\', b'\\' | b'"', ..], Ending::Quote) => self.fill(2, b' '),
             ([b'"', ..], Ending::Quote) => self.end_template(1)?,
             ([b'\n', ..], Ending::Quote) => return Err(Fault::LineEndInString),
+            ([b'\r', next, ..], Ending::Quote | Ending::Marker(_)) if *next != b'\n' => {
+                return Err(Fault::CarriageReturn);
+            }
             ([b'\n', ..], Ending::Marker(marker)) => {
                 self.fill(1, b' ');
                 if let Some((line, _)) = self.rest().split_once('\n')
@@ -320,7 +336,7 @@ impl<'a> Scan<'a> {
                 }
             }
             (bytes, _) => {
-                let plain = bytes[1..].iter().take_while(|c| !b"$%\\\"\n".contains(c)).count();
+                let plain = bytes[1..].iter().take_while(|c| !b"$%\\\"\r\n".contains(c)).count();
                 self.fill(1 + plain, b' ');
             }
         }

@@ -88,7 +88,10 @@ fn reads_layouts_that_the_library_refuses() {
         ("[<<E\nE\n, <<E\nb\nE\n]", r#"["" "b\n"]"#),
         ("{\na = <<E\n1\nE\nb = 2\n}", r#"{"a"="1\n" "b"=2}"#),
         ("[1, # a\rb\r\r\n2]", "[1 2]"),
-        ("[18446744073709551617, 1.5e3, a-1, x.01]", "[18446744073709551617 1500 a-1 x[1]]"),
+        (
+            "[18446744073709551617, 1.5e3, 1.e3, a-1, x.01]",
+            "[18446744073709551617 1500 1000 a-1 x[1]]",
+        ),
     ]);
 }
 
@@ -138,6 +141,10 @@ fn names_the_mistake_and_its_line() {
         ("\na {\n  b {\n  }\n", "2: Unclosed configuration block"),
         ("a {\n}\n}\n", "3: Argument or block definition required"),
         ("a {\n  x =\n}\n", "2: Invalid expression"),
+        ("x = f(1)\n+ 1\n", "2: Argument or block definition required"),
+        ("x = a.0.1\n", "1: Invalid attribute name"),
+        ("x = 1\ry = 2\r", "1: Invalid line ends"),
+        ("x = <<E\na\rb\nE\n", "2: Invalid character"),
         ("x = 1,\n", "1: Unexpected comma after argument"),
         ("x = 1\nx = 2\n", "2: Attribute redefined"),
         ("x = \"a\ny = 1\n", "1: Invalid multi-line string"),
@@ -156,6 +163,7 @@ fn names_the_mistake_and_its_line() {
         assert_eq!(failure("main.tf", text), wanted, "{text}");
     }
     assert_eq!(failure("a.tf.json", "{\n\"a\": 1\n\"b\": 2}"), "3: Invalid JSON");
+    assert_eq!(failure("a.tf.json", "\n"), "2: Missing value");
     assert_eq!(failure("a.tf.json", "1"), "1: Root value must be object");
 }
 
