@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::{Settings, Tool};
-use crate::host::{Files, Flavor};
+use crate::host::{Entry, Files, Flavor};
 
 /// What `init` wrote decides. Without that, the directory's files do, and then which tool is installed.
 pub fn detect_flavor(settings: &Settings, files: &dyn Files) -> Flavor {
@@ -17,13 +17,13 @@ pub fn detect_flavor(settings: &Settings, files: &dyn Files) -> Flavor {
         _ => installed(Flavor::OpenTofu).then_some(Flavor::OpenTofu),
     };
     let by_files = || {
+        let entries = files.list(".".as_ref()).ok()?;
         let is_opentofu = |name: &str| {
             name == ".opentofu-version"
-                || name.ends_with(".tofu")
-                || name.ends_with(".tofu.json")
+                || is_for_opentofu_alone(name, &entries)
                 || name.ends_with(".tf") && text(name.as_ref()).is_some_and(|it| has_keys(&it))
         };
-        let entries = files.list(".".as_ref()).ok()?;
+
         entries.iter().any(|entry| is_opentofu(&entry.name)).then_some(Flavor::OpenTofu)
     };
     let by_environment = || {
@@ -34,6 +34,14 @@ pub fn detect_flavor(settings: &Settings, files: &dyn Files) -> Flavor {
         .or_else(by_files)
         .or_else(by_environment)
         .unwrap_or(Flavor::Terraform)
+}
+
+/// A `.tofu` file beside a `.tf` twin is how one module serves both tools, so that says nothing.
+fn is_for_opentofu_alone(name: &str, entries: &[Entry]) -> bool {
+    [(".tofu", ".tf"), (".tofu.json", ".tf.json")].iter().any(|(own, shared)| {
+        let twin = name.strip_suffix(own).map(|stem| format!("{stem}{shared}"));
+        twin.is_some_and(|twin| entries.iter().all(|entry| entry.name != twin))
+    })
 }
 
 /// By the command in a lock file's heading, or else by the registry.
@@ -53,6 +61,14 @@ fn has_keys(source: &str) -> bool {
 mod tests {
     use super::*;
     use crate::host::Snapshot;
+
+    #[test]
+    fn a_tofu_file_with_a_twin_decides_nothing() {
+        let files = Snapshot::of([("a.tf", ""), ("a.tofu", ""), ("a.tofu.json", "")]);
+        let entries = files.list(".".as_ref()).unwrap();
+        assert!(!is_for_opentofu_alone("a.tofu", &entries));
+        assert!(is_for_opentofu_alone("a.tofu.json", &entries));
+    }
 
     #[test]
     fn what_init_wrote_wins_over_file_names() {
