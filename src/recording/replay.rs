@@ -23,8 +23,10 @@ pub struct Replay {
     name: String,
     recording: Recording,
     options: Options,
-    loaded: OnceLock<Result<(Arc<Inputs>, Arc<Providers>), Diagnostics>>,
+    loaded: OnceLock<Loaded>,
 }
+
+type Loaded = Result<(Arc<Inputs>, Arc<Providers>), Diagnostics>;
 
 impl Replay {
     pub fn new(name: &str, recording: Recording) -> Result<Self, Diagnostic> {
@@ -72,7 +74,7 @@ impl Replay {
         Some(Plan { options: options.clone(), ..saved.into_plan() })
     }
 
-    fn loaded(&self) -> &Result<(Arc<Inputs>, Arc<Providers>), Diagnostics> {
+    fn loaded(&self) -> &Loaded {
         self.loaded.get_or_init(|| {
             Ok((Arc::new(self.load()?), Providers::replay(self.recording.answers.clone())?))
         })

@@ -76,7 +76,14 @@ impl StateReader {
             run.env("TF_DATA_DIR", ".terraform").stdout(FAILED)
         };
         // This fails on a workspace that doesn't exist, before a pull could create it.
-        run("init").await?;
+        run("init").await.map_err(|error| {
+            if !error.detail.contains("Failed to select workspace") {
+                return error;
+            }
+            let detail = format!("The {backend} backend has no workspace named {workspace:?}.");
+            Diagnostic::error("Unable to find remote state", detail)
+                .hint("Check the data source's `workspace` and `config`.")
+        })?;
         parse(&format!("The state in the {backend} backend"), state_in(&run("state pull").await?))
     }
 }
