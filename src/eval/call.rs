@@ -182,11 +182,15 @@ impl Evaluator<'_> {
     fn convert(&mut self, expr: &Expr, ty: &Expr) -> Value {
         let Some(value) = self.sound_value(expr) else { return Value::dynamic() };
         let converted = TypeConstraint::parse_strictly(ty).and_then(|constraint| {
+            if !value.is_known() {
+                return Ok(constraint.unknown());
+            }
             constraint.apply(&value).map_err(|error| {
                 Diagnostic::error("Invalid function argument", format!("convert failed: {error}."))
             })
         });
-        converted.unwrap_or_else(|error| self.fail(error, &expr.span))
+        let converted = converted.unwrap_or_else(|error| self.fail(error, &expr.span));
+        converted.deeply_unmarked().marked(value.deep_marks())
     }
 }
 

@@ -46,6 +46,7 @@ fn change(value: &Value, to: &Type) -> Result<Value, PathError> {
             elements(value, element).map(|(element, items)| Value::list(element, items))
         }
         (Kind::List(..) | Kind::Set(..) | Kind::Tuple(_), Type::Set(element)) => {
+            refuse_uneven(value, element)?;
             elements(value, element).map(|(element, items)| Value::set(element, items))
         }
         (Kind::Map(_, fields) | Kind::Object(fields), Type::Map(element)) => {
@@ -70,6 +71,20 @@ fn convert_child((step, child): (Step, &Value), to: &Type) -> Result<Value, Path
     convert(child, to).map_err(|error| error.inside(step))
 }
 
+/// For a set, Terraform does not unify an `any` that lies inside the elements.
+fn refuse_uneven(value: &Value, wanted: &Type) -> Result<(), PathError> {
+    if *wanted == Type::Dynamic || !wanted.has_dynamic() {
+        return Ok(());
+    }
+    let mut types = value.children().filter_map(|it| Some(convert(it, wanted).ok()?.ty()));
+    let is_uneven = types.next().is_some_and(|first| types.any(|ty| ty != first));
+    if is_uneven { Err(mixed()) } else { Ok(()) }
+}
+
+fn mixed() -> PathError {
+    PathError::new("all elements must have the same type")
+}
+
 /// Converts a container's children to one type, and works out what `any` in it stands for.
 fn elements(value: &Value, wanted: &Arc<Type>) -> Result<(Arc<Type>, Vec<Value>), PathError> {
     if let Kind::List(from, _) | Kind::Set(from, _) | Kind::Map(from, _) = &value.kind {
@@ -85,7 +100,6 @@ fn elements(value: &Value, wanted: &Arc<Type>) -> Result<(Arc<Type>, Vec<Value>)
     if items.is_empty() || !wanted.has_dynamic() {
         return Ok((wanted.without_optional().into(), items));
     }
-    let mixed = || PathError::new("all elements must have the same type");
     let types: Vec<Type> = items.iter().map(Value::ty).collect();
     let mut common = unify(&types).ok_or_else(mixed)?;
     if let (Type::Dynamic, Some(typed)) = (&common, types.iter().find(|it| **it != Type::Dynamic)) {

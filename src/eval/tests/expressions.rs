@@ -159,6 +159,14 @@ fn try_and_can_catch_only_errors_of_evaluation() {
 }
 
 #[test]
+fn convert_treats_marks_and_unknowns_as_any_function_does() {
+    check(&[
+        ("convert([1, var.secret], list(string))", r#"!list["1", "hunter2"]"#),
+        ("convert(var.bool, list(string))", "?list of string"),
+    ]);
+}
+
+#[test]
 fn a_constant_has_no_references_or_calls() {
     let rows = [
         ("[for v in [1] : v + 1]", "[2]"),
