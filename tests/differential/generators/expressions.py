@@ -1,5 +1,6 @@
 """Random expressions over known, null, unknown and sensitive values, mostly well typed."""
 import re
+from collections.abc import Callable
 from random import Random
 
 PER_CASE = 200
@@ -107,13 +108,17 @@ def expression(rng: Random, kind: str, depth: int) -> str:
 
 
 def case(rng: Random) -> tuple[list[str], dict[str, str]]:
+    return plan_of(lambda: expression(rng, "any", rng.choice([1, 2, 2, 3])))
+
+
+def plan_of(make: Callable[[], str]) -> tuple[list[str], dict[str, str]]:
     """Each expression is a resource's input, where the plan shows its unknown and sensitive parts.
 
     One that fails gives [] instead. A plain `try` would not do: it hides all of a value that is partly unknown.
     """
     blocks = [PRELUDE]
     for number in range(PER_CASE):
-        text = expression(rng, "any", rng.choice([1, 2, 2, 3]))
+        text = make()
         value = f"[for _ in [1] :\n    {text}\n  if can([for _ in [{text}] : 1])]"
         blocks.append(f'resource "terraform_data" "e{number}" {{\n  input = {value}\n}}\n')
     return ["modes: normal"], {"after/main.tf": "\n".join(blocks)}
