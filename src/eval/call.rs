@@ -78,7 +78,10 @@ impl Evaluator<'_> {
         function: impl FnOnce(Vec<Value>) -> Result<Value, FunctionError>,
     ) -> Value {
         let Some(arguments) = self.arguments(call) else { return Value::dynamic() };
-        function(arguments).unwrap_or_else(|error| self.refuse(call, span, error))
+        let result = function(arguments).unwrap_or_else(|error| self.refuse(call, span, error));
+        // A function can nest its arguments, so its result is measured as a built value is.
+        self.count_elements(result.children().take(1).count(), span);
+        result
     }
 
     fn refuse(&mut self, call: &Call, span: &Span, error: FunctionError) -> Value {

@@ -45,6 +45,9 @@ impl Value {
 
     /// Every mark on it or inside it.
     pub fn deep_marks(&self) -> Marks {
+        if let Kind::Set(..) = self.kind {
+            return self.marks;
+        }
         self.children().fold(self.marks, |marks, child| marks | child.deep_marks())
     }
 

@@ -7,7 +7,7 @@ use super::arguments::{Arguments, string_list};
 use super::error::{bad_argument, check_elements, failure};
 use super::signature::Returns::Computed;
 use super::signature::{ANY, Function, NUMBER, Parameter};
-use super::string::{graphemes, known_start};
+use super::string::{count_graphemes, known_start};
 use crate::value::{Kind, Marks, Number, Refinement, Type, Value, convert, unify};
 
 pub fn functions() -> Vec<Function> {
@@ -58,7 +58,7 @@ fn length(arguments: &Arguments) -> Result {
     let value = &arguments[0];
     let (fewest, most) = match value.kind() {
         Kind::String(_) | Kind::Unknown(Type::String, _) => {
-            let count = graphemes(known_start(value)).count();
+            let count = count_graphemes(known_start(value));
             (count, value.is_known().then_some(count))
         }
         Kind::Bool(_) | Kind::Number(_) | Kind::Unknown(Type::Bool | Type::Number, _) => {

@@ -8,7 +8,7 @@ use super::error::failure;
 use super::list::ordered;
 use super::signature::Returns::Computed;
 use super::signature::{ANY, Function, Parameter};
-use crate::value::{Type, Value, convert, unify};
+use crate::value::{Kind, Type, Value, convert, unify};
 
 pub fn functions() -> Vec<Function> {
     let list = || Parameter::list(Type::Dynamic);
@@ -41,8 +41,17 @@ fn equal(a: &Value, b: &Value) -> Option<bool> {
 }
 
 fn contains(arguments: &Arguments) -> Result {
+    let mut items = arguments.items(0).map_err(|error| failure(error.message))?;
+    // A set's strings are in order, before any unknown or null, so only what may equal this one need be tried.
+    if let (Kind::Set(..), Some(sought)) = (arguments[0].kind(), arguments[1].as_str()) {
+        let texts;
+        (texts, items) = items.split_at(items.partition_point(|it| it.as_str().is_some()));
+        if texts.binary_search_by_key(&Some(sought), Value::as_str).is_ok() {
+            return Ok(true.into());
+        }
+    }
     let mut answer = Some(false);
-    for item in arguments.items(0).map_err(|error| failure(error.message))? {
+    for item in items {
         match equal(&arguments[1], item) {
             Some(true) => return Ok(true.into()),
             Some(false) => {}
@@ -119,6 +128,8 @@ mod tests {
             [alltrue([false, var.bool]), anytrue([var.bool, true])] => [false, true]
             alltrue([var.bool, false]) => ? bool
             [contains([var.string, "a"], "a"), index(["a", var.string], "a")] => [true, 0]
+            [for it in ["a", "b", "c"] : contains(toset(["c", null, "a"]), it)] => [true, false, true]
+            contains(toset([var.string, "b"]), "a") => ? bool
             contains([var.string], "a") => ? bool
             contains(["a"], var.any) => ? any type
             index([var.string, "a"], "a") => ? number

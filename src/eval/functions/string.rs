@@ -55,6 +55,14 @@ pub fn graphemes(text: &str) -> impl Iterator<Item = &str> {
     })
 }
 
+pub fn count_graphemes(text: &str) -> usize {
+    if text.is_ascii() {
+        text.len() - text.matches("\r\n").count()
+    } else {
+        graphemes(text).count()
+    }
+}
+
 fn spelled(letters: impl Iterator<Item = char>) -> Value {
     Value::string(letters.collect::<String>())
 }
@@ -139,7 +147,7 @@ fn split(arguments: &Arguments) -> Result {
 
 fn substring(arguments: &Arguments) -> Result {
     let (text, offset, length) = (arguments.text(0), arguments.integer(1)?, arguments.integer(2)?);
-    let from_end = || graphemes(text).count().saturating_sub(offset.unsigned_abs() as usize);
+    let from_end = || count_graphemes(text).saturating_sub(offset.unsigned_abs() as usize);
     let start = usize::try_from(offset).unwrap_or_else(|_| from_end());
     // After an offset from the end, Terraform takes a length of zero for "all the rest" too.
     let length = usize::try_from(length).ok().filter(|length| *length > 0 || offset >= 0);
@@ -178,7 +186,7 @@ mod tests {
     fn positions_count_grapheme_clusters() {
         check(
             r#"
-            [length("\r\n\U0001F1EB\U0001F1F7"), length("नमस्ते")] => [2, 4]
+            [length("\r\n\U0001F1EB\U0001F1F7"), length("नमस्ते"), length("a\r\n\n")] => [2, 4, 3]
             strrev("ax\u0308\r\nb") => "b\r\nx\u0308a"
             [substr("ax\u0308b", 1, 1), substr("hello", -9, 2)] => ["x\u0308", "he"]
             [substr("hello", 1, 0), substr("hello", -2, 0), substr("hello", 9, -1)] => ["", "lo", ""]

@@ -2,6 +2,7 @@
 
 use super::testing::{World, check};
 use super::{find, names};
+use crate::eval::evaluator::TOO_LARGE;
 use crate::host::Flavor;
 use crate::value::Marks;
 
@@ -59,6 +60,21 @@ fn a_huge_result_is_refused_even_inside_try() {
         try(yamldecode(join("\n", ["- &0 a"], [for n in range(40) : "- &${n + 1} [*${n}, *${n}]"])), 1) => ! elements
         try(yamldecode(join("\n", ["- &0 a"], [for n in range(300) : "- &${n + 1} [*${n}]"])), 1) => ! levels
         "#,
+    );
+}
+
+#[test]
+fn a_value_cannot_deepen_by_calls_alone() {
+    let (world, calls) = (World::of(Flavor::Terraform, &[]), "chunklist(".repeat(10));
+    let text = format!(
+        "{calls}jsondecode(\"{}{}\"){}",
+        "[".repeat(250),
+        "]".repeat(250),
+        ", 1)".repeat(10)
+    );
+    assert_eq!(
+        world.evaluate(&text).err().map(|it| it.summary.clone()).as_deref(),
+        Some(TOO_LARGE)
     );
 }
 
