@@ -11,6 +11,7 @@ mod request;
 mod signals;
 mod spelling;
 mod verify;
+mod why;
 
 use std::process::ExitCode;
 use std::time::Duration;
@@ -79,6 +80,7 @@ async fn run(cli: Cli) -> Outcome {
         Command::Plan(args) => print::plan(args).await,
         Command::Compare(args) => print::compare(args).await,
         Command::Trace(args) => print::trace(args).await,
+        Command::Why(args) => why::run(args).await,
         Command::Record(args) => record::run(args).await,
         Command::Verify(flags) => verify::run(flags).await,
         Command::Completions { shell } => {

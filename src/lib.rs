@@ -26,6 +26,7 @@ pub mod provider;
 pub mod state;
 
 // The planner.
+pub mod explain;
 pub mod graph;
 pub mod plan;
 

@@ -171,6 +171,21 @@ impl Providers {
         Ok((Handle { runner, configured: Some(configured), memory, replays }, warnings))
     }
 
+    /// The provider at this address as the last plan configured it, for questions beyond the plan.
+    pub fn in_force(&self, address: &ProviderAddress) -> Option<Handle> {
+        let runner = self.source(&address.source).runner;
+        let configurations = self.configurations.lock();
+        let Configuration { memories, latest } = configurations.get(address)?;
+        let (fingerprint, configured) = latest.clone()?;
+        let memory = memories.get(&fingerprint)?.clone();
+        Some(Handle { runner, configured: Some(configured), memory, replays: self.replays })
+    }
+
+    /// Whether the answers come from a recording.
+    pub fn replays(&self) -> bool {
+        self.replays
+    }
+
     /// Gets these providers ready in the background. Faults are reported when a provider is needed.
     pub fn start_early(self: &Arc<Self>, sources: impl IntoIterator<Item = ProviderSource>) {
         for source in sources {

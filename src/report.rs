@@ -17,6 +17,7 @@ mod styled;
 #[cfg(test)]
 mod tests;
 pub mod text;
+pub mod why;
 pub mod words;
 
 pub use mask::Mask;

@@ -5,16 +5,17 @@ mod live;
 mod tests;
 mod watch;
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
 use crate::config::CoreVersion;
 use crate::diagnostic::{Diagnostic, Diagnostics};
+use crate::explain::{self, Ask, Circumstances, Explanation};
 use crate::host::{Disk, read_bounded};
 use crate::limits;
-use crate::plan::{Inputs, Mode, Options, Plan, Progress};
-use crate::provider::Providers;
+use crate::plan::{Mode, Options, Plan, Progress};
 use crate::recording::{Capture, Recording, Replay};
 use crate::saved_plan::SavedPlan;
 use crate::workspace::{Invocation, Settings, Tool, detect_flavor};
@@ -113,31 +114,25 @@ impl Session {
         }
     }
 
-    /// The providers behind the last plan, for further questions. Its inputs are in [`Plan::inputs`].
-    pub fn providers(&self) -> Option<Arc<Providers>> {
-        match &self.source {
-            Source::Workspace(live) => live.providers(),
-            Source::Recording(replay) => replay.providers(),
-            Source::SavedPlan(_) => None,
-        }
-    }
-
-    /// What the planner runs on, loaded if need be. `None` for a saved plan, and when loading fails.
-    pub async fn inputs(&self) -> Option<Arc<Inputs>> {
-        match &self.source {
-            Source::Workspace(live) => live.inputs().await,
-            Source::Recording(replay) => replay.inputs(),
-            Source::SavedPlan(_) => None,
-        }
-    }
-
-    /// How planscope was started; for a recording, when it was made.
-    pub fn invocation(&self) -> Option<&Invocation> {
-        match &self.source {
-            Source::Workspace(live) => Some(&live.invocation),
-            Source::Recording(replay) => Some(replay.invocation()),
-            Source::SavedPlan(_) => None,
-        }
+    /// Why one of this session's plans is as it is. Dropping the future cancels it, probes included.
+    pub async fn why(&self, plan: &Plan, ask: &Ask, progress: &Arc<Progress>) -> Explanation {
+        let (providers, invocation, provider_versions) = match &self.source {
+            Source::Workspace(live) => {
+                (live.providers(), live.whole_invocation().await, live.provider_versions())
+            }
+            Source::Recording(replay) => {
+                (replay.providers(), replay.invocation().clone(), BTreeMap::new())
+            }
+            Source::SavedPlan(_) => (None, Invocation::default(), BTreeMap::new()),
+        };
+        let circumstances = Circumstances {
+            variables_skipping_refresh: invocation.variables_skipping_refresh(),
+            refresh_skipped_by: invocation.refresh_skipped_by,
+            scripts_skipping_refresh: invocation.scripts_skipping_refresh,
+            core_version: self.core_version().await,
+            provider_versions,
+        };
+        explain::why(plan, providers.as_ref(), &circumstances, ask, progress).await
     }
 
     /// The version that the user runs. It may have to ask the installed tool.

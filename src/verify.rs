@@ -38,7 +38,7 @@ pub async fn reference_plan(
 }
 
 fn flags(settings: &Settings, options: &Options, file: &Path) -> Vec<OsString> {
-    let Options { mode, targets, excludes, replace, parallelism, lift_ignore_changes: _ } = options;
+    let Options { mode, targets, excludes, replace, parallelism, plans_unignored: _ } = options;
     let mut flags = vec!["-lock=false".to_owned(), format!("-parallelism={parallelism}")];
     flags.extend(match mode.goal() {
         Goal::Converge => None,

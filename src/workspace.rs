@@ -6,6 +6,7 @@ mod flavor;
 mod invocation;
 mod locks;
 mod remote_state;
+mod scripts;
 mod tool;
 
 use std::path::{Path, PathBuf};
@@ -16,6 +17,7 @@ pub use flavor::detect_flavor;
 pub use invocation::Invocation;
 pub use locks::check_locked_versions;
 pub use remote_state::StateReader;
+pub use scripts::scripts_skipping_refresh;
 pub use tool::{Run, Tool, private_directory};
 
 use crate::config::Assignment;

@@ -6,6 +6,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use super::flags::Flags;
+use crate::explain::{Focus, Observation};
 use crate::plan::Mode;
 
 pub const EXAMPLES: &str = "\
@@ -66,6 +67,14 @@ pub enum Command {
   planscope trace -refresh-only
   planscope trace --format dot | dot -Tsvg > graph.svg")]
     Trace(Print),
+    /// Say why something changes or doesn't; with no address, all that the plan hides
+    #[command(after_help = "Examples:
+  planscope why
+  planscope why --probe --format markdown
+  planscope why aws_instance.web.tags
+  planscope why aws_s3_bucket.logs --id shop-logs
+  planscope why local_file.key --observed file_permission=0666")]
+    Why(Why),
     /// Plan every mode and save all it took, to replay with no providers or network
     #[command(after_help = "Examples:
   planscope record ~/incident.json
@@ -98,7 +107,9 @@ impl Cli {
             Some(Command::Explore(Explore { screen, .. }))
             | Some(Command::Demo(screen) | Command::Open { screen, .. }) => Some(&screen.flags),
             Some(Command::Plan(print) | Command::Trace(print))
-            | Some(Command::Compare(Compare { print, .. })) => Some(&print.flags),
+            | Some(Command::Compare(Compare { print, .. }) | Command::Why(Why { print, .. })) => {
+                Some(&print.flags)
+            }
             Some(Command::Record(Record { flags, .. }) | Command::Verify(flags)) => Some(flags),
             Some(Command::Completions { .. } | Command::Man) => None,
         }
@@ -130,7 +141,7 @@ pub struct Print {
     /// Print JSON. That of plan and compare holds sensitive values in the clear
     #[arg(long, conflicts_with = "format")]
     json: bool,
-    /// What to print: markdown is for plan and compare; dot and mermaid are a plan's graph
+    /// What to print: markdown is for plan, compare and why; dot and mermaid are a plan's graph
     #[arg(long, value_enum, default_value_t = Format::Text)]
     format: Format,
     /// Use a recording, a saved plan or its JSON, or `demo`, in place of a workspace
@@ -170,9 +181,29 @@ fn mode() -> impl TypedValueParser<Value = Mode> {
 }
 
 #[derive(Args)]
+pub struct Why {
+    /// A module, resource, instance or root output, perhaps with an attribute after it
+    pub address: Option<Focus>,
+    /// Allow extra reads: list unmanaged objects, and find attributes that providers never read
+    #[arg(long)]
+    pub probe: bool,
+    /// Read the object with this import id, for an address that is not in the state
+    #[arg(long, requires = "address")]
+    pub id: Option<String>,
+    /// What the console shows for an attribute of the address
+    #[arg(long, value_name = "ATTR=VALUE", requires = "address")]
+    pub observed: Vec<Observation>,
+    #[command(flatten)]
+    pub print: Print,
+}
+
+#[derive(Args)]
 pub struct Record {
     /// Where to save it. It can hold secrets, so only you may read it
     pub file: PathBuf,
+    /// Record the extra reads of `why --probe` too
+    #[arg(long)]
+    pub probe: bool,
     #[command(flatten)]
     pub flags: Flags,
 }

@@ -5,14 +5,15 @@ use std::sync::Arc;
 use super::args::Record;
 use super::output::{json_text, plan_with_progress};
 use super::request::Request;
-use super::{Outcome, Status};
+use super::{Outcome, Status, why};
 use crate::diagnostic::Diagnostic;
+use crate::explain::Ask;
 use crate::plan::{Mode, Plan};
 use crate::recording::{Destination, Recording};
 use crate::report::{Line, Mask, Role};
 use crate::session::Session;
 
-pub async fn run(Record { file, flags }: Record) -> Outcome {
+pub async fn run(Record { file, probe, flags }: Record) -> Outcome {
     let request = Request::new(flags, None)?;
     let path = request.settings.root.join(file);
     let work = async |session: &Arc<Session>| {
@@ -22,7 +23,10 @@ pub async fn run(Record { file, flags }: Record) -> Outcome {
         for mode in Mode::ALL {
             plans.push(plan_with_progress(session, &options.in_mode(mode)).await);
         }
-        // The capture holds every answer that the session has had, so any further questions belong before it.
+        // The capture holds every answer that the session has had, so this puts in those that `why` needs.
+        if let Some(normal) = plans.first() {
+            why::explain(session, normal, &Ask { probe, ..Ask::default() }).await;
+        }
         let mask = Mask::of(&plans);
         let capture = match session.capture().await {
             Ok(capture) => capture,

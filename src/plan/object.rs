@@ -222,6 +222,7 @@ impl Site<'_> {
             prior_identity: None,
             planned_identity: None,
             change: None,
+            unignored: None,
             tainted: entry.is_some_and(|it| it.object.tainted),
             moved_from: entry.and_then(|it| it.moved_from.clone()),
             import: None,

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::num::NonZeroUsize;
 
-use crate::address::{InstanceAddress, ResourcePath, Target};
+use crate::address::{InstanceAddress, Target};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Options {
@@ -13,8 +13,8 @@ pub struct Options {
     pub excludes: Vec<Target>,
     pub replace: Vec<InstanceAddress>,
     pub parallelism: NonZeroUsize,
-    /// Blocks to plan as if they had no `ignore_changes`, to show what the rule hides.
-    pub lift_ignore_changes: Vec<ResourcePath>,
+    /// Also asks what each object's plan would be without its `ignore_changes`. The plan itself stays the same.
+    pub plans_unignored: bool,
 }
 
 impl Options {
@@ -27,7 +27,7 @@ impl Options {
             excludes: Vec::new(),
             replace: Vec::new(),
             parallelism: Self::PARALLELISM,
-            lift_ignore_changes: Vec::new(),
+            plans_unignored: false,
         }
     }
 

@@ -1,6 +1,7 @@
 //! A finished plan. Values keep their marks; what people may see of them is for `report` to decide.
 
 use std::collections::BTreeMap;
+use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -9,7 +10,7 @@ use crate::address::{
     InstanceAddress, Name, ObjectAddress, ProviderAddress, ResourceAddress, ResourceMode,
     ResourcePath,
 };
-use crate::diagnostic::{Diagnostics, has_errors};
+use crate::diagnostic::{Diagnostic, Diagnostics, has_errors};
 use crate::host::Flavor;
 use crate::provider::ImportKey;
 use crate::schema::Schema;
@@ -110,6 +111,8 @@ pub struct Instance {
     pub planned_identity: Option<Value>,
     /// Its entry in `resource_changes`: from `prior` to `planned`.
     pub change: Option<Change>,
+    /// Only with [`Options::plans_unignored`], and where `ignore_changes` altered the configuration.
+    pub unignored: Option<Box<Unignored>>,
     pub tainted: bool,
     pub moved_from: Option<InstanceAddress>,
     pub import: Option<ImportKey>,
@@ -187,6 +190,22 @@ pub enum OrphanReason {
     NoMoveTarget,
 }
 
+/// `count is now 1`
+impl fmt::Display for OrphanReason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::CountIndex { count } => return write!(f, "count is now {count}"),
+            Self::EachKey => "its key is no longer in for_each",
+            Self::WrongRepetition => "the block switched to or from count or for_each",
+            Self::Disabled => "enabled is now false",
+            Self::ResourceRemoved => "its block is gone from the configuration",
+            Self::ModuleCallRemoved => "its module call is gone from the configuration",
+            Self::ModuleInstanceRemoved => "its module instance is no longer asked for",
+            Self::NoMoveTarget => "it was moved to an address that has no block",
+        })
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Outcome {
     Done,
@@ -196,6 +215,13 @@ pub enum Outcome {
     Blocked,
     /// `-target` or `-exclude` left it out.
     Untargeted,
+}
+
+/// What the provider makes of the configuration as written.
+#[derive(Clone, Debug)]
+pub enum Unignored {
+    Planned { value: Value, replace_paths: Vec<Path> },
+    Refused(Diagnostic),
 }
 
 #[derive(Clone, Debug, PartialEq)]

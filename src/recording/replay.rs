@@ -143,10 +143,6 @@ impl Replay {
         self.options.clone()
     }
 
-    pub fn inputs(&self) -> Option<Arc<Inputs>> {
-        Some(self.loaded().as_ref().ok()?.0.clone())
-    }
-
     pub fn providers(&self) -> Option<Arc<Providers>> {
         Some(self.loaded().as_ref().ok()?.1.clone())
     }

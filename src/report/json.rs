@@ -136,7 +136,7 @@ fn check_address(result: &CheckResult) -> Json {
     }))
 }
 
-fn diagnostic(diagnostic: &Diagnostic, mask: &Mask) -> Json {
+pub(super) fn diagnostic(diagnostic: &Diagnostic, mask: &Mask) -> Json {
     let position = |at: Position| json!({ "line": at.line, "column": at.column, "byte": at.byte });
     let range = diagnostic.span.as_ref().map(|span| {
         let (start, end) = (position(span.start()), position(span.end()));

@@ -101,7 +101,7 @@ fn titled(out: &mut dyn Write, title: &str, lines: &[Line]) -> io::Result<()> {
 }
 
 /// The fence is longer than any run of backticks inside it.
-fn fenced(out: &mut dyn Write, language: &str, lines: &[Line]) -> io::Result<()> {
+pub(super) fn fenced(out: &mut dyn Write, language: &str, lines: &[Line]) -> io::Result<()> {
     if lines.is_empty() {
         return Ok(());
     }
@@ -112,7 +112,7 @@ fn fenced(out: &mut dyn Write, language: &str, lines: &[Line]) -> io::Result<()>
 }
 
 /// For a table cell, where not even a code span protects a `|`.
-fn code(line: &Line) -> String {
+pub(super) fn code(line: &Line) -> String {
     let text = line.to_string();
     if text.trim().is_empty() {
         String::new()

@@ -39,6 +39,7 @@ fn instance(action: Action, [previous, prior, planned]: [Option<Value>; 3]) -> I
             replace_paths: Vec::new(),
             causes: Vec::new(),
         }),
+        unignored: None,
         tainted: false,
         moved_from: None,
         import: None,

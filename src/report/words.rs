@@ -7,9 +7,10 @@ pub use badges::{Badge, badge_line, badges};
 pub use counts::Counts;
 
 use super::{Line, Mask, Role, hcl};
+pub use crate::diagnostic::plural;
 use crate::plan::{
-    Action, Call, CallStatus, Cause, CheckStatus, Goal, Instance, InstanceKind, OrphanReason,
-    Outcome, OutputChange, Plan, Reason,
+    Action, Call, CallStatus, Cause, CheckStatus, Goal, Instance, InstanceKind, Outcome,
+    OutputChange, Plan, Reason,
 };
 use crate::provider::ImportKey;
 
@@ -68,26 +69,6 @@ pub fn check_status(status: CheckStatus) -> &'static str {
     }
 }
 
-/// `1 object`, `2 objects`.
-pub fn plural(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
-/// `count is now 1`
-pub fn orphan_reason(reason: OrphanReason) -> String {
-    match reason {
-        OrphanReason::CountIndex { count } => return format!("count is now {count}"),
-        OrphanReason::EachKey => "its key is no longer in for_each",
-        OrphanReason::WrongRepetition => "the block switched to or from count or for_each",
-        OrphanReason::Disabled => "enabled is now false",
-        OrphanReason::ResourceRemoved => "its block is gone from the configuration",
-        OrphanReason::ModuleCallRemoved => "its module call is gone from the configuration",
-        OrphanReason::ModuleInstanceRemoved => "its module instance is no longer asked for",
-        OrphanReason::NoMoveTarget => "it was moved to an address that has no block",
-    }
-    .to_owned()
-}
-
 /// Why the instance gets its action, and what else happened to it, a sentence to a line.
 pub fn reasons(instance: &Instance, mask: &Mask) -> Vec<Line> {
     let mut lines = Vec::new();
@@ -100,7 +81,7 @@ pub fn reasons(instance: &Instance, mask: &Mask) -> Vec<Line> {
     }
     match instance.kind {
         InstanceKind::Desired => {}
-        InstanceKind::Orphan(why) => say(Role::Orphan, &format!("Orphan: {}", orphan_reason(why))),
+        InstanceKind::Orphan(why) => say(Role::Orphan, &format!("Orphan: {why}")),
         InstanceKind::Deposed => say(Role::Orphan, "Deposed: left by an unfinished replacement"),
     }
     if instance.drift() == Some(Action::Delete) {

@@ -135,6 +135,7 @@ fn entry<'a>(
         prior_identity: None,
         planned_identity: None,
         change: None,
+        unignored: None,
         tainted: false,
         moved_from: None,
         import: None,

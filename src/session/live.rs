@@ -25,6 +25,7 @@ pub struct Live {
     loaded: Mutex<Arc<OnceCell<Loaded>>>,
     kept: Mutex<Kept>,
     parsed: config::Cache,
+    scripts: OnceCell<Vec<(String, usize)>>,
     /// What the installed tool said, as asking it takes longer than a reload.
     installed_version: OnceLock<Option<CoreVersion>>,
 }
@@ -81,6 +82,7 @@ impl Live {
             loaded: Mutex::default(),
             kept: Mutex::new(kept),
             parsed: config::Cache::default(),
+            scripts: OnceCell::new(),
             installed_version: OnceLock::new(),
         }
     }
@@ -100,12 +102,6 @@ impl Live {
         plan
     }
 
-    pub async fn inputs(self: &Arc<Self>) -> Option<Arc<Inputs>> {
-        let (cell, progress) = (self.loaded.lock().clone(), Progress::default());
-        let loaded = cell.get_or_init(|| self.load(&progress)).await;
-        Some(loaded.ready.as_ref().ok()?.inputs.clone())
-    }
-
     pub async fn capture(self: &Arc<Self>) -> Result<Capture, Diagnostics> {
         let (cell, progress) = (self.loaded.lock().clone(), Progress::default());
         let Loaded { ready, notes, disks } = cell.get_or_init(|| self.load(&progress)).await;
@@ -115,7 +111,7 @@ impl Live {
         })?;
         Ok(Capture {
             settings: self.settings.clone(),
-            invocation: self.invocation.clone(),
+            invocation: self.whole_invocation().await,
             core_version: self.core_version().await,
             inputs: inputs.clone(),
             files,
@@ -125,12 +121,24 @@ impl Live {
         })
     }
 
+    /// With what the repository's scripts say, which is looked up once.
+    pub async fn whole_invocation(&self) -> Invocation {
+        let root = self.settings.root.clone();
+        let search = || blocking(move || workspace::scripts_skipping_refresh(&root));
+        let scripts_skipping_refresh = self.scripts.get_or_init(search).await.clone();
+        Invocation { scripts_skipping_refresh, ..self.invocation.clone() }
+    }
+
     pub fn workspace(&self) -> String {
         self.kept.lock().workspace.clone()
     }
 
     pub fn providers(&self) -> Option<Arc<Providers>> {
         Some(self.kept.lock().running.as_ref()?.providers.clone())
+    }
+
+    pub fn provider_versions(&self) -> BTreeMap<ProviderSource, String> {
+        self.kept.lock().running.as_ref().map(|it| it.selection.1.clone()).unwrap_or_default()
     }
 
     pub async fn core_version(self: &Arc<Self>) -> CoreVersion {

@@ -9,10 +9,23 @@ pub struct Invocation {
     pub environment_arguments: BTreeMap<String, Vec<String>>,
     /// Where the `-refresh=false` in force came from: [`Self::COMMAND_LINE`], or a variable's name.
     pub refresh_skipped_by: Option<String>,
+    /// The file and line of each `-refresh=false` in the repository's scripts. Only a recording stores them.
+    #[serde(default)]
+    pub scripts_skipping_refresh: Vec<(String, usize)>,
 }
 
 impl Invocation {
     pub const COMMAND_LINE: &str = "the command line";
+
+    /// The names of those that say `-refresh=false`, whichever command they are for.
+    pub fn variables_skipping_refresh(&self) -> Vec<String> {
+        let skips = |word: &String| word.trim_start_matches('-') == "refresh=false";
+        let variables = self.environment_arguments.iter();
+        variables
+            .filter(|(_, words)| words.iter().any(skips))
+            .map(|(name, _)| name.clone())
+            .collect()
+    }
 
     /// Only the words about refreshing, none of which is a secret.
     #[must_use]

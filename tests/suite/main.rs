@@ -11,6 +11,7 @@ mod plugins;
 mod pty;
 mod report;
 mod scenario;
+mod why;
 mod screen;
 #[cfg(unix)]
 mod terminal;

@@ -3,11 +3,10 @@
 use std::sync::Arc;
 
 use super::{Declared, Run, ignore, proposal, validity};
-use crate::config::IgnoreChanges;
 use crate::diagnostic::Diagnostic;
 use crate::plan::conditions::Stopped;
 use crate::plan::walk::Stage;
-use crate::plan::{Action, Cause, Change, Pass, Reason, changes};
+use crate::plan::{Action, Cause, Change, Pass, Reason, Unignored, changes};
 use crate::provider::{Answer, ImportKey, Object, Query};
 use crate::source::Spanned;
 use crate::value::{Marks, Path, PathMarks, Value};
@@ -34,12 +33,7 @@ impl Run<'_> {
 
         // A tainted object is planned as if it were not there.
         let kept = prior.as_ref().filter(|_| !self.instance.tainted);
-        let is_lifted = site.walk.job.options.lift_ignore_changes.contains(&address.path());
-        let rules = if is_lifted {
-            &IgnoreChanges::Nothing
-        } else {
-            &declared.block.lifecycle.ignore_changes
-        };
+        let rules = &declared.block.lifecycle.ignore_changes;
         let effective =
             kept.map_or(config.clone(), |it| ignore::in_config(rules, block, &it.value, &config));
         let nothing = Object::from(Value::null(block.ty().clone()));
@@ -50,6 +44,10 @@ impl Run<'_> {
         let (mut planned, answer) = self.ask_plan(&before, &effective).await?;
         if answer.legacy_type_system && kept.is_some() {
             planned.value = ignore::in_plan(rules, &before.value, &planned.value);
+        }
+
+        if site.walk.job.options.plans_unignored && effective != config {
+            self.instance.unignored = self.plan_unignored(&before, &config).await.map(Box::new);
         }
 
         let replace_paths =
@@ -66,9 +64,7 @@ impl Run<'_> {
             let fresh = Object { private: planned.private.clone(), ..nothing };
             planned = self.ask_plan(&fresh, &config).await?.0;
         }
-        let after =
-            block.without_write_only(&planned.value).with_path_marks(&sensitive_paths(&effective));
-        let after = block.mark_sensitive(&after);
+        let after = self.marked(&planned.value, &effective);
         let action = match (&prior, reason) {
             (None, _) => Action::Create,
             (Some(_), Some(_)) => self.replacement(&mut causes),
@@ -136,6 +132,24 @@ impl Run<'_> {
             return Err(self.asker.blame("invalid plan", format!("{error}.")));
         }
         Ok((planned, answer))
+    }
+
+    /// It is only a question, so the provider's complaints about it are not the plan's.
+    async fn plan_unignored(&mut self, prior: &Object, config: &Value) -> Option<Unignored> {
+        let reported = self.asker.diagnostics.len();
+        let asked = self.ask_plan(prior, config).await;
+        let refusal = self.asker.diagnostics.drain(reported..).find(Diagnostic::is_error);
+        let Ok((planned, answer)) = asked else { return refusal.map(Unignored::Refused) };
+        let replace_paths =
+            self.forcing_paths(&answer.requires_replace, &prior.value, &planned.value);
+        Some(Unignored::Planned { value: self.marked(&planned.value, config), replace_paths })
+    }
+
+    fn marked(&self, planned: &Value, config: &Value) -> Value {
+        let block = &self.asker.schema.block;
+        block.mark_sensitive(
+            &block.without_write_only(planned).with_path_marks(&sensitive_paths(config)),
+        )
     }
 
     /// Providers list what would force a replacement; only what really changes does.

@@ -86,7 +86,7 @@ fn instance<'a>(
         "kind": step.kind.name(),
         "deposed": step.address.deposed,
         "orphan_reason": match step.kind {
-            InstanceKind::Orphan(reason) => Some(mask.text(words::orphan_reason(reason))),
+            InstanceKind::Orphan(reason) => Some(mask.text(reason)),
             InstanceKind::Desired | InstanceKind::Deposed => None,
         },
         "skip_refresh": step.flags.skip_refresh,

@@ -160,7 +160,7 @@ impl List<'_> {
             instance.outcome,
             [&instance.previous, &instance.prior, &instance.planned],
         ) {
-            (InstanceKind::Orphan(why), ..) => words::orphan_reason(why),
+            (InstanceKind::Orphan(why), ..) => why.to_string(),
             (_, Outcome::Done, [None, None, None]) => "not in the state".to_owned(),
             _ => return badges,
         };

@@ -1,14 +1,16 @@
 //! A provider in this process.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use async_trait::async_trait;
 use parking_lot::Mutex;
 use planscope::address::{ProviderSource, ResourceMode};
 use planscope::diagnostic::{Diagnostic, Diagnostics};
 use planscope::provider::{
-    Answer, ImportKey, Launcher, Provider, Providers, Query, Question, RemoteStates, SchemaTable,
+    Answer, ImportKey, Launcher, Listed, Provider, Providers, Query, Question, RemoteStates,
+    SchemaTable,
 };
 use planscope::schema::{Attribute, Block, NestedBlock, Nesting, Schema, Schemas};
 use planscope::state::{RawState, State};
@@ -20,7 +22,9 @@ use serde_json::Value as Json;
 /// and a computed `arn`. `data.test_lookup` gives its `key` back as `result`. The value "refused" fails a plan or lookup.
 #[derive(Default)]
 pub struct Fake {
-    drift: Mutex<HashMap<String, Json>>,
+    drift: Mutex<BTreeMap<String, Json>>,
+    /// Whether the objects that have drifted are the only ones there are.
+    pub has_no_others: AtomicBool,
     /// Attributes that every upgrade sets.
     pub upgrade: Mutex<Json>,
     calls: Mutex<Vec<String>>,
@@ -40,6 +44,7 @@ impl Fake {
         match self.drift.lock().get(id_of(current)) {
             Some(Json::Null) => Value::null(current.ty()),
             Some(changes) => changed(current, changes),
+            None if self.has_no_others.load(Ordering::Relaxed) => Value::null(current.ty()),
             None => current.clone(),
         }
     }
@@ -132,6 +137,16 @@ impl Provider for Fake {
             Query::ReadData { config, .. } | Query::OpenEphemeral { config } => {
                 answer(config.map_children(|_, _| config.get("key").unwrap().clone()))
             }
+            Query::List { .. } => {
+                let listed = |id: &String| Listed {
+                    display_name: id.clone(),
+                    identity: Value::object([("id", Value::string(id))]),
+                };
+                Answer {
+                    listed: self.drift.lock().keys().map(listed).collect(),
+                    ..Answer::default()
+                }
+            }
             _ => Answer::default(),
         }
     }
@@ -154,6 +169,7 @@ impl Launcher for Installed {
         let provider = Some(schema(flat([("region", optional())])));
         Ok(Arc::new(SchemaTable {
             provider,
+            lists: [("test_thing".into(), schema(flat([])))].into(),
             resources: resources.into(),
             ..SchemaTable::default()
         }))

@@ -1,0 +1,76 @@
+//! `why`.
+
+use std::io::Write;
+use std::sync::Arc;
+
+use super::args::{Format, Why};
+use super::output::{Output, plan_with_progress, to_stdout, with_spinner};
+use super::request::Request;
+use super::{Outcome, Status};
+use crate::diagnostic::{Diagnostic, Diagnostics};
+use crate::explain::{Ask, Explanation};
+use crate::plan::{Mode, Options, Plan, Progress};
+use crate::report::{Line, Role, why};
+use crate::session::{Session, blocking};
+
+pub async fn run(Why { address, probe, id, observed, print }: Why) -> Outcome {
+    let format = print.format();
+    if matches!(format, Format::Dot | Format::Mermaid) {
+        return Err(
+            Diagnostic::error("Unsupported format", "why prints text, json or markdown.").into()
+        );
+    }
+    let ask = Ask { focus: address, probe, id, observed };
+    let mut printed = false;
+    let outcome = async {
+        let request = Request::new(print.flags, print.from)?;
+        let work = async |session: &Arc<Session>| {
+            let plan = plan_with_progress(session, &request.options(session)?).await;
+            let explanation = explain(session, &plan, &ask).await;
+            let status =
+                request.status(plan.errored() && !explanation.explains_failure, plan.has_changes());
+            let output = request.output;
+            printed = true;
+            let printing = blocking(move || show(format, &plan, &explanation, output));
+            tokio::join!(printing, session.close()).0.map(|()| status)
+        };
+        request.with_session(work).await
+    };
+    match outcome.await {
+        // Programs get JSON even when planning never began.
+        Err(diagnostics) if format == Format::Json && !printed => {
+            let plan = Plan::failed(&Options::new(Mode::Normal), diagnostics);
+            show(format, &plan, &Explanation::default(), Output::new(true)).map(|()| Status::Failed)
+        }
+        outcome => outcome,
+    }
+}
+
+pub async fn explain(session: &Session, plan: &Plan, ask: &Ask) -> Explanation {
+    let progress = Arc::<Progress>::default();
+    let message = || match progress.snapshot() {
+        now if now.expected == 0 => format!("why: {}", now.phase),
+        now => format!("why: {} {} of {}", now.phase, now.done, now.expected),
+    };
+    with_spinner(session.why(plan, ask, &progress), message).await
+}
+
+fn show(
+    format: Format,
+    plan: &Plan,
+    explanation: &Explanation,
+    output: Output,
+) -> Result<(), Diagnostics> {
+    let mask = why::mask(plan, explanation);
+    to_stdout(|out: &mut dyn Write| match format {
+        Format::Json => why::json(out, plan, explanation, &mask),
+        Format::Markdown => why::markdown(out, plan, explanation, &mask),
+        Format::Text | Format::Dot | Format::Mermaid => {
+            why::text(out, plan, explanation, &mask, output.style())
+        }
+    })?;
+    let note = |text: &String| Line::of(Role::Muted, "Note: ").with(Role::Plain, mask.text(text));
+    output.tell(&plan.notes.iter().map(note).collect::<Vec<_>>());
+    output.diagnostics(&plan.diagnostics, &mask);
+    Ok(())
+}

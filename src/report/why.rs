@@ -1,0 +1,256 @@
+//! Findings for people and programs.
+
+use std::io::{self, Write};
+
+use serde_json::json;
+
+use super::markdown::{code, fenced};
+use super::text::{Style, write_lines};
+use super::{Line, Mask, Role, hcl, words};
+use crate::explain::{Cause, Confidence, Explanation, Fact, Finding};
+use crate::plan::Plan;
+
+/// A value that needs more is cut; the plan's own views have it whole.
+const MOST_VALUE_LINES: usize = 24;
+const LABEL: usize = 11;
+
+pub fn mask(plan: &Plan, explanation: &Explanation) -> Mask {
+    Mask::of(explanation.plans.iter().map(|it| &**it).chain([plan]))
+}
+
+/// `2 differences hidden, 1 suspected · 3 causes of change`
+pub fn summary(explanation: &Explanation) -> Line {
+    let hidden = explanation.hidden();
+    let changes = explanation.findings.iter().filter(|it| !it.cause.hides()).count();
+    let suspected = explanation.findings.len() - hidden - changes;
+    let parts = [
+        (hidden, Role::Drift, format!("{} hidden", words::plural(hidden, "difference"))),
+        (suspected, Role::Warning, format!("{suspected} suspected")),
+        (changes, Role::Plain, format!("{} of change", words::plural(changes, "cause"))),
+    ];
+    let line = Line::joined(
+        parts.into_iter().filter(|it| it.0 > 0).map(|(_, role, text)| Line::of(role, text)),
+        " · ",
+    );
+    if line.is_empty() { Line::of(Role::Plain, "Nothing found") } else { line }
+}
+
+/// The cause and what it is about. A finding that is only suspected has a `?` before it.
+pub fn label(finding: &Finding, mask: &Mask) -> Line {
+    let role = match finding.cause {
+        cause if cause.hides() => Role::Drift,
+        Cause::Orphan => Role::Orphan,
+        Cause::ForcesReplacement | Cause::ReplaceTriggered | Cause::Tainted | Cause::IndexShift => {
+            Role::Replace
+        }
+        _ => Role::Update,
+    };
+    let glyph = if finding.confidence == Confidence::Confirmed { "● " } else { "? " };
+    Line::of(role, glyph)
+        .with(role, finding.cause.name())
+        .with(Role::Plain, "  ")
+        .followed_by(subject(finding, mask))
+}
+
+fn subject(finding: &Finding, mask: &Mask) -> Line {
+    match (&finding.address, &finding.attribute, &finding.source) {
+        (Some(address), Some(path), _) => mask.address(Role::Heading, format!("{address}.{path}")),
+        (Some(address), None, _) => mask.address(Role::Heading, address),
+        (None, _, Some(place)) => Line::of(Role::Heading, place.filename.clone()),
+        (None, _, None) => Line::of(Role::Heading, "the whole plan"),
+    }
+}
+
+/// All but the label. Prose is wrapped at `width`; what may be pasted is not.
+pub fn body(finding: &Finding, mask: &Mask, width: usize) -> Vec<Line> {
+    let confidence = finding.confidence.name();
+    let place = finding.source.as_ref().map_or(String::new(), |it| format!(" · {it}"));
+    let mut lines = prose(Line::default(), &finding.summary, mask, width);
+    lines.extend([Line::of(Role::Muted, format!("{confidence}{place}")), Line::default()]);
+    lines.extend(evidence(finding, mask, width));
+    lines.push(Line::default());
+    lines.extend(prose(lead(Role::Accent, "fix"), &finding.fix, mask, width));
+    lines.extend(snippet(finding, mask).into_iter().map(|line| line.indented(LABEL + 1)));
+    lines.extend(prose(lead(Role::Accent, "confirm"), &finding.confirm, mask, width));
+    lines
+}
+
+/// Warnings, what was checked, and what could not be.
+pub fn footer(explanation: &Explanation, mask: &Mask, width: usize) -> Vec<Line> {
+    let mut lines = Vec::new();
+    for (title, glyph, role, notes) in notes(explanation) {
+        if !notes.is_empty() {
+            lines.extend((!lines.is_empty()).then(Line::default));
+            lines.push(Line::of(Role::Heading, title));
+            lines.extend(
+                notes.iter().flat_map(|note| prose(Line::of(role, glyph), note, mask, width)),
+            );
+        }
+    }
+    lines
+}
+
+fn notes(explanation: &Explanation) -> [(&'static str, &'static str, Role, &[String]); 3] {
+    [
+        ("Warnings", "! ", Role::Warning, &explanation.warnings),
+        ("Checked", "✓ ", Role::Create, &explanation.checked),
+        ("Not checked", "- ", Role::Muted, &explanation.unchecked),
+    ]
+}
+
+fn lead(role: Role, label: &str) -> Line {
+    Line::of(role, label).padded(LABEL).with(Role::Plain, " ")
+}
+
+/// The first line follows the lead, and the others stand under it.
+fn hanging(lead: Line, lines: impl IntoIterator<Item = Line>) -> Vec<Line> {
+    let (indent, mut lead) = (lead.width(), Some(lead));
+    lines
+        .into_iter()
+        .map(|line| lead.take().unwrap_or_else(|| Line::default().padded(indent)).followed_by(line))
+        .collect()
+}
+
+fn prose(lead: Line, text: &str, mask: &Mask, width: usize) -> Vec<Line> {
+    let (text, room) = (mask.text(text), width.saturating_sub(lead.width()).max(20));
+    let mut lines: Vec<Line> = Vec::new();
+    for word in text.split_whitespace().map(|word| Line::of(Role::Plain, word)) {
+        match lines.pop_if(|line| line.width() + word.width() < room) {
+            Some(line) => lines.push(line.with(Role::Plain, " ").followed_by(word)),
+            None => lines.push(word),
+        }
+    }
+    hanging(lead, lines)
+}
+
+fn evidence(finding: &Finding, mask: &Mask, width: usize) -> Vec<Line> {
+    let lines_of = |fact: &Fact| match fact {
+        Fact::Text(text) => prose(Line::default(), text, mask, width),
+        Fact::Value(label, None) => vec![lead(Role::Muted, label).with(Role::Muted, "(not set)")],
+        Fact::Value(label, Some(value)) => {
+            let (lead, whole) = (lead(Role::Muted, label), mask.value(value, usize::MAX));
+            let mut lines = if lead.width() + whole.width() <= width {
+                vec![whole]
+            } else {
+                mask.value_lines(value)
+            };
+            if lines.len() > MOST_VALUE_LINES {
+                let more = lines.split_off(MOST_VALUE_LINES).len();
+                lines
+                    .push(Line::of(Role::Muted, format!("… {} more", words::plural(more, "line"))));
+            }
+            hanging(lead, lines)
+        }
+        Fact::Code(label, span) => {
+            let (lead, place) =
+                (lead(Role::Muted, label), format!("  {}:{}", span.file().name(), span.line()));
+            let room = width.saturating_sub(lead.width() + place.len()).clamp(30, 200);
+            vec![lead.followed_by(hcl::inline(span, mask).cut(room)).with(Role::Muted, place)]
+        }
+    };
+    finding.evidence.iter().flat_map(lines_of).collect()
+}
+
+/// The configuration or command to paste, masked.
+pub fn snippet(finding: &Finding, mask: &Mask) -> Vec<Line> {
+    finding
+        .snippet
+        .iter()
+        .flat_map(|it| it.lines())
+        .map(|line| mask.line(Role::String, line))
+        .collect()
+}
+
+pub fn text(
+    out: &mut dyn Write,
+    plan: &Plan,
+    explanation: &Explanation,
+    mask: &Mask,
+    style: Style,
+) -> io::Result<()> {
+    let width = style.width.min(110);
+    let mut lines =
+        vec![words::verdict(plan), summary(explanation).with(Role::Plain, "."), Line::default()];
+    for finding in &explanation.findings {
+        lines.push(label(finding, mask));
+        lines.extend(
+            body(finding, mask, width.saturating_sub(2)).into_iter().map(|line| line.indented(2)),
+        );
+        lines.push(Line::default());
+    }
+    lines.extend(footer(explanation, mask, width));
+    write_lines(out, &lines, style.colour)
+}
+
+/// Whatever comes from a configuration, a state or a provider is set as code, where it can't link or mention.
+pub fn markdown(
+    out: &mut dyn Write,
+    plan: &Plan,
+    explanation: &Explanation,
+    mask: &Mask,
+) -> io::Result<()> {
+    const WIDTH: usize = 100;
+    writeln!(
+        out,
+        "## Why, in mode {}\n\n**{}** {}.",
+        plan.options.mode,
+        words::verdict(plan),
+        summary(explanation)
+    )?;
+    for (number, finding) in (1..).zip(&explanation.findings) {
+        writeln!(
+            out,
+            "\n### {number}. `{}`: {}",
+            finding.cause.name(),
+            code(&subject(finding, mask))
+        )?;
+        fenced(out, "text", &body(&Finding { snippet: None, ..finding.clone() }, mask, WIDTH))?;
+        fenced(out, "", &snippet(finding, mask))?;
+    }
+    for (title, glyph, role, notes) in notes(explanation).into_iter().filter(|it| !it.3.is_empty())
+    {
+        writeln!(out, "\n### {title}")?;
+        let lines: Vec<Line> =
+            notes.iter().flat_map(|note| prose(Line::of(role, glyph), note, mask, WIDTH)).collect();
+        fenced(out, "text", &lines)?;
+    }
+    Ok(())
+}
+
+/// Masked, unlike the JSON plan. A failed plan adds its `errored` and `diagnostics`.
+pub fn json(
+    out: &mut dyn Write,
+    plan: &Plan,
+    explanation: &Explanation,
+    mask: &Mask,
+) -> io::Result<()> {
+    let joined =
+        |lines: Vec<Line>| lines.iter().map(Line::to_string).collect::<Vec<_>>().join("\n");
+    let findings = explanation.findings.iter().map(|it| {
+        let fix = std::iter::once(mask.line(Role::Plain, &it.fix)).chain(snippet(it, mask));
+        json!({
+            "cause": it.cause.name(),
+            "address": it.address.as_ref().map(|it| mask.address(Role::Plain, it).to_string()),
+            "attribute": it.attribute.as_ref().map(|it| mask.address(Role::Plain, it).to_string()),
+            "confidence": it.confidence.name(),
+            "source": it.source.as_ref().map(|it| json!({"filename": it.filename, "line": it.line})),
+            "summary": mask.text(&it.summary),
+            "evidence": joined(evidence(it, mask, usize::MAX)),
+            "fix": joined(fix.collect()),
+            "confirm": mask.text(&it.confirm),
+        })
+    });
+    let masked = |notes: &[String]| notes.iter().map(|it| mask.text(it)).collect::<Vec<_>>();
+    let mut document = json!({
+        "findings": findings.collect::<Vec<_>>(),
+        "warnings": masked(&explanation.warnings),
+        "checked": masked(&explanation.checked),
+        "unchecked": masked(&explanation.unchecked),
+        "errored": plan.errored(),
+    });
+    if plan.errored() {
+        document["diagnostics"] =
+            plan.diagnostics.iter().map(|it| super::json::diagnostic(it, mask)).collect();
+    }
+    writeln!(out, "{document}")
+}

@@ -1,0 +1,80 @@
+//! Each cause, where it applies and where it must not.
+
+mod changes;
+mod hidden;
+
+use planscope::explain::{self, Ask, Circumstances, Explanation};
+use planscope::plan::{Mode, Options, Plan};
+use planscope::report::why;
+use serde_json::Value as Json;
+
+use crate::scenario::Scenario;
+
+struct Question {
+    options: Options,
+    ask: Ask,
+    circumstances: Circumstances,
+}
+
+struct Answer {
+    plan: Plan,
+    explanation: Explanation,
+}
+
+/// An empty address asks about the whole plan.
+fn about(address: &str) -> Question {
+    let focus = (!address.is_empty()).then(|| address.parse().unwrap());
+    let ask = Ask { focus, ..Ask::default() };
+    Question { options: Options::new(Mode::Normal), ask, circumstances: Circumstances::default() }
+}
+
+impl Question {
+    fn with(mut self, change: impl FnOnce(&mut Self)) -> Self {
+        change(&mut self);
+        self
+    }
+
+    fn of(&self, scenario: &Scenario) -> Answer {
+        let (plan, progress) = (scenario.plan_with(&self.options), Default::default());
+        let asking = explain::why(
+            &plan,
+            Some(&scenario.providers),
+            &self.circumstances,
+            &self.ask,
+            &progress,
+        );
+        Answer { explanation: scenario.runtime.block_on(asking), plan }
+    }
+}
+
+impl Answer {
+    fn json(&self) -> Json {
+        let mut bytes = Vec::new();
+        why::json(
+            &mut bytes,
+            &self.plan,
+            &self.explanation,
+            &why::mask(&self.plan, &self.explanation),
+        )
+        .unwrap();
+        serde_json::from_slice(&bytes).unwrap()
+    }
+
+    /// `● cause  address.attribute`, with `?` for what is only suspected.
+    fn labels(&self) -> Vec<String> {
+        let mask = why::mask(&self.plan, &self.explanation);
+        self.explanation.findings.iter().map(|it| why::label(it, &mask).to_string()).collect()
+    }
+
+    /// That a field of a finding's JSON holds this text.
+    #[track_caller]
+    fn has(&self, index: usize, field: &str, text: &str) {
+        let finding = &self.json()["findings"][index];
+        let whole = finding[field].as_str().map_or(finding[field].to_string(), str::to_owned);
+        assert!(whole.contains(text), "no {text:?} in the {field} of {finding:#}");
+    }
+}
+
+fn thing(name: &str, body: &str) -> String {
+    format!("resource \"test_thing\" \"{name}\" {{\n{}\n}}\n", body.replace("; ", "\n"))
+}
