@@ -21,6 +21,7 @@ mod summary;
 pub mod terminal;
 pub mod theme;
 pub mod view;
+mod why;
 pub mod work;
 
 use std::io;
@@ -48,6 +49,7 @@ fn views() -> Vec<Box<dyn View>> {
         Box::<review::PlanView>::default(),
         Box::<compare::CompareView>::default(),
         Box::<graph::GraphView>::default(),
+        Box::<why::WhyView>::default(),
     ]
 }
 

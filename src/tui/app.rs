@@ -16,13 +16,14 @@ use super::plans::{Planned, Plans, Source};
 use super::selection::Selection;
 use super::view::{Context, View};
 use super::work::Effect;
+use crate::explain::Place;
 use crate::plan::{Mode, Options};
 use crate::report::words::plural;
 use crate::report::{Line, Role};
 use crate::session::{Description, SourceKind};
 
 /// How often progress is drawn while the screen waits for a plan.
-const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
+pub(super) const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
 
 pub enum Event {
     Input(crossterm::event::Event),
@@ -137,6 +138,10 @@ impl App {
                 self.say("This is a file, not a workspace: there is no cloud to read.")
             }
             Command::Filter => self.typing = true,
+            Command::Explain => {
+                self.show(Scope::Why);
+                self.with_view(|view, context| view.command(command, context));
+            }
             Command::Back if !self.tab().query.value().is_empty() => self.edit_query(Input::reset),
             Command::Back if self.problem_pane().is_some() => {
                 self.dismissed = self.planned().map(|it| it.latest.id);
@@ -193,18 +198,11 @@ impl App {
         // While errors fill the screen or a pane of it, they are what needs editing.
         let errors =
             self.planned().filter(|it| it.latest.summary.blank || self.problem_pane().is_some());
-        let error = errors.and_then(|it| {
-            it.latest
-                .plan
-                .diagnostics
-                .iter()
-                .filter(|it| it.is_error())
-                .find_map(|it| it.span.clone())
-        });
-        match error.or_else(|| self.tab().view.place()) {
-            Some(span) => {
-                let file = directory.join(span.file().name());
-                self.effects.push(Effect::Edit { file, line: span.line() });
+        let diagnostics = errors.iter().flat_map(|it| &it.latest.plan.diagnostics);
+        let error = diagnostics.filter(|it| it.is_error()).find_map(|it| it.span.as_ref());
+        match error.map(Place::from).or_else(|| self.tab().view.place()) {
+            Some(Place { filename, line }) => {
+                self.effects.push(Effect::Edit { file: directory.join(filename), line })
             }
             None => self.say("This has no place in the configuration."),
         }
@@ -254,10 +252,14 @@ impl App {
         let live = self.planned().filter(|_| self.view_is_live());
         let Some(shown) = live.map(|it| it.shown().clone()) else { return };
         let (plans, effects) = (&mut self.plans, &mut self.effects);
-        let mut context = Context { shown: &shown, plans, effects, overlay: None, message: None };
+        let mut context =
+            Context { shown: &shown, plans, effects, overlay: None, message: None, next: None };
         act(self.tabs[self.current].view.as_mut(), &mut context);
         self.overlays.extend(context.overlay);
         self.message = context.message.or(self.message.take());
+        if let Some(command) = context.next {
+            self.run(command);
+        }
     }
 
     /// Whether the view is on screen, as opposed to progress or errors in its place.

@@ -20,9 +20,9 @@ use super::scroll::{Cursor, Pager};
 use super::selection::Selection;
 use super::view::{Context, Gesture, View};
 use super::work::{Derived, discard};
+use crate::explain::Place;
 use crate::plan::{Mode, Snapshot};
 use crate::report::{Line, Role};
-use crate::source::Span;
 
 const TITLE: &str = "Compare planned state";
 
@@ -168,8 +168,8 @@ impl View for CompareView {
         self.stale = true;
     }
 
-    fn place(&self) -> Option<Span> {
-        self.pair.as_ref()?.place(self.row()?)
+    fn place(&self) -> Option<Place> {
+        self.pair.as_ref()?.place(self.row()?).as_ref().map(Place::from)
     }
 
     fn copy(&self) -> Option<String> {

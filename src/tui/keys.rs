@@ -12,6 +12,7 @@ pub enum Command {
     SetMode(Mode),
     ReadAgain,
     Filter,
+    Explain,
     Back,
     Edit,
     Copy,
@@ -52,6 +53,8 @@ pub enum Command {
     ToggleDifferences,
     PickOtherMode,
 
+    Probe,
+
     StepForward,
     StepBack,
     NextExpansion,
@@ -78,6 +81,7 @@ pub enum Scope {
     Plan,
     Compare,
     Graph,
+    Why,
 }
 
 impl Scope {
@@ -87,6 +91,7 @@ impl Scope {
             Self::Plan => "Plan",
             Self::Compare => "Compare",
             Self::Graph => "Graph",
+            Self::Why => "Why",
         }
     }
 }
@@ -152,6 +157,9 @@ pub const GROUPS: &[Group] = &[
         bind("K", Command::PanUp, "pan up", ""),
         bind("L", Command::PanRight, "pan right", ""),
     ] },
+    Group { title: "Why", scope: Scope::Why, bindings: &[
+        bind("p", Command::Probe, "probe: read more from the cloud", "probe"),
+    ] },
     Group { title: "Move", scope: Scope::Everywhere, bindings: &[
         bind("j down", Command::Down, "down", ""),
         bind("k up", Command::Up, "up", ""),
@@ -173,9 +181,11 @@ pub const GROUPS: &[Group] = &[
         bind("1", Command::Show(Scope::Plan), "Plan view", ""),
         bind("2", Command::Show(Scope::Compare), "Compare view", ""),
         bind("3", Command::Show(Scope::Graph), "Graph view", ""),
+        bind("4", Command::Show(Scope::Why), "Why view", ""),
         bind("r", Command::ToggleRefreshOnly, "toggle refresh-only", "refresh-only"),
         bind("m", Command::PickMode, "pick any mode", "mode"),
         bind("/", Command::Filter, "filter by address", "filter"),
+        bind("w", Command::Explain, "why, for the selection", "why"),
         bind("e", Command::Edit, "open the editor at the line", "edit"),
         bind("y", Command::Copy, "copy", "copy"),
         bind("ctrl-r", Command::ReadAgain, "read the cloud again", ""),
@@ -252,7 +262,7 @@ mod tests {
     #[test]
     fn the_manual_has_every_key() {
         let manual = include_str!("../../docs/explorer.md");
-        let all = [Scope::Plan, Scope::Compare].into_iter().flat_map(bindings);
+        let all = [Scope::Plan, Scope::Compare, Scope::Why].into_iter().flat_map(bindings);
         for key in all.flat_map(|it| it.keys.split(' ')) {
             assert!(manual.contains(&format!("`{key}`")), "{key}");
         }

@@ -8,7 +8,8 @@ use async_trait::async_trait;
 
 use super::view::Shown;
 use super::work::{Derived, Effect, blocking};
-use crate::plan::{Action, Mode, Options, Outcome, Plan, Progress, Snapshot};
+use crate::explain::{Ask, Explanation};
+use crate::plan::{Action, Instance, Mode, Options, Outcome, Plan, Progress, Snapshot};
 use crate::report::Mask;
 use crate::session::{Description, Session};
 
@@ -16,6 +17,7 @@ use crate::session::{Description, Session};
 #[async_trait]
 pub trait Source: Send + Sync {
     async fn plan(&self, options: &Options, progress: &Arc<Progress>) -> Plan;
+    async fn why(&self, plan: &Plan, ask: &Ask, progress: &Arc<Progress>) -> Explanation;
     fn describe(&self) -> Description;
     fn read_at(&self) -> Option<SystemTime>;
     fn reload(&self);
@@ -26,6 +28,10 @@ pub trait Source: Send + Sync {
 impl Source for Session {
     async fn plan(&self, options: &Options, progress: &Arc<Progress>) -> Plan {
         Session::plan(self, options, progress).await
+    }
+
+    async fn why(&self, plan: &Plan, ask: &Ask, progress: &Arc<Progress>) -> Explanation {
+        Session::why(self, plan, ask, progress).await
     }
 
     fn describe(&self) -> Description {
@@ -79,6 +85,10 @@ impl Planned {
 impl Plans {
     pub fn new(source: Arc<dyn Source>, options: Options) -> Self {
         Self { source, options, generation: 0, slots: BTreeMap::new() }
+    }
+
+    pub fn source(&self) -> Arc<dyn Source> {
+        self.source.clone()
     }
 
     /// Takes in finished plans, and forgets which were wanted.
@@ -171,7 +181,7 @@ fn succeed(before: Option<Planned>, plan: Plan, read_at: Option<SystemTime>) -> 
 /// Whether a plan has nothing to show but its errors.
 pub fn is_blank(plan: &Plan) -> bool {
     let failed_in_a_provider =
-        |it: &crate::plan::Instance| it.outcome == Outcome::Failed && !it.calls.is_empty();
+        |it: &Instance| it.outcome == Outcome::Failed && !it.calls.is_empty();
     plan.errored()
         && !plan.instances.iter().any(|it| it.outcome == Outcome::Done || failed_in_a_provider(it))
 }

@@ -10,7 +10,7 @@ mod tree;
 
 use std::sync::Arc;
 
-use ratatui::layout::{Constraint, Layout, Position, Rect};
+use ratatui::layout::{Position, Rect};
 
 use self::facet::Facet;
 use self::list::List;
@@ -25,14 +25,13 @@ use super::screens::{self, offers};
 use super::scroll::Pager;
 use super::selection::Selection;
 use super::view::{Context, Gesture, Shown, View};
+use super::why::inquiry::Inquiry;
 use super::work::{Derived, discard};
+use crate::explain::{Ask, Place};
+use crate::plan::Mode;
 use crate::report::detail::Show;
 use crate::report::{Line, Role, text};
-use crate::source::Span;
 use crate::value::Path;
-
-/// The narrowest screen with the panes side by side.
-const WIDE: u16 = 116;
 
 #[derive(Default)]
 pub struct PlanView {
@@ -41,6 +40,8 @@ pub struct PlanView {
     /// Whether the tree lags behind the filter or the choice.
     stale: bool,
     marks: Marks,
+    /// What a clean plan hides.
+    hidden: Inquiry,
     page: Derived<Request, Page>,
     /// The plan and node that `pager`, `show.reveal` and `asked` are about.
     subject: Option<(u64, usize)>,
@@ -71,6 +72,11 @@ impl View for PlanView {
             self.marks.follow(&shown);
             self.stale = true;
         }
+        // In any other mode, finding out would ask the providers for more than the user did.
+        match shown.summary.clean.is_some() && shown.plan.options.mode == Mode::Normal {
+            true => _ = self.hidden.want(Ask::default(), context),
+            false => self.hidden.cancel(),
+        }
         if std::mem::take(&mut self.stale) {
             self.tree.rebuild(&shown.outline);
             if self.tree.chosen.is_none() {
@@ -95,26 +101,14 @@ impl View for PlanView {
             let next = [(Command::PickMode, "plans in another mode"), (Command::Quit, "quits")];
             return screens::nothing(canvas, area, "Nothing to plan", advice, &next);
         }
-        let mut list =
-            List { shown, tree: &mut self.tree, marks: &self.marks, focused: !self.in_detail };
-        let layout = match (area.width, self.in_detail) {
-            (WIDE.., _) => Layout::horizontal([
-                Constraint::Length((area.width / 20 * 9).clamp(56, 84)),
-                Constraint::Fill(1),
-            ]),
-            (_, true) => Layout::vertical([
-                Constraint::Length(if area.height < 14 { 0 } else { 4 }),
-                Constraint::Fill(1),
-            ]),
-            (_, false) => {
-                let share = if area.height < 14 { area.height } else { area.height / 2 + 1 };
-                Layout::vertical([
-                    Constraint::Length(list.height().min(share)),
-                    Constraint::Fill(1),
-                ])
-            }
+        let mut list = List {
+            shown,
+            tree: &mut self.tree,
+            marks: &self.marks,
+            hidden: &self.hidden,
+            focused: !self.in_detail,
         };
-        let [list_area, detail_area] = area.layout(&layout);
+        let [list_area, detail_area] = screens::split(area, list.height(), self.in_detail);
         list.draw(canvas, list_area);
         self.detail_area = detail_area;
         // The last page stays until the next is ready, unless it shows what should be hidden again.
@@ -190,9 +184,9 @@ impl View for PlanView {
         self.stale = true;
     }
 
-    fn place(&self) -> Option<Span> {
+    fn place(&self) -> Option<Place> {
         let shown = self.shown.as_ref()?;
-        source::place(shown, &shown.outline.nodes[self.tree.node()?])
+        source::place(shown, &shown.outline.nodes[self.tree.node()?]).as_ref().map(Place::from)
     }
 
     /// The address from the tree; from the detail pane, what it shows. A revealed value is copied masked.

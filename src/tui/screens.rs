@@ -1,6 +1,6 @@
 //! What the views share: the screens that stand in for content, and a few kinds of line.
 
-use ratatui::layout::Rect;
+use ratatui::layout::{Constraint, Layout, Rect};
 
 use super::canvas::{Canvas, fit};
 use super::keys::{Command, key_of};
@@ -8,15 +8,36 @@ use crate::plan::{Mode, Snapshot};
 use crate::report::words::{Badge, badge_line};
 use crate::report::{Line, Role};
 
+/// The narrowest screen with a list and its detail side by side.
+const WIDE: u16 = 116;
 const BAR_CELLS: usize = 40;
 const ACTIVE_ROWS: usize = 5;
 
+/// The places of a list that would fill `list_height` rows, and of the detail of its selected row.
+pub fn split(area: Rect, list_height: u16, in_detail: bool) -> [Rect; 2] {
+    if area.width >= WIDE {
+        let list = Constraint::Length((area.width / 20 * 9).clamp(56, 84));
+        return area.layout(&Layout::horizontal([list, Constraint::Fill(1)]));
+    }
+    let most = match (area.height, in_detail) {
+        (..14, true) => 0,
+        (..14, false) => area.height,
+        (_, true) => 4,
+        (height, false) => height / 2 + 1,
+    };
+    area.layout(&Layout::vertical([Constraint::Length(list_height.min(most)), Constraint::Fill(1)]))
+}
+
 pub fn loading(canvas: &mut Canvas<'_>, area: Rect, mode: Mode, progress: &Snapshot) {
+    waiting(canvas, area, &format!("Planning in {mode} mode"), progress);
+}
+
+pub fn waiting(canvas: &mut Canvas<'_>, area: Rect, heading: &str, progress: &Snapshot) {
     let filled = (BAR_CELLS * progress.done).checked_div(progress.expected).unwrap_or(0);
     let bar = Line::of(Role::Accent, "━".repeat(filled))
         .with(Role::Muted, "─".repeat(BAR_CELLS.saturating_sub(filled)));
     let mut lines = vec![
-        Line::of(Role::Heading, format!("Planning in {mode} mode")),
+        Line::of(Role::Heading, heading),
         Line::default(),
         bar,
         Line::of(Role::Plain, progress_text(progress)),
@@ -32,7 +53,7 @@ pub fn loading(canvas: &mut Canvas<'_>, area: Rect, mode: Mode, progress: &Snaps
     lines.push(Line::default());
     lines.push(
         Line::of(Role::Muted, "Nothing is applied or locked. ")
-            .followed_by(offers(&[(Command::Quit, "cancels")])),
+            .followed_by(offers(&[(Command::Quit, "quits")])),
     );
     canvas.notice(area, &lines);
 }

@@ -14,9 +14,9 @@ use super::plans::Plans;
 use super::selection::Selection;
 use super::summary::Summary;
 use super::work::Effect;
+use crate::explain::Place;
 use crate::plan::Plan;
 use crate::report::{Line, Mask};
-use crate::source::Span;
 
 /// One tab of the explorer. No method does I/O or slow work: that goes through [`super::work::Derived`].
 pub trait View {
@@ -44,7 +44,7 @@ pub trait View {
     fn select(&mut self, selection: &Selection);
 
     /// Where `e` opens the editor.
-    fn place(&self) -> Option<Span>;
+    fn place(&self) -> Option<Place>;
 
     /// What `y` copies, with secrets masked.
     fn copy(&self) -> Option<String> {
@@ -86,6 +86,8 @@ pub struct Context<'a> {
     pub overlay: Option<Overlay>,
     /// Set it to say something in the footer until the next key.
     pub message: Option<Line>,
+    /// Set it to run a command as if its key had been pressed.
+    pub next: Option<Command>,
 }
 
 /// A plan, made ready for people to see.

@@ -3,6 +3,7 @@
 mod compare;
 mod review;
 mod shell;
+mod why;
 
 use planscope::plan::{Mode, Plan};
 use serde_json::json;

@@ -8,7 +8,9 @@ use crossterm::event::{
     Event as Input, KeyCode, KeyEvent, KeyModifiers, MouseButton, MouseEvent, MouseEventKind,
 };
 use parking_lot::Mutex;
+use planscope::explain::{self, Ask, Circumstances, Explanation};
 use planscope::plan::{CallStatus, Mode, Options, Plan, Progress};
+use planscope::provider::Providers;
 use planscope::session::{Description, SourceKind};
 use planscope::tui::app::{App, Event};
 use planscope::tui::plans::Source;
@@ -53,8 +55,11 @@ impl Screen {
         size: (u16, u16),
         planner: impl Fn(Mode) -> Plan + Send + Sync + 'static,
     ) -> Self {
-        let source =
-            Arc::new(Fake { planner: Mutex::new(Arc::new(planner)), requests: Mutex::default() });
+        let source = Arc::new(Fake {
+            planner: Mutex::new(Arc::new(planner)),
+            requests: Mutex::default(),
+            providers: Mutex::default(),
+        });
         let mut screen = Self {
             app: App::new(source.clone(), Options::new(Mode::Normal)),
             size,
@@ -65,10 +70,20 @@ impl Screen {
             edited: Vec::new(),
             source,
             waiting: Vec::new(),
-            runtime: tokio::runtime::Builder::new_current_thread().build().unwrap(),
+            runtime: tokio::runtime::Builder::new_multi_thread()
+                .worker_threads(1)
+                .enable_all()
+                .thread_stack_size(planscope::limits::STACK_BYTES)
+                .build()
+                .unwrap(),
         };
         screen.send(Event::Wake);
         screen
+    }
+
+    /// Without providers, `why` knows only what it would about a saved plan.
+    pub fn explain_with(&mut self, providers: Arc<Providers>) {
+        *self.source.providers.lock() = Some(providers);
     }
 
     pub fn resume(&mut self) -> &mut Self {
@@ -82,7 +97,7 @@ impl Screen {
         self.send(Event::FilesChanged)
     }
 
-    /// What the explorer has asked for so far: modes to plan, `reload` and `refresh`.
+    /// What the explorer has asked for so far: modes to plan, `reload`, `refresh`, `why` and `probe`.
     pub fn requests(&self) -> Vec<&'static str> {
         self.source.requests.lock().clone()
     }
@@ -188,6 +203,7 @@ impl Screen {
 struct Fake {
     planner: Mutex<Planner>,
     requests: Mutex<Vec<&'static str>>,
+    providers: Mutex<Option<Arc<Providers>>>,
 }
 
 #[async_trait]
@@ -204,6 +220,12 @@ impl Source for Fake {
             }
         }
         plan
+    }
+
+    async fn why(&self, plan: &Plan, ask: &Ask, progress: &Arc<Progress>) -> Explanation {
+        self.requests.lock().push(if ask.probe { "probe" } else { "why" });
+        let providers = self.providers.lock().clone();
+        explain::why(plan, providers.as_ref(), &Circumstances::default(), ask, progress).await
     }
 
     fn describe(&self) -> Description {

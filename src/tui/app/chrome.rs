@@ -216,7 +216,9 @@ impl App {
         let (last, mut first): (Vec<&Binding>, Vec<_>) = hinted
             .filter(|it| !it.hint.is_empty())
             .partition(|it| matches!(it.command, Command::Help | Command::Quit));
-        first.sort_by_key(|it| !matches!(it.command, Command::ToggleRefreshOnly | Command::Filter));
+        first.sort_by_key(|it| {
+            !matches!(it.command, Command::ToggleRefreshOnly | Command::Filter | Command::Explain)
+        });
         let width: usize = last.iter().map(|it| key_of(it.command).len() + it.hint.len() + 3).sum();
         let width = cells(width - 2).min(area.width);
         let left = Rect { width: (area.width - width).saturating_sub(2), ..area };

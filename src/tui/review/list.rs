@@ -10,11 +10,12 @@ use super::tree::Tree;
 use crate::plan::{Action, Flags, InstanceKind, Outcome};
 use crate::report::{Line, Role, words};
 use crate::tui::canvas::{Canvas, below, cells, clip_middle, fit, row};
-use crate::tui::keys::Command;
+use crate::tui::keys::{Command, Scope};
 use crate::tui::outline::{Item, Node, Weight};
 use crate::tui::screens::{self, offers};
 use crate::tui::theme::Ui;
 use crate::tui::view::Shown;
+use crate::tui::why::inquiry::Inquiry;
 
 const FLAG_TITLES: &str = " refresh changes ";
 /// The narrowest pane that has room for the flags.
@@ -24,6 +25,7 @@ pub struct List<'a> {
     pub shown: &'a Shown,
     pub tree: &'a mut Tree,
     pub marks: &'a Marks,
+    pub hidden: &'a Inquiry,
     pub focused: bool,
 }
 
@@ -63,13 +65,19 @@ impl List<'_> {
     /// What a plan without changes says above its tree.
     fn good_news(&self) -> Vec<Line> {
         let Some(verdict) = &self.shown.summary.clean else { return Vec::new() };
-        let next =
-            [(Command::PickMode, "plans in another mode"), (Command::ReadAgain, "reads again")];
-        let indent = || Line::of(Role::Plain, " ");
-        vec![
-            indent().with(Role::Create, "✓ ").followed_by(verdict.clone()),
-            indent().with(Role::Plain, "  ").followed_by(offers(&next)),
-        ]
+        let why = |effect| offers(&[(Command::Show(Scope::Why), effect)]);
+        let next = match (self.hidden.progress(), self.hidden.answer()) {
+            (Some(_), _) => Line::of(Role::Muted, "Looking for hidden differences…"),
+            (None, None) => why("looks for what it hides"),
+            (None, Some(it)) if it.explanation.findings.is_empty() => {
+                Line::of(Role::Muted, "No hidden difference found: ")
+                    .followed_by(why("looks further"))
+            }
+            (None, Some(it)) => {
+                it.summary.clone().with(Role::Muted, ": ").followed_by(why("says why"))
+            }
+        };
+        vec![Line::of(Role::Create, " ✓ ").followed_by(verdict.clone()), next.indented(3)]
     }
 
     fn draw_captions(&self, canvas: &mut Canvas<'_>, area: Rect) {

@@ -103,7 +103,7 @@ fn the_slowest_calls_come_first() {
 fn no_keys_clicks_or_sizes_crash_it_or_uncover_a_secret() {
     // No `s`, which reveals secrets on purpose.
     let keys: Vec<char> =
-        "jjkkhlgG\r\r\t\x1b\x1b\x7f\x04\x15\x12-+ nfvudMrm/ye!T?112234][}{0$t<>ciHJKLwb東"
+        "jjkkhlgG\r\r\t\x1b\x1b\x7f\x04\x15\x12-+ nfvudMrm/ye!T?112234][}{0$t<>ciHJKLwp東"
             .chars()
             .collect();
     let variants = [MAIN, HALF_TYPED, "", &MAIN.replace("\"after\"", "\"refused\"")];
@@ -147,7 +147,7 @@ fn no_keys_clicks_or_sizes_crash_it_or_uncover_a_secret() {
 #[test]
 fn every_view_draws_at_every_small_size() {
     let mut screen = open(SMALL);
-    for keys in ["", "\t", "v", "?", "\x1bm", "\x1b2", "\t", "3", "1/x"] {
+    for keys in ["", "\t", "v", "?", "\x1bm", "\x1b2", "\t", "3", "4", "\t", "1/x"] {
         screen.press(keys);
         for size in [0, 1, 2, 3, 5, 9, 20, 48, 116]
             .into_iter()
