@@ -74,6 +74,10 @@ impl Theme {
             Diagnostic::error(INVALID, detail).at(&file.span(at.span()))
         };
         let mut theme = match &extends {
+            None if styles.is_empty() => {
+                let error = Diagnostic::error(INVALID, "It sets no style.").at(&file.span(0..0));
+                return Err(error.hint("Start with `extends = \"dark\"`, then add a [styles] table."));
+            }
             None => Self::default(),
             Some(name) => Self::built_in(name.get_ref()).ok_or_else(|| {
                 invalid(name, format!("No built-in theme is called {:?}.", name.get_ref()))
@@ -194,7 +198,8 @@ mod tests {
     #[test]
     fn a_bad_theme_names_its_line_and_cause() {
         for (text, line, cause) in [
-            ("\nextends = 'dusk'", 2, "No built-in theme"),
+            ("", 1, "sets no style"),
+("\nextends = 'dusk'", 2, "No built-in theme"),
             ("[palette]\n\nred = '#12'", 3, "is not a colour"),
             ("[palette]\nred = '#aééa'", 2, "is not a colour"),
             ("[styles]\ncreat = 'red'", 2, "no style called"),
