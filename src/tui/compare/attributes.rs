@@ -42,11 +42,10 @@ impl Attributes {
             .followed_by(toggle);
         let absent = [0, 1].map(|side| match &subject.cells[side] {
             cell if cell.in_planned_state => Vec::new(),
-            cell if !cell.summary.is_empty() => vec![cell.summary.clone()],
-            cell => [cell.status.clone()]
-                .into_iter()
-                .chain(errors(pair, side, &subject.subject))
-                .collect(),
+            cell => {
+                let state = if cell.summary.is_empty() { &cell.status } else { &cell.summary };
+                [state.clone()].into_iter().chain(errors(pair, side, &subject.subject)).collect()
+            }
         });
         Self {
             title: Line::of(Role::Heading, &pair.addresses[row]),

@@ -16,6 +16,8 @@ const LEAD: usize = 3;
 const RULE: &str = " │ ";
 /// From this width on, summaries line up.
 const ROOMY_CELL: usize = 32;
+/// Cut shorter than this, a summary says nothing.
+const LEAST_SUMMARY: usize = 14;
 /// Longer addresses are shortened to make room for values.
 const MODEST_ADDRESS: usize = 52;
 
@@ -142,11 +144,10 @@ fn cell(cell: &Cell, width: usize) -> Line {
         used => fit(&cell.status, Pair::STATUS_CELLS.max(used + 2)),
     };
     let room = width.saturating_sub(status.width());
-    // Half of "not in planned state" says less than the status alone.
-    let can_be_cut = status.is_empty() || (cell.in_planned_state && room >= 14);
-    if can_be_cut || cell.summary.width() <= room {
-        status.followed_by(cell.summary.clone())
-    } else {
-        status
+    match (cell.summary.width() <= room, cell.in_planned_state, status.is_empty()) {
+        (true, ..) | (_, true, true) => status.followed_by(cell.summary.clone()),
+        (_, true, _) if room >= LEAST_SUMMARY => status.followed_by(cell.summary.clone()),
+        (_, false, true) => Line::of(Role::Muted, "absent"),
+        _ => status,
     }
 }
