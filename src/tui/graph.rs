@@ -36,9 +36,9 @@ use super::scroll::Scroll;
 use super::selection::Selection;
 use super::view::{Context, Gesture, View};
 use super::work::{Derived, discard};
+use crate::explain::Place;
 use crate::report::steps::{Description, ObjectSoFar, StateSoFar, describe};
 use crate::report::{Line, Mask, Role};
-use crate::source::Span;
 
 /// The time that playing spends on a step.
 const BEAT: Duration = Duration::from_millis(450);
@@ -164,9 +164,9 @@ impl View for GraphView {
         }
     }
 
-    fn place(&self) -> Option<Span> {
+    fn place(&self) -> Option<Place> {
         let scene = self.scenes.get()?;
-        scene.model.parts[self.subject(scene)?].span.clone()
+        scene.model.parts[self.subject(scene)?].span.as_ref().map(Place::from)
     }
 
     fn copy(&self) -> Option<String> {

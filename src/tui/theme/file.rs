@@ -76,7 +76,9 @@ impl Theme {
         let mut theme = match &extends {
             None if styles.is_empty() => {
                 let error = Diagnostic::error(INVALID, "It sets no style.").at(&file.span(0..0));
-                return Err(error.hint("Start with `extends = \"dark\"`, then add a [styles] table."));
+                return Err(
+                    error.hint("Start with `extends = \"dark\"`, then add a [styles] table.")
+                );
             }
             None => Self::default(),
             Some(name) => Self::built_in(name.get_ref()).ok_or_else(|| {
@@ -199,7 +201,7 @@ mod tests {
     fn a_bad_theme_names_its_line_and_cause() {
         for (text, line, cause) in [
             ("", 1, "sets no style"),
-("\nextends = 'dusk'", 2, "No built-in theme"),
+            ("\nextends = 'dusk'", 2, "No built-in theme"),
             ("[palette]\n\nred = '#12'", 3, "is not a colour"),
             ("[palette]\nred = '#aééa'", 2, "is not a colour"),
             ("[styles]\ncreat = 'red'", 2, "no style called"),
