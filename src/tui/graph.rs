@@ -206,9 +206,8 @@ impl GraphView {
         let Some(scene) = self.scene() else { return };
         self.walk.carry_over(&scene.model);
         let Some(before) = before else {
-            self.follow = true;
-            self.on_step = self.selection.is_none();
-            return;
+            let first = self.selected(&scene).map(|id| scene.model.parts[id].key.clone());
+            return self.selection.clone().or(first).into_iter().for_each(|key| self.choose(key));
         };
         if let Some((from, to)) = self.cursor(&before).zip(self.cursor(&scene))
             && before.model.parts[from.part].key == scene.model.parts[to.part].key
@@ -279,7 +278,7 @@ impl GraphView {
     /// The selected part, which a fold may hide; or another, if the lens or this plan leaves that one out.
     fn selected(&self, scene: &Scene) -> Option<Id> {
         let wanted = self.selection.as_ref().map(|key| scene.model.nearest(key));
-        let wanted = wanted.or_else(|| scene.model.part_at(self.walk.step));
+
         let kept = wanted.filter(|&id| id != ROOT && scene.kept[id]);
         kept.or_else(|| scene.first_innermost().map(|it| it.part))
     }

@@ -44,7 +44,10 @@ fn condensed<'a>(facts: &[(&'a str, Line)], room: usize, rows: usize) -> Vec<(&'
         let unindented = fact.iter().map(|(_, line)| {
             Line(line.0.iter().skip_while(|it| it.text().trim().is_empty()).cloned().collect())
         });
-        let text = Line::joined(unindented, if label == "value" { " " } else { " · " });
+        let text = match label {
+            "value" => unindented.reduce(continued).unwrap_or_default(),
+            _ => Line::joined(unindented, " · "),
+        };
         let beside = Line::of(Role::Muted, format!("    {label}  ")).followed_by(text.clone());
         match lines.last_mut().filter(|(_, it)| excess > 0 && it.width() + beside.width() <= room) {
             Some((_, last)) => {
@@ -55,4 +58,15 @@ fn condensed<'a>(facts: &[(&'a str, Line)], room: usize, rows: usize) -> Vec<(&'
         }
     }
     lines
+}
+
+/// An object's members need commas once they share a line.
+fn continued(value: Line, next: Line) -> Line {
+    let is_open = value
+        .0
+        .iter()
+        .rfind(|it| !it.text().is_empty())
+        .is_some_and(|it| it.text().ends_with(['{', '[', ',']));
+    let closes = next.0.first().is_some_and(|it| it.text().starts_with(['}', ']']));
+    value.with(Role::Muted, if is_open || closes { " " } else { ", " }).followed_by(next)
 }

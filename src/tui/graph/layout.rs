@@ -36,7 +36,7 @@ pub struct Layout {
 impl Layout {
     /// Edges are pairs of places in `sizes`. One that closes a cycle runs from right to left.
     pub fn of(sizes: &[Size], edges: &[(usize, usize)]) -> Self {
-        let mut layers = Layers::of(sizes.len(), edges);
+        let mut layers = Layers::of(sizes, edges);
         order::untangle(&mut layers);
         let rows = place::rows(&layers, sizes);
         let routes = Routes::of(&layers, sizes, rows);

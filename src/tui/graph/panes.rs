@@ -7,7 +7,7 @@ use super::model::Model;
 use super::paint::Painter;
 use super::scene::{Form, Scene};
 use super::{GraphView, Pane, facts};
-use crate::plan::Pass;
+use crate::plan::{Event, Pass};
 use crate::report::steps::headline;
 use crate::report::{Line, Role};
 use crate::tui::canvas::{Canvas, cells, clip, clip_middle, row};
@@ -15,7 +15,7 @@ use crate::tui::keys::Command;
 use crate::tui::screens::{nothing, offers};
 
 /// From this width on, the state has a pane beside the step's instead of behind it.
-const WIDE: u16 = 120;
+const WIDE: u16 = 130;
 /// Under this height the picture gets all of it.
 const LOW: u16 = 14;
 
@@ -43,14 +43,14 @@ impl GraphView {
         }
         let height = match self.pane {
             Pane::Picture if area.height < LOW => 0,
-            Pane::Picture => (area.height / 4).clamp(7, 12),
+            Pane::Picture => (area.height.saturating_mul(2) / 7).clamp(7, 12),
             Pane::Step | Pane::State => area.height / 2,
         };
         let [top, bottom] =
             area.layout(&Layout::vertical([Constraint::Fill(1), Constraint::Length(height)]));
         match self.pane {
-            _ if area.width >= WIDE => {
-                let halves = Layout::horizontal([Constraint::Fill(3), Constraint::Fill(2)]);
+            Pane::Picture if area.width >= WIDE => {
+                let halves = Layout::horizontal([Constraint::Fill(1); 2]);
                 [self.areas.step, self.areas.state] = bottom.layout(&halves);
             }
             Pane::Picture | Pane::Step => self.areas.step = bottom,
@@ -169,9 +169,11 @@ impl GraphView {
         };
         let headline = headline(&model.shown.plan, step, &model.shown.mask);
         let headline = Line::of(Role::Warning, pass).with(Role::Plain, " ").followed_by(headline);
+        // An instance's outcome comes last, and its address is in the pane below.
+        let cut = if matches!(step.event, Event::Instance(_)) { clip_middle } else { clip };
         canvas.line(
             rest,
-            &clip(&headline, usize::from(rest.width.saturating_sub(1))).with(Role::Plain, " "),
+            &cut(&headline, rest.width.saturating_sub(1).into()).with(Role::Plain, " "),
         );
     }
 
@@ -193,17 +195,13 @@ impl GraphView {
             let room = (self.pane != Pane::Step).then_some(usize::from(text.height));
             self.step_text.draw(canvas, inner, &facts::lines(description, text.width.into(), room));
         }
-        let place = model.parts[part]
-            .span
-            .as_ref()
-            .map(|it| model.shown.mask.line(Role::Muted, it))
-            .unwrap_or_default();
-        canvas.caption_right(area, &place);
-        if let Some(state) = self.states.get().filter(|_| self.areas.state.is_empty()) {
-            canvas.caption(
-                area,
-                &clip(&state.summary, usize::from(area.width).saturating_sub(place.width() + 8)),
-            );
+        let state = self.states.get().filter(|_| self.areas.state.is_empty());
+        let room = usize::from(area.width).saturating_sub(7);
+        let summary = state.map(|it| clip(&it.summary, room * 3 / 4)).unwrap_or_default();
+        canvas.caption(area, &summary);
+        if let Some(span) = &model.parts[part].span {
+            let place = model.shown.mask.line(Role::Muted, span);
+            canvas.caption_right(area, &clip_middle(&place, room - summary.width()));
         }
     }
 

@@ -69,8 +69,10 @@ impl Scene {
         self.model.outwards(part).find_map(|id| self.shape(id)).filter(|_| self.kept[part])
     }
 
+    /// The nearest to the picture's corner, among the notable ones if there are any.
     pub fn first_innermost(&self) -> Option<&Shape> {
-        self.shapes.iter().find(|it| !matches!(it.form, Form::Frame { .. }))
+        let innermost = self.shapes.iter().filter(|it| !matches!(it.form, Form::Frame { .. }));
+        innermost.min_by_key(|it| (!self.model.parts[it.part].notable, it.area.x + 2 * it.area.y))
     }
 
     pub fn shape_at(&self, at: Point, horizon: usize) -> Option<&Shape> {

@@ -5,6 +5,11 @@ use std::ops::Range;
 
 use super::{Direction, positions, post_order};
 use crate::limits;
+use crate::tui::graph::geometry::Size;
+
+/// The cells that a usual box takes with its edges.
+const COLUMN: usize = 40;
+const WIDEST_SPAN: usize = 8;
 
 /// Slots are the boxes, and after them one for each column of each lane. They link only to the next column.
 #[derive(Debug, Default)]
@@ -15,6 +20,10 @@ pub struct Layers {
     pub previous: Vec<Vec<usize>>,
     column_of: Vec<usize>,
     boxes: usize,
+    /// For each box, how many columns it is as wide as. Its edges start beyond them.
+    spans: Vec<usize>,
+    /// The slots of a lane that such a box covers, and the box.
+    covered: BTreeMap<usize, usize>,
     edges: Vec<Option<Course>>,
 }
 
@@ -34,7 +43,10 @@ enum Lane {
 }
 
 impl Layers {
-    pub fn of(boxes: usize, edges: &[(usize, usize)]) -> Self {
+    pub fn of(sizes: &[Size], edges: &[(usize, usize)]) -> Self {
+        let boxes = sizes.len();
+        let spans: Vec<_> =
+            sizes.iter().map(|it| (it.width / COLUMN).clamp(1, WIDEST_SPAN)).collect();
         let mut next = vec![Vec::new(); boxes];
         edges.iter().for_each(|&(from, to)| next[from].push(to));
         let mut order = post_order(&next, 0..boxes);
@@ -49,8 +61,8 @@ impl Layers {
             (from != to).then_some(Course { left, right, lane: 0..0, direction })
         };
         let edges: Vec<_> = edges.iter().map(course).collect();
-        let column_of = assign_columns(&order, &edges);
-        let mut layers = Self { column_of, boxes, edges, ..Self::default() };
+        let column_of = assign_columns(&order, &edges, &spans);
+        let mut layers = Self { column_of, boxes, spans, edges, ..Self::default() };
         layers.link();
         layers.fill_columns();
         layers
@@ -58,6 +70,11 @@ impl Layers {
 
     pub fn is_lane(&self, slot: usize) -> bool {
         slot >= self.boxes
+    }
+
+    /// The box whose rows a slot takes, if any.
+    pub fn box_at(&self, slot: usize) -> Option<usize> {
+        if self.is_lane(slot) { self.covered.get(&slot).copied() } else { Some(slot) }
     }
 
     pub fn is_linked(&self, slot: usize) -> bool {
@@ -83,6 +100,11 @@ impl Layers {
                 continue;
             }
             self.column_of.extend(span.clone());
+            if let Some(course) = edges.first().and_then(|&edge| self.edges[edge].as_ref()) {
+                self.covered.extend(
+                    (first..).take(self.spans[course.left] - 1).map(|it| (it, course.left)),
+                );
+            }
             hops.extend((first + 1..self.column_of.len()).map(|slot| (slot - 1, slot)));
             for edge in edges {
                 let Some(course) = &mut self.edges[edge] else { continue };
@@ -122,8 +144,8 @@ impl Layers {
         }
         let mut lanes = BTreeMap::new();
         for (edge, &Course { left, right, .. }, span) in long {
-            let lane =
-                if leaving[left] >= arriving[right] { Lane::From(left) } else { Lane::To(right) };
+            let is_own = self.spans[left] > 1 || leaving[left] >= arriving[right];
+            let lane = if is_own { Lane::From(left) } else { Lane::To(right) };
             let (columns, edges) = lanes.entry(lane).or_insert((span.clone(), Vec::new()));
             *columns = columns.start.min(span.start)..columns.end.max(span.end);
             edges.push(edge);
@@ -144,7 +166,7 @@ impl Layers {
 }
 
 /// As far left as its dependencies allow; then to the right, where that shortens more edges than it stretches.
-fn assign_columns(order: &[usize], edges: &[Option<Course>]) -> Vec<usize> {
+fn assign_columns(order: &[usize], edges: &[Option<Course>], spans: &[usize]) -> Vec<usize> {
     let mut next = vec![Vec::new(); order.len()];
     let mut arriving = vec![0; order.len()];
     for course in edges.iter().flatten() {
@@ -154,12 +176,12 @@ fn assign_columns(order: &[usize], edges: &[Option<Course>]) -> Vec<usize> {
     let mut columns = vec![0; order.len()];
     for &node in order {
         for &after in &next[node] {
-            columns[after] = columns[after].max(columns[node] + 1);
+            columns[after] = columns[after].max(columns[node] + spans[node]);
         }
     }
     for &node in order.iter().rev().filter(|&&node| next[node].len() > arriving[node]) {
         let nearest = next[node].iter().map(|&after| columns[after]).min();
-        columns[node] = nearest.map_or(0, |column: usize| column - 1);
+        columns[node] = nearest.map_or(0, |column: usize| column - spans[node]);
     }
     columns
 }

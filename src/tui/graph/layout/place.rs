@@ -10,8 +10,8 @@ use crate::tui::graph::geometry::Size;
 pub fn rows(layers: &Layers, sizes: &[Size]) -> Vec<usize> {
     let count = layers.next.len();
     let chain = chains(layers);
-    let above = |slot| if layers.is_lane(slot) { 0 } else { PORT };
-    let below = |slot: usize| sizes.get(slot).map_or(1, |size| size.height.saturating_sub(PORT));
+    let above = |slot| layers.box_at(slot).map_or(0, |_| PORT);
+    let below = |slot| layers.box_at(slot).map_or(1, |it| sizes[it].height.saturating_sub(PORT));
 
     // A chain moves as one, and keeps its distance from each chain under it.
     let mut under = vec![Vec::new(); count];
@@ -58,7 +58,13 @@ fn chains(layers: &Layers) -> Vec<usize> {
         let mut hops: Vec<_> = hops.collect();
         // Lanes first: a long edge is easiest to follow when it is straight.
         hops.sort_by_key(|&(from, to)| {
-            (!(layers.is_lane(from) && layers.is_lane(to)), position[to], position[from])
+            let is_within_box = layers.is_lane(to) && layers.box_at(to).is_some();
+            (
+                !is_within_box,
+                !(layers.is_lane(from) && layers.is_lane(to)),
+                position[to],
+                position[from],
+            )
         });
         let mut straight = BTreeMap::new();
         for (from, to) in hops {

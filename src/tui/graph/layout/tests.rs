@@ -9,7 +9,9 @@ const SMALL: Size = Size { width: 8, height: 3 };
 fn random(seed: u64, cycles: bool) -> (Vec<Size>, Edges) {
     let mut random = fastrand::Rng::with_seed(seed);
     let count = random.usize(1..30);
-    let sizes = (0..count).map(|_| Size { width: random.usize(4..20), height: random.usize(3..8) });
+    let widest = if seed % 3 == 0 { 130 } else { 20 };
+    let sizes =
+        (0..count).map(|_| Size { width: random.usize(4..widest), height: random.usize(3..8) });
     let sizes = sizes.collect();
     let edges = (0..random.usize(0..count * 3)).map(|_| {
         let (from, to) = (random.usize(..count), random.usize(..count));
@@ -127,7 +129,7 @@ fn a_wide_box_pushes_only_what_is_beside_it() {
     let wide = Size { width: 200, height: 9 };
     let layout = Layout::of(&[wide, SMALL, SMALL, SMALL, SMALL], &[(0, 1), (2, 3), (4, 1)]);
     let gap = |from: usize, to: usize| layout.boxes[to].x - layout.boxes[from].right();
-    assert!(gap(0, 1) <= 4 && gap(2, 3) <= 4 && gap(4, 1) <= 4, "{:?}", layout.boxes);
+    assert!(gap(0, 1) <= 8 && gap(2, 3) <= 4 && gap(4, 1) <= 4, "{:?}", layout.boxes);
     assert!(layout.boxes[3].right() < 30);
 }
 
