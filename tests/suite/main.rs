@@ -4,6 +4,7 @@ mod cli;
 mod explorer;
 #[cfg(unix)]
 mod faults;
+mod graph;
 mod planner;
 #[cfg(unix)]
 mod plugins;

@@ -129,16 +129,16 @@ impl GraphView {
         for it in scene.shapes.iter().filter(|it| !matches!(it.form, Form::Frame { .. })) {
             let it = it.area;
             let sides = [
-                it.right() <= sight.x,
-                it.x >= sight.right(),
                 it.bottom() <= sight.y,
                 it.y >= sight.bottom(),
+                it.right() <= sight.x,
+                it.x >= sight.right(),
             ];
             if let Some(side) = sides.iter().position(|beyond| *beyond) {
                 counts[side] += 1;
             }
         }
-        let sides = ["←", "→", "↑", "↓"].into_iter().zip(counts).filter(|(_, count)| *count > 0);
+        let sides = ["↑", "↓", "←", "→"].into_iter().zip(counts).filter(|(_, count)| *count > 0);
         Line::joined(
             sides.map(|(arrow, count)| {
                 Line::of(Role::Accent, arrow).with(Role::Muted, format!(" {count}"))

@@ -120,7 +120,7 @@ impl Scene {
             Command::HalfPageDown => upright(true, page / 2),
             Command::PageUp => upright(false, page),
             Command::PageDown => upright(true, page),
-            Command::Top => shapes().min_by_key(|it| (it.area.y, it.area.x)),
+            Command::Top => shapes().min_by_key(|it| it.area.x + 2 * it.area.y),
             Command::Bottom => shapes().max_by_key(|it| (it.area.y, it.area.x)),
             _ => None,
         }
