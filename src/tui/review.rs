@@ -33,6 +33,9 @@ use crate::report::detail::Show;
 use crate::report::{Line, Role, text};
 use crate::value::Path;
 
+/// The least that the tree needs beside the detail pane.
+const LIST_CELLS: u16 = 56;
+
 #[derive(Default)]
 pub struct PlanView {
     shown: Option<Arc<Shown>>,
@@ -108,7 +111,8 @@ impl View for PlanView {
             hidden: &self.hidden,
             focused: !self.in_detail,
         };
-        let [list_area, detail_area] = screens::split(area, list.height(), self.in_detail);
+        let [list_area, detail_area] =
+            screens::split(area, LIST_CELLS, list.height(), self.in_detail);
         list.draw(canvas, list_area);
         self.detail_area = detail_area;
         // The last page stays until the next is ready, unless it shows what should be hidden again.

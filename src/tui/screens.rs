@@ -8,15 +8,15 @@ use crate::plan::{Mode, Snapshot};
 use crate::report::words::{Badge, badge_line};
 use crate::report::{Line, Role};
 
-/// The narrowest screen with a list and its detail side by side.
-const WIDE: u16 = 116;
+/// The least that a detail pane needs beside a list.
+const DETAIL_CELLS: u16 = 60;
 const BAR_CELLS: usize = 40;
 const ACTIVE_ROWS: usize = 5;
 
-/// The places of a list that would fill `list_height` rows, and of the detail of its selected row.
-pub fn split(area: Rect, list_height: u16, in_detail: bool) -> [Rect; 2] {
-    if area.width >= WIDE {
-        let list = Constraint::Length((area.width / 20 * 9).clamp(56, 84));
+/// The places of a list and of the detail of its selected row. They are side by side if the list can have `least_width`.
+pub fn split(area: Rect, least_width: u16, list_height: u16, in_detail: bool) -> [Rect; 2] {
+    if area.width >= least_width + DETAIL_CELLS {
+        let list = Constraint::Length((area.width / 11 * 5).clamp(least_width, 84));
         return area.layout(&Layout::horizontal([list, Constraint::Fill(1)]));
     }
     let most = match (area.height, in_detail) {

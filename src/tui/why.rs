@@ -22,6 +22,8 @@ use crate::report::words::plural;
 use crate::report::{Line, Role, why};
 use crate::value::Path;
 
+/// The least that the findings need beside the detail pane: each has a cause, an address and an attribute.
+const LIST_CELLS: u16 = 76;
 /// The width at which prose is wrapped for the clipboard.
 const COPIED_WIDTH: usize = 100;
 
@@ -76,7 +78,7 @@ impl View for WhyView {
             return screens::waiting(canvas, inner, "Looking for causes", &progress);
         };
         let count = self.rows.len() + 1;
-        let [list, detail] = screens::split(area, cells(count + 3), self.in_detail);
+        let [list, detail] = screens::split(area, LIST_CELLS, cells(count + 3), self.in_detail);
         let inner = canvas.pane(list, &title, !self.in_detail);
         canvas.caption(list, &self.caption());
         canvas.line(row(inner, 0), &answer.summary.clone().indented(2));

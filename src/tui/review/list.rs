@@ -10,9 +10,9 @@ use super::tree::Tree;
 use crate::plan::{Action, Flags, InstanceKind, Outcome};
 use crate::report::{Line, Role, words};
 use crate::tui::canvas::{Canvas, below, cells, clip_middle, fit, row};
-use crate::tui::keys::{Command, Scope};
+use crate::tui::keys::{Command, Scope, key_of};
 use crate::tui::outline::{Item, Node, Weight};
-use crate::tui::screens::{self, offers};
+use crate::tui::screens;
 use crate::tui::theme::Ui;
 use crate::tui::view::Shown;
 use crate::tui::why::inquiry::Inquiry;
@@ -65,16 +65,21 @@ impl List<'_> {
     /// What a plan without changes says above its tree.
     fn good_news(&self) -> Vec<Line> {
         let Some(verdict) = &self.shown.summary.clean else { return Vec::new() };
-        let why = |effect| offers(&[(Command::Show(Scope::Why), effect)]);
+        let why = |purpose| {
+            let key = key_of(Command::Show(Scope::Why));
+            Line::of(Role::Muted, "Press ")
+                .with(Role::Accent, key)
+                .with(Role::Muted, format!(" to {purpose}."))
+        };
         let next = match (self.hidden.progress(), self.hidden.answer()) {
             (Some(_), _) => Line::of(Role::Muted, "Looking for hidden differences…"),
-            (None, None) => why("looks for what it hides"),
+            (None, None) => why("look for what it hides"),
             (None, Some(it)) if it.explanation.findings.is_empty() => {
-                Line::of(Role::Muted, "No hidden difference found: ")
-                    .followed_by(why("looks further"))
+                Line::of(Role::Muted, "No hidden difference found. ")
+                    .followed_by(why("look further"))
             }
             (None, Some(it)) => {
-                it.summary.clone().with(Role::Muted, ": ").followed_by(why("says why"))
+                it.summary.clone().with(Role::Muted, ". ").followed_by(why("see why"))
             }
         };
         vec![Line::of(Role::Create, " ✓ ").followed_by(verdict.clone()), next.indented(3)]
