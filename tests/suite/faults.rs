@@ -8,6 +8,7 @@ use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 use serde_json::json;
 
+use crate::pty::Pty;
 use crate::workspace::{Fault, PROVIDER, Run, Workspace, wait_until};
 
 const LOCK: &str = ".terraform.lock.hcl";
@@ -117,7 +118,8 @@ fn a_noisy_provider_neither_blocks_nor_reaches_the_terminal() {
 
 #[test]
 fn a_stale_or_damaged_lock_file_is_named_and_nothing_runs() {
-    let cases: [(fn(String) -> String, &[&str]); 6] = [
+    type Change = fn(String) -> String;
+    let cases: [(Change, &[&str]); 6] = [
         (|it| it.replace("h1:", "h1:A"), &["matches none of the checksums", LOCK]),
         (|it| it.replace("1.0.0", "2.0.0"), &["2.0.0 is not in .terraform/providers", LOCK]),
         (|it| it.replace("1.0.0", "1/../1.0.0"), &["has no valid version", LOCK]),
@@ -140,7 +142,8 @@ fn a_lock_file_reads_the_same_as_windows_saves_it() {
     let workspace = workspace();
     let lock = fs::read_to_string(workspace.root().join(LOCK)).unwrap();
     workspace.write(LOCK, format!("\u{feff}# Café\r\n{}", lock.trim_end().replace('\n', "\r\n")));
-    assert_eq!(workspace.run(&["plan", "-detailed-exitcode"]).code, Some(2));
+    let plan = workspace.run(&["plan", "--json"]).json();
+    assert_eq!(plan["resource_changes"].as_array().map(Vec::len), Some(4), "{plan}");
 }
 
 #[test]
@@ -218,4 +221,22 @@ fn nothing_else_can_reach_a_running_provider() {
     kill(Pid::from_raw(child.id().cast_signed()), Signal::SIGTERM).unwrap();
     child.wait().unwrap();
     assert_eq!(seen.map(|(it, has_socket)| (it.mode() & 0o777, has_socket)), Some((0o700, false)));
+}
+
+#[test]
+fn quitting_the_explorer_leaves_nothing() {
+    for (keys, hangs) in [("q", false), ("q", true), ("\x03", true)] {
+        let workspace = workspace();
+        if hangs {
+            workspace.fail("PlanResourceChange", Fault::Hang);
+        }
+        let before = workspace.contents();
+        let mut pty = Pty::start(&workspace.command(&[]), (120, 30));
+        pty.wait_for(if hangs { "mode NORMAL" } else { "~3" });
+        wait_until("it plans", || workspace.count("PlanResourceChange") > 0);
+        pty.press(keys).wait_for_exit();
+        assert!(pty.is_restored());
+        assert_eq!(workspace.leftovers(), NOTHING);
+        assert_eq!(workspace.contents(), before);
+    }
 }
