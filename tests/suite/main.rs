@@ -1,4 +1,5 @@
 //! Every integration test, built as one binary so that the crate is linked once.
+#![allow(clippy::unwrap_used, clippy::panic)]
 
 mod cli;
 mod explorer;
