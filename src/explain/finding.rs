@@ -135,6 +135,8 @@ pub enum Fact {
     Text(String),
     /// `None` is a value that is not set.
     Value(&'static str, Option<Value>),
+    /// What the plan does to a part: its live value, then its planned one.
+    Edit(Path, [Option<Value>; 2]),
     /// A piece of the configuration.
     Code(&'static str, Span),
 }

@@ -54,7 +54,7 @@ pub async fn look(case: &Case<'_>, out: &mut Explanation) {
     let answers: Vec<_> =
         futures::stream::iter(work).buffered(case.asked.options.parallelism.get()).collect().await;
 
-    let (mut listed_types, mut seen) = (BTreeSet::new(), HashSet::new());
+    let (mut listed_types, mut seen, mut taken) = (BTreeSet::new(), HashSet::new(), HashSet::new());
     let mut failures: BTreeMap<Unanswered, BTreeSet<&Name>> = BTreeMap::new();
     for ((type_name, provider), answer) in asks.into_iter().zip(answers) {
         let Ok(listed) = answer.map_err(|why| failures.entry(why).or_default().insert(type_name))
@@ -73,7 +73,8 @@ pub async fn look(case: &Case<'_>, out: &mut Explanation) {
             let is_managed = identities.contains(&print)
                 || managed.iter().any(|it| it.prior_identity.is_none() && resembles(it, object));
             if !is_managed && seen.insert((type_name, print)) {
-                out.findings.push(finding(case, type_name, provider, object));
+                let address = free_address(case, type_name, object, &mut taken);
+                out.findings.push(finding(case, address, provider, object));
             }
         }
     }
@@ -125,26 +126,36 @@ fn resembles(instance: &Instance, listed: &Listed) -> bool {
         || object.get("id").and_then(Value::as_str) == Some(&listed.display_name)
 }
 
-fn finding(
+/// An address for the object that neither the plan nor an earlier finding has.
+fn free_address(
     case: &Case<'_>,
     type_name: &Name,
-    provider: &ProviderAddress,
     listed: &Listed,
-) -> Finding {
+    taken: &mut HashSet<String>,
+) -> String {
     let words =
         listed.display_name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|it| !it.is_empty());
     let name = words.collect::<Vec<_>>().join("_").to_lowercase();
-    let name = if name.starts_with(|c: char| c.is_ascii_alphabetic()) {
-        name
-    } else {
-        format!("found_{name}")
+    let start = if name.starts_with(|c: char| c.is_ascii_alphabetic()) { "" } else { "found_" };
+    let is_planned = |address: &str| {
+        address.parse().is_ok_and(|it: InstanceAddress| {
+            !case.refreshed.instances_of(&it.resource_address()).is_empty()
+        })
     };
-    let mut address = format!("{type_name}.{name}");
-    while address.parse().is_ok_and(|it: InstanceAddress| {
-        !case.refreshed.instances_of(&it.resource_address()).is_empty()
-    }) {
-        address += "_found";
+    let (mut address, mut number) = (format!("{type_name}.{start}{name}"), 1);
+    while is_planned(&address) || !taken.insert(address.clone()) {
+        number += 1;
+        address = format!("{type_name}.{start}{name}_{number}");
     }
+    address
+}
+
+fn finding(
+    case: &Case<'_>,
+    address: String,
+    provider: &ProviderAddress,
+    listed: &Listed,
+) -> Finding {
     let set = listed
         .identity
         .fields()

@@ -97,6 +97,12 @@ pub fn versions(instance: &Instance, path: &Path) -> Vec<Fact> {
         .collect()
 }
 
+/// From one version of a part to another.
+pub fn edit(instance: &Instance, from: &Option<Value>, to: &Option<Value>, path: &Path) -> Fact {
+    let marks = secrecy(instance, path);
+    Fact::Edit(path.clone(), [from, to].map(|it| part(it, path).map(|it| it.marked(marks))))
+}
+
 pub fn overlap(a: &Path, b: &Path) -> bool {
     a.contains(b) || b.contains(a)
 }

@@ -2,7 +2,7 @@
 
 pub(super) mod changes;
 mod columns;
-mod rows;
+pub(super) mod rows;
 mod walk;
 
 use std::io::{self, Write};

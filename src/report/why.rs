@@ -4,8 +4,9 @@ use std::io::{self, Write};
 
 use serde_json::json;
 
+use super::diff::Differ;
 use super::markdown::{code, fenced};
-use super::text::{Style, write_lines};
+use super::text::{Style, rows, write_lines};
 use super::{Line, Mask, Role, hcl, words};
 use crate::explain::{Cause, Confidence, Explanation, Fact, Finding};
 use crate::plan::Plan;
@@ -129,17 +130,20 @@ fn evidence(finding: &Finding, mask: &Mask, width: usize) -> Vec<Line> {
         Fact::Value(label, None) => vec![lead(Role::Muted, label).with(Role::Muted, "(not set)")],
         Fact::Value(label, Some(value)) => {
             let (lead, whole) = (lead(Role::Muted, label), mask.value(value, usize::MAX));
-            let mut lines = if lead.width() + whole.width() <= width {
+            let lines = if lead.width() + whole.width() <= width {
                 vec![whole]
             } else {
                 mask.value_lines(value)
             };
-            if lines.len() > MOST_VALUE_LINES {
-                let more = lines.split_off(MOST_VALUE_LINES).len();
-                lines
-                    .push(Line::of(Role::Muted, format!("… {} more", words::plural(more, "line"))));
-            }
-            hanging(lead, lines)
+            hanging(lead, shortened(lines))
+        }
+        Fact::Edit(path, [live, planned]) => {
+            let name = mask.address(Role::Plain, path).to_string();
+            let leaves = Differ::new(mask).named(&name, [live, live, planned].map(Option::as_ref));
+            hanging(
+                lead(Role::Muted, "the plan"),
+                shortened(rows::lines(&leaves, width.saturating_sub(LABEL + 1))),
+            )
         }
         Fact::Code(label, span) => {
             let (lead, place) =
@@ -149,6 +153,14 @@ fn evidence(finding: &Finding, mask: &Mask, width: usize) -> Vec<Line> {
         }
     };
     finding.evidence.iter().flat_map(lines_of).collect()
+}
+
+fn shortened(mut lines: Vec<Line>) -> Vec<Line> {
+    if lines.len() > MOST_VALUE_LINES {
+        let more = lines.split_off(MOST_VALUE_LINES).len();
+        lines.push(Line::of(Role::Muted, format!("… {} more", words::plural(more, "line"))));
+    }
+    lines
 }
 
 /// The configuration or command to paste, masked.

@@ -10,3 +10,4 @@ mod saved_plan;
 mod state;
 #[cfg(unix)]
 mod tool;
+mod why;

@@ -13,9 +13,9 @@ mod plugins;
 mod pty;
 mod report;
 mod scenario;
-mod why;
 mod screen;
 #[cfg(unix)]
 mod terminal;
+mod why;
 #[cfg(unix)]
 mod workspace;

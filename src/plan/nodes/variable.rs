@@ -9,7 +9,7 @@ use crate::plan::conditions::{Failure, Stopped};
 use crate::plan::scope::Context;
 use crate::plan::walk::{Stage, Visit};
 use crate::source::Span;
-use crate::value::{Marks, Type, Value};
+use crate::value::{Marks, Value};
 
 pub fn variable(visit: &mut Visit<'_>, name: &Name) {
     let config = visit.part.config.as_ref();
@@ -90,8 +90,8 @@ fn prepare(variable: &Variable, given: Option<&Given>) -> Result<Value, Diagnost
     // Marked first, so that the error says nothing of a sensitive value's insides.
     let marks = Marks { sensitive: variable.sensitive, ephemeral: variable.ephemeral };
     constraint.apply(&value.clone().marked(marks)).map_err(|error| {
-        let ty: &Type = &constraint.ty;
-        let detail = format!("The value of var.{name} set by {origin} is not a {ty}: {error}.");
+        let detail =
+            format!("The value of var.{name} set by {origin} doesn't suit its type: {error}.");
         Diagnostic::error("Invalid value for input variable", detail)
             .hint(format!("The variable is declared at {}.", variable.header))
     })
