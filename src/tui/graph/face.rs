@@ -3,7 +3,7 @@
 use super::model::{Id, Key, Model, Part, Sort};
 use crate::address::ResourceMode;
 use crate::graph::NodeKind;
-use crate::plan::{Action, CheckStatus, Event};
+use crate::plan::{Action, CheckStatus, Event, Pass};
 use crate::report::words::{self, Badge, action_line, action_role, badge_line, plural};
 use crate::report::{Line, Role, steps};
 use crate::tui::canvas::{clip_middle, fit};
@@ -175,6 +175,10 @@ impl<'a> Face<'a> {
 
     fn outcome(self) -> Line {
         let action = match self.model.latest(self.id, self.horizon) {
+            Some(Event::Instance(_)) if self.is_superseded() => {
+                let text = if self.is_finished() { "nothing to destroy" } else { "waiting" };
+                return Line::of(Role::Muted, text);
+            }
             Some(Event::Instance(step)) if !step.failed => match step.action {
                 None if !step.in_planned_state => Line::of(Role::Plain, "dropped"),
                 None if step.address.instance.resource.mode == ResourceMode::Data => {
@@ -188,6 +192,15 @@ impl<'a> Face<'a> {
         let others =
             self.part.badges.iter().filter(|it| !matches!(it, Badge::Orphan | Badge::Deposed));
         Line::joined([action, badge_line(&others.copied().collect::<Vec<_>>())], " ")
+    }
+
+    /// Once the destroy walk starts, the actions of the walk before it mean nothing.
+    fn is_superseded(self) -> bool {
+        let steps = self.model.steps();
+        let own = self.part.steps.iter().rfind(|&&step| step <= self.horizon);
+        let passes =
+            [own.and_then(|&step| steps.get(step)), steps.get(self.horizon).or(steps.last())];
+        passes.map(|step| step.map(|it| it.pass)) == [Some(Pass::PreDestroy), Some(Pass::Destroy)]
     }
 
     fn output_action(self) -> Option<Action> {

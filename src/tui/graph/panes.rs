@@ -68,12 +68,14 @@ impl GraphView {
         let is_resized = std::mem::replace(&mut self.camera.window, window) != window;
         let selected = self.cursor(scene);
         if let Some(shape) = selected.filter(|_| self.follow || is_resized) {
-            // Outermost first, so that each frame around the selection shows as far as the next allows.
+            // What matters least comes first, so each shows as far as the next allows.
             let around: Vec<_> =
                 scene.model.outwards(shape.part).filter_map(|id| scene.shape(id)).collect();
             let fits =
                 |it: &Area| it.width <= window.width.into() && it.height <= window.height.into();
-            around.iter().rev().map(|it| it.area).filter(fits).for_each(|it| self.camera.show(it));
+            let context =
+                around.iter().rev().map(|it| it.area).chain(scene.with_source(shape.part));
+            context.filter(fits).for_each(|it| self.camera.show(it));
             self.camera.show(shape.area);
         }
         self.camera.stay_on(scene.size);

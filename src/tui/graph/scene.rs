@@ -126,10 +126,23 @@ impl Scene {
         }
     }
 
+    /// A part's box together with the nearest that has an edge to it.
+    pub fn with_source(&self, part: Id) -> Option<Area> {
+        let (level, slot) = self.slot_around(part)?;
+        let boxes = &level.layout.boxes;
+        let unions =
+            level.edges.iter().filter(|it| it.1 == slot).map(|it| boxes[it.0].union(boxes[slot]));
+        Some(unions.min_by_key(|it| it.width + 4 * it.height)?.moved(level.origin))
+    }
+
+    fn slot_around(&self, part: Id) -> Option<(&Level, usize)> {
+        let (level, slot) = self.model.outwards(part).find_map(|id| self.shape(id)?.slot)?;
+        Some((self.levels.get(level)?, slot))
+    }
+
     /// The level where a part's edges run, and their strokes in it.
     pub fn edges_of(&self, part: Id) -> Option<(&Level, Vec<Stroke>)> {
-        let (level, slot) = self.model.outwards(part).find_map(|id| self.shape(id)?.slot)?;
-        let level = self.levels.get(level)?;
+        let (level, slot) = self.slot_around(part)?;
         let own = level.edges.iter().enumerate().filter(|(_, it)| it.0 == slot || it.1 == slot);
         let mut corners = 0;
         let paths = own.map(|(edge, _)| level.layout.path(edge)).take_while(|path| {

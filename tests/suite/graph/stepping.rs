@@ -94,3 +94,9 @@ fn values_inside_a_module_instance_are_those_of_the_step() {
         .shows(&["var.password = (sensitive"]);
     screen.lacks(SECRET);
 }
+
+#[test]
+fn a_destroy_shows_no_action_of_the_walk_before_it() {
+    let mut screen = open(HUGE);
+    screen.shows(&["│ + create"]).press("m").click("destroy").lacks("+ create").lacks("~ update");
+}
