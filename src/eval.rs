@@ -32,6 +32,9 @@ use crate::syntax::Expr;
 use crate::value::{Name, Value};
 use evaluator::Evaluator;
 
+/// The summary of the error for a name that a template was not given.
+const UNKNOWN_VARIABLE: &str = "Unknown variable";
+
 /// What an expression can see.
 pub trait Scope {
     /// The value of the referent as a whole; the evaluator applies the steps after it.
@@ -80,9 +83,7 @@ pub fn evaluate_template(
     if let Some((name, span)) = uses::first_free_name(template, names().cloned().collect()) {
         let detail =
             format!("The template uses {}, which is not among its variables.", Quoted(&name));
-        return Err(
-            suggest(Diagnostic::error("Unknown variable", detail), &name, names()).at(&span)
-        );
+        return Err(suggest(Diagnostic::error(UNKNOWN_VARIABLE, detail), &name, names()).at(&span));
     }
     let mut evaluator = Evaluator::new(scope);
     evaluator.bound = variables.to_vec();

@@ -7,8 +7,6 @@ use std::ffi::{CStr, c_char};
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 
-use unsafe_libyaml as libyaml;
-
 #[derive(Debug, PartialEq, Eq)]
 pub enum Event {
     DocumentStart,
@@ -38,19 +36,19 @@ pub struct Labels {
 
 pub struct Parser<'a> {
     /// From a box. The parser points into itself, so it must neither move nor be borrowed uniquely.
-    state: *mut libyaml::yaml_parser_t,
+    state: *mut unsafe_libyaml::yaml_parser_t,
     line: u64,
     text: PhantomData<&'a str>,
 }
 
 impl<'a> Parser<'a> {
     pub fn new(text: &'a str) -> Self {
-        let state = Box::into_raw(Box::<libyaml::yaml_parser_t>::new_uninit()).cast();
+        let state = Box::into_raw(Box::<unsafe_libyaml::yaml_parser_t>::new_uninit()).cast();
         // SAFETY: `state` has room for a parser, and the text outlives it.
         // Initializing fails only without memory, and then the process has already aborted.
         unsafe {
-            let _ = libyaml::yaml_parser_initialize(state);
-            libyaml::yaml_parser_set_input_string(state, text.as_ptr(), text.len() as u64);
+            let _ = unsafe_libyaml::yaml_parser_initialize(state);
+            unsafe_libyaml::yaml_parser_set_input_string(state, text.as_ptr(), text.len() as u64);
         }
         Self { state, line: 1, text: PhantomData }
     }
@@ -62,17 +60,17 @@ impl<'a> Parser<'a> {
 
     /// An error never repeats the text. After one, or after the end, there is only [`Event::StreamEnd`].
     pub fn event(&mut self) -> Result<Event, String> {
-        let mut slot = MaybeUninit::<libyaml::yaml_event_t>::uninit();
+        let mut slot = MaybeUninit::<unsafe_libyaml::yaml_event_t>::uninit();
         // SAFETY: `state` is an initialized parser. Success fills `slot`, which is freed once, after it is copied.
         let event = unsafe {
-            if libyaml::yaml_parser_parse(self.state, slot.as_mut_ptr()).fail {
+            if unsafe_libyaml::yaml_parser_parse(self.state, slot.as_mut_ptr()).fail {
                 let state = &*self.state;
                 self.line = self.line.max(state.problem_mark.line + 1);
                 return Err(copied(state.problem.cast()).unwrap_or_default());
             }
             self.line = slot.assume_init_ref().start_mark.line + 1;
             let event = read(slot.assume_init_ref());
-            libyaml::yaml_event_delete(slot.as_mut_ptr());
+            unsafe_libyaml::yaml_event_delete(slot.as_mut_ptr());
             event
         };
         event.map_or_else(|| self.event(), Ok)
@@ -83,8 +81,8 @@ impl Drop for Parser<'_> {
     fn drop(&mut self) {
         // SAFETY: `new` initialized the parser in a box, and nothing else frees either.
         unsafe {
-            libyaml::yaml_parser_delete(self.state);
-            drop(Box::from_raw(self.state.cast::<MaybeUninit<libyaml::yaml_parser_t>>()));
+            unsafe_libyaml::yaml_parser_delete(self.state);
+            drop(Box::from_raw(self.state.cast::<MaybeUninit<unsafe_libyaml::yaml_parser_t>>()));
         }
     }
 }
@@ -93,41 +91,40 @@ impl Drop for Parser<'_> {
 ///
 /// # Safety
 /// The event must be as the parser filled it.
-unsafe fn read(event: &libyaml::yaml_event_t) -> Option<Event> {
+unsafe fn read(event: &unsafe_libyaml::yaml_event_t) -> Option<Event> {
     // SAFETY: the event's type tells which member of its union is set, and its strings live as long as it does.
     unsafe {
         let labels =
             |anchor: *mut u8, tag: *mut u8| Labels { anchor: copied(anchor), tag: copied(tag) };
         Some(match event.type_ {
-            libyaml::YAML_STREAM_START_EVENT => return None,
-            libyaml::YAML_DOCUMENT_START_EVENT => Event::DocumentStart,
-            libyaml::YAML_ALIAS_EVENT => {
+            unsafe_libyaml::YAML_STREAM_START_EVENT => return None,
+            unsafe_libyaml::YAML_DOCUMENT_START_EVENT => Event::DocumentStart,
+            unsafe_libyaml::YAML_ALIAS_EVENT => {
                 Event::Alias(copied(event.data.alias.anchor).unwrap_or_default())
             }
-            libyaml::YAML_SCALAR_EVENT => {
+            unsafe_libyaml::YAML_SCALAR_EVENT => {
                 let scalar = event.data.scalar;
                 let bytes = std::slice::from_raw_parts(scalar.value, scalar.length as usize);
                 let style = match scalar.style {
-                    libyaml::YAML_PLAIN_SCALAR_STYLE => Style::Plain,
-                    libyaml::YAML_LITERAL_SCALAR_STYLE | libyaml::YAML_FOLDED_SCALAR_STYLE => {
-                        Style::Block
-                    }
+                    unsafe_libyaml::YAML_PLAIN_SCALAR_STYLE => Style::Plain,
+                    unsafe_libyaml::YAML_LITERAL_SCALAR_STYLE
+                    | unsafe_libyaml::YAML_FOLDED_SCALAR_STYLE => Style::Block,
                     _ => Style::Quoted,
                 };
                 let text = String::from_utf8_lossy(bytes).into_owned();
                 Event::Scalar(text, style, labels(scalar.anchor, scalar.tag))
             }
-            libyaml::YAML_SEQUENCE_START_EVENT => {
+            unsafe_libyaml::YAML_SEQUENCE_START_EVENT => {
                 let start = event.data.sequence_start;
                 Event::SequenceStart(labels(start.anchor, start.tag))
             }
-            libyaml::YAML_MAPPING_START_EVENT => {
+            unsafe_libyaml::YAML_MAPPING_START_EVENT => {
                 let start = event.data.mapping_start;
                 Event::MappingStart(labels(start.anchor, start.tag))
             }
-            libyaml::YAML_DOCUMENT_END_EVENT
-            | libyaml::YAML_SEQUENCE_END_EVENT
-            | libyaml::YAML_MAPPING_END_EVENT => Event::End,
+            unsafe_libyaml::YAML_DOCUMENT_END_EVENT
+            | unsafe_libyaml::YAML_SEQUENCE_END_EVENT
+            | unsafe_libyaml::YAML_MAPPING_END_EVENT => Event::End,
             _ => Event::StreamEnd,
         })
     }

@@ -38,6 +38,11 @@ pub fn bad_argument(index: usize, message: impl Into<String>) -> FunctionError {
     FunctionError { fault: Fault::Argument(index), message: message.into() }
 }
 
+/// For the functions whose faulty argument Terraform reports at the call.
+pub fn blame_call(error: FunctionError) -> FunctionError {
+    failure(error.message)
+}
+
 pub fn beyond_limit(message: impl Into<String>) -> FunctionError {
     FunctionError { fault: Fault::Limit, message: message.into() }
 }

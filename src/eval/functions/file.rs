@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::Result;
 use super::arguments::Arguments;
 use super::encoding::to_base64;
-use super::error::{FunctionError, bad_argument, beyond_limit, failure};
+use super::error::{FunctionError, beyond_limit, failure};
 use super::glob;
 use super::signature::{Function, STRING};
 use crate::host::{EntryKind, Files, Flavor, clean};
@@ -103,8 +103,8 @@ fn exists(arguments: &Arguments) -> Result {
     let name = || arguments.quote(arguments.text(0));
     match files(arguments)?.kind(&tidy(expanded(arguments)?)) {
         Ok(EntryKind::File) => Ok(true.into()),
-        Ok(EntryKind::Directory) => Err(bad_argument(0, format!("{} is a directory", name()))),
-        Ok(EntryKind::Other) => Err(bad_argument(0, format!("{} is not a regular file", name()))),
+        Ok(EntryKind::Directory) => Err(failure(format!("{} is a directory", name()))),
+        Ok(EntryKind::Other) => Err(failure(format!("{} is not a regular file", name()))),
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(false.into()),
         Err(error) => Err(unreadable(arguments, &error)),
     }

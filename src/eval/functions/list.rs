@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::Result;
 use super::arguments::{Arguments, string_list};
-use super::error::{bad_argument, check_elements, failure};
+use super::error::{bad_argument, blame_call, check_elements, failure};
 use super::signature::Returns::Computed;
 use super::signature::{ANY, Function, NUMBER, Parameter};
 use super::string::{count_graphemes, known_start};
@@ -214,7 +214,7 @@ fn flatten(arguments: &Arguments) -> Result {
         }
         check_elements(flat.leaves.len())
     }
-    arguments.items(0).map_err(|error| failure(error.message))?;
+    arguments.items(0).map_err(blame_call)?;
     let mut flat = Flat { leaves: Vec::new(), marks: Marks::NONE, is_known: true };
     add(&mut flat, &arguments[0])?;
     Ok(if flat.is_known { Value::tuple(flat.leaves) } else { Value::dynamic() }.marked(flat.marks))
@@ -280,7 +280,7 @@ fn element(arguments: &Arguments) -> Result {
 }
 
 fn wrapped<T: Clone>(arguments: &Arguments, items: &[T]) -> Result<T> {
-    let index = arguments.integer(1).map_err(|error| failure(error.message))?;
+    let index = arguments.integer(1).map_err(blame_call)?;
     let item = index.checked_rem_euclid(items.len() as i64).and_then(|it| items.get(it as usize));
     item.cloned().ok_or_else(|| failure("an empty list has no element"))
 }
@@ -309,7 +309,9 @@ fn at_most_one<T: Clone>(items: &[T]) -> Result<Option<T>> {
 }
 
 fn chunk(arguments: &Arguments) -> Result {
-    let size = Some(arguments.count(1)?).filter(|size| *size > 0).unwrap_or(usize::MAX);
+    let size = Some(arguments.count(1).map_err(blame_call)?)
+        .filter(|size| *size > 0)
+        .unwrap_or(usize::MAX);
     let list = arguments[0].clone().unmarked();
     let chunks = arguments.items(0)?.chunks(size).map(|chunk| rebuilt(&list, chunk.to_vec()));
     Ok(Value::list(list.ty(), chunks).marked(arguments.outer_marks()))

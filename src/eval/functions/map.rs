@@ -72,8 +72,10 @@ fn lookup(arguments: &Arguments) -> Result {
     let default = default.map(|it| convert(it, element)).transpose().map_err(|_| {
         bad_argument(2, format!("the default must have the type of the map's elements: {element}"))
     })?;
-    let missing =
-        |name| failure(format!("there is no key {}, and no default", arguments.quote(name)));
+    let missing = |name| {
+        let error = failure(format!("there is no key {}, and no default", arguments.quote(name)));
+        if matches!(map.ty(), Type::Object(_)) { error.blaming(0) } else { error }
+    };
     let found = match (map.kind(), key.as_str()) {
         (Kind::Unknown(ty, _), Some(name)) => {
             let ty = ty.member(name).cloned().or(default.map(|it| it.ty()));

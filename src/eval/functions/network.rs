@@ -4,7 +4,7 @@ use dashu_int::IBig;
 
 use super::Result;
 use super::arguments::{Arguments, string_list};
-use super::error::{bad_argument, beyond_limit, failure};
+use super::error::{bad_argument, beyond_limit, blame_call, failure};
 use super::signature::{Function, NUMBER, STRING};
 use crate::host::Flavor;
 use crate::value::{Type, Value};
@@ -117,7 +117,7 @@ fn netmask(arguments: &Arguments) -> Result {
 
 fn subnet(arguments: &Arguments) -> Result {
     let (network, number) = (Network::argument(arguments, 0)?, whole(arguments, 2)?);
-    let bits = arguments.integer(1).map_err(|error| failure(error.message))?;
+    let bits = arguments.integer(1).map_err(blame_call)?;
     // Terraform goes on with these, to an address outside the network.
     let (Ok(bits), true) = (usize::try_from(bits), number >= IBig::ZERO) else {
         return Err(beyond_limit("a negative number gives no subnet of this network"));

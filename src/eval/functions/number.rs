@@ -2,7 +2,7 @@ use dashu_int::IBig;
 
 use super::Result;
 use super::arguments::Arguments;
-use super::error::{bad_argument, check_size, failure};
+use super::error::{bad_argument, blame_call, check_size, failure};
 use super::signature::Returns::Computed;
 use super::signature::{ANY, Function, NUMBER};
 use crate::limits;
@@ -16,7 +16,9 @@ pub fn functions() -> Vec<Function> {
         Function::new("abs", [NUMBER], Type::Number, |it| Ok(it.number(0)?.abs().into())),
         Function::new("ceil", [NUMBER], Type::Number, |it| Ok(it.number(0)?.ceil().into())),
         Function::new("floor", [NUMBER], Type::Number, |it| Ok(it.number(0)?.floor().into())),
-        Function::new("signum", [NUMBER], Type::Number, |it| Ok(it.integer(0)?.signum().into())),
+        Function::new("signum", [NUMBER], Type::Number, |it| {
+            Ok(it.integer(0).map_err(blame_call)?.signum().into())
+        }),
         Function::new("log", [NUMBER, NUMBER], Type::Number, |it| {
             // The system's logarithm rounds differently, and makes log(243, 3) less than 5.
             with_floats(it, |number, base| libm::log(number) / libm::log(base))
@@ -31,7 +33,7 @@ pub fn functions() -> Vec<Function> {
             parse_integer,
         ),
         Function::new("range", [], Type::list(Type::Number), range).variadic(NUMBER),
-        Function::new("sum", [ANY], Type::Number, sum),
+        Function::new("sum", [ANY], Computed(|it| Ok(it.if_typed(Type::Number))), sum),
     ]
 }
 

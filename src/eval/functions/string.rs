@@ -3,7 +3,7 @@ use unicode_segmentation::UnicodeSegmentation;
 
 use super::Result;
 use super::arguments::{Arguments, string_list};
-use super::error::{bad_argument, check_bytes, check_elements, failure};
+use super::error::{bad_argument, blame_call, check_bytes, check_elements, failure};
 use super::pattern;
 use super::signature::{Function, NUMBER, Parameter, STRING};
 use crate::value::{Type, Value};
@@ -111,7 +111,7 @@ fn starts_with(arguments: &Arguments) -> Result {
 }
 
 fn indent(arguments: &Arguments) -> Result {
-    let spaces = arguments.count(0)?;
+    let spaces = arguments.count(0).map_err(blame_call)?;
     check_bytes(spaces)?;
     replace_text(arguments.text(1), "\n", &("\n".to_owned() + &" ".repeat(spaces)))
 }
@@ -146,7 +146,8 @@ fn split(arguments: &Arguments) -> Result {
 }
 
 fn substring(arguments: &Arguments) -> Result {
-    let (text, offset, length) = (arguments.text(0), arguments.integer(1)?, arguments.integer(2)?);
+    let integer = |index| arguments.integer(index).map_err(blame_call);
+    let (text, offset, length) = (arguments.text(0), integer(1)?, integer(2)?);
     let from_end = || count_graphemes(text).saturating_sub(offset.unsigned_abs() as usize);
     let start = usize::try_from(offset).unwrap_or_else(|_| from_end());
     // After an offset from the end, Terraform takes a length of zero for "all the rest" too.

@@ -8,7 +8,7 @@ use super::signature::Returns::Computed;
 use super::signature::{ANY, Function, STRING};
 use crate::diagnostic::Diagnostic;
 use crate::eval::evaluator::TOO_LARGE;
-use crate::eval::{ProviderFunction, Reference, Scope, evaluate_template};
+use crate::eval::{ProviderFunction, Reference, Scope, UNKNOWN_VARIABLE, evaluate_template};
 use crate::host::{Flavor, Host};
 use crate::limits;
 use crate::source::SourceFile;
@@ -77,8 +77,11 @@ fn passed_on(arguments: &Arguments, error: &Diagnostic) -> FunctionError {
             format!("line {line} of the template: {}; {}", error.summary, arguments.reason(""))
         }
     };
-    let is_limit = [BEYOND_LIMIT, TOO_LARGE].contains(&error.summary.as_str());
-    if is_limit { beyond_limit(message) } else { failure(message) }
+    match error.summary.as_str() {
+        BEYOND_LIMIT | TOO_LARGE => beyond_limit(message),
+        UNKNOWN_VARIABLE => bad_argument(1, message),
+        _ => failure(message),
+    }
 }
 
 struct Inside<'a> {

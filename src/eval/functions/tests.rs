@@ -41,6 +41,8 @@ fn an_error_is_where_terraform_puts_it() {
     let line = |text| world.evaluate(text).err().and_then(|it| Some(it.span.as_ref()?.line()));
     let calls = ["trim(\n1,\nnull\n)", "trim(\n1\n)", "upper(\n1,\n2\n)", "element(\n[],\n0\n)"];
     assert_eq!(calls.map(line), [3, 3, 3, 1].map(Some));
+    let calls = ["indent(\n-1,\n1\n)", "lookup(\n{},\n1\n)", "lookup(\ntomap({}),\n1\n)"];
+    assert_eq!(calls.map(line), [1, 2, 1].map(Some));
 }
 
 #[test]

@@ -6,7 +6,7 @@ use regex::{Captures, Regex};
 
 use super::Result;
 use super::arguments::Arguments;
-use super::error::{bad_argument, beyond_limit, failure};
+use super::error::{bad_argument, beyond_limit, blame_call, failure};
 use super::signature::{Function, STRING};
 use crate::value::{Type, Value};
 
@@ -123,7 +123,7 @@ fn compare(arguments: &Arguments) -> Result {
 }
 
 fn add(arguments: &Arguments) -> Result {
-    let start = Moment::argument(arguments, 0, &STRICT).map_err(|error| failure(error.message))?;
+    let start = Moment::argument(arguments, 0, &STRICT).map_err(blame_call)?;
     let duration = parse_duration(arguments.text(1)).ok_or_else(|| {
         let text = arguments.quote(arguments.text(1));
         failure(format!(

@@ -38,7 +38,10 @@ fn any_becomes_the_type_that_the_elements_share() {
         ),
         ("[convert([], list(any)), convert([1], set(any))] as list(any)", "list[list[], list[1]]"),
         (r#"[1, "a"] as any"#, r#"[1, "a"]"#),
-        (r#"[{ a = 1 }, { a = "x" }] as set(map(any))"#, "error: all elements must have the same type"),
+        (
+            r#"[{ a = 1 }, { a = "x" }] as set(map(any))"#,
+            "error: all elements must have the same type",
+        ),
         ("[1, true] as list(any)", "error: all elements must have the same type"),
     ]);
 }
