@@ -179,7 +179,7 @@ fn status(instance: Option<&Instance>, errored: bool) -> Line {
         {
             words::action_line(Some(change.action))
         }
-        _ if instance.planned.is_some() => words::action_line(None),
+        _ if instance.planned.is_some() => words::fate(&instance.address, None),
         _ if instance.drift() == Some(Action::Delete) => Line::of(Role::Drift, "gone"),
         _ => Line::default(),
     }

@@ -197,8 +197,13 @@ fn boxes(id: String, node: &Node) -> Vec<Part> {
 }
 
 fn member(id: String, node: &Node, member: &Member) -> Part {
-    let outcome =
-        steps::outcome(member.kind, member.action, member.in_planned_state, member.failed);
+    let outcome = steps::outcome(
+        &member.address,
+        member.kind,
+        member.action,
+        member.in_planned_state,
+        member.failed,
+    );
     let lines = vec![
         format!("{}{}", node.label, member.label),
         outcome.to_string(),

@@ -5,7 +5,7 @@ mod so_far;
 pub use so_far::{ObjectSoFar, StateSoFar};
 
 use super::{Line, Mask, Role, diagnostics, hcl, words};
-use crate::address::InstanceKey;
+use crate::address::{InstanceKey, ObjectAddress};
 use crate::graph::NodeKind;
 use crate::plan::{
     Action, Call, CheckStatus, Event, Expansion, Flags, InstanceKind, InstanceStep, Pass, Plan,
@@ -94,7 +94,7 @@ pub fn headline(plan: &Plan, step: &TraceStep, mask: &Mask) -> Line {
             let verb = if it.flags.skip_plan_changes { "refresh" } else { "plan" };
             then(
                 said(Role::Accent, verb),
-                outcome(it.kind, it.action, it.in_planned_state, it.failed),
+                outcome(&it.address, it.kind, it.action, it.in_planned_state, it.failed),
             )
         }
         Event::Open(_) => said(Role::Muted, "open"),
@@ -138,6 +138,7 @@ fn expanded(expansion: &Expansion, mask: &Mask) -> Line {
 }
 
 pub(super) fn outcome(
+    address: &ObjectAddress,
     of: InstanceKind,
     action: Option<Action>,
     in_state: bool,
@@ -146,7 +147,7 @@ pub(super) fn outcome(
     let action = match action {
         _ if failed => Line::of(Role::Error, "failed"),
         None if !in_state => Line::of(Role::Muted, "not in planned state"),
-        action => words::action_line(action),
+        action => words::fate(address, action),
     };
     Line::joined([kind(of), action], ", ")
 }

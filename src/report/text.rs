@@ -45,6 +45,8 @@ pub fn plan(out: &mut dyn Write, plan: &Plan, mask: &Mask, style: Style) -> io::
     ending.extend((!ending.is_empty()).then(Line::default));
     ending.push(words::verdict(plan));
     ending.extend(changes::destroyed(plan, mask).into_iter().map(|line| line.indented(2)));
+    // The diagnostics follow on a terminal.
+    ending.extend((!plan.diagnostics.is_empty()).then(Line::default));
     write_lines(out, &ending, style.colour)
 }
 

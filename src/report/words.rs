@@ -7,6 +7,7 @@ pub use badges::{Badge, badge_line, badges};
 pub use counts::Counts;
 
 use super::{Line, Mask, Role, hcl};
+use crate::address::{ObjectAddress, ResourceMode};
 pub use crate::diagnostic::plural;
 use crate::plan::{
     Action, Call, CallStatus, Cause, CheckStatus, Goal, Instance, InstanceKind, Outcome,
@@ -57,6 +58,14 @@ pub fn action_line(action: Option<Action>) -> Line {
         None => Line::of(Role::Plain, "kept"),
         Some(Action::NoOp) => Line::of(Role::Muted, action_name(Action::NoOp)),
         Some(it) => Line::of(action_role(it), format!("{} {}", glyph(it), action_name(it))),
+    }
+}
+
+/// The same for an object in the planned state, which as a data source without an action `was read`.
+pub fn fate(address: &ObjectAddress, action: Option<Action>) -> Line {
+    match (address.instance.resource.mode, action) {
+        (ResourceMode::Data, None) => Line::of(Role::Muted, "was read"),
+        _ => action_line(action),
     }
 }
 

@@ -16,8 +16,8 @@ const PLAIN: Style = Style { colour: false, width: 100 };
 
 fn written(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> String {
     let mut out = Vec::new();
-    write(&mut out).unwrap();
-    String::from_utf8(out).unwrap()
+    write(&mut out).expect("memory takes every write");
+    String::from_utf8(out).expect("the output is UTF-8")
 }
 
 /// The count falls from two to one, and both objects have drifted.

@@ -131,11 +131,10 @@ pub fn focused(cells: [Line; 3]) -> [Line; 3] {
     };
     let texts: Vec<_> = long().map(characters).collect();
     let shortest = texts.iter().map(Vec::len).min().unwrap_or(0);
-    let shared = |at: &dyn Fn(&[(Role, char)]) -> (Role, char)| {
-        texts.windows(2).all(|pair| at(&pair[0]) == at(&pair[1]))
-    };
-    let start = (0..shortest).take_while(|&n| shared(&|text| text[n])).count();
-    let end = (1..=shortest - start).take_while(|&n| shared(&|text| text[text.len() - n])).count();
+    let pairs = || texts.iter().zip(texts.iter().skip(1));
+    let start = (0..shortest).take_while(|&n| pairs().all(|(a, b)| a[n] == b[n])).count();
+    let end_agrees = |n: usize| pairs().all(|(a, b)| a[a.len() - n] == b[b.len() - n]);
+    let end = (1..=shortest - start).take_while(|&n| end_agrees(n)).count();
     let (start, end) = (start.saturating_sub(CONTEXT), end.saturating_sub(CONTEXT));
     let gap = |dropped: usize| if dropped > 0 { "…" } else { "" };
     cells.map(|cell| {

@@ -59,8 +59,9 @@ impl<'a> Writer<'a> {
         }
         let outputs = module.outputs.iter().map(|(name, it)| (name.to_string(), output(it)));
         let variables = module.variables.iter().map(|(name, it)| (name.to_string(), variable(it)));
-        let resources = module.resources.values().map(|it| self.resource(config, it, &keys));
-        let resources: Json = resources.collect();
+        let mut resources: Vec<_> = module.resources.values().collect();
+        resources.sort_by_key(|it| it.resource.mode != ResourceMode::Managed);
+        let resources: Json = resources.iter().map(|it| self.resource(config, it, &keys)).collect();
         let calls = module.calls.iter();
         let calls = calls.map(|(name, call)| (name.to_string(), self.call(config, call, &keys)));
         let mut entry = json!({ "outputs": outputs.collect::<Json>(), "resources": resources });

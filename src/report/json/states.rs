@@ -25,9 +25,11 @@ pub fn write_planned(out: &mut dyn Write, plan: &Plan) -> io::Result<()> {
                 _ => it.planned.is_some(),
             }
     });
+    let mut listed: Vec<_> = listed.collect();
+    listed.sort_by_cached_key(|it| it.address.to_string());
     let outputs = plan.outputs.iter().filter(|it| it.action != Action::Delete);
     let outputs = outputs.map(|it| output(it, &it.after)).collect();
-    write_values(out, &outputs, &Tree::of(listed), &|instance| {
+    write_values(out, &outputs, &Tree::of(listed.into_iter()), &|instance| {
         let value = instance.planned.as_ref().filter(|_| instance.action() != Action::Forget);
         object(instance, value, instance.planned_identity.as_ref())
     })

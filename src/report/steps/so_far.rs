@@ -70,7 +70,7 @@ impl ObjectSoFar {
         };
         let status = match action {
             None if !self.in_state => Line::of(Role::Muted, "not in state"),
-            _ => words::action_line(action),
+            _ => words::fate(&self.address, action),
         };
         Line::joined([mask.address(Role::Plain, &self.address), super::kind(kind), status], "  ")
     }

@@ -5,7 +5,7 @@ use serde_json::Value as Json;
 use super::*;
 
 fn document(plan: &Plan) -> Json {
-    serde_json::from_str(&written(|out| print::plan(out, plan))).unwrap()
+    serde_json::from_str(&written(|out| print::plan(out, plan))).expect("the output is JSON")
 }
 
 fn count(list: &Json) -> usize {

@@ -87,6 +87,13 @@ fn a_destroy_tells_each_call_in_the_walk_that_made_it() {
 }
 
 #[test]
+fn a_data_source_is_read_rather_than_kept() {
+    let plan = Scenario::new(r#"data "test_lookup" "a" { key = "k" }"#).plan(Mode::Normal);
+    let shown = written(|out| text::trace(out, &plan, &Mask::of([&plan]), PLAIN));
+    assert!(shown.contains("data.test_lookup.a: was read"), "{shown}");
+}
+
+#[test]
 fn the_state_so_far_loses_the_orphan_at_its_step() {
     let plan = shrinking().plan(Mode::Normal);
     let mut summaries: Vec<_> = (0..plan.trace.steps.len())
