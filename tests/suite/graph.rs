@@ -83,17 +83,23 @@ fn select<'a>(screen: &'a mut Screen, address: &str) -> &'a mut Screen {
     screen.press(&format!("/{address}\r\x1b"))
 }
 
+/// Without the header and the footer, which are the shell's.
+fn body(screen: &mut Screen) -> String {
+    let rows = usize::from(screen.size.1) - 2;
+    screen.text().lines().skip(1).take(rows).collect::<Vec<_>>().join("\n")
+}
+
 #[track_caller]
 fn selected(screen: &mut Screen) -> String {
-    screen.press("y").copied.pop().unwrap()
+    screen.press("y").copied.pop().expect("something is selected")
 }
 
 #[test]
 fn it_looks_right_at_both_sizes() {
     for (name, size) in [("small", SMALL), ("wide", WIDE)] {
         let mut screen = open(size);
-        insta::assert_snapshot!(format!("finished_{name}"), screen.text());
-        insta::assert_snapshot!(format!("expansion_{name}"), screen.press("r}}").text());
+        insta::assert_snapshot!(format!("finished_{name}"), body(&mut screen));
+        insta::assert_snapshot!(format!("expansion_{name}"), body(screen.press("r}}")));
     }
 }
 

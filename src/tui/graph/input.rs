@@ -107,10 +107,12 @@ impl GraphView {
                 .in_picture(at)
                 .and_then(|at| Some((at, scene.shape_at(at, self.walk.horizon())?)));
             match clicked {
-                Some((at, shape)) if self.cursor(scene).is_some_and(|it| it.part == shape.part) => {
-                    if at.y == shape.area.y && scene.model.parts[shape.part].sort != Sort::Leaf {
-                        self.open(scene, context);
-                    }
+                Some((at, shape))
+                    if self.cursor(scene).is_some_and(|it| it.part == shape.part)
+                        && at.y == shape.area.y
+                        && scene.model.parts[shape.part].sort != Sort::Leaf =>
+                {
+                    self.open(scene, context);
                 }
                 Some((_, shape)) => {
                     // What was clicked stays under the pointer, since this may be the start of a drag.

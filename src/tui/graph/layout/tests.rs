@@ -9,7 +9,7 @@ const SMALL: Size = Size { width: 8, height: 3 };
 fn random(seed: u64, cycles: bool) -> (Vec<Size>, Edges) {
     let mut random = fastrand::Rng::with_seed(seed);
     let count = random.usize(1..30);
-    let widest = if seed % 3 == 0 { 130 } else { 20 };
+    let widest = if seed.is_multiple_of(3) { 130 } else { 20 };
     let sizes =
         (0..count).map(|_| Size { width: random.usize(4..widest), height: random.usize(3..8) });
     let sizes = sizes.collect();
