@@ -95,7 +95,8 @@ impl App {
         let fitting = [full, both]
             .into_iter()
             .find(|it| it.width() + 2 <= room && !source.workspace.is_empty());
-        let name = fitting.unwrap_or_else(|| clip(&least, room.saturating_sub(1)));
+        // A letter or two of a name is only litter.
+        let name = fitting.unwrap_or_else(|| clip(&least, if room < 7 { 0 } else { room - 1 }));
         let gap = room.saturating_sub(name.width()).min(3);
         name.with(Role::Plain, " ".repeat(gap))
     }
