@@ -57,12 +57,8 @@ pub fn differ_at(a: &Option<Value>, b: &Option<Value>, path: &Path) -> bool {
     !differing(part(a, path).as_ref(), part(b, path).as_ref()).is_empty()
 }
 
-/// With the marks of all around it. Inside an unknown, everything is unknown.
 pub fn part(object: &Option<Value>, path: &Path) -> Option<Value> {
-    path.0.iter().try_fold(object.clone()?, |value, step| {
-        let child = if value.is_known() { value.child(step)?.clone() } else { Value::dynamic() };
-        Some(child.marked(value.marks()))
-    })
+    object.as_ref()?.part(path)
 }
 
 /// What is secret in one version of a part is secret in all.

@@ -181,9 +181,7 @@ pub fn relevant(job: &Job, plan: &Plan) -> Vec<(InstanceAddress, Path)> {
         }
     }
     let mut relevant = Vec::new();
-    for instance in
-        plan.instances.iter().filter(|it| it.previous.is_some() && it.address.deposed.is_none())
-    {
+    for instance in plan.instances.iter().filter(|it| it.address.deposed.is_none()) {
         let address = &instance.address.instance;
         for path in node_of(instance).and_then(|id| paths.get(&id)).into_iter().flatten() {
             let inside = match (&path.0[..], &address.key) {

@@ -115,7 +115,8 @@ pub fn trigger(entry: &Expr, scope: &Context<'_>) -> Result<Option<Cause>, Diagn
         None => changes.updated.first_key_value(),
     };
     let path = Path(path.to_vec());
-    let part = |value: &Option<Value>| value.as_ref()?.at(&path).map(Value::deeply_unmarked);
+    // A part that only becomes sensitive, or stops being so, has changed too.
+    let part = |value: &Option<Value>| value.as_ref()?.part(&path);
     let fired =
         updated.filter(|(_, (before, after))| path.0.is_empty() || part(before) != part(after));
     Ok(fired.map(|(key, _)| Cause::Trigger {

@@ -210,25 +210,11 @@ impl Site<'_> {
         entry: Option<&Entry>,
     ) -> Instance {
         Instance {
-            address: address.clone(),
-            provider: provider.clone(),
-            kind,
-            outcome: Outcome::Done,
-            flags: None,
-            previous: None,
-            prior: None,
-            planned: None,
-            config: None,
-            prior_identity: None,
-            planned_identity: None,
-            change: None,
-            unignored: None,
             tainted: entry.is_some_and(|it| it.object.tainted),
             moved_from: entry.and_then(|it| it.moved_from.clone()),
-            import: None,
             schema: self.part.schema.clone(),
             span: self.block.map(|it| it.header.clone()),
-            calls: Vec::new(),
+            ..Instance::new(address.clone(), provider.clone(), kind)
         }
     }
 

@@ -124,6 +124,31 @@ pub struct Instance {
 }
 
 impl Instance {
+    /// One that is in no state, and of which nothing else is known yet.
+    pub fn new(address: ObjectAddress, provider: ProviderAddress, kind: InstanceKind) -> Self {
+        Self {
+            address,
+            provider,
+            kind,
+            outcome: Outcome::Done,
+            flags: None,
+            previous: None,
+            prior: None,
+            planned: None,
+            config: None,
+            prior_identity: None,
+            planned_identity: None,
+            change: None,
+            unignored: None,
+            tainted: false,
+            moved_from: None,
+            import: None,
+            schema: None,
+            span: None,
+            calls: Vec::new(),
+        }
+    }
+
     pub fn action(&self) -> Action {
         self.change.as_ref().map_or(Action::NoOp, |change| change.action)
     }

@@ -8,7 +8,7 @@ use serde_json::Value as Json;
 
 use super::{Line, Mask, text};
 use crate::address::{InstanceAddress, ProviderAddress, ProviderSource};
-use crate::plan::{Action, Change, Instance, InstanceKind, Mode, Options, Outcome, Plan};
+use crate::plan::{Action, Change, Instance, InstanceKind, Mode, Options, Plan};
 use crate::value::json::decode_plain;
 use crate::value::{Marks, Value};
 
@@ -21,31 +21,20 @@ fn secret(text: &str) -> Value {
 }
 
 fn instance(action: Action, [previous, prior, planned]: [Option<Value>; 3]) -> Instance {
+    let address = "thing.a".parse::<InstanceAddress>().expect("an address").current();
+    let provider = ProviderAddress::root_default(ProviderSource::built_in());
     Instance {
-        address: "thing.a".parse::<InstanceAddress>().expect("an address").current(),
-        provider: ProviderAddress::root_default(ProviderSource::built_in()),
-        kind: InstanceKind::Desired,
-        outcome: Outcome::Done,
         flags: Some(Mode::Normal.flags()),
         previous,
         prior,
         planned,
-        config: None,
-        prior_identity: None,
-        planned_identity: None,
         change: Some(Change {
             action,
             reason: None,
             replace_paths: Vec::new(),
             causes: Vec::new(),
         }),
-        unignored: None,
-        tainted: false,
-        moved_from: None,
-        import: None,
-        schema: None,
-        span: None,
-        calls: Vec::new(),
+        ..Instance::new(address, provider, InstanceKind::Desired)
     }
 }
 

@@ -122,27 +122,9 @@ fn entry<'a>(
     let address = ObjectAddress { instance: parse(address)?, deposed: deposed.map(Into::into) };
     let source = ProviderSource::parse(provider, Flavor::Terraform.registry())
         .map_err(|_| format!("has no valid provider_name for {address}"))?;
-    Ok(instances.entry(address.clone()).or_insert_with(|| Instance {
-        provider: ProviderAddress::root_default(source),
-        kind: if deposed.is_some() { InstanceKind::Deposed } else { InstanceKind::Desired },
-        address,
-        outcome: Outcome::Done,
-        flags: None,
-        previous: None,
-        prior: None,
-        planned: None,
-        config: None,
-        prior_identity: None,
-        planned_identity: None,
-        change: None,
-        unignored: None,
-        tainted: false,
-        moved_from: None,
-        import: None,
-        schema: None,
-        span: None,
-        calls: Vec::new(),
-    }))
+    let kind = if deposed.is_some() { InstanceKind::Deposed } else { InstanceKind::Desired };
+    let provider = ProviderAddress::root_default(source);
+    Ok(instances.entry(address.clone()).or_insert_with(|| Instance::new(address, provider, kind)))
 }
 
 fn moved_from(stored: &ResourceChange) -> Result<Option<InstanceAddress>, Fault> {

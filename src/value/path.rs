@@ -53,6 +53,15 @@ impl Value {
         }
     }
 
+    /// The part at a path, with the marks of the values around it. Inside an unknown, everything is unknown.
+    pub fn part(&self, path: &Path) -> Option<Value> {
+        path.0.iter().try_fold(self.clone(), |value, step| {
+            let child =
+                if value.is_known() { value.child(step)?.clone() } else { Value::dynamic() };
+            Some(child.marked(value.marks()))
+        })
+    }
+
     /// The part at a path, without the marks of the values around it.
     pub fn at(&self, path: &Path) -> Option<&Value> {
         path.0.iter().try_fold(self, Value::child)

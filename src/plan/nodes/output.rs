@@ -3,7 +3,7 @@
 use super::{Findings, each_value};
 use crate::address::Name;
 use crate::config::Output;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Severity};
 use crate::eval::evaluate;
 use crate::plan::conditions::{Failure, Stopped};
 use crate::plan::scope::Context;
@@ -19,7 +19,8 @@ pub fn output(visit: &mut Visit<'_>, name: &Name) {
 fn settle(output: &Output, scope: &Context<'_>, found: &mut Findings) -> Result<Value, Stopped> {
     let failure = Failure {
         summary: "Module output value precondition failed",
-        severity: scope.walk.condition_severity(),
+        // One that fails on constants alone fails validation, and so every mode.
+        severity: scope.walk.condition_severity().or(Some(Severity::Error)),
         place: None,
     };
     found.verdict.check(&output.preconditions, failure, scope, &mut found.diagnostics)?;

@@ -80,7 +80,8 @@ impl Run<'_> {
     fn fail_check_alone(&mut self) {
         for diagnostic in self.asker.diagnostics.iter_mut().filter(|it| it.is_error()) {
             diagnostic.severity = Severity::Warning;
-            self.unread.get_or_insert_with(|| diagnostic.summary.clone());
+            self.unread
+                .get_or_insert_with(|| format!("{}; {}", diagnostic.summary, diagnostic.detail));
         }
     }
 
