@@ -4,6 +4,7 @@ mod convert;
 mod display;
 mod equality;
 mod fields;
+mod inside;
 pub mod json;
 mod marks;
 mod number;
@@ -29,6 +30,8 @@ pub use refinement::Refinement;
 pub use types::{ObjectType, Type};
 pub use unify::{converts, unify};
 
+use inside::Inside;
+
 /// An identifier or key, shared between all that hold it.
 pub type Name = Arc<str>;
 
@@ -37,6 +40,7 @@ pub type Name = Arc<str>;
 pub struct Value {
     kind: Kind,
     marks: Marks,
+    inside: Inside,
 }
 
 /// A collection carries the type of its elements, which an empty one could not tell otherwise.
@@ -58,7 +62,9 @@ pub enum Kind {
 
 impl Value {
     fn of(kind: Kind) -> Self {
-        Self { kind, marks: Marks::NONE }
+        let mut value = Self { kind, marks: Marks::NONE, inside: Inside::default() };
+        value.inside = Inside::of(value.children());
+        value
     }
 
     pub fn null(ty: Type) -> Self {
@@ -144,7 +150,7 @@ impl Value {
     }
 
     pub fn is_wholly_known(&self) -> bool {
-        self.is_known() && self.children().all(Value::is_wholly_known)
+        self.is_known() && !self.inside.has_unknown()
     }
 
     pub fn as_bool(&self) -> Option<bool> {

@@ -42,8 +42,9 @@ impl<'a> Evaluator<'a> {
     pub fn result(&mut self, expr: &Expr) -> Result<Value, Diagnostic> {
         (self.steps, self.elements) = (0, 0);
         let Attempt { value, error } = self.attempt(|it| it.value(expr));
-        // Only building can make a value larger, and a plain reference must not cost a walk.
-        if self.elements > 0 && !fits(&value, limits::NESTING, &mut { limits::VALUE_PARTS }) {
+        // Only building can make a value larger.
+        let fits = value.levels() <= limits::NESTING && value.parts() < limits::VALUE_PARTS;
+        if self.elements > 0 && !fits {
             let (levels, parts) = (limits::NESTING, limits::VALUE_PARTS);
             self.exceed(format!("{levels} levels or {parts} parts in a value"), &expr.span);
         }
@@ -158,6 +159,10 @@ impl<'a> Evaluator<'a> {
         Value::dynamic()
     }
 
+    pub fn has_aborted(&self) -> bool {
+        self.fatal.is_some()
+    }
+
     pub fn exceed(&mut self, limit: String, span: &Span) -> Value {
         let error = Diagnostic::error(TOO_LARGE, format!("The limit is {limit}."));
         self.abort(error.hint("Look for a loop or a value that grows by mistake."), span)
@@ -193,13 +198,6 @@ impl<'a> Evaluator<'a> {
         attempt.error.iter_mut().for_each(|error| withhold(error, marks));
         self.keep(attempt)
     }
-}
-
-fn fits(value: &Value, levels: usize, parts: &mut usize) -> bool {
-    value.children().all(|child| {
-        *parts = parts.saturating_sub(1);
-        levels > 0 && *parts > 0 && fits(child, levels - 1, parts)
-    })
 }
 
 /// Empties an error about a part of a value with these marks.

@@ -42,6 +42,10 @@ impl<T> Fields<T> {
         self.0.iter().map(|(_, value)| value)
     }
 
+    pub(super) fn is_clone_of(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+
     /// Owned entries, to build another map from.
     pub fn cloned(&self) -> impl Iterator<Item = (Name, T)>
     where

@@ -45,10 +45,7 @@ impl Value {
 
     /// Every mark on it or inside it.
     pub fn deep_marks(&self) -> Marks {
-        if let Kind::Set(..) = self.kind {
-            return self.marks;
-        }
-        self.children().fold(self.marks, |marks, child| marks | child.deep_marks())
+        self.marks | self.inside.marks()
     }
 
     /// Adds marks to those it has.
@@ -67,7 +64,7 @@ impl Value {
 
     #[must_use]
     pub fn deeply_unmarked(&self) -> Self {
-        if self.children().all(|child| child.deep_marks().is_empty()) {
+        if self.inside.marks().is_empty() {
             return self.clone().unmarked();
         }
         self.map_children(|_, child| child.deeply_unmarked()).unmarked()
@@ -78,6 +75,9 @@ impl Value {
         fn gather(value: &Value, path: &mut Path, found: &mut PathMarks) {
             if !value.marks.is_empty() {
                 found.push((path.clone(), value.marks));
+            }
+            if value.inside.marks().is_empty() {
+                return;
             }
             for (step, child) in value.steps() {
                 path.0.push(step);
