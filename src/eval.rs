@@ -10,6 +10,7 @@ pub mod functions;
 mod locate;
 mod loops;
 mod operators;
+mod recent;
 mod reference;
 mod template;
 #[cfg(test)]
@@ -21,6 +22,7 @@ use std::sync::Arc;
 pub use constraint::TypeConstraint;
 pub use decode::decode;
 pub use locate::locate;
+pub use recent::Recent;
 pub use reference::{PathKind, Reference, Referent};
 pub use uses::Uses;
 
@@ -49,6 +51,11 @@ pub trait Scope {
         provider: &str,
         function: &str,
     ) -> Result<ProviderFunction<'_>, Diagnostic>;
+
+    /// Worth having where one expression is evaluated many times.
+    fn recent(&self) -> Option<&Recent> {
+        None
+    }
 
     /// Only the template functions make a scope that has one.
     fn enclosing_template(&self) -> Option<functions::EnclosingTemplate> {

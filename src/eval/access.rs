@@ -2,7 +2,7 @@
 
 use super::evaluator::Evaluator;
 use super::reference::Chain;
-use super::{suggest, variables_not_allowed};
+use super::{Recent, suggest, variables_not_allowed};
 use crate::address::Quoted;
 use crate::diagnostic::Diagnostic;
 use crate::host::Flavor;
@@ -53,7 +53,20 @@ impl Evaluator<'_> {
 
     pub fn splat(&mut self, source: &Expr, each: &Expr) -> Value {
         let Some(value) = self.sound_value(source) else { return Value::dynamic() };
-        self.within(value.marks(), |it| it.splat_over(&value, source, each)).marked(value.marks())
+        let recent = self.scope.recent().filter(|_| Recent::is_worth_it(&value));
+        let recent = recent.and_then(|it| Some((it, splat_inputs(&value, each)?)));
+        if let Some(result) = recent.as_ref().and_then(|(it, inputs)| it.get(&each.span, inputs)) {
+            return result;
+        }
+        let attempt = self.attempt(|it| {
+            it.within(value.marks(), |it| it.splat_over(&value, source, each)).marked(value.marks())
+        });
+        if let Some((recent, inputs)) =
+            recent.filter(|_| attempt.error.is_none() && !self.has_aborted())
+        {
+            recent.keep(&each.span, inputs, &attempt.value);
+        }
+        self.keep(attempt)
     }
 
     fn splat_over(&mut self, value: &Value, source: &Expr, each: &Expr) -> Value {
@@ -98,6 +111,22 @@ impl Evaluator<'_> {
     fn splat_type(&mut self, element: &Type, each: &Expr) -> Type {
         self.splat_item(&Value::unknown(element.clone()), each).ty()
     }
+}
+
+/// The source and each step, unless a step is computed and so may differ from one evaluation to the next.
+fn splat_inputs(source: &Value, each: &Expr) -> Option<Vec<Value>> {
+    let (before, step) = match &each.kind {
+        ExprKind::SplatItem => return Some(vec![source.clone()]),
+        ExprKind::Attribute(before, name) => (before, Value::string(name)),
+        ExprKind::Index(before, key) => match &key.kind {
+            ExprKind::Literal(key) => (before, Value::tuple([key.clone()])),
+            _ => return None,
+        },
+        _ => return None,
+    };
+    let mut inputs = splat_inputs(source, before)?;
+    inputs.push(step);
+    Some(inputs)
 }
 
 /// The last step alone, which may be on a later line than the start of its expression.

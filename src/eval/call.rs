@@ -4,7 +4,7 @@ use super::access::noun;
 use super::evaluator::Evaluator;
 use super::functions::{self, BEYOND_LIMIT, Fault, FunctionError};
 use super::reference::Chain;
-use super::{TypeConstraint, functions_not_allowed, suggest};
+use super::{Recent, TypeConstraint, functions_not_allowed, suggest};
 use crate::address::Quoted;
 use crate::diagnostic::Diagnostic;
 use crate::host::Flavor;
@@ -59,7 +59,15 @@ impl Evaluator<'_> {
             return self.fail(error.hint("For a file, use templatefile."), &template.span);
         }
         match functions::find(name, flavor) {
-            Some(function) => self.apply(call, span, |values| function.call(values, scope)),
+            Some(function) => self.apply(call, span, |values| {
+                let recent = scope.recent().filter(|_| values.iter().any(Recent::is_worth_it));
+                let Some(recent) = recent else { return function.call(values, scope) };
+                let inputs = [&[Value::string(name)], &values[..]].concat();
+                if let Some(result) = recent.get(span, &inputs) {
+                    return Ok(result);
+                }
+                function.call(values, scope).inspect(|result| recent.keep(span, inputs, result))
+            }),
             None => {
                 let detail = format!("There is no function {}.", Quoted(&call.name));
                 let names = [&functions::names(flavor), special_names(flavor)].concat();

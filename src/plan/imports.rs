@@ -1,12 +1,13 @@
 //! Evaluates the `import` blocks that lead to one resource block.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
 
 use super::repeat::Each;
 use super::scope::Context;
 use super::walk::Walk;
 use crate::address::{InstanceAddress, InstanceKey, ModuleAddress, ModuleStep, ResourcePath};
-use crate::config::{Import, ImportBy};
+use crate::config::{Config, Import, ImportBy};
 use crate::diagnostic::Diagnostic;
 use crate::eval::evaluate;
 use crate::provider::ImportKey;
@@ -18,10 +19,18 @@ use crate::value::{Kind, Step, Type, Value, convert};
 /// Each key has the place of its block's `to`.
 pub type Imports = BTreeMap<InstanceAddress, Spanned<ImportKey>>;
 
+pub fn by_resource(root: &Config) -> HashMap<ResourcePath, Vec<Arc<Import>>> {
+    let mut blocks = HashMap::<_, Vec<_>>::new();
+    for import in &root.module.imports {
+        blocks.entry(import.resource.clone()).or_default().push(import.clone());
+    }
+    blocks
+}
+
 pub fn of(walk: &Walk, path: &ResourcePath, schema: &Schema) -> Result<Imports, Diagnostic> {
     let (root, module) = (&walk.job.inputs.config, ModuleAddress::root());
     let mut imports = Imports::new();
-    for import in root.module.imports.iter().filter(|it| it.resource == *path) {
+    for import in walk.job.imports.get(path).into_iter().flatten() {
         let scope = Context::new(walk, root, &module);
         for each in &repetitions(import, &scope)? {
             let scope = Context { each, ..scope };

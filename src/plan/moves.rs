@@ -1,20 +1,24 @@
 //! `moved` blocks, and the moves that adding or removing `count` implies. They apply to the state before all else.
 
+mod index;
 mod pattern;
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use petgraph::graph::DiGraph;
 
 use super::stored::{Entry, Stored};
 use super::{Event, Rule, Trace};
-use crate::address::{InstanceAddress, InstanceKey, ObjectAddress, ResourceMode, Target};
+use crate::address::{
+    InstanceAddress, InstanceKey, ModuleStep, ObjectAddress, ResourceMode, Target,
+};
 use crate::config::{Config, Moved, Repetition};
 use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::graph::NodeKind;
 use crate::host::Flavor;
 use crate::state::State;
+use index::{Index, Word, module_words, words};
 use pattern::Pattern;
 
 struct Move<'a> {
@@ -44,10 +48,12 @@ impl<'a> Moves<'a> {
         refuse_ambiguity(&moves)?;
         let mut graph = DiGraph::<usize, ()>::new();
         let ids: Vec<_> = (0..moves.len()).map(|index| graph.add_node(index)).collect();
-        for (later, &to) in moves.iter().zip(&ids) {
-            for (earlier, &from) in moves.iter().zip(&ids) {
-                if from != to && later.follows(earlier) {
-                    graph.add_edge(from, to, ());
+        let ends: Index<usize> = moves.iter().map(|it| it.to.words()).zip(0..).collect();
+        for (index, later) in moves.iter().enumerate() {
+            let near = [&later.from, &later.to].into_iter().flat_map(|it| ends.near(&it.words()));
+            for &earlier in near.collect::<BTreeSet<_>>() {
+                if earlier != index && later.follows(&moves[earlier]) {
+                    graph.add_edge(ids[earlier], ids[index], ());
                 }
             }
         }
@@ -75,25 +81,35 @@ impl<'a> Moves<'a> {
             })
             .collect();
         let mut blocked = Vec::new();
+        let ends = self.moves.iter().flat_map(|it| [&it.from, &it.to]);
+        let ends: Index<&Pattern> = ends.map(|it| (it.words(), it)).collect();
         let implied: Vec<_> = (objects.keys())
-            .filter_map(|it| Some((it.clone(), self.implied(&it.instance, flavor)?)))
+            .filter_map(|it| Some((it.clone(), self.implied(&it.instance, &ends, flavor)?)))
             .collect();
         let (stay, go) =
             implied.into_iter().partition(|(_, to)| objects.contains_key(&to.current()));
         blocked.extend::<Vec<_>>(stay);
         relocate(&mut objects, go);
+        // Every address that has had an object. Most configurations have no move, and need none.
+        let known = objects.keys().filter(|_| !self.moves.is_empty());
+        let mut known: Index<_> = known.map(|it| (words(&it.instance), it.clone())).collect();
         for Move { from, to, .. } in &self.moves {
-            let leaving: Vec<_> = (objects.keys().filter(|it| from.matches(&it.instance)))
-                .map(|it| (it.clone(), from.carry(&it.instance, to)))
-                .collect();
+            let at = |end: &Pattern| -> BTreeSet<&ObjectAddress> {
+                let near = known.near(&end.words()).into_iter();
+                near.filter(|it| end.matches(&it.instance) && objects.contains_key(it)).collect()
+            };
+            let leaving: Vec<_> =
+                at(from).into_iter().map(|it| (it.clone(), from.carry(&it.instance, to))).collect();
             if leaving.is_empty() {
                 continue;
             }
-            let there = objects.keys().filter(|it| to.matches(&it.instance));
-            let taken: HashSet<Target> = there.map(|it| to.unit(&it.instance)).collect();
-            let (stay, go) =
+            let taken: HashSet<Target> = at(to).iter().map(|it| to.unit(&it.instance)).collect();
+            let (stay, go): (Vec<_>, Vec<_>) =
                 leaving.into_iter().partition(|(_, new)| taken.contains(&to.unit(new)));
-            blocked.extend::<Vec<_>>(stay);
+            blocked.extend(stay);
+            for (old, new) in &go {
+                known.insert(words(new), ObjectAddress { instance: new.clone(), ..old.clone() });
+            }
             relocate(&mut objects, go);
         }
         warnings.extend(blocked.iter().map(|(old, new)| {
@@ -105,7 +121,12 @@ impl<'a> Moves<'a> {
     }
 
     /// The sole instance of a block becomes its first when `count` appears, and the reverse when it goes.
-    fn implied(&self, address: &InstanceAddress, flavor: Flavor) -> Option<InstanceAddress> {
+    fn implied(
+        &self,
+        address: &InstanceAddress,
+        ends: &Index<&Pattern>,
+        flavor: Flavor,
+    ) -> Option<InstanceAddress> {
         let rekey = |repetition: &Repetition, key: &InstanceKey| match (repetition, key) {
             (Repetition::Count(_), InstanceKey::None) => Some(InstanceKey::Index(0)),
             (Repetition::Single | Repetition::Enabled(_), InstanceKey::Index(0)) => {
@@ -113,7 +134,14 @@ impl<'a> Moves<'a> {
             }
             _ => None,
         };
-        let ends = || self.moves.iter().flat_map(|it| [&it.from, &it.to]);
+        let near = |steps: &[ModuleStep], name: Word| {
+            let words: Vec<_> = module_words(steps).chain([name, Word::Key(None)]).collect();
+            ends.near(&words).into_iter()
+        };
+        let near_call = |steps: &[ModuleStep]| {
+            let words = steps.iter().flat_map(|it| [Word::Call(it.name.clone()), Word::Key(None)]);
+            ends.near(&words.collect::<Vec<_>>()).into_iter()
+        };
         let mut moved = address.clone();
         let mut config = self.root;
         let mut steps = address.module.steps().to_vec();
@@ -121,7 +149,7 @@ impl<'a> Moves<'a> {
             let call = config.module.calls.get(&step.name)?;
             if let Some(key) = rekey(&call.repetition, &step.key)
                 && flavor == Flavor::OpenTofu
-                && !ends().any(|it| it.names_call(&steps[..=depth]))
+                && !near_call(&steps[..=depth]).any(|it| it.names_call(&steps[..=depth]))
             {
                 steps[depth].key = key;
                 moved.module = steps.iter().cloned().collect();
@@ -131,7 +159,8 @@ impl<'a> Moves<'a> {
         if let Some(block) = config.module.resources.get(&address.resource)
             && address.resource.mode == ResourceMode::Managed
             && let Some(key) = rekey(&block.repetition, &address.key)
-            && !ends().any(|it| it.names(address))
+            && !near(address.module.steps(), Word::Resource(address.resource.clone()))
+                .any(|it| it.names(address))
         {
             moved.key = key;
         }
@@ -140,36 +169,44 @@ impl<'a> Moves<'a> {
 
     /// A move's source must be gone from the configuration, which only the expanded graph can tell.
     pub fn still_declared(&self, trace: &Trace) -> Diagnostics {
-        let mut errors = Vec::new();
-        for Move { from, block, .. } in &self.moves {
-            let declares = |step: &super::TraceStep| {
-                let Event::Expand(expansion) = &step.event else { return false };
-                if matches!(expansion.rule, Rule::Removed) {
-                    return false;
-                }
-                // A block without instances is declared all the same.
-                let keys =
-                    if from.is_whole() { &[InstanceKey::None][..] } else { &expansion.desired };
-                keys.iter().any(|key| match &trace.graph.node(step.node).key.kind {
+        let sources: Index<usize> = self.moves.iter().map(|it| it.from.words()).zip(0..).collect();
+        let mut declared = BTreeSet::new();
+        for step in trace.steps.iter().filter(|_| !self.moves.is_empty()) {
+            let Event::Expand(expansion) = &step.event else { continue };
+            if matches!(expansion.rule, Rule::Removed) {
+                continue;
+            }
+            // A block without instances is declared all the same.
+            let keys = expansion.desired.iter().map(|key| (key, false));
+            for (key, is_whole) in keys.chain([(&InstanceKey::None, true)]) {
+                let mut note = |words: &[Word], is_source: &dyn Fn(&Pattern) -> bool| {
+                    declared.extend(sources.near(words).into_iter().copied().filter(|&index| {
+                        let from = &self.moves[index].from;
+                        from.is_whole() == is_whole && is_source(from)
+                    }));
+                };
+                match &trace.graph.node(step.node).key.kind {
                     NodeKind::ModuleCall(name) => {
-                        from.is_module(&step.module.child(name, key.clone()))
+                        let module = step.module.child(name, key.clone());
+                        let words: Vec<_> = module_words(module.steps()).collect();
+                        note(&words, &|from| from.is_module(&module));
                     }
-                    NodeKind::Resource(resource) if block.from.resource() == Some(resource) => {
+                    NodeKind::Resource(resource) => {
                         let (module, resource) = (step.module.clone(), resource.clone());
-                        from.matches(&InstanceAddress { module, resource, key: key.clone() })
+                        let address = InstanceAddress { module, resource, key: key.clone() };
+                        note(&words(&address), &|it| it.names(&address) && it.matches(&address));
                     }
-                    _ => false,
-                })
-            };
-            if trace.steps.iter().any(declares) {
-                let detail = format!("This moves {} away, but it is still declared.", block.from);
-                let error = Diagnostic::error("Moved object still exists", detail);
-                errors.push(
-                    error.hint(format!("Declare it as {} instead.", block.to)).at(&block.header),
-                );
+                    _ => {}
+                }
             }
         }
-        errors
+        let error = |index: usize| {
+            let Moved { from, to, header } = self.moves[index].block;
+            let detail = format!("This moves {from} away, but it is still declared.");
+            let error = Diagnostic::error("Moved object still exists", detail);
+            error.hint(format!("Declare it as {to} instead.")).at(header)
+        };
+        declared.into_iter().map(error).collect()
     }
 }
 

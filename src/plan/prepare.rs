@@ -7,7 +7,7 @@ use tokio::sync::Semaphore;
 
 use super::moves::Moves;
 use super::walk::Job;
-use super::{Inputs, Options, Progress, changes, removals, selection};
+use super::{Inputs, Options, Progress, changes, imports, removals, selection};
 use crate::address::ProviderSource;
 use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::graph::{self, Catalog};
@@ -64,7 +64,8 @@ pub async fn job(
         options: options.clone(),
         progress: progress.clone(),
         create_first: changes::create_first(&blueprint, root),
-        removals: removals::of(root, &blueprint.graph, flavor),
+        removals: removals::of(root, &blueprint, flavor),
+        imports: imports::by_resource(root),
         permits: Semaphore::new(options.parallelism.get().min(Semaphore::MAX_PERMITS)),
         catalog,
         blueprint,

@@ -7,7 +7,7 @@ use super::walk::{Stage, Walk};
 use crate::address::{ModuleAddress, Name, Quoted};
 use crate::config::{Config, Repetition};
 use crate::diagnostic::Diagnostic;
-use crate::eval::{PathKind, ProviderFunction, Reference, Referent, Scope};
+use crate::eval::{PathKind, ProviderFunction, Recent, Reference, Referent, Scope};
 use crate::graph::{NodeKind, named_output};
 use crate::host::Host;
 use crate::provider::{Query, Question};
@@ -127,6 +127,10 @@ impl Scope for Context<'_> {
 
     fn host(&self) -> Option<&Host> {
         Some(&self.walk.job.inputs.host)
+    }
+
+    fn recent(&self) -> Option<&Recent> {
+        Some(&self.walk.recent)
     }
 
     fn provider_function(

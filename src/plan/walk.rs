@@ -17,8 +17,10 @@ use super::{
     CheckInstance, Event, Flags, Inputs, Instance, Mode, Options, Pass, Progress, nodes, object,
     resource,
 };
-use crate::address::{InstanceKey, ModuleAddress, Name, ObjectAddress, ResourcePath};
+use crate::address::{InstanceKey, ModuleAddress, ModuleStep, Name, ObjectAddress, ResourcePath};
+use crate::config::Import;
 use crate::diagnostic::{Diagnostic, Diagnostics, Severity};
+use crate::eval::Recent;
 use crate::graph::{Blueprint, Catalog, NodeId, NodeKey, NodeKind, Part};
 use crate::limits;
 use crate::provider::{Handle, Providers, Question, Reply};
@@ -36,6 +38,7 @@ pub struct Job {
     /// For each resource that replaces by creating first, the block that asks for it.
     pub create_first: HashMap<NodeId, ResourcePath>,
     pub removals: HashMap<NodeId, Removal>,
+    pub imports: HashMap<ResourcePath, Vec<Arc<Import>>>,
     pub permits: Semaphore,
 }
 
@@ -70,6 +73,7 @@ pub struct Walk {
     outputs: Vec<OnceLock<Output>>,
     /// A module call's value, by caller and output, since every instance of a resource may ask for it.
     pub module_values: Mutex<HashMap<(NodeId, ModuleAddress, Option<Name>), Value>>,
+    pub recent: Recent,
     /// Ephemeral resources to close when the walk ends.
     pub opened: Mutex<Vec<(Handle, ObjectAddress, Question)>>,
     instances: AtomicUsize,
@@ -103,8 +107,8 @@ pub struct Visit<'a> {
     pub id: NodeId,
     pub key: &'a NodeKey,
     pub part: &'a Part,
-    /// The outputs of its dependencies that have failures.
-    troubled: Vec<&'a Output>,
+    /// Where its dependencies failed, each cut to the steps that it shares with the node's own module.
+    troubled: HashSet<&'a [ModuleStep]>,
     pub output: Output,
     pub record: Record,
 }
@@ -124,6 +128,7 @@ impl Walk {
             earlier: BTreeMap::new(),
             outputs: job.blueprint.graph.order().iter().map(|_| OnceLock::new()).collect(),
             module_values: Mutex::default(),
+            recent: Recent::default(),
             opened: Mutex::default(),
             instances: AtomicUsize::new(0),
         }
@@ -209,12 +214,17 @@ impl Walk {
     async fn visit(&self, id: NodeId) -> Record {
         let blueprint = &self.job.blueprint;
         let needed = blueprint.graph.dependencies(id).filter_map(|(id, _)| self.output(id));
+        let key = &blueprint.graph.node(id).key;
+        let troubled = needed.flat_map(|it| &it.failed).map(|failed| {
+            let names = failed.steps().iter().zip(key.module.names());
+            &failed.steps()[..names.take_while(|(step, name)| step.name == **name).count()]
+        });
         let mut visit = Visit {
             walk: self,
             id,
-            key: &blueprint.graph.node(id).key,
+            key,
             part: blueprint.part(id),
-            troubled: needed.filter(|it| !it.failed.is_empty()).collect(),
+            troubled: troubled.collect(),
             output: Output::default(),
             record: Record::default(),
         };
@@ -267,11 +277,8 @@ impl Visit<'_> {
 
     /// A failure inside one instance of a module doesn't reach its other instances.
     pub fn is_blocked(&self, module: &ModuleAddress) -> bool {
-        let reaches = |failed: &ModuleAddress| {
-            let shared = failed.steps().iter().zip(module.steps());
-            shared.take_while(|(a, b)| a.name == b.name).all(|(a, b)| a.key == b.key)
-        };
-        self.troubled.iter().any(|it| it.failed.contains(module) || it.failed.iter().any(reaches))
+        let steps = module.steps();
+        (0..=steps.len()).any(|length| self.troubled.contains(&steps[..length]))
     }
 
     pub fn fail(&mut self, module: &ModuleAddress, errors: impl Into<Diagnostics>) {

@@ -1,5 +1,6 @@
 //! One end of a move, seen from the root: the addresses that it stands for.
 
+use super::index::Word;
 use crate::address::{
     InstanceAddress, InstanceKey, ModuleAddress, ModulePath, ModuleStep, Name, Resource, Target,
 };
@@ -33,6 +34,12 @@ impl Pattern {
         }
         let resource = target.resource().map(|resource| (resource.clone(), key));
         Self { modules, resource, declared_at: module.names().len() }
+    }
+
+    pub fn words(&self) -> Vec<Word> {
+        let calls = self.modules.iter().map(|(name, key)| (Word::Call(name.clone()), key));
+        let resource = self.resource.iter().map(|(it, key)| (Word::Resource(it.clone()), key));
+        calls.chain(resource).flat_map(|(name, key)| [name, Word::Key(key.clone())]).collect()
     }
 
     pub fn matches(&self, address: &InstanceAddress) -> bool {
