@@ -5,3 +5,4 @@ mod lifecycle;
 mod modes;
 mod properties;
 mod refactoring;
+mod scale;

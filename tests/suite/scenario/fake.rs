@@ -1,8 +1,9 @@
 //! A provider in this process.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
 use async_trait::async_trait;
 use parking_lot::Mutex;
@@ -16,6 +17,7 @@ use planscope::schema::{Attribute, Block, NestedBlock, Nesting, Schema, Schemas}
 use planscope::state::{RawState, State};
 use planscope::value::{Fields, Path, Type, Value, convert, json};
 use serde_json::Value as Json;
+use tokio::sync::Barrier;
 
 /// `test_thing` has the strings `id` (computed), `value`, `zone` (forces replacement), `secret` (sensitive),
 /// `token` (write-only) and `size` (optional and computed), the map `tags`, and a set of `rule` blocks with `port`
@@ -28,6 +30,9 @@ pub struct Fake {
     /// Attributes that every upgrade sets.
     pub upgrade: Mutex<Json>,
     calls: Mutex<Vec<String>>,
+    group: OnceLock<Barrier>,
+    reading: AtomicUsize,
+    most_reading: AtomicUsize,
 }
 
 impl Fake {
@@ -38,6 +43,23 @@ impl Fake {
     /// How many calls so far start with this text: `ReadResource`, `ReadResource ID`.
     pub fn count(&self, call: &str) -> usize {
         self.calls.lock().iter().filter(|it| it.starts_with(call)).count()
+    }
+
+    /// Each read waits until this many are under way.
+    pub fn answer_reads_in_groups(&self, size: usize) {
+        self.group.set(Barrier::new(size)).unwrap();
+    }
+
+    pub fn most_reads_at_once(&self) -> usize {
+        self.most_reading.load(Ordering::SeqCst)
+    }
+
+    async fn wait_for_group(&self) {
+        let Some(group) = self.group.get() else { return };
+        let now = self.reading.fetch_add(1, Ordering::SeqCst) + 1;
+        self.most_reading.fetch_max(now, Ordering::SeqCst);
+        tokio::time::timeout(Duration::from_secs(60), group.wait()).await.expect("reads overlap");
+        self.reading.fetch_sub(1, Ordering::SeqCst);
     }
 
     fn read(&self, current: &Value) -> Value {
@@ -129,7 +151,10 @@ impl Provider for Fake {
                 let stored = changed(&thing().empty_value(), &serde_json::from_str(text).unwrap());
                 answer(changed(&stored, &self.upgrade.lock()))
             }
-            Query::Read { current, .. } => answer(self.read(&current.value)),
+            Query::Read { current, .. } => {
+                self.wait_for_group().await;
+                answer(self.read(&current.value))
+            }
             Query::Plan { prior, proposed, .. } => plan(&prior.value, proposed),
             Query::Import(ImportKey::Id(id)) => {
                 answer(changed(&thing().empty_value(), &serde_json::json!({"id": id})))
