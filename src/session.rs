@@ -70,7 +70,8 @@ impl Session {
         Self::from_bytes(&name, &shown)
     }
 
-    fn from_bytes(name: &str, bytes: &[u8]) -> Result<Self, Diagnostic> {
+    /// A recording or a plan's JSON, in UTF-8.
+    pub fn from_bytes(name: &str, bytes: &[u8]) -> Result<Self, Diagnostic> {
         let source = match Recording::parse(name, bytes)? {
             Some(recording) => Source::Recording(Box::new(Replay::new(name, recording)?)),
             None => Source::SavedPlan(Box::new(SavedPlan::parse(name, bytes, None)?)),
