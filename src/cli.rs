@@ -4,6 +4,7 @@ mod args;
 mod explore;
 mod flags;
 mod manual;
+mod memory;
 mod output;
 mod print;
 mod record;
@@ -21,8 +22,11 @@ use clap::CommandFactory;
 use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::{limits, provider};
 use args::{Cli, Command};
+pub use memory::Allocator;
 use output::Output;
 
+/// The same on every machine: a plan waits for its providers, and each thread takes a large stack.
+const WORKERS: usize = 4;
 /// How long work that is no longer wanted, such as hashing a provider, may hold up the exit.
 const SHUTDOWN: Duration = Duration::from_millis(100);
 
@@ -40,6 +44,7 @@ enum Status {
 type Outcome = Result<Status, Diagnostics>;
 
 pub fn main() -> ExitCode {
+    memory::share_arenas_if_capped();
     let status = match spelling::parse::<Cli>(std::env::args_os()) {
         Ok(cli) => on_large_stack(cli),
         Err(error) => output::usage(&error),
@@ -57,7 +62,8 @@ fn on_large_stack(cli: Cli) -> Status {
     let output = Output::new(cli.flags().is_some_and(flags::Flags::no_color));
     let work = move || {
         let mut builder = tokio::runtime::Builder::new_multi_thread();
-        let runtime = builder.enable_all().thread_stack_size(limits::STACK_BYTES).build()?;
+        builder.worker_threads(WORKERS).thread_stack_size(limits::STACK_BYTES);
+        let runtime = builder.enable_all().build()?;
         let outcome = runtime.block_on(run(cli));
         // Those that an edit had replaced may still be stopping.
         provider::end_all_plugins();

@@ -104,7 +104,7 @@ fn take(mouse: bool) -> io::Result<()> {
 }
 
 /// Each step is tried whatever became of the others; if the terminal is gone, nobody is left to tell.
-fn give_back() {
+pub fn give_back() {
     if TAKEN.swap(false, Ordering::SeqCst) {
         let _ = execute!(stdout(), DisableMouseCapture);
         let _ = execute!(stdout(), DisableBracketedPaste);

@@ -1,0 +1,72 @@
+//! Living within a cap on memory, as `ulimit -v` sets one.
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::io::Write;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use crate::{provider, tui};
+
+/// Seconds for cleaning up once memory has run out. It may wait for a lock that is never released.
+const GRACE: u32 = 3;
+
+const MESSAGE: &str = "Error: Out of memory
+  The system refused planscope more memory. Nothing was changed.
+  Next: Look for a count or a value that grows by mistake, or raise the limit (ulimit -v).
+";
+
+/// The system's allocator, except that a refusal ends the program in good order, where Rust would abort.
+/// Each of [`crate::limits`] bounds one thing, and many large things can still add up.
+pub struct Allocator;
+
+// SAFETY: each call goes to `System` unchanged, and `granted` returns its result or never returns.
+unsafe impl GlobalAlloc for Allocator {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        granted(unsafe { System.alloc(layout) })
+    }
+
+    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
+        granted(unsafe { System.alloc_zeroed(layout) })
+    }
+
+    unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
+        granted(unsafe { System.realloc(block, layout, size) })
+    }
+
+    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        unsafe { System.dealloc(block, layout) }
+    }
+}
+
+fn granted(block: *mut u8) -> *mut u8 {
+    if block.is_null() { give_up() } else { block }
+}
+
+/// `extern "C"`, so that a panic can't unwind out of the allocator.
+#[cold]
+extern "C" fn give_up() -> ! {
+    static HAS_BEGUN: AtomicBool = AtomicBool::new(false);
+    if HAS_BEGUN.swap(true, Ordering::SeqCst) {
+        std::thread::sleep(Duration::from_secs(GRACE.into()));
+    } else {
+        #[cfg(unix)]
+        nix::unistd::alarm::set(GRACE + 1);
+        tui::terminal::give_back();
+        let _ = std::io::stderr().write_all(MESSAGE.as_bytes());
+        provider::end_all_plugins();
+    }
+    std::process::exit(1)
+}
+
+/// glibc reserves 64 MiB of addresses for each thread that allocates. Under a cap, threads share instead.
+pub fn share_arenas_if_capped() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    {
+        use nix::libc::{M_ARENA_MAX, mallopt};
+        use nix::sys::resource::{RLIM_INFINITY, Resource, getrlimit};
+        if getrlimit(Resource::RLIMIT_AS).is_ok_and(|(cap, _)| cap != RLIM_INFINITY) {
+            // SAFETY: it takes two numbers, and no other thread runs yet.
+            unsafe { mallopt(M_ARENA_MAX, 2) };
+        }
+    }
+}
