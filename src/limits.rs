@@ -10,8 +10,10 @@ pub const NESTING: usize = 256;
 pub const MODULE_DEPTH: usize = 64;
 /// Module calls in one configuration, before `count` and `for_each`.
 pub const MODULE_CALLS: usize = 50_000;
-/// Resource and module instances in one plan.
+/// Resource instances in one plan.
 pub const INSTANCES: usize = 500_000;
+/// Module instances in one plan, where each costs a visit to all that the module holds.
+pub const MODULE_INSTANCES: usize = 100_000;
 /// Elements that one expression or function call may produce.
 pub const ELEMENTS: usize = 2_000_000;
 /// Bytes in one computed string.
@@ -22,7 +24,7 @@ pub const STACK_BYTES: usize = 64 << 20;
 pub const NUMBER_EXPONENT: i64 = 1 << 16;
 /// Steps in one expression: each turn of a loop, each element that a function gives, and every 16 bytes of text made.
 pub const EXPRESSION_STEPS: usize = 50_000_000;
-/// Parts, at any depth, of a value that an expression builds from others.
+/// Parts, at any depth, of a value that an expression builds from others. 16 bytes of text count as one.
 pub const VALUE_PARTS: usize = 20_000_000;
 /// Columns that the long edges of one drawn module may cross, in all.
 pub const GRAPH_LANES: usize = 200_000;

@@ -10,6 +10,7 @@ mod object;
 mod options;
 mod prepare;
 mod progress;
+mod quota;
 mod removals;
 mod repeat;
 mod resource;
@@ -64,8 +65,7 @@ pub async fn run(
         let moves = Moves::of(&inputs.config)?;
         let job = prepare::job(inputs, providers, options, progress, &moves, &mut plan.diagnostics)
             .await?;
-        walk_all(&Arc::new(job), &moves, &mut plan).await;
-        Ok::<(), Diagnostic>(())
+        walk_all(&Arc::new(job), &moves, &mut plan).await
     };
     if let Err(error) = walked.await {
         plan.diagnostics.push(error);
@@ -74,9 +74,9 @@ pub async fn run(
     plan
 }
 
-async fn walk_all(job: &Arc<Job>, moves: &Moves<'_>, plan: &mut Plan) {
+async fn walk_all(job: &Arc<Job>, moves: &Moves<'_>, plan: &mut Plan) -> Result<(), Diagnostic> {
     plan.trace.graph = job.blueprint.graph.clone();
-    let invalid = validate(job, plan).await;
+    let invalid = validate(job, plan).await?;
     let (mode, state) = (job.options.mode, &job.inputs.state);
     let is_destroy = mode.goal() == Goal::Destroy;
     let has_nothing_to_refresh =
@@ -88,7 +88,7 @@ async fn walk_all(job: &Arc<Job>, moves: &Moves<'_>, plan: &mut Plan) {
         job.progress.enter("Planning", state.objects.len());
         let walk =
             Arc::new(Walk::new(job, Stage::Run(pass), Selection::for_plan(job), invalid.clone()));
-        let (instances, mut found) = assemble::absorb(plan, job, pass, walk.run().await);
+        let (instances, mut found) = assemble::absorb(plan, job, pass, walk.run().await?);
         // A wrong move is the likely cause of any other error.
         let wrong_moves = moves.still_declared(&plan.trace);
         add(plan, wrong_moves);
@@ -101,20 +101,21 @@ async fn walk_all(job: &Arc<Job>, moves: &Moves<'_>, plan: &mut Plan) {
         Some(walk) if !is_destroy => plan.outputs = assemble::outputs(&walk),
         first => {
             plan.outputs = assemble::destroyed_outputs(job, first.as_deref());
-            destroy(job, plan, first.is_some(), invalid).await;
+            destroy(job, plan, first.is_some(), invalid).await?;
         }
     }
     plan.instances.sort_by(|a, b| a.address.cmp(&b.address));
     plan.relevant = assemble::relevant(job, plan);
     let advice = advice(job, plan);
     add(plan, advice);
+    Ok(())
 }
 
 /// Gives the nodes that are at fault themselves.
-async fn validate(job: &Arc<Job>, plan: &mut Plan) -> HashSet<NodeId> {
+async fn validate(job: &Arc<Job>, plan: &mut Plan) -> Result<HashSet<NodeId>, Diagnostic> {
     job.progress.enter("Validating", 0);
     let walk = Walk::new(job, Stage::Validate, Selection::everything(), HashSet::new());
-    let mut records = Arc::new(walk).run().await;
+    let mut records = Arc::new(walk).run().await?;
     let (mut invalid, mut found) = (HashSet::new(), Vec::new());
     for &id in job.blueprint.graph.order() {
         let diagnostics = &mut records[id.index()].diagnostics;
@@ -122,11 +123,16 @@ async fn validate(job: &Arc<Job>, plan: &mut Plan) -> HashSet<NodeId> {
         found.append(diagnostics);
     }
     add(plan, found);
-    invalid
+    Ok(invalid)
 }
 
 /// Of the walk before it, only the refreshed state is kept.
-async fn destroy(job: &Arc<Job>, plan: &mut Plan, refreshed: bool, invalid: HashSet<NodeId>) {
+async fn destroy(
+    job: &Arc<Job>,
+    plan: &mut Plan,
+    refreshed: bool,
+    invalid: HashSet<NodeId>,
+) -> Result<(), Diagnostic> {
     job.progress.enter("Planning the destroy", job.inputs.state.objects.len());
     let earlier = std::mem::take(&mut plan.instances)
         .into_iter()
@@ -135,7 +141,8 @@ async fn destroy(job: &Arc<Job>, plan: &mut Plan, refreshed: bool, invalid: Hash
         Walk::new(job, Stage::Run(Pass::Destroy), Selection::for_destroy(job, refreshed), invalid);
     walk.earlier = earlier.collect();
     let mut all = walk.earlier.clone();
-    let (instances, found) = assemble::absorb(plan, job, Pass::Destroy, Arc::new(walk).run().await);
+    let (instances, found) =
+        assemble::absorb(plan, job, Pass::Destroy, Arc::new(walk).run().await?);
     add(plan, found);
     for mut instance in instances {
         if let Some(earlier) = all.remove(&instance.address) {
@@ -145,6 +152,7 @@ async fn destroy(job: &Arc<Job>, plan: &mut Plan, refreshed: bool, invalid: Hash
         all.insert(instance.address.clone(), Instance { moved_from: None, ..instance });
     }
     plan.instances = all.into_values().collect();
+    Ok(())
 }
 
 fn add(plan: &mut Plan, mut found: Diagnostics) {

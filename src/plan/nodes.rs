@@ -110,9 +110,10 @@ pub fn module_call(visit: &mut Visit<'_>, name: &Name) {
             continue;
         }
         let expand = if walk.stage == Stage::Validate { Repeats::any } else { Repeats::of };
-        let repeats = expand(&call.repetition, &Context::new(walk, config, &module));
-        let admitted = |it: Repeats| walk.admit(it.instances.len()).map(|()| it);
-        match repeats.and_then(admitted) {
+        match expand(&call.repetition, &Context::new(walk, config, &module)) {
+            Ok(repeats) if !walk.quota.admits_modules(repeats.instances.len(), &call.header) => {
+                return;
+            }
             Ok(repeats) => {
                 expanded(visit, &module, &repeats, stored.into_iter().flatten().cloned().collect());
                 visit.output.calls.insert(module, repeats);

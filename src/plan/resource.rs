@@ -74,6 +74,9 @@ pub async fn visit(visit: &mut Visit<'_>, resource: &Resource) {
 
     let mut subjects = Vec::new();
     groups.retain(|module, group| {
+        if walk.quota.is_passed() {
+            return false;
+        }
         let address = ResourceAddress { module: module.clone(), resource: resource.clone() };
         let found = if deletes {
             Ok(group.entries.iter().map(|entry| to_destroy(&site, entry)).collect())
@@ -87,7 +90,7 @@ pub async fn visit(visit: &mut Visit<'_>, resource: &Resource) {
     });
     refuse_stray_imports(visit, &site, &subjects);
 
-    let work = (0..subjects.len()).map(|index| {
+    let work = (0..subjects.len()).take_while(|_| !walk.quota.is_passed()).map(|index| {
         let (site, subject) = (&site, &subjects[index]);
         async move { (index, object::plan(site, subject).await) }
     });
@@ -123,7 +126,9 @@ fn expand<'a>(
         Some((block, config)) => {
             let scope = Context::new(site.walk, config, &address.module);
             let repeats = Repeats::of(&block.repetition, &scope)?;
-            site.walk.admit(repeats.instances.len()).map_err(|error| error.at(&block.header))?;
+            if !site.walk.quota.admits(repeats.instances.len(), &block.header) {
+                return Ok(Vec::new());
+            }
             repeats
         }
         None if group.entries.is_empty() => return Ok(Vec::new()),

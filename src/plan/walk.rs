@@ -1,7 +1,6 @@
 //! One walk of the graph: runs each node once all that it needs is done, and keeps what they give each other.
 
 use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
@@ -9,6 +8,7 @@ use tokio::sync::Semaphore;
 use tokio::task::JoinSet;
 
 use super::changes::Changes;
+use super::quota::Quota;
 use super::removals::Removal;
 use super::repeat::Repeats;
 use super::selection::Selection;
@@ -22,7 +22,6 @@ use crate::config::Import;
 use crate::diagnostic::{Diagnostic, Diagnostics, Severity};
 use crate::eval::Recent;
 use crate::graph::{Blueprint, Catalog, NodeId, NodeKey, NodeKind, Part};
-use crate::limits;
 use crate::provider::{Handle, Providers, Question, Reply};
 use crate::value::Value;
 
@@ -76,7 +75,7 @@ pub struct Walk {
     pub recent: Recent,
     /// Ephemeral resources to close when the walk ends.
     pub opened: Mutex<Vec<(Handle, ObjectAddress, Question)>>,
-    instances: AtomicUsize,
+    pub quota: Quota,
 }
 
 /// What a node gives to those that need it, by module instance.
@@ -130,7 +129,7 @@ impl Walk {
             module_values: Mutex::default(),
             recent: Recent::default(),
             opened: Mutex::default(),
-            instances: AtomicUsize::new(0),
+            quota: Quota::default(),
         }
     }
 
@@ -155,17 +154,8 @@ impl Walk {
         self.outputs.get(id.index())?.get()
     }
 
-    /// Counts instances against the limit, which nested modules could pass with no large `count`.
-    pub fn admit(&self, count: usize) -> Result<(), Diagnostic> {
-        if self.instances.fetch_add(count, Ordering::Relaxed) + count <= limits::INSTANCES {
-            return Ok(());
-        }
-        let detail = format!("The limit is {} resource and module instances.", limits::INSTANCES);
-        Err(Diagnostic::error("Too many instances", detail))
-    }
-
-    /// Gives each node's record, by the node's index.
-    pub async fn run(self: &Arc<Self>) -> Vec<Record> {
+    /// Gives each node's record, by the node's index. A walk that passes its quota gives only that error.
+    pub async fn run(self: &Arc<Self>) -> Result<Vec<Record>, Diagnostic> {
         let graph = &self.job.blueprint.graph;
         let mut waiting = vec![0; graph.order().len()];
         let mut ready = VecDeque::new();
@@ -180,6 +170,7 @@ impl Walk {
         let most = self.job.options.parallelism.get().saturating_mul(2);
         loop {
             while visits.len() < most
+                && !self.quota.is_passed()
                 && let Some(id) = ready.pop_front()
             {
                 let walk = self.clone();
@@ -208,7 +199,7 @@ impl Walk {
         for (handle, address, close) in opened.into_iter().rev() {
             self.job.ask(&handle, Some(&address), close).await;
         }
-        records
+        self.quota.refusal().map_or(Ok(records), Err)
     }
 
     async fn visit(&self, id: NodeId) -> Record {

@@ -23,7 +23,8 @@ impl Inside {
         let (mut parts, mut levels, mut flags) = (0u32, 0, 0);
         for child in children {
             let Self { parts: below, bits } = child.inside;
-            parts = parts.saturating_add(below).saturating_add(1);
+            let text = child.as_str().map_or(0, |text| (text.len() / 16) as u32);
+            parts = parts.saturating_add(below).saturating_add(1 + text);
             levels = levels.max((bits & LEVELS) + 1);
             flags |= (bits & !LEVELS)
                 | (SENSITIVE * u16::from(child.marks.sensitive))
@@ -43,7 +44,7 @@ impl Inside {
 }
 
 impl Value {
-    /// How many values it holds, at any depth.
+    /// How many values it holds, at any depth. Shared text is printed each time, so 16 bytes count as one more.
     pub fn parts(&self) -> usize {
         self.inside.parts as usize
     }
