@@ -223,6 +223,7 @@ impl Live {
         let source =
             StateSource::locate(&self.settings, &config.module, flavor, &workspace, &disks.setup)?;
         diagnostics.extend(source.flag_warning(&self.settings));
+        diagnostics.extend(source.lock_warning());
         diagnostics.extend(workspace::check_locked_versions(&config, &locked, flavor));
         let host = Host { files: disks.variables.clone(), ..host };
         let (variables, about_variables) = config::root_values(&config.module, assignments, &host);

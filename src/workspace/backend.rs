@@ -23,6 +23,7 @@ pub enum StateSource {
     File {
         name: String,
         bytes: Arc<[u8]>,
+        is_locked: bool,
     },
     /// A local file that only `tofu` can decrypt.
     Encrypted {
@@ -73,7 +74,20 @@ impl StateSource {
         if has_keys && flavor == Flavor::OpenTofu && !bytes.is_empty() && settings.state.is_none() {
             return Ok(Self::Encrypted { bytes });
         }
-        Ok(Self::File { name: path.display().to_string(), bytes })
+        let lock = format!(".{}.lock.info", path.file_name().unwrap_or_default().display());
+        let is_locked = disk.kind(&path.with_file_name(lock)).is_ok();
+        Ok(Self::File { name: path.display().to_string(), bytes, is_locked })
+    }
+
+    /// An apply rewrites a local state in place, so for a moment it even reads as empty.
+    pub fn lock_warning(&self) -> Option<Diagnostic> {
+        let Self::File { name, is_locked: true, .. } = self else { return None };
+        let detail =
+            format!("Another run has locked {name}, and may be halfway through changing it.");
+        Some(
+            Diagnostic::warning("The state is in use", detail)
+                .hint("Plan again when it has ended."),
+        )
     }
 
     /// Says so when `-state` does not do what the user probably expects.
@@ -97,7 +111,7 @@ impl StateSource {
         flavor: Flavor,
     ) -> Result<StateDocument, Diagnostic> {
         let (name, bytes) = match self {
-            Self::File { name, bytes } => (name.clone(), bytes.clone()),
+            Self::File { name, bytes, .. } => (name.clone(), bytes.clone()),
             Self::Encrypted { .. } => {
                 ("The decrypted state".into(), pull(settings, flavor, DEFAULT_WORKSPACE).await?)
             }

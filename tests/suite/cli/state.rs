@@ -57,6 +57,11 @@ fn a_lock_held_by_an_apply_is_neither_awaited_nor_touched() {
     let before = sandbox.contents();
     assert_eq!(actions(&sandbox.plan("")).len(), 2);
     assert_eq!(sandbox.contents(), before);
+    let being_rewritten = sandbox.file("terraform.tfstate", "").run("plan").ok();
+    assert!(
+        being_rewritten.stderr.contains("has locked terraform.tfstate"),
+        "{being_rewritten:#?}"
+    );
 }
 
 #[test]
