@@ -25,8 +25,9 @@ pub fn core_version(
         let names = [version_file(flavor), version_file(flavor.other())];
         let mut paths = settings.root.ancestors().flat_map(|it| names.map(|name| it.join(name)));
         let (bytes, path) = paths.find_map(|path| Some((files.read(&path).ok()?, path)))?;
-        let text = String::from_utf8_lossy(&bytes);
-        let version = bare(text.trim_start_matches('\u{feff}').split_whitespace().next()?)?;
+        // A byte order mark is obeyed: Windows PowerShell redirects to UTF-16.
+        let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+        let version = bare(text.split_whitespace().next()?)?;
         let shown = path.strip_prefix(&settings.root).unwrap_or(&path);
         Some(found(version, shown.display().to_string()))
     };

@@ -83,6 +83,8 @@ fn an_unmet_required_version_says_where_the_version_came_from() {
     sandbox.run("plan").ok();
     let sandbox = sandbox.file(".terraform-version", "1.5.7\r\n");
     sandbox.run("plan").fails_with("1.5.7").fails_with(".terraform-version");
+    let sandbox = sandbox.file(".terraform-version", b"\xff\xfe1\0.\x006\0.\x002\0\r\0\n\0");
+    sandbox.run("plan").fails_with("1.6.2");
     sandbox.run("plan --core-version 1.9.0").ok();
     sandbox.env("PLANSCOPE_CORE_VERSION", "1.8.0").run("plan").fails_with("1.8.0");
 }
