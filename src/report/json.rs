@@ -11,6 +11,7 @@ use std::io::{self, Write};
 
 use serde_json::{Map, Value as Json, json};
 
+pub(super) use self::stream::write;
 use self::stream::{Object, sparse};
 pub use self::trace::trace;
 use super::Mask;

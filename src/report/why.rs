@@ -264,5 +264,6 @@ pub fn json(
         document["diagnostics"] =
             plan.diagnostics.iter().map(|it| super::json::diagnostic(it, mask)).collect();
     }
-    writeln!(out, "{document}")
+    super::json::write(out, &document)?;
+    writeln!(out)
 }

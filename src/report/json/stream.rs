@@ -57,11 +57,13 @@ impl<'a> Object<'a> {
     }
 }
 
-/// JSON lets DEL and the C1 controls stand in a string, but a terminal would act on them.
+/// JSON lets DEL, the C1 controls and changes of direction stand in a string, but a terminal would act on them.
 pub fn write(out: &mut dyn Write, value: &(impl Serialize + ?Sized)) -> io::Result<()> {
     let text = serde_json::to_string(value)?;
+    let acts =
+        |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     let mut written = 0;
-    for (at, control) in text.char_indices().filter(|(_, c)| c.is_control()) {
+    for (at, control) in text.char_indices().filter(|(_, c)| acts(*c)) {
         write!(out, "{}\\u{:04x}", &text[written..at], u32::from(control))?;
         written = at + control.len_utf8();
     }
