@@ -3,6 +3,10 @@
 mod commands;
 mod flags;
 #[cfg(unix)]
+mod hostile;
+#[cfg(target_os = "linux")]
+mod limits;
+#[cfg(unix)]
 mod provider;
 mod recording;
 mod sandbox;

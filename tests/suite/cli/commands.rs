@@ -83,6 +83,18 @@ fn an_empty_directory_is_an_error() {
 }
 
 #[test]
+fn a_merge_conflict_is_named_in_any_file() {
+    let conflict = "<<<<<<< HEAD\r\ntext = 1\r\n=======\r\ntext = 2\r\n>>>>>>> theirs\r\n";
+    for name in ["a.tf", "a.tf.json", "terraform.tfvars", "a.auto.tfvars.json", "terraform.tfstate"]
+    {
+        let ran = Sandbox::with_orphan().file(name, conflict).run("plan");
+        ran.fails_with("merge conflict").fails_with(name);
+    }
+    let saved = Sandbox::empty().file("saved", format!("{{\n{conflict}}}"));
+    saved.run("plan --from saved").fails_with("merge conflict");
+}
+
+#[test]
 fn without_a_terminal_the_explorer_points_to_plan() {
     let sandbox = Sandbox::with_orphan();
     sandbox.run("").fails_with("`planscope plan`");

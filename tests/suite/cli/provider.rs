@@ -50,6 +50,30 @@ fn a_write_only_argument_and_a_provider_token_are_not_recorded() {
 }
 
 #[test]
+fn a_recording_with_an_ephemeral_resource_replays_without_its_value() {
+    let workspace = drifted("password_wo = ephemeral.test_token.a.value");
+    workspace.write(
+        "more.tf",
+        r#"ephemeral "test_token" "a" {}
+        provider "test" {}
+        provider "test" {
+          alias = "signed_in"
+          token = ephemeral.test_token.a.value
+        }
+        resource "test_thing" "b" { provider = test.signed_in }"#,
+    );
+    let away = recorded(&workspace);
+    assert!(!away.read("saved").contains("token-"));
+    for flag in ["-refresh=true", "-refresh-only", "-refresh=false", "-destroy"] {
+        let ran = away.run(&format!("plan --json --from saved {flag}")).ok();
+        assert_eq!(ran.stderr, "", "{flag}");
+        let live = workspace.run(&["plan", "--json", flag]).json();
+        assert_eq!(ran.json()["resource_changes"], live["resource_changes"], "{flag}");
+    }
+    away.run("why --from saved").ok();
+}
+
+#[test]
 fn a_signal_during_a_hung_call_leaves_no_provider_and_no_half_recording() {
     for signal in [Signal::SIGINT, Signal::SIGTERM, Signal::SIGHUP] {
         let workspace = drifted("");
