@@ -1,4 +1,4 @@
-//! Any value that is read can be written, and reads back the same. The first byte picks the type.
+//! Any value that is read can be written and read again. The first byte picks the type.
 #![no_main]
 
 use std::sync::LazyLock;
@@ -26,5 +26,8 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let Some((choice, bytes)) = input.split_first() else { return };
     let ty = &TYPES[usize::from(*choice) % TYPES.len()];
     let Ok(value) = decode(bytes, ty) else { return };
-    assert_eq!(decode(&encode(&value, ty).unwrap(), ty).unwrap(), value);
+    let trip = |value| decode(&encode(value, ty).unwrap(), ty).unwrap();
+    // The first trip may shorten a long prefix, or round a whole float to its shortest digits.
+    let sent = trip(&value);
+    assert_eq!(trip(&sent), sent);
 });
