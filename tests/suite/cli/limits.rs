@@ -127,6 +127,7 @@ fn collections() {
     let loops = format!("{}1{}", "[for _ in range(1000) : ".repeat(4), "]".repeat(4));
     refuses(&workspace(&output(&loops)), "2000000 elements");
     refuses(&workspace(&grown("[1]", "concat(X, X)", 60)), "2000000 elements");
+    refuses(&workspace(&grown("[1]", "[X, X]", 60)), "parts in a value");
 }
 
 #[test]
@@ -138,11 +139,10 @@ fn strings_and_numbers() {
     refuses(&workspace(&format!("{large}{shared}")), "parts in a value");
 }
 
-/// Reaching these limits takes a debug build minutes.
+/// Reaching this limit takes a debug build minutes.
 #[cfg(not(debug_assertions))]
 #[test]
 fn work_that_takes_no_memory() {
-    refuses(&workspace(&grown("[1]", "[X, X]", 60)), "parts in a value");
     let loops = "[for _ in local.all : 1 if [] != ".repeat(3);
     let idle = output(&format!("{loops}[]]]]"));
     refuses(&workspace(&format!("locals {{ all = range(1000) }}\n{idle}")), "steps");
