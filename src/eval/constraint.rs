@@ -178,7 +178,9 @@ impl Defaults {
                 (name.clone(), value)
             });
             Value::object(given.cloned().chain(defaulted))
-        } else if value.items().is_some() {
+        } else if matches!(value.kind(), Kind::Tuple(_))
+            || value.items().is_some() && self.inner.contains_key(&None)
+        {
             let items = Value::tuple(value.steps().map(|(step, it)| child(step, it)));
             match value.kind() {
                 Kind::Set(..) => convert(&items, &Type::set(Type::Dynamic)).unwrap_or(items),

@@ -6,7 +6,7 @@ use super::error::{Fault, FunctionError, bad_argument, check_bytes, check_elemen
 use crate::eval::{ProviderFunction, Scope};
 use crate::host::Flavor;
 use crate::schema;
-use crate::value::{Marks, Type, Value, convert};
+use crate::value::{Kind, Marks, Type, Value, convert};
 
 pub struct Function {
     pub(super) name: &'static str,
@@ -156,12 +156,15 @@ struct Admitted {
 impl Parameters {
     fn admit(&self, mut values: Vec<Value>) -> Result<Admitted> {
         self.check_count(values.len())?;
-        let (mut marks, mut is_ready) = (Marks::NONE, true);
+        let (mut marks, mut is_ready, mut is_untyped) = (Marks::NONE, true, false);
         let parameters = self.fixed.iter().chain(self.variadic.iter().cycle());
         for (index, (value, parameter)) in values.iter_mut().zip(parameters).enumerate() {
             *value = convert(value, &parameter.ty)
                 .map_err(|error| bad_argument(index, error.to_string()))?;
-            if value.is_null() && !parameter.takes_null {
+            // Terraform checks nothing after an argument that leaves even the result's type unknown.
+            is_untyped |=
+                !parameter.takes_unknown && matches!(value.kind(), Kind::Unknown(Type::Dynamic, _));
+            if value.is_null() && !parameter.takes_null && !is_untyped {
                 return Err(bad_argument(index, "this argument must not be null"));
             }
             if !parameter.takes_marks {

@@ -51,6 +51,10 @@ fn defaults_apply_from_the_outside_in() {
     check(&[
         ("{} as object({ a = optional(string) })", "{a = null}"),
         (r#"{ a = null } as object({ a = optional(number, "1") })"#, "{a = 1}"),
+        (
+            "convert([{}], list(any)) as tuple([object({ a = optional(number, 1) })])",
+            "error: tuple required, but have list of object",
+        ),
         ("null as object({ a = optional(number, 1) })", "null"),
         (
             "{} as object({ a = optional(object({ b = optional(number, 1) }), {}) })",

@@ -154,6 +154,7 @@ fn try_and_can_catch_only_errors_of_evaluation() {
         ("try([][0])", "error: Error in function call"),
         ("try(var.missing, 1)", "error: Undeclared"),
         ("true ? 1 : var.missing", "error: Undeclared"),
+        ("[can(index(var.any, null)), can(index(var.list, null))]", "[?bool, false]"),
         ("can(var.secret)", "true"),
     ]);
 }
