@@ -1,5 +1,6 @@
 //! The planner: walks the graph, expands it, and decides what happens to every object.
 
+mod apply_order;
 mod assemble;
 mod changes;
 mod conditions;
@@ -105,6 +106,10 @@ async fn walk_all(job: &Arc<Job>, moves: &Moves<'_>, plan: &mut Plan) -> Result<
         }
     }
     plan.instances.sort_by(|a, b| a.address.cmp(&b.address));
+    plan.opened = plan.instances.extract_if(.., |it| it.is_ephemeral()).collect();
+    if !plan.errored() {
+        plan.diagnostics.extend(apply_order::cycle(job, &plan.instances));
+    }
     plan.relevant = assemble::relevant(job, plan);
     let advice = advice(job, plan);
     add(plan, advice);
@@ -149,7 +154,8 @@ async fn destroy(
             instance.calls.splice(..0, earlier.calls);
             instance.flags = instance.flags.or(earlier.flags);
         }
-        all.insert(instance.address.clone(), Instance { moved_from: None, ..instance });
+        instance.moved_from.take_if(|_| refreshed);
+        all.insert(instance.address.clone(), instance);
     }
     plan.instances = all.into_values().collect();
     Ok(())

@@ -1,15 +1,15 @@
 //! What other blocks may ask about a resource's planned changes: whether to wait for them, or be replaced by them.
 
 use std::collections::{BTreeMap, HashMap};
-use std::sync::Arc;
 
 use super::scope::Context;
-use super::walk::Walk;
+use super::selection::Selection;
+use super::walk::{Job, Walk};
 use super::{Action, Cause, Instance};
 use crate::address::{
     InstanceAddress, InstanceKey, ModuleAddress, Resource, ResourceMode, ResourcePath,
 };
-use crate::config::{Config, ResourceBlock};
+use crate::config::ResourceBlock;
 use crate::diagnostic::Diagnostic;
 use crate::eval::evaluate;
 use crate::graph::{Blueprint, Edge, NodeId, NodeKind};
@@ -149,10 +149,12 @@ fn steps_of(expr: &Expr, scope: &Context<'_>) -> Result<Vec<Step>, Diagnostic> {
 }
 
 /// `create_before_destroy` spreads to all that a resource depends on, whatever those say themselves.
-pub fn create_first(blueprint: &Blueprint, root: &Arc<Config>) -> HashMap<NodeId, ResourcePath> {
-    let graph = &blueprint.graph;
+/// It doesn't spread from a resource that `-target` leaves out.
+pub fn create_first(job: &Job) -> HashMap<NodeId, ResourcePath> {
+    let (graph, root) = (&job.blueprint.graph, &job.inputs.config);
+    let selection = Selection::for_plan(job);
     let mut asked_by: HashMap<NodeId, ResourcePath> = HashMap::new();
-    for &id in graph.order().iter().rev() {
+    for &id in graph.order().iter().rev().filter(|id| selection.evaluates(**id)) {
         let own = graph.node(id).key.resource().filter(|path| {
             let setting =
                 root.resource(path).and_then(|it| it.lifecycle.create_before_destroy.as_ref());

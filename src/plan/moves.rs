@@ -10,9 +10,7 @@ use petgraph::graph::DiGraph;
 
 use super::stored::{Entry, Stored};
 use super::{Event, Rule, Trace};
-use crate::address::{
-    InstanceAddress, InstanceKey, ModuleStep, ObjectAddress, ResourceMode, Target,
-};
+use crate::address::{InstanceAddress, InstanceKey, ModuleStep, ObjectAddress, Target};
 use crate::config::{Config, Moved, Repetition};
 use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::graph::NodeKind;
@@ -157,7 +155,6 @@ impl<'a> Moves<'a> {
             config = config.children.get(&step.name)?;
         }
         if let Some(block) = config.module.resources.get(&address.resource)
-            && address.resource.mode == ResourceMode::Managed
             && let Some(key) = rekey(&block.repetition, &address.key)
             && !near(address.module.steps(), Word::Resource(address.resource.clone()))
                 .any(|it| it.names(address))

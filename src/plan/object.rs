@@ -24,8 +24,9 @@ use super::{CheckInstance, Flags, Instance, InstanceKind, OrphanReason, Outcome,
 use crate::address::{InstanceKey, ObjectAddress, ProviderAddress, ResourceMode};
 use crate::config::ResourceBlock;
 use crate::diagnostic::{Diagnostic, Diagnostics};
-use crate::eval::{Referent, evaluate};
+use crate::eval::{Referent, Uses, evaluate};
 use crate::graph::{KeyChoice, NodeId, NodeKind, Part};
+use crate::host::Flavor;
 use crate::provider::Handle;
 use crate::value::{Type, Value, convert};
 use asker::Asker;
@@ -80,7 +81,7 @@ pub async fn plan(site: &Site<'_>, subject: &Subject<'_>) -> Option<Finished> {
         |instance, diagnostics| Some(Finished { instance, diagnostics, check: None, unread: None });
     let is_destroy = walk.stage == Stage::Run(Pass::Destroy);
     let is_data = address.instance.resource.mode == ResourceMode::Data;
-    if !walk.selection.takes(site.id, &address.instance) || is_data && is_destroy {
+    if !walk.selection.takes(site.id, address) || is_data && is_destroy {
         let outcome = if is_data && is_destroy { Outcome::Done } else { Outcome::Untargeted };
         return finished(site.untouched(subject.entry?, outcome), Vec::new());
     }
@@ -158,9 +159,38 @@ impl Run<'_> {
         )
     }
 
+    /// Of an instance without an object: whether its key finds nothing in the resource's value. It finds an unknown
+    /// in a gap of a count, or where an object is deposed.
+    fn is_out_of_reach(&self) -> bool {
+        let (job, address) = (self.asker.job, &self.subject.address.instance);
+        let stored = job.stored.of(&address.path());
+        let next = stored.get(stored.partition_point(|it| it.address <= self.subject.address));
+        let next = next.map(|it| &it.address.instance).filter(|it| it.module == address.module);
+        match (&address.key, next.map(|it| &it.key)) {
+            (InstanceKey::None, _) | (InstanceKey::Index(_), Some(InstanceKey::Index(_))) => false,
+            (key, next) => next != Some(key) && job.inputs.host.flavor == Flavor::Terraform,
+        }
+    }
+
+    fn refuse_self(&mut self, block: &ResourceBlock) -> Result<(), Stopped> {
+        let mut uses = Uses::default();
+        for it in &block.lifecycle.postconditions {
+            uses.add_expr(&it.condition);
+            uses.add_expr(&it.error_message);
+        }
+        let Some(own) = uses.references.iter().find(|it| it.referent == Referent::Own) else {
+            return Ok(());
+        };
+        let detail = "This instance has no object, and a refresh-only plan makes none, so self has no value.";
+        Err(self.asker.stop(Diagnostic::error("Invalid index", detail).at(&own.span)))
+    }
+
     fn postconditions(&mut self, Declared { block, scope }: Declared<'_>) -> Result<(), Stopped> {
         let severity = scope.walk.condition_severity();
         let failure = Failure { summary: "Resource postcondition failed", severity, place: None };
+        if self.instance.planned.is_none() && self.is_out_of_reach() {
+            self.refuse_self(block)?;
+        }
         let own = self.instance.planned.clone().unwrap_or_else(Value::dynamic);
         let scope = Context { own: Some((&Referent::Own, &own)), ..scope };
         self.verdict.check(

@@ -1,6 +1,6 @@
 //! All that comes before a walk: schemas, moves and the graph.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use tokio::sync::Semaphore;
@@ -58,12 +58,12 @@ pub async fn job(
 
     let (blueprint, faults) = graph::build(root, stored_providers(), &catalog, flavor)?;
     diagnostics.extend(faults);
-    let job = Job {
+    let mut job = Job {
         inputs: inputs.clone(),
         providers: providers.clone(),
         options: options.clone(),
         progress: progress.clone(),
-        create_first: changes::create_first(&blueprint, root),
+        create_first: HashMap::new(),
         removals: removals::of(root, &blueprint, flavor),
         imports: imports::by_resource(root),
         permits: Semaphore::new(options.parallelism.get().min(Semaphore::MAX_PERMITS)),
@@ -71,6 +71,7 @@ pub async fn job(
         blueprint,
         stored,
     };
+    job.create_first = changes::create_first(&job);
     selection::missed_moves(&job).map_or(Ok(job), Err)
 }
 

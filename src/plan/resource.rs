@@ -11,10 +11,13 @@ use super::repeat::{Each, Repeats, gather};
 use super::scope::Context;
 use super::stored::Entry;
 use super::walk::{Stage, Visit};
-use super::{Event, InstanceKind, InstanceStep, OrphanReason, Outcome, Pass, changes};
+use super::{
+    Event, Goal, Instance, InstanceKind, InstanceStep, OrphanReason, Outcome, Pass, changes,
+};
 use crate::address::{ModuleAddress, Resource, ResourceAddress, ResourceMode, ResourcePath};
 use crate::config::Repetition;
 use crate::diagnostic::Diagnostic;
+use crate::host::Flavor;
 use crate::value::{Type, Value};
 
 /// The resource in one module instance.
@@ -204,16 +207,32 @@ fn conclude(
         if failed {
             visit.output.failed.insert(module.clone());
         }
-        let is_ephemeral = address.instance.resource.mode == ResourceMode::Ephemeral;
+        let is_ephemeral = instance.is_ephemeral();
         let seen = if is_destroy && !is_ephemeral { &instance.prior } else { &instance.planned };
         if let Some(value) = seen.as_ref().filter(|_| address.deposed.is_none()) {
             values.push((address.instance.key.clone(), value.clone()));
+        } else if seen.is_some()
+            && values.last().is_none_or(|(key, _)| *key != address.instance.key)
+        {
+            // A deposed object that stays holds its instance's place.
+            values.push((address.instance.key.clone(), Value::dynamic()));
         }
         if is_ephemeral {
             visit.step(
                 module,
                 if failed { Event::Failed } else { Event::Open(address.instance.clone()) },
             );
+            let is_listed = visit.walk.job.inputs.host.flavor == Flavor::OpenTofu
+                && visit.walk.job.options.mode.goal() == Goal::Converge;
+            if is_listed && !failed {
+                let calls = Vec::new();
+                visit.record.instances.push(Instance {
+                    planned: None,
+                    config: None,
+                    calls,
+                    ..instance
+                });
+            }
             continue;
         }
         if let Some(flags) = instance.flags {

@@ -24,6 +24,8 @@ pub struct Plan {
     pub inputs: Option<Arc<Inputs>>,
     /// Every managed object and data source, in address order, those that `-target` left out included.
     pub instances: Vec<Instance>,
+    /// The ephemeral resources, without their values, where the JSON plan lists them: under OpenTofu.
+    pub opened: Vec<Instance>,
     /// The root module's, in name order.
     pub outputs: Vec<OutputChange>,
     /// The root variables as converted and marked.
@@ -44,6 +46,7 @@ impl Plan {
             options: options.clone(),
             inputs: None,
             instances: Vec::new(),
+            opened: Vec::new(),
             outputs: Vec::new(),
             variables: BTreeMap::new(),
             checks: Vec::new(),
@@ -114,6 +117,8 @@ pub struct Instance {
     /// Only with [`Options::plans_unignored`], and where `ignore_changes` altered the configuration.
     pub unignored: Option<Box<Unignored>>,
     pub tainted: bool,
+    /// The refresh added marks that the state lacked, which OpenTofu counts as drift.
+    pub marks_drifted: bool,
     pub moved_from: Option<InstanceAddress>,
     pub import: Option<ImportKey>,
     pub schema: Option<Arc<Schema>>,
@@ -138,6 +143,7 @@ impl Instance {
             config: None,
             prior_identity: None,
             planned_identity: None,
+            marks_drifted: false,
             change: None,
             unignored: None,
             tainted: false,
@@ -157,12 +163,18 @@ impl Instance {
         self.address.instance.resource.mode == ResourceMode::Managed
     }
 
+    pub fn is_ephemeral(&self) -> bool {
+        self.address.instance.resource.mode == ResourceMode::Ephemeral
+    }
+
     /// `Update` or `Delete` if the refresh found a current, managed object changed or gone.
     pub fn drift(&self) -> Option<Action> {
         let counts = self.is_managed() && self.address.deposed.is_none();
         match (self.previous.as_ref().filter(|_| counts)?, &self.prior) {
             (_, None) => Some(Action::Delete),
-            (previous, Some(prior)) => (!same(previous, prior)).then_some(Action::Update),
+            (previous, Some(prior)) => {
+                (self.marks_drifted || !same(previous, prior)).then_some(Action::Update)
+            }
         }
     }
 

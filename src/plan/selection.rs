@@ -4,7 +4,9 @@ use std::collections::{HashMap, HashSet};
 
 use super::Options;
 use super::walk::Job;
-use crate::address::{InstanceAddress, InstanceKey, ResourceMode, ResourcePath, Target};
+use crate::address::{
+    InstanceAddress, InstanceKey, ObjectAddress, ResourceMode, ResourcePath, Target,
+};
 use crate::diagnostic::Diagnostic;
 use crate::graph::{Graph, NodeId, NodeKind};
 
@@ -89,15 +91,18 @@ impl Selection {
         self.nodes.as_ref().is_none_or(|nodes| nodes.contains(&id))
     }
 
-    pub fn takes(&self, id: NodeId, address: &InstanceAddress) -> bool {
+    pub fn takes(&self, id: NodeId, object: &ObjectAddress) -> bool {
+        let address = &object.instance;
+        // Nothing depends on a deposed object, so only a target brings it in.
+        let must_be_named =
+            self.named.contains(&id) || object.deposed.is_some() && !self.targets.is_empty();
         match &self.doomed {
             Some(doomed) if address.resource.mode != ResourceMode::Ephemeral => {
                 doomed.contains(address)
             }
             _ => {
                 self.evaluates(id)
-                    && (!self.named.contains(&id)
-                        || self.targets.iter().any(|it| it.contains(address)))
+                    && (!must_be_named || self.targets.iter().any(|it| it.contains(address)))
                     && !self.excludes.iter().any(|it| it.contains(address))
             }
         }

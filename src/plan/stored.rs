@@ -26,6 +26,11 @@ impl Entry {
         self.object.sensitive_paths.iter().map(|path| (path.clone(), Marks::SENSITIVE)).collect()
     }
 
+    /// Whether its value has marks, from the schema, that the state does not record.
+    pub fn lacks_marks_of(&self, value: &Value) -> bool {
+        value.deeply_unmarked().with_path_marks(&self.marks()) != *value
+    }
+
     /// The object without its provider's help, for those that the plan leaves alone.
     pub fn as_stored(&self, schema: Option<&Arc<Schema>>) -> Option<Value> {
         let value = match &self.object.attributes {

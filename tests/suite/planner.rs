@@ -1,5 +1,6 @@
 //! The planner's rules, on the fake provider. Real Terraform judges the same rules in tests/differential.
 
+mod apply_order;
 mod failures;
 mod lifecycle;
 mod modes;

@@ -65,6 +65,11 @@ impl Scenario {
         instance.entry("schema_version").or_insert(0.into());
         instance.extend(parsed.key.to_value().map(|key| ("index_key".into(), encode_plain(&key))));
         let resource = &parsed.resource;
+        if &*resource.type_name == "test_thing" {
+            // As Terraform does, the state records what the schema marks.
+            let paths = instance.entry("sensitive_attributes").or_insert(json!([]));
+            paths.as_array_mut().unwrap().push(json!([{"type": "get_attr", "value": "secret"}]));
+        }
         let provider = match resource.type_name.starts_with("terraform_") {
             true => "terraform.io/builtin/terraform",
             false => "registry.terraform.io/hashicorp/test",

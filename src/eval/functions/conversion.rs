@@ -4,6 +4,7 @@ use super::Result;
 use super::arguments::Arguments;
 use super::error::bad_argument;
 use super::signature::{ANY, Function};
+use crate::host::Flavor;
 use crate::value::{Marks, Type, Value, convert};
 
 pub fn functions() -> Vec<Function> {
@@ -24,7 +25,8 @@ pub fn functions() -> Vec<Function> {
         }),
         any("issensitive", |it| {
             let is_sensitive = it[0].marks().sensitive;
-            let is_decided = is_sensitive || it[0].is_known();
+            let is_decided =
+                it[0].is_known() || is_sensitive && it.host()?.flavor == Flavor::Terraform;
             Ok(if is_decided { is_sensitive.into() } else { Value::unknown(Type::Bool) })
         }),
         any("ephemeralasnull", |it| Ok(ephemeral_as_null(&it[0]))),

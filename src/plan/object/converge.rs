@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::{Declared, Run, ignore, proposal, validity};
 use crate::diagnostic::Diagnostic;
+use crate::host::Flavor;
 use crate::plan::conditions::Stopped;
 use crate::plan::walk::Stage;
 use crate::plan::{Action, Cause, Change, Pass, Reason, Unignored, changes};
@@ -65,10 +66,19 @@ impl Run<'_> {
             planned = self.ask_plan(&fresh, &config).await?.0;
         }
         let after = self.marked(&planned.value, &effective);
+        // A refresh gives an old state the marks that it lacks. Without one, that takes an update.
+        let lacks_marks = site.walk.flags().skip_refresh
+            && self
+                .subject
+                .entry
+                .zip(kept)
+                .is_some_and(|(entry, it)| entry.lacks_marks_of(&it.value));
         let action = match (&prior, reason) {
             (None, _) => Action::Create,
             (Some(_), Some(_)) => self.replacement(&mut causes),
-            (Some(prior), None) if is_unchanged(&prior.value, &after) => Action::NoOp,
+            (Some(prior), None) if !lacks_marks && is_unchanged(&prior.value, &after) => {
+                Action::NoOp
+            }
             (Some(_), None) => Action::Update,
         };
         if action.destroys() && site.walk.stage == Stage::Run(Pass::Plan) {
@@ -98,7 +108,10 @@ impl Run<'_> {
                 error.hint("Check the id, and the provider's account and region.").at(&key.span),
             )
         })?;
-        let value = object.value.with_path_marks(&sensitive_paths(config));
+        let value = match self.asker.job.inputs.host.flavor {
+            Flavor::Terraform => object.value.clone(),
+            Flavor::OpenTofu => object.value.with_path_marks(&sensitive_paths(config)),
+        };
         let value = self.asker.schema.block.mark_sensitive(&value);
         // The plan names the identity as the provider completed it.
         self.instance.import = Some(match (&key.value, &object.identity) {

@@ -51,7 +51,6 @@ fn restore(prior: &Value, value: &Value, path: &[Step]) -> Value {
 /// A key picks one entry of a map, which may be added or dropped. On anything else it stands for the whole value.
 fn restore_last(prior: &Value, value: &Value, key: Option<&Name>) -> Value {
     match (value.ty(), key) {
-        _ if prior.surely_equals(value) => value.clone(),
         (Type::Map(_), _) if !value.is_known() => value.clone(),
         (Type::Map(element), Some(key)) => {
             let others =

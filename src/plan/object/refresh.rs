@@ -43,6 +43,9 @@ impl Run<'_> {
         self.instance.prior.clone_from(&refreshed.previous);
         let prior = refreshed.prior.clone()?;
         self.instance.prior = prior.as_ref().map(|it| it.value.clone());
+        self.instance.marks_drifted = self.asker.job.inputs.host.flavor == Flavor::OpenTofu
+            && !flags.skip_refresh
+            && prior.as_ref().is_some_and(|it| entry.lacks_marks_of(&it.value));
         self.instance.prior_identity = prior.as_ref().and_then(|it| it.identity.clone());
         Ok(prior)
     }
@@ -62,7 +65,7 @@ pub async fn read_ahead(walk: Arc<Walk>, provider: NodeId) {
     let mut objects = Vec::new();
     for id in managed {
         let entries = graph.node(id).key.resource().map_or(&[][..], |path| job.stored.of(&path));
-        let taken = entries.iter().filter(|it| walk.selection.takes(id, &it.address.instance));
+        let taken = entries.iter().filter(|it| walk.selection.takes(id, &it.address));
         objects.extend(taken.map(|entry| (id, entry)));
     }
     let work = (0..objects.len()).map(|index| {

@@ -4,13 +4,19 @@ use serde_json::{Map, Value as Json, json};
 
 use super::stream::sparse;
 use super::values::{key, known, path, sensitivity, unknowns};
+use crate::host::Flavor;
 use crate::plan::{Action, Goal, Instance, OutputChange, Plan};
 use crate::provider::ImportKey;
 use crate::value::Value;
 
 pub fn resources(plan: &Plan) -> impl Iterator<Item = Json> {
     let destroys = plan.options.mode.goal() == Goal::Destroy;
-    plan.instances.iter().filter_map(move |instance| {
+    let opened = plan.opened.iter().map(|instance| {
+        let mut body = change(instance, Action::NoOp, None, None);
+        body["actions"] = json!(["open"]);
+        entry(instance, body)
+    });
+    opened.chain(plan.instances.iter().filter_map(move |instance| {
         let planned = instance.change.as_ref()?;
         let stays = !matches!(planned.action, Action::Delete | Action::Forget);
         let after = instance.planned.as_ref().filter(|_| stays);
@@ -31,29 +37,36 @@ pub fn resources(plan: &Plan) -> impl Iterator<Item = Json> {
         if let Some(identity) = instance.planned_identity.as_ref().filter(|it| !it.is_null()) {
             body["after_identity"] = known(identity);
         }
-        let mut entry = entry(instance, !destroys, body);
+        let mut entry = entry(instance, body);
         if let Some(reason) = planned.reason {
             entry["action_reason"] = reason.name().into();
         }
         Some(entry)
-    })
+    }))
 }
 
 /// A destroy plan starts from the refreshed state, so it reports none. A move alone counts in refresh-only.
 pub fn drift(plan: &Plan) -> impl Iterator<Item = Json> {
     let goal = plan.options.mode.goal();
+    let is_tofu = plan.inputs.as_ref().is_some_and(|it| it.host.flavor == Flavor::OpenTofu);
     plan.instances.iter().filter(move |_| goal != Goal::Destroy).filter_map(move |instance| {
-        let moved = instance.moved_from.is_some() && instance.address.deposed.is_none();
+        // OpenTofu leaves out a move across types.
+        let type_name = &instance.address.instance.resource.type_name;
+        let from = instance
+            .moved_from
+            .as_ref()
+            .filter(|it| !is_tofu || it.resource.type_name == *type_name);
+        let moved = from.is_some() && instance.address.deposed.is_none();
         let only_moved = goal == Goal::Observe && moved && instance.is_managed();
         let action = instance.drift().or(only_moved.then_some(Action::NoOp))?;
         let body = change(instance, action, instance.previous.as_ref(), instance.prior.as_ref());
-        Some(entry(instance, true, body))
+        Some(entry(instance, body))
     })
 }
 
-fn entry(instance: &Instance, tells_move: bool, change: Json) -> Json {
+fn entry(instance: &Instance, change: Json) -> Json {
     let address = &instance.address.instance;
-    let moved_from = instance.moved_from.as_ref().filter(|_| tells_move);
+    let moved_from = instance.moved_from.as_ref();
     let mut entry = sparse(json!({
         "address": address.to_string(),
         "previous_address": moved_from.map(ToString::to_string),

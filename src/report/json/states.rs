@@ -25,7 +25,7 @@ pub fn write_planned(out: &mut dyn Write, plan: &Plan) -> io::Result<()> {
                 _ => it.planned.is_some(),
             }
     });
-    let mut listed: Vec<_> = listed.collect();
+    let mut listed: Vec<_> = listed.chain(&plan.opened).collect();
     listed.sort_by_cached_key(|it| it.address.to_string());
     let outputs = plan.outputs.iter().filter(|it| it.action != Action::Delete);
     let outputs = outputs.map(|it| output(it, &it.after)).collect();
