@@ -74,12 +74,6 @@ impl Theme {
             Diagnostic::error(INVALID, detail).at(&file.span(at.span()))
         };
         let mut theme = match &extends {
-            None if styles.is_empty() => {
-                let error = Diagnostic::error(INVALID, "It sets no style.").at(&file.span(0..0));
-                return Err(
-                    error.hint("Start with `extends = \"dark\"`, then add a [styles] table.")
-                );
-            }
             None => Self::default(),
             Some(name) => Self::built_in(name.get_ref()).ok_or_else(|| {
                 invalid(name, format!("No built-in theme is called {:?}.", name.get_ref()))
@@ -107,6 +101,10 @@ impl Theme {
                 ))
             })?;
             theme.styles.insert(*slot, style);
+        }
+        if theme.styles.is_empty() {
+            let error = Diagnostic::error(INVALID, "It sets no style.").at(&file.span(0..0));
+            return Err(error.hint("Start with `extends = \"dark\"`, then add a [styles] table."));
         }
         Ok(theme)
     }
