@@ -24,7 +24,7 @@ pub const STACK_BYTES: usize = 64 << 20;
 pub const NUMBER_EXPONENT: i64 = 1 << 16;
 /// Steps in one expression: each turn of a loop, each element that a function gives, and every 16 bytes of text made.
 pub const EXPRESSION_STEPS: usize = 50_000_000;
-/// Parts, at any depth, of a value that an expression builds from others. 16 bytes of text count as one.
+/// Parts, at any depth, of the value of an expression. 16 bytes of text count as one.
 pub const VALUE_PARTS: usize = 20_000_000;
 /// Columns that the long edges of one drawn module may cross, in all.
 pub const GRAPH_LANES: usize = 200_000;

@@ -42,9 +42,8 @@ impl<'a> Evaluator<'a> {
     pub fn result(&mut self, expr: &Expr) -> Result<Value, Diagnostic> {
         (self.steps, self.elements) = (0, 0);
         let Attempt { value, error } = self.attempt(|it| it.value(expr));
-        // Only building can make a value larger.
-        let fits = value.levels() <= limits::NESTING && value.parts() < limits::VALUE_PARTS;
-        if self.elements > 0 && !fits {
+        // A plain reference counts too: a module or resource as a whole is built from its parts.
+        if value.levels() > limits::NESTING || value.parts() >= limits::VALUE_PARTS {
             let (levels, parts) = (limits::NESTING, limits::VALUE_PARTS);
             self.exceed(format!("{levels} levels or {parts} parts in a value"), &expr.span);
         }

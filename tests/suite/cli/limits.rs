@@ -131,6 +131,14 @@ fn collections() {
 }
 
 #[test]
+fn a_module_passed_on_whole_and_twice() {
+    let twice =
+        ["a", "b"].map(|name| format!("output \"{name}\" {{ value = module.m }}\n")).concat();
+    let calls = format!("module \"m\" {{ source = NEXT }}\n{twice}");
+    refuses(&nested(50, &calls, &output("1")), "parts in a value");
+}
+
+#[test]
 fn strings_and_numbers() {
     refuses(&workspace(&grown("\"abc\"", "\"${X}${X}\"", 60)), "bytes in a string");
     refuses(&workspace(&grown("10", "X * X", 60)), "range");
