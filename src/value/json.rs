@@ -92,9 +92,7 @@ fn plain(json: &Json) -> Result<Value> {
             .ok_or_else(|| PathError::new("the number is too large or too small")),
         Json::String(text) => Ok(Value::string(text)),
         Json::Array(items) => read_items(items, |_, item| plain(item)).map(Value::tuple),
-        Json::Object(members) => {
-            read_members(members, Step::Attribute, |member| plain(member)).map(Value::object)
-        }
+        Json::Object(members) => read_members(members, Step::Attribute, plain).map(Value::object),
     }
 }
 
