@@ -22,7 +22,8 @@ pub const STRING_BYTES: usize = 128 << 20;
 pub const STACK_BYTES: usize = 64 << 20;
 /// The largest power of two in a number, and the smallest: about 1e19728 and its inverse.
 pub const NUMBER_EXPONENT: i64 = 1 << 16;
-/// Steps in one expression: each turn of a loop, each element that a function gives, and every 16 bytes of text made.
+/// Steps in one expression: each part evaluated, each turn of a loop, each element that a function gives, and every
+/// 16 bytes of text made.
 pub const EXPRESSION_STEPS: usize = 50_000_000;
 /// Parts, at any depth, of the value of an expression. 16 bytes of text count as one.
 pub const VALUE_PARTS: usize = 20_000_000;

@@ -52,6 +52,8 @@ impl<'a> Evaluator<'a> {
 
     pub fn value(&mut self, expr: &Expr) -> Value {
         let span = &expr.span;
+        // Only a loop can run away, and each of its turns looks at the count.
+        self.steps += 1;
         match &expr.kind {
             _ if self.fatal.is_some() => Value::dynamic(),
             ExprKind::Literal(value) => value.clone(),
