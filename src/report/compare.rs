@@ -129,10 +129,11 @@ fn object(plans: [&Plan; 2], errored: [bool; 2], address: &ObjectAddress, mask: 
     let instances = plans.map(|plan| plan.instance(address));
     let values = instances.map(planned);
     let [left, right] = values.each_ref().map(Option::as_ref);
-    let between = match left.zip(right) {
+    let mut between = match left.zip(right) {
         Some(_) => Differ::new(mask).object([left, left, right]),
         None => Vec::new(),
     };
+    between.sort_by_key(|leaf| dullness(leaf, instances));
     let fate = |it: Option<&Instance>| {
         it.map_or((Action::NoOp, Outcome::Done), |it| (it.action(), it.outcome))
     };
@@ -196,13 +197,17 @@ fn own_summary(instance: &Instance, value: &Value, insists: bool, mask: &Mask) -
     if leaves.is_empty() && insists {
         leaves = since(None);
     }
-    // What its author wrote says more than what the provider made up.
-    leaves.sort_by_key(|leaf| {
-        let name = leaf.path.0.first().and_then(Step::name).map_or("", |name| name);
-        let written = instance.config.as_ref().and_then(|config| config.get(name));
-        (written.is_none_or(Value::is_null), matches!(name, "id" | "arn"))
-    });
+    leaves.sort_by_key(|leaf| dullness(leaf, [Some(instance), None]));
     summary(&leaves, 2)
+}
+
+/// What forces a replacement says most, then what its author wrote, then its name; a provider's defaults say least.
+fn dullness(leaf: &Leaf, instances: [Option<&Instance>; 2]) -> (bool, bool, bool, bool) {
+    let name = leaf.path.0.first().and_then(Step::name).map_or("", |name| name);
+    let changes = instances.iter().flatten().filter_map(|it| it.change.as_ref());
+    let forces = changes.flat_map(|it| &it.replace_paths).any(|it| it.contains(&leaf.path));
+    let mut written = instances.iter().flatten().filter_map(|it| it.config.as_ref()?.get(name));
+    (!forces, written.all(Value::is_null), name != "name", matches!(name, "id" | "arn"))
 }
 
 /// `value = "after", version = 2`, with what can be read on both sides first.

@@ -38,6 +38,11 @@ pub fn summary(explanation: &Explanation) -> Line {
 
 /// The cause and what it is about. A finding that is only suspected has a `?` before it.
 pub fn label(finding: &Finding, mask: &Mask) -> Line {
+    aligned_label(finding, mask, 0)
+}
+
+/// For a list, with the cause's name in a column of this width.
+pub fn aligned_label(finding: &Finding, mask: &Mask, column: usize) -> Line {
     let role = match finding.cause {
         cause if cause.hides() => Role::Drift,
         Cause::Orphan => Role::Orphan,
@@ -48,7 +53,7 @@ pub fn label(finding: &Finding, mask: &Mask) -> Line {
     };
     let glyph = if finding.confidence == Confidence::Confirmed { "● " } else { "? " };
     Line::of(role, glyph)
-        .with(role, finding.cause.name())
+        .followed_by(Line::of(role, finding.cause.name()).padded(column))
         .with(Role::Plain, "  ")
         .followed_by(subject(finding, mask))
 }

@@ -91,7 +91,10 @@ impl View for WhyView {
                 canvas.line(area, &Line::of(Role::Accent, if is_current { "▶ " } else { "  " }));
             canvas.line(
                 rest,
-                &clip_middle(&self.label(answer, place), rest.width.saturating_sub(1).into()),
+                &clip_middle(
+                    &self.label(answer, place, answer.cause_width),
+                    rest.width.saturating_sub(1).into(),
+                ),
             );
             if is_current {
                 canvas.highlight(area, !self.in_detail);
@@ -100,7 +103,7 @@ impl View for WhyView {
 
         self.detail_area = detail;
         let title = clip_middle(
-            &self.label(answer, self.cursor.index),
+            &self.label(answer, self.cursor.index, 0),
             detail.width.saturating_sub(4).into(),
         );
         let inner = canvas.pane(detail, &title, self.in_detail);
@@ -182,8 +185,10 @@ impl View for WhyView {
         let answer = self.inquiry.answer()?;
         Some(plain_text(&match self.finding().filter(|it| it.snippet.is_some()) {
             Some(finding) => why::snippet(finding, &answer.mask),
-            None => [vec![self.label(answer, self.cursor.index)], self.body(answer, COPIED_WIDTH)]
-                .concat(),
+            None => {
+                [vec![self.label(answer, self.cursor.index, 0)], self.body(answer, COPIED_WIDTH)]
+                    .concat()
+            }
         }))
     }
 
@@ -241,12 +246,17 @@ impl WhyView {
         self.inquiry.answer()?.explanation.findings.get(*self.rows.get(self.cursor.index)?)
     }
 
-    fn label(&self, Answer { explanation, mask, .. }: &Answer, place: usize) -> Line {
+    fn label(
+        &self,
+        Answer { explanation, mask, .. }: &Answer,
+        place: usize,
+        column: usize,
+    ) -> Line {
         match (
             self.rows.get(place).and_then(|&row| explanation.findings.get(row)),
             explanation.warnings.len(),
         ) {
-            (Some(finding), _) => why::label(finding, mask),
+            (Some(finding), _) => why::aligned_label(finding, mask, column),
             (None, 0) => Line::of(Role::Muted, "What was checked, and what was not"),
             (None, count) => Line::of(
                 Role::Warning,

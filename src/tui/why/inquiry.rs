@@ -22,6 +22,8 @@ pub struct Answer {
     pub summary: Line,
     /// The masked label of each finding, for the filter.
     pub labels: Vec<String>,
+    /// Of the longest cause's name.
+    pub cause_width: usize,
 }
 
 impl Inquiry {
@@ -42,7 +44,15 @@ impl Inquiry {
                     .iter()
                     .map(|it| why::label(it, &mask).to_string())
                     .collect();
-                Answer { summary: why::summary(&explanation), labels, mask, explanation }
+                let cause_width =
+                    explanation.findings.iter().map(|it| it.cause.name().len()).max().unwrap_or(0);
+                Answer {
+                    summary: why::summary(&explanation),
+                    labels,
+                    cause_width,
+                    mask,
+                    explanation,
+                }
             })
             .await
         })
