@@ -61,6 +61,9 @@ pub enum Stage {
     Run(Pass),
 }
 
+/// The call, the module instance that makes it, and the one output that is wanted, if any.
+type ModuleValueKey = (NodeId, ModuleAddress, Option<Name>);
+
 pub struct Walk {
     pub job: Arc<Job>,
     pub stage: Stage,
@@ -71,7 +74,7 @@ pub struct Walk {
     pub earlier: BTreeMap<ObjectAddress, Instance>,
     outputs: Vec<OnceLock<Output>>,
     /// A module call's value, by caller and output, since every instance of a resource may ask for it.
-    pub module_values: Mutex<HashMap<(NodeId, ModuleAddress, Option<Name>), Value>>,
+    pub module_values: Mutex<HashMap<ModuleValueKey, Value>>,
     pub recent: Recent,
     /// Ephemeral resources to close when the walk ends.
     pub opened: Mutex<Vec<(Handle, ObjectAddress, Question)>>,
