@@ -240,3 +240,65 @@ fn quitting_the_explorer_leaves_nothing() {
         assert_eq!(workspace.contents(), before);
     }
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_closed_terminal_leaves_nothing_with_or_without_sighup() {
+    use std::os::unix::fs::OpenOptionsExt;
+    use std::os::unix::process::CommandExt;
+
+    use nix::fcntl::OFlag;
+    use nix::{libc, pty};
+
+    for sends_sighup in [true, false] {
+        let workspace = workspace();
+        workspace.fail("ReadResource", Fault::Hang);
+        let window = pty::posix_openpt(OFlag::O_RDWR | OFlag::O_NOCTTY | OFlag::O_CLOEXEC).unwrap();
+        pty::unlockpt(&window).unwrap();
+        let inside = || {
+            let name = pty::ptsname_r(&window).unwrap();
+            fs::File::options()
+                .read(true)
+                .write(true)
+                .custom_flags(libc::O_NOCTTY)
+                .open(name)
+                .unwrap()
+        };
+        let mut command = workspace.command(&[]);
+        command.stdin(inside()).stdout(inside()).stderr(inside());
+        // SAFETY: between fork and exec it only makes system calls.
+        unsafe {
+            command.pre_exec(move || {
+                nix::unistd::setsid()?;
+                if sends_sighup {
+                    nix::errno::Errno::result(libc::ioctl(0, libc::TIOCSCTTY, 0))?;
+                }
+                Ok(())
+            })
+        };
+        let mut child = command.spawn().unwrap();
+        wait_until("a read began", || workspace.count("ReadResource") > 0);
+        drop(window);
+        wait_until("it ended", || child.try_wait().unwrap().is_some());
+        assert!(child.wait().unwrap().code().is_some_and(|it| it != 101));
+        assert_eq!(workspace.leftovers(), NOTHING);
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn running_out_of_memory_restores_the_terminal_and_leaves_nothing() {
+    let workspace = workspace();
+    let mut capped = std::process::Command::new("/bin/sh");
+    capped.args(["-c", "ulimit -v 1500000; exec \"$0\"", crate::workspace::BINARY]);
+    capped.current_dir(workspace.root()).envs(workspace.environment());
+    let mut pty = Pty::start(&capped, (120, 30));
+    pty.wait_for("~3");
+    let copies: String = (0..100).map(|it| format!("b{it} = \"{it}${{local.a}}\"\n")).collect();
+    let double = |text: String, _| format!("[for it in [{text}] : \"${{it}}${{it}}\"][0]");
+    let large = (0..22).fold("\"abcdefgh\"".into(), double);
+    workspace.write("large.tf", format!("locals {{\na = {large}\n{copies}}}"));
+    assert_eq!(pty.wait_for_exit(), 1);
+    assert!(pty.is_restored() && pty.text().contains("Out of memory"), "{}", pty.text());
+    assert_eq!(workspace.leftovers(), NOTHING);
+}
