@@ -17,6 +17,8 @@ use crate::limits::NESTING;
 use crate::source::{SourceFile, Span, Spanned};
 use crate::value::{Name, Number, Type, Value};
 
+const PIECE_BYTES: usize = 16 << 10;
+
 /// Native syntax, and where it lies in a file.
 pub(super) struct Source<'a> {
     pub text: &'a str,
@@ -42,7 +44,32 @@ impl<'a> Source<'a> {
     }
 
     pub fn parse_body(&self) -> Result<Body, Diagnostic> {
-        self.body(&self.parse(Start::Body, parser::parse_body)?, self.span(0..0))
+        if let Some(body) = self.parse_in_pieces() {
+            return Ok(body);
+        }
+        let items = self.items(&self.parse(Start::Body, parser::parse_body)?)?;
+        Ok(Body::new(self.span(0..0), items))
+    }
+
+    /// The library's tree takes a hundred times the memory of its text, so a large file of blocks goes through it
+    /// a piece at a time. Errors, and arguments that another piece may repeat, are left to a parse of the whole.
+    fn parse_in_pieces(&self) -> Option<Body> {
+        let scan = (self.text.len() > PIECE_BYTES).then(|| repair::scan(self.text, Start::Body))?;
+        if complaint::of_scan(self, &scan).is_some() {
+            return None;
+        }
+        let (mut items, mut start) = (Vec::new(), 0);
+        while start < self.text.len() {
+            let end = scan.ends.get(scan.ends.partition_point(|end| *end < start + PIECE_BYTES));
+            let range = start..end.copied().unwrap_or(self.text.len());
+            let repaired = String::from_utf8_lossy(scan.repaired.get(range.clone())?);
+            let parsed = parser::parse_body(&repaired).ok();
+            let parsed = parsed.filter(|it| it.attributes().next().is_none())?;
+            start = range.end;
+            let piece = Source { text: self.slice(range.clone()), place: self.span(range) };
+            items.extend(piece.items(&parsed).ok()?);
+        }
+        Some(Body::new(self.span(0..0), items))
     }
 
     pub fn parse_expression(&self) -> Result<Expr, Diagnostic> {
@@ -91,7 +118,7 @@ impl<'a> Source<'a> {
         self.text.get(range).unwrap_or_default()
     }
 
-    fn body(&self, body: &structure::Body, span: Span) -> Result<Body, Diagnostic> {
+    fn items(&self, body: &structure::Body) -> Result<Vec<Item>, Diagnostic> {
         let item = |structure: &Structure| match structure {
             Structure::Block(block) => Ok(Item::Block(self.block(block)?.into())),
             Structure::Attribute(attribute) => {
@@ -101,7 +128,7 @@ impl<'a> Source<'a> {
                 Ok(Item::Attribute(Attribute { name, expr, span }.into()))
             }
         };
-        Ok(Body::new(span, body.iter().map(item).collect::<Result<Vec<_>, Diagnostic>>()?))
+        body.iter().map(item).collect()
     }
 
     fn block(&self, block: &structure::Block) -> Result<Block, Diagnostic> {
@@ -119,7 +146,7 @@ impl<'a> Source<'a> {
         Ok(Block {
             kind: block.ident.as_str().into(),
             labels: block.labels.iter().map(label).collect::<Result<_, Diagnostic>>()?,
-            body: self.body(&block.body, self.point(brace))?,
+            body: Body::new(self.point(brace), self.items(&block.body)?),
             header: self.span(range.start..header_end),
             span: self.span(range),
         })

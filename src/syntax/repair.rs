@@ -28,6 +28,8 @@ pub(super) struct Scan<'a> {
     pub open: Vec<Frame<'a>>,
     /// The arguments of top-level blocks, each after the start of its block.
     pub statements: Vec<(usize, Range<usize>)>,
+    /// Where top-level statements end.
+    pub ends: Vec<usize>,
     /// What stopped the scan early, and where.
     pub fault: Option<(Fault, usize)>,
 }
@@ -91,8 +93,8 @@ pub(super) fn scan(text: &str, start: Start) -> Scan<'_> {
         Start::Template => Inside::Text(Ending::Input),
     };
     let open = vec![Frame { inside, start: 0 }];
-    let mut scan =
-        Scan { text, at: 0, repaired: text.into(), open, statements: Vec::new(), fault: None };
+    let (statements, ends) = Default::default();
+    let mut scan = Scan { text, at: 0, repaired: text.into(), open, statements, ends, fault: None };
     if text.starts_with('\u{feff}') {
         scan.fill(3, b' ');
     }
@@ -195,6 +197,7 @@ impl<'a> Scan<'a> {
             Inside::Body { .. } => {
                 self.end_statement();
                 self.at += 1;
+                self.ends.extend((self.open.len() == 1).then_some(self.at));
             }
             Inside::Object(Stage::Key { .. } | Stage::Value) => self.end_item(),
             _ => self.fill(1, b' '),

@@ -266,3 +266,20 @@ fn salvages_only_real_arguments_of_a_broken_file() {
     let found: Vec<_> = found.iter().map(|it| (shape(&it.expr), it.span.line())).collect();
     assert_eq!(found, [("2".to_owned(), 10), ("3".to_owned(), 13)]);
 }
+
+#[test]
+fn a_file_that_is_parsed_in_pieces_keeps_its_places_and_its_errors() {
+    let block = |index| format!("b \"é{index}\" {{\r\n  a = <<E\r\n}}\r\nE\r\n}} /*\n*/\n");
+    let blocks: String = (0..2000).map(block).collect();
+    let parse = |text: String| super::parse_file(&SourceFile::new("main.tf", text));
+    let body = parse(format!("\u{feff}{blocks}last {{}}")).unwrap();
+    let found = body.loose_content().blocks;
+    assert_eq!(found.len(), 2001);
+    for (index, block) in found.iter().take(2000).enumerate() {
+        assert_eq!(block.header.text(), format!("b \"é{index}\""));
+        assert_eq!(block.body.loose_content().attributes[0].span.line(), index * 6 + 2);
+    }
+    for text in [format!("{blocks}\nb {{ = }}\n"), format!("a = 1\n{blocks}a = 2\n")] {
+        assert_eq!(parse(text).unwrap_err().span.unwrap().line(), 12002);
+    }
+}

@@ -151,6 +151,8 @@ class Bench:
 
     def latency(self) -> None:
         heading("aws-service with 100 ms on each request", "`-parallelism`", "Wall s", "Requests", "Most at once")
+        with self._aws() as (root, _):
+            once([self.binary, "plan"], root)  # Fills the caches.
         os.environ["CLOUD_LATENCY_MS"] = "100"
         for limit in (1, 4, 10, 20):
             with self._aws() as (root, proxy):
