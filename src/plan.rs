@@ -105,7 +105,7 @@ async fn walk_all(job: &Arc<Job>, moves: &Moves<'_>, plan: &mut Plan) -> Result<
             destroy(job, plan, first.is_some(), invalid).await?;
         }
     }
-    plan.instances.sort_by(|a, b| a.address.cmp(&b.address));
+    plan.instances.sort_unstable_by(|a, b| a.address.cmp(&b.address));
     plan.opened = plan.instances.extract_if(.., |it| it.is_ephemeral()).collect();
     if !plan.errored() {
         plan.diagnostics.extend(apply_order::cycle(job, &plan.instances));

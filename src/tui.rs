@@ -41,7 +41,7 @@ use crate::plan::Options;
 use crate::session::Session;
 
 /// How long a frame waits for the work that it started, so that quick work never shows half done.
-const GRACE: Duration = Duration::from_millis(8);
+const GRACE: Duration = Duration::from_millis(4);
 
 /// The tabs, in order.
 fn views() -> Vec<Box<dyn View>> {

@@ -17,7 +17,9 @@ pub fn absorb(
     pass: Pass,
     mut records: Vec<Record>,
 ) -> (Vec<Instance>, Diagnostics) {
-    let (mut instances, mut diagnostics) = (Vec::new(), Vec::new());
+    let mut instances = Vec::with_capacity(records.iter().map(|it| it.instances.len()).sum());
+    let mut diagnostics = Vec::new();
+    plan.trace.steps.reserve_exact(records.iter().map(|it| it.steps.len()).sum());
     plan.checks.clear();
     for &node in job.blueprint.graph.order() {
         let mut record = std::mem::take(&mut records[node.index()]);

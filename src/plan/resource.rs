@@ -75,6 +75,8 @@ pub async fn visit(visit: &mut Visit<'_>, resource: &Resource) {
         }
     }
 
+    // Most blocks have one instance, and a vector that grows by itself would make room for four.
+    visit.record.steps.reserve_exact(groups.len() * 2);
     let mut subjects = Vec::new();
     groups.retain(|module, group| {
         if walk.quota.is_passed() {
@@ -92,6 +94,8 @@ pub async fn visit(visit: &mut Visit<'_>, resource: &Resource) {
         false
     });
     refuse_stray_imports(visit, &site, &subjects);
+
+    visit.record.instances.reserve_exact(subjects.len());
 
     let work = (0..subjects.len()).take_while(|_| !walk.quota.is_passed()).map(|index| {
         let (site, subject) = (&site, &subjects[index]);

@@ -86,7 +86,8 @@ impl FromIterator<Entry> for Stored {
                 }
                 module = caller;
             }
-            stored.resources.entry(entry.address.instance.path()).or_default().push(entry);
+            let entries = stored.resources.entry(entry.address.instance.path());
+            entries.or_insert_with(|| Vec::with_capacity(1)).push(entry);
         }
         stored
     }

@@ -23,6 +23,14 @@ use crate::diagnostic::Diagnostic;
 
 pub const COOKIE: (&str, &str) =
     ("TF_PLUGIN_MAGIC_COOKIE", "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2");
+/// A subsystem whose own level is unset still prepares each message, only to drop it.
+const SDK_LOGGERS: [&str; 5] = [
+    "TF_LOG_SDK",
+    "TF_LOG_SDK_PROTO",
+    "TF_LOG_SDK_FRAMEWORK",
+    "TF_LOG_SDK_HELPER_SCHEMA",
+    "TF_LOG_SDK_MUX",
+];
 const MESSAGE_BYTES: usize = 256 << 20;
 /// How long a process that is going away is given to finish.
 const GRACE: Duration = Duration::from_secs(1);
@@ -258,7 +266,7 @@ fn command(installation: &Installation, source: &ProviderSource, program: &Path)
         .env_remove("PLUGIN_MULTIPLEX_GRPC")
         .env_remove("PLUGIN_UNIX_SOCKET_GROUP")
         // Left on, logging is over half of a provider's work.
-        .env("TF_LOG_SDK", "off")
+        .envs(SDK_LOGGERS.map(|name| (name, "off")))
         .env(own_logger, "off");
     // Go's collector then takes a third less of a provider's time, for up to half as much memory again.
     if std::env::var_os("GOGC").is_none() {
