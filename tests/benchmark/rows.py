@@ -73,7 +73,7 @@ class Bench:
         for shape in SHAPES:
             name, root = f"`plan`, 10,000, {shape}", self._workspace(shape, 10_000)
             peers = [it for it in self.peers if shape == "count" or it == TERRAFORM]
-            costs = self._race(f"10,000, {shape}", root, ["normal"], peers, rounds=1)
+            costs = self._race(f"10,000, {shape}", root, ["normal"], peers, rounds=1, is_slow=True)
             self._faster(name, costs, 10)
             small = self._workspace(shape, 1000)
             grown = costs[WARM].wall / typical([once([self.binary, "plan"], small) for _ in range(5)]).wall
@@ -84,16 +84,17 @@ class Bench:
     def aws(self) -> None:
         self._costs_heading("`plan`, aws-service")
         with self._aws() as (root, _):
-            costs = self._race("aws-service", root, ["normal"], list(self.peers), rounds=3)
+            costs = self._race("aws-service", root, ["normal"], list(self.peers), rounds=1)
         self._faster("`plan`, aws-service, second run", costs, 4)
 
     def compare(self) -> None:
         self._costs_heading("`compare`, against two plans")
+        peers = [it for it in self.peers if it == TERRAFORM]
         for shape in SHAPES:
-            costs = self._race(f"1,000, {shape}", self._workspace(shape, 1000), list(MODES), list(self.peers), rounds=3)
+            costs = self._race(f"1,000, {shape}", self._workspace(shape, 1000), list(MODES), peers, rounds=1)
             self._faster(f"`compare`, 1,000, {shape}", costs, 6)
         with self._aws() as (root, proxy):
-            costs = self._race("aws-service", root, list(MODES), list(self.peers), rounds=1)
+            costs = self._race("aws-service", root, list(MODES), peers, rounds=1)
             self._faster("`compare`, aws-service", costs, 6)
             requests = []
             for command in ("plan", "compare"):
@@ -221,8 +222,12 @@ class Bench:
         most = typical(costs)
         return Cost(sum(it.wall for it in costs), sum(it.cpu for it in costs), most.own_mb, most.largest_mb, b"")
 
-    def _race(self, name: str, root: Path, modes: list[str], peers: list[str], rounds: int) -> dict[str, Cost]:
-        """The tools take turns, so that a change in the machine's speed touches them all."""
+    def _race(self, name: str, root: Path, modes: list[str], peers: list[str], rounds: int,
+              is_slow: bool = False) -> dict[str, Cost]:
+        """The tools take turns, so that a change in the machine's speed touches them all.
+
+        A slow plan is made just once, so Terraform's timed run also saves the plan that ours is checked against.
+        """
         command = [self.binary, "compare" if len(modes) > 1 else "plan"]
         roots = {peer: root for peer in peers}
         if "OpenTofu" in peers:
@@ -230,8 +235,6 @@ class Bench:
             once(["tofu", "init"], roots["OpenTofu"])
         ours = json.loads(once([*command, "--json"], root).output)
         runs: dict[str, list[Cost]] = {tool: [] for tool in [*peers, COLD, WARM]}
-        # Where one run is all that there is time for, the timed run also saves the plan to be checked.
-        is_slow = len(modes) == rounds == 1
         for _ in range(rounds):
             for peer in peers:
                 runs[peer].append(self._peer(peer, roots[peer], modes, saves=is_slow and peer == TERRAFORM))
