@@ -280,6 +280,6 @@ fn a_file_that_is_parsed_in_pieces_keeps_its_places_and_its_errors() {
         assert_eq!(block.body.loose_content().attributes[0].span.line(), index * 6 + 2);
     }
     for text in [format!("{blocks}\nb {{ = }}\n"), format!("a = 1\n{blocks}a = 2\n")] {
-        assert_eq!(parse(text).unwrap_err().span.unwrap().line(), 12002);
+        assert_eq!(parse(text).unwrap_err().span.as_ref().unwrap().line(), 12002);
     }
 }

@@ -26,7 +26,7 @@ TERRAFORM, COLD, WARM = "Terraform", "planscope, cold", "planscope, warm"
 PEERS = {TERRAFORM: ("terraform", {}), "Terraform, `TF_LOG_SDK=off`": ("terraform", {"TF_LOG_SDK": "off"}),
          "OpenTofu": ("tofu", {})}
 MODES = {"normal": [], "refresh-only": ["-refresh-only"]}
-PLANNED = r"· (read \w|nothing read)"
+PLANNED = r"· (read \S+ .*ago|nothing read)"
 # A tour of every view: moving, folding, filtering, stepping, and toggling the mode.
 KEYS = [*"jjjkGg\x04\x15+Gg-+u\tj\t", *"rjr", *"/node\r\x1b", *"2jGgdjdrr", *"3jl]]}[{rr", *"4jGg", *"1w1T\x1b?\x1b"]
 
