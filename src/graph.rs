@@ -97,6 +97,8 @@ pub struct Part {
     pub meta: Option<Value>,
     /// Held back until the walk comes to the node, so that one mistake is not reported by all that depend on it.
     pub faults: Diagnostics,
+    /// Where a resource's arguments name the resource itself, which is a fault only if it has an instance.
+    pub self_reference: Option<Span>,
 }
 
 /// A reference, and the node that it leads to.

@@ -86,6 +86,9 @@ async fn walk_all(job: &Arc<Job>, moves: &Moves<'_>, plan: &mut Plan) -> Result<
     let mut first = None;
     if !is_destroy || !has_nothing_to_refresh {
         let pass = if is_destroy { Pass::PreDestroy } else { Pass::Plan };
+        if !mode.flags().skip_plan_changes {
+            add(plan, removals::still_declared(&job.inputs.config, job.inputs.host.flavor));
+        }
         job.progress.enter("Planning", state.objects.len());
         let walk =
             Arc::new(Walk::new(job, Stage::Run(pass), Selection::for_plan(job), invalid.clone()));

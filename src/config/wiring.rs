@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::provider::implied_source;
 use super::reader::Reader;
 use super::{Config, Module, ModuleCall, ProviderName};
-use crate::address::{ModulePath, ProviderSource};
+use crate::address::ProviderSource;
 use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::eval;
 use crate::host::Flavor;
@@ -81,7 +81,6 @@ impl Reader {
             let hint = "Configure the provider in the root module, and pass it with providers.";
             self.diagnostics.push(error.at(span).hint(hint));
         }
-        self.check_removals(config);
         for (name, call) in &module.calls {
             let Some(child) = config.children.get(name) else { continue };
             self.check_passed_providers(call, module, &child.module);
@@ -152,25 +151,6 @@ impl Reader {
         known.or_else(|| implied_source(&name.local, self.flavor).ok())
     }
 
-    fn check_removals(&mut self, config: &Arc<Config>) {
-        for removed in &config.module.removals {
-            let found = match (&removed.resource, removed.module.split_last()) {
-                (Some(resource), _) => module_at(config, &removed.module)
-                    .and_then(|it| Some(("resource", &it.resources.get(resource)?.header))),
-                (None, Some((parent, name))) => module_at(config, &parent)
-                    .and_then(|it| Some(("module", &it.calls.get(name)?.header))),
-                (None, None) => None,
-            };
-            let Some((what, header)) = found else { continue };
-            let detail =
-                format!("{header} declares a {what} that the block at {} removes.", removed.header);
-            let blamed = if self.flavor == Flavor::Terraform { header } else { &removed.header };
-            let error =
-                Diagnostic::error(format!("Removed {what} still exists"), detail).at(blamed);
-            self.diagnostics.push(error.hint("Delete one of the two blocks."));
-        }
-    }
-
     fn check_imports(&mut self, root: &Arc<Config>) {
         for import in &root.module.imports {
             let Some(block) = root.resource(&import.resource) else {
@@ -193,8 +173,4 @@ impl Reader {
             }
         }
     }
-}
-
-fn module_at<'a>(config: &'a Arc<Config>, path: &ModulePath) -> Option<&'a Module> {
-    Some(&config.descendant(path)?.module)
 }

@@ -181,7 +181,10 @@ impl Builder<'_> {
         self.exprs(at, conditions.chain(others).chain(block.repetition.expr()));
         let mut uses = Uses::new(self.flavor);
         uses.add_body(&block.body, self.parts[at.id.index()].schema.as_ref().map(|it| &it.block));
-        self.uses(at, uses);
+        let own = Referent::Resource(block.resource.clone());
+        let to_itself = uses.references.iter().find(|it| it.referent == own);
+        self.parts[at.id.index()].self_reference = to_itself.map(|it| it.span.clone());
+        self.uses(Origin { may_name_itself: true, ..at }, uses);
         self.depends_on(at, &block.depends_on);
 
         let mut uses = Uses::new(self.flavor);

@@ -125,6 +125,15 @@ impl Run<'_> {
     /// The flags are looked at before the kind of object, so no kind can be handled without them.
     async fn act(&mut self, flags: Flags, is_destroy: bool) -> Result<(), Stopped> {
         let declared = self.site.declared(self.subject);
+        if let Some(span) =
+            self.site.part.self_reference.as_ref().filter(|_| declared.is_some() && !is_destroy)
+        {
+            let detail =
+                format!("{} may not refer to itself.", self.subject.address.instance.resource);
+            return Err(self
+                .asker
+                .stop(Diagnostic::error("Self-referential block", detail).at(span)));
+        }
         match (self.subject.address.instance.resource.mode, declared) {
             (ResourceMode::Data, Some(declared)) => return self.read_data(declared, flags).await,
             (ResourceMode::Ephemeral, Some(declared)) => return self.open(declared).await,

@@ -4,8 +4,9 @@ use std::cell::LazyCell;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use crate::address::ModulePath;
-use crate::config::Config;
+use crate::address::{ModulePath, ResourcePath};
+use crate::config::{Config, Removed};
+use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::graph::{Blueprint, NodeId, NodeKind};
 use crate::host::Flavor;
 use crate::source::Span;
@@ -28,8 +29,7 @@ pub fn of(root: &Arc<Config>, blueprint: &Blueprint, flavor: Flavor) -> HashMap<
     });
     for config in root.all() {
         for block in &config.module.removals {
-            let module: ModulePath =
-                config.path.names().iter().chain(block.module.names()).cloned().collect();
+            let module = module_of(config, block);
             let forgets = block.destroy.map_or(flavor == Flavor::OpenTofu, |destroy| !destroy);
             let named: Vec<NodeId> = match &block.resource {
                 Some(it) => {
@@ -46,4 +46,31 @@ pub fn of(root: &Arc<Config>, blueprint: &Blueprint, flavor: Flavor) -> HashMap<
         }
     }
     removals
+}
+
+/// What a `removed` block names must be gone from the configuration.
+pub fn still_declared(root: &Arc<Config>, flavor: Flavor) -> Diagnostics {
+    let fault = |config: &Config, block: &Removed| {
+        let module = module_of(config, block);
+        let (what, header) = if let Some(resource) = block.resource.clone() {
+            ("resource", &root.resource(&ResourcePath { module, resource })?.header)
+        } else {
+            let (caller, name) = module.split_last()?;
+            ("module", &root.descendant(&caller)?.module.calls.get(name)?.header)
+        };
+        let detail =
+            format!("{header} declares a {what} that the block at {} removes.", block.header);
+        let error = Diagnostic::error(format!("Removed {what} still exists"), detail);
+        let blamed = if flavor == Flavor::Terraform { header } else { &block.header };
+        Some(error.at(blamed).hint("Delete one of the two blocks."))
+    };
+    let blocks = root
+        .all()
+        .into_iter()
+        .flat_map(|config| config.module.removals.iter().map(move |it| (config, it)));
+    blocks.filter_map(|(config, block)| fault(config, block)).collect()
+}
+
+fn module_of(config: &Config, block: &Removed) -> ModulePath {
+    config.path.names().iter().chain(block.module.names()).cloned().collect()
 }

@@ -58,7 +58,12 @@ impl<'a> Context<'a> {
             only.map_or_else(|| child.module.outputs.keys().collect(), |name| vec![name]);
         if walk.stage == Stage::Validate {
             let ty = Type::object(names.into_iter().map(|name| (name.clone(), Type::Dynamic)));
-            return matches!(repetition, Repetition::Single).then(|| Value::unknown(ty));
+            // Really a tuple or an object, but this lets a wrong output's name show now.
+            return Some(Value::unknown(match repetition {
+                Repetition::Single | Repetition::Enabled(_) => ty,
+                Repetition::Count(_) => Type::list(ty),
+                Repetition::ForEach(_) => Type::map(ty),
+            }));
         }
         let call =
             walk.job.blueprint.find(&self.config.path, NodeKind::ModuleCall(name.clone()))?;

@@ -59,7 +59,6 @@ fn mistakes_are_found_where_count_is_zero_and_the_rest_is_planned() {
         ("test_thing.one.rule[0]", "Invalid index"),
         ("test_thing.one[0].id", "Unexpected resource instance key"),
         ("test_thing.none.id", "Missing resource instance key"),
-        ("test_thing.none[0].id", "Self-referential block"),
         ("each.key", "Reference to \"each\" in context without for_each"),
         ("[]", "Incorrect attribute value type"),
     ] {
@@ -71,6 +70,17 @@ fn mistakes_are_found_where_count_is_zero_and_the_rest_is_planned() {
         assert_eq!(plan.errors(), [format!("main.tf:3: {error}")]);
         assert_eq!(plan.changes(), ["test_thing.one: create"]);
     }
+}
+
+#[test]
+fn a_block_may_name_itself_only_while_it_has_no_instance() {
+    let errors = |count| {
+        let config = format!(
+            "resource \"test_thing\" \"a\" {{\n count = {count}\n value = test_thing.a[0].id\n}}"
+        );
+        Scenario::new(&config).plan(Mode::Normal).errors()
+    };
+    assert_eq!((errors(0), errors(1)), (vec![], vec!["main.tf:3: Self-referential block".into()]));
 }
 
 #[test]

@@ -78,6 +78,14 @@ fn an_import_is_read_even_without_refresh_and_ignored_by_refresh_only() {
 }
 
 #[test]
+fn removing_what_is_still_declared_fails_only_a_plan_that_would_act_on_it() {
+    let scenario =
+        Scenario::new("removed { from = test_thing.a }\nresource \"test_thing\" \"a\" {}");
+    assert_eq!(scenario.plan(Mode::Normal).errors(), ["main.tf:2: Removed resource still exists"]);
+    assert!(!scenario.plan(Mode::RefreshOnly).errored());
+}
+
+#[test]
 fn a_forgotten_object_is_not_read() {
     let scenario = Scenario::new("removed {\n from = module.m\n lifecycle { destroy = false }\n}")
         .stored("module.m[0].test_thing.a", json!({}));
