@@ -87,7 +87,9 @@ async fn walk_all(job: &Arc<Job>, moves: &Moves<'_>, plan: &mut Plan) -> Result<
     if !is_destroy || !has_nothing_to_refresh {
         let pass = if is_destroy { Pass::PreDestroy } else { Pass::Plan };
         if !mode.flags().skip_plan_changes {
-            add(plan, removals::still_declared(&job.inputs.config, job.inputs.host.flavor));
+            let root = &job.inputs.config;
+            add(plan, removals::still_declared(root, job.inputs.host.flavor));
+            add(plan, imports::without_block(root));
         }
         job.progress.enter("Planning", state.objects.len());
         let walk =

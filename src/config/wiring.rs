@@ -1,10 +1,10 @@
-//! Checks that need more than one module: arguments, passed providers, and the targets of imports and removals.
+//! Checks that need more than one module: arguments, passed providers, and the targets of imports.
 
 use std::sync::Arc;
 
 use super::provider::implied_source;
 use super::reader::Reader;
-use super::{Config, Module, ModuleCall, ProviderName};
+use super::{Config, Import, Module, ModuleCall, ProviderName};
 use crate::address::ProviderSource;
 use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::eval;
@@ -154,13 +154,10 @@ impl Reader {
     fn check_imports(&mut self, root: &Arc<Config>) {
         for import in &root.module.imports {
             let Some(block) = root.resource(&import.resource) else {
-                let detail = format!("No resource block declares {}.", import.resource);
-                let error =
-                    Diagnostic::error("Configuration for import target does not exist", detail);
-                let blamed =
-                    if self.flavor == Flavor::Terraform { &import.to } else { &import.header };
-                self.diagnostics
-                    .push(error.at(blamed).hint("Add the resource block, or correct the address."));
+                // Terraform minds only in a plan that would import.
+                if self.flavor == Flavor::OpenTofu {
+                    self.diagnostics.push(import.lacks_block().at(&import.header));
+                }
                 continue;
             };
             let is_written = block.settings.iter().any(|it| &*it.name == "provider");
@@ -172,5 +169,14 @@ impl Reader {
                 self.error(span, "Invalid import provider argument", detail);
             }
         }
+    }
+}
+
+impl Import {
+    /// The error for a target that no block declares, without its place.
+    pub fn lacks_block(&self) -> Diagnostic {
+        let detail = format!("No resource block declares {}.", self.resource);
+        Diagnostic::error("Configuration for import target does not exist", detail)
+            .hint("Add the resource block, or correct the address.")
     }
 }

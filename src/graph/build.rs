@@ -177,8 +177,8 @@ impl Builder<'_> {
         let lifecycle = &block.lifecycle;
         let conditions =
             exprs_of(&lifecycle.preconditions).chain(exprs_of(&lifecycle.postconditions));
-        let others = lifecycle.replace_triggered_by.iter().chain(&block.provider.key);
-        self.exprs(at, conditions.chain(others).chain(block.repetition.expr()));
+        self.exprs(at, conditions.chain(&block.provider.key).chain(block.repetition.expr()));
+        self.triggers(at, &lifecycle.replace_triggered_by);
         let mut uses = Uses::new(self.flavor);
         uses.add_body(&block.body, self.parts[at.id.index()].schema.as_ref().map(|it| &it.block));
         let own = Referent::Resource(block.resource.clone());
@@ -192,6 +192,19 @@ impl Builder<'_> {
         let conditions = lifecycle.action_triggers.iter().filter_map(|it| it.condition.as_ref());
         conditions.for_each(|expr| uses.add_expr(expr));
         self.uses(Origin { may_name_itself: true, ..at }, uses);
+    }
+
+    /// They are never evaluated as values, so a wrong one is found only when its trigger is tested.
+    fn triggers(&mut self, at: Origin<'_>, entries: &[Expr]) {
+        let mut uses = Uses::new(self.flavor);
+        entries.iter().for_each(|expr| uses.add_expr(expr));
+        for mut reference in uses.references {
+            if matches!(&reference.referent, Referent::Resource(it) if at.config.module.resources.contains_key(it))
+            {
+                reference.rest.0.clear();
+                self.link(at, reference, Edge::Reference);
+            }
+        }
     }
 
     fn orphan(&mut self, path: &ResourcePath, stored: &ProviderAddress) {
@@ -279,6 +292,9 @@ impl Builder<'_> {
     }
 
     fn import(&mut self, import: &Import) {
+        if self.root.resource(&import.resource).is_none() {
+            return;
+        }
         let ResourcePath { module, resource } = &import.resource;
         let id = self.node(module, NodeKind::Resource(resource.clone()));
         let (ImportBy::Id(by) | ImportBy::Identity(by)) = &import.by;

@@ -101,6 +101,10 @@ pub fn trigger(entry: &Expr, scope: &Context<'_>) -> Result<Option<Cause>, Diagn
     };
     let node =
         scope.walk.job.blueprint.find(&scope.config.path, NodeKind::Resource(resource.clone()));
+    if !scope.config.module.resources.contains_key(&resource) {
+        let detail = format!("This module declares no {resource}.");
+        return Err(Diagnostic::error("Reference to undeclared resource", detail).at(&entry.span));
+    }
     let changes = node.and_then(|id| scope.walk.output(id)?.changes.get(scope.module));
     let changes = changes.filter(|it| match &key {
         Some(key) => it.planned.binary_search(key).is_ok(),

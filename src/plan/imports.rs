@@ -8,8 +8,9 @@ use super::scope::Context;
 use super::walk::Walk;
 use crate::address::{InstanceAddress, InstanceKey, ModuleAddress, ModuleStep, ResourcePath};
 use crate::config::{Config, Import, ImportBy};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::eval::evaluate;
+use crate::host::Flavor;
 use crate::provider::ImportKey;
 use crate::schema::Schema;
 use crate::source::Spanned;
@@ -36,7 +37,10 @@ pub fn of(walk: &Walk, path: &ResourcePath, schema: &Schema) -> Result<Imports, 
             let scope = Context { each, ..scope };
             let address = target(import, &scope)?;
             let key = Spanned { value: key(import, schema, &scope)?, span: import.to.clone() };
-            if let Some(other) = imports.insert(address.clone(), key) {
+            // In Terraform the last of them wins.
+            if let Some(other) = imports.insert(address.clone(), key)
+                && walk.job.inputs.host.flavor == Flavor::OpenTofu
+            {
                 let detail = format!("The block at {} already imports to {address}.", other.span);
                 let summary = format!("Duplicate import configuration for \"{address}\"");
                 return Err(Diagnostic::error(summary, detail).at(&import.to));
@@ -44,6 +48,29 @@ pub fn of(walk: &Walk, path: &ResourcePath, schema: &Schema) -> Result<Imports, 
         }
     }
     Ok(imports)
+}
+
+/// Finds what is wrong with them whatever the unknowns turn out to be.
+pub fn validate(walk: &Walk, path: &ResourcePath, schema: &Schema) -> Result<(), Diagnostic> {
+    let module = ModuleAddress::root();
+    let scope = Context::new(walk, &walk.job.inputs.config, &module);
+    let any = Each::Entry { key: Value::dynamic(), value: Value::dynamic() };
+    for import in walk.job.imports.get(path).into_iter().flatten() {
+        let scope = match &import.for_each {
+            Some(expr) => evaluate(expr, &scope).map(|_| Context { each: &any, ..scope })?,
+            None => scope,
+        };
+        let (ImportBy::Id(by) | ImportBy::Identity(by)) = &import.by;
+        if evaluate(by, &scope)?.is_wholly_known() {
+            key(import, schema, &scope)?;
+        }
+    }
+    Ok(())
+}
+
+pub fn without_block(root: &Arc<Config>) -> Diagnostics {
+    let lacking = root.module.imports.iter().filter(|it| root.resource(&it.resource).is_none());
+    lacking.map(|it| it.lacks_block().at(&it.to)).collect()
 }
 
 /// A value that must be settled before anything is planned, and is shown in the plan.

@@ -64,7 +64,7 @@ pub async fn visit(visit: &mut Visit<'_>, resource: &Resource) {
     });
     // Imports are evaluated once for all module instances, so one that is blocked blocks them.
     let takes_imports =
-        pass == Pass::Plan && !walk.flags().skip_plan_changes && visit.output.failed.is_empty();
+        pass != Pass::Destroy && !walk.flags().skip_plan_changes && visit.output.failed.is_empty();
     if let Some(schema) = part.schema.as_ref().filter(|_| takes_imports) {
         match imports::of(walk, &path, schema) {
             Ok(imports) => site.imports = imports,

@@ -28,7 +28,9 @@ impl Run<'_> {
         }
         self.preconditions(declared)?;
         let config = self.configuration(declared).await?;
-        if let Some(key) = site.imports.get(address).filter(|_| self.subject.entry.is_none()) {
+        // The walk before a destroy checks the import blocks, but adopts nothing.
+        let adopts = self.subject.entry.is_none() && site.walk.stage == Stage::Run(Pass::Plan);
+        if let Some(key) = site.imports.get(address).filter(|_| adopts) {
             prior = Some(self.import(key, &config).await?);
         }
 

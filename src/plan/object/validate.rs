@@ -4,9 +4,10 @@ use super::{Declared, Run, Site, placed};
 use crate::address::ResourceMode;
 use crate::config::{IgnoreChanges, ResourceBlock};
 use crate::diagnostic::{Diagnostic, Diagnostics, has_errors};
-use crate::eval::{Referent, decode};
+use crate::eval::{Referent, decode, evaluate};
 use crate::graph::check_path;
 use crate::plan::conditions::{Failure, Stopped, Verdict};
+use crate::plan::imports;
 use crate::plan::repeat::Repeats;
 use crate::plan::scope::Context;
 use crate::plan::walk::Visit;
@@ -25,6 +26,8 @@ pub async fn validate(visit: &mut Visit<'_>, site: &Site<'_>) {
             return;
         };
         let mut diagnostics = ignored_names(block, schema);
+        let path = visit.key.resource();
+        diagnostics.extend(path.and_then(|it| imports::validate(site.walk, &it, schema).err()));
         match evaluate_any(block, schema, &Context::new(site.walk, config, &module)) {
             Ok(config) => {
                 let (job, name) = (&site.walk.job, block.resource.type_name.clone());
@@ -58,6 +61,12 @@ fn evaluate_any(
     let config = evaluate_body(block, schema, &scope)?;
     let own = Value::unknown(schema.block.ty().clone());
     let with_self = Context { own: Some((&Referent::Own, &own)), ..scope };
+    for body in &block.provisioners {
+        body.loose_content()
+            .attributes
+            .iter()
+            .try_for_each(|it| evaluate(&it.expr, &with_self).map(drop))?;
+    }
     let (lifecycle, mut errors) = (&block.lifecycle, Vec::new());
     let failure = Failure { summary: "", severity: None, place: None };
     let before = Verdict::default().check(&lifecycle.preconditions, failure, &scope, &mut errors);

@@ -1,5 +1,4 @@
 //! Text and recordings from someone who means harm.
-#![allow(clippy::unwrap_used)]
 
 use std::os::unix::fs::PermissionsExt;
 

@@ -1,5 +1,4 @@
 //! Runaway input is refused by name, with 2 GB of address space and, in a release build, 10 s of processor time.
-#![allow(clippy::unwrap_used)]
 
 use std::os::unix::process::CommandExt;
 

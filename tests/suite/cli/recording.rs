@@ -1,5 +1,3 @@
-#![allow(clippy::unwrap_used)]
-
 use serde_json::{Value as Json, json};
 
 use super::sandbox::{Sandbox, actions};

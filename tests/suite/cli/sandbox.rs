@@ -1,5 +1,4 @@
 //! A directory to run the binary in, with nothing from the surrounding machine.
-#![allow(clippy::unwrap_used)]
 
 use std::collections::BTreeMap;
 use std::fs;

@@ -1,5 +1,4 @@
 //! All that goes through the user's own `terraform`, here a script. tests/differential/backends uses the real one.
-#![allow(clippy::unwrap_used)]
 
 use std::io::Read;
 use std::process::{Command, Stdio};
