@@ -47,6 +47,11 @@ impl Output {
         let _ = write_lines(&mut out, lines, colour).and_then(|()| out.flush());
     }
 
+    pub fn notes(self, notes: &[String], mask: &Mask) {
+        let note = |text| Line::of(Role::Muted, "Note: ").with(Role::Plain, mask.text(text));
+        self.tell(&notes.iter().map(note).collect::<Vec<_>>());
+    }
+
     pub fn diagnostics(self, diagnostics: &[Diagnostic], mask: &Mask) {
         if !diagnostics.is_empty() {
             self.tell(&report::diagnostics::all(diagnostics, mask));
@@ -91,14 +96,26 @@ pub fn json_text(plan: &Plan) -> Result<Vec<u8>, Diagnostic> {
     written.map(|()| text).map_err(|error| Diagnostic::error("Output failed", error.to_string()))
 }
 
+pub fn unsupported(detail: &str) -> Diagnostics {
+    Diagnostic::error("Unsupported format", detail).into()
+}
+
 pub async fn plan_with_progress(session: &Session, options: &Options) -> Plan {
     let progress = Arc::<Progress>::default();
+    with_progress(session.plan(options, &progress), options.mode.name(), &progress).await
+}
+
+pub async fn with_progress<T>(
+    work: impl Future<Output = T>,
+    label: &str,
+    progress: &Progress,
+) -> T {
     // Addresses are left out: a key may be a secret, and there is no mask yet.
     let message = || match progress.snapshot() {
-        now if now.expected == 0 => format!("{}: {}", options.mode, now.phase),
-        now => format!("{}: {} {} of {}", options.mode, now.phase, now.done, now.expected),
+        now if now.expected == 0 => format!("{label}: {}", now.phase),
+        now => format!("{label}: {} {} of {}", now.phase, now.done, now.expected),
     };
-    with_spinner(session.plan(options, &progress), message).await
+    with_spinner(work, message).await
 }
 
 /// Shows the message on standard error, if that is a terminal, until the work ends.

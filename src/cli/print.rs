@@ -3,12 +3,12 @@
 use std::io::{self, Write};
 
 use super::args::{Compare, Format, Print};
-use super::output::{Output, plan_with_progress, to_stdout};
+use super::output::{Output, plan_with_progress, to_stdout, unsupported};
 use super::request::Request;
 use super::{Outcome, Status};
 use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::plan::{Mode, Options, Plan};
-use crate::report::{Line, Mask, Role, export, json, markdown, text};
+use crate::report::{Mask, export, json, markdown, text};
 use crate::session::{Session, blocking};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -44,10 +44,6 @@ pub async fn compare(Compare { modes: given, print }: Compare) -> Outcome {
         return Err(error.hint("Name two or more: --modes normal,destroy.").into());
     }
     run(Report::Compare, print, modes).await
-}
-
-fn unsupported(detail: &str) -> Diagnostics {
-    Diagnostic::error("Unsupported format", detail).into()
 }
 
 async fn run(report: Report, args: Print, modes: Vec<Mode>) -> Outcome {
@@ -131,8 +127,10 @@ fn show(report: Report, format: Format, plans: &[Plan], output: Output) -> Resul
         };
         diagnostics.extend(plan.diagnostics.iter().filter(|it| !is_shown(it)).cloned());
     }
-    let note = |text: &String| Line::of(Role::Muted, "Note: ").with(Role::Plain, mask.text(text));
-    output.tell(&notes.iter().map(note).collect::<Vec<_>>());
+    // Naming the mask builds it, which plain JSON must not pay for.
+    if !notes.is_empty() {
+        output.notes(&notes, &mask);
+    }
     if !diagnostics.is_empty() {
         let mut seen = std::collections::HashSet::new();
         diagnostics.retain(|it| seen.insert(it.clone()));

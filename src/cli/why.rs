@@ -4,21 +4,19 @@ use std::io::Write;
 use std::sync::Arc;
 
 use super::args::{Format, Why};
-use super::output::{Output, plan_with_progress, to_stdout, with_spinner};
+use super::output::{Output, plan_with_progress, to_stdout, unsupported, with_progress};
 use super::request::Request;
 use super::{Outcome, Status};
-use crate::diagnostic::{Diagnostic, Diagnostics};
+use crate::diagnostic::Diagnostics;
 use crate::explain::{Ask, Explanation};
 use crate::plan::{Mode, Options, Plan, Progress};
-use crate::report::{Line, Role, why};
+use crate::report::why;
 use crate::session::{Session, blocking};
 
 pub async fn run(Why { address, probe, id, observed, print }: Why) -> Outcome {
     let format = print.format();
     if matches!(format, Format::Dot | Format::Mermaid) {
-        return Err(
-            Diagnostic::error("Unsupported format", "why prints text, json or markdown.").into()
-        );
+        return Err(unsupported("why prints text, json or markdown."));
     }
     let ask = Ask { focus: address, probe, id, observed };
     let mut printed = false;
@@ -48,11 +46,7 @@ pub async fn run(Why { address, probe, id, observed, print }: Why) -> Outcome {
 
 pub async fn explain(session: &Session, plan: &Plan, ask: &Ask) -> Explanation {
     let progress = Arc::<Progress>::default();
-    let message = || match progress.snapshot() {
-        now if now.expected == 0 => format!("why: {}", now.phase),
-        now => format!("why: {} {} of {}", now.phase, now.done, now.expected),
-    };
-    with_spinner(session.why(plan, ask, &progress), message).await
+    with_progress(session.why(plan, ask, &progress), "why", &progress).await
 }
 
 fn show(
@@ -69,8 +63,7 @@ fn show(
             why::text(out, plan, explanation, &mask, output.style())
         }
     })?;
-    let note = |text: &String| Line::of(Role::Muted, "Note: ").with(Role::Plain, mask.text(text));
-    output.tell(&plan.notes.iter().map(note).collect::<Vec<_>>());
+    output.notes(&plan.notes, &mask);
     output.diagnostics(&plan.diagnostics, &mask);
     Ok(())
 }

@@ -291,3 +291,10 @@ impl fmt::Display for ProviderName {
         self.alias.iter().try_for_each(|alias| write!(f, ".{alias}"))
     }
 }
+
+impl Removed {
+    /// The module that it names, from the root, given the one that declares it.
+    pub fn module_from(&self, declaring: &ModulePath) -> ModulePath {
+        declaring.names().iter().chain(self.module.names()).cloned().collect()
+    }
+}

@@ -6,9 +6,7 @@ use std::fmt::Display;
 use super::parts::{shell_word, some_of};
 use super::probe::{Probe, Unanswered};
 use super::{Case, Cause, Explanation, Fact, Finding, Focus};
-use crate::address::{
-    InstanceAddress, InstanceKey, ModulePath, ProviderAddress, Quoted, ResourceMode, Target,
-};
+use crate::address::{InstanceAddress, InstanceKey, ProviderAddress, Quoted, ResourceMode, Target};
 use crate::config::Removed;
 use crate::diagnostic::plural;
 use crate::graph::NodeKind;
@@ -159,8 +157,7 @@ fn removed_by<'a>(case: &Case<'a>, target: &Target) -> Option<&'a Removed> {
     let (inputs, module) = (case.asked.inputs.as_ref()?, target.module().path());
     inputs.config.all().into_iter().find_map(|config| {
         config.module.removals.iter().filter(|it| it.destroy != Some(true)).find(|block| {
-            let named: ModulePath =
-                config.path.names().iter().chain(block.module.names()).cloned().collect();
+            let named = block.module_from(&config.path);
             match &block.resource {
                 Some(resource) => named == module && Some(resource) == target.resource(),
                 None => named.contains(&module),

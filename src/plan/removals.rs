@@ -4,7 +4,7 @@ use std::cell::LazyCell;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use crate::address::{ModulePath, ResourcePath};
+use crate::address::ResourcePath;
 use crate::config::{Config, Removed};
 use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::graph::{Blueprint, NodeId, NodeKind};
@@ -29,7 +29,7 @@ pub fn of(root: &Arc<Config>, blueprint: &Blueprint, flavor: Flavor) -> HashMap<
     });
     for config in root.all() {
         for block in &config.module.removals {
-            let module = module_of(config, block);
+            let module = block.module_from(&config.path);
             let forgets = block.destroy.map_or(flavor == Flavor::OpenTofu, |destroy| !destroy);
             let named: Vec<NodeId> = match &block.resource {
                 Some(it) => {
@@ -51,7 +51,7 @@ pub fn of(root: &Arc<Config>, blueprint: &Blueprint, flavor: Flavor) -> HashMap<
 /// What a `removed` block names must be gone from the configuration.
 pub fn still_declared(root: &Arc<Config>, flavor: Flavor) -> Diagnostics {
     let fault = |config: &Config, block: &Removed| {
-        let module = module_of(config, block);
+        let module = block.module_from(&config.path);
         let (what, header) = if let Some(resource) = block.resource.clone() {
             ("resource", &root.resource(&ResourcePath { module, resource })?.header)
         } else {
@@ -69,8 +69,4 @@ pub fn still_declared(root: &Arc<Config>, flavor: Flavor) -> Diagnostics {
         .into_iter()
         .flat_map(|config| config.module.removals.iter().map(move |it| (config, it)));
     blocks.filter_map(|(config, block)| fault(config, block)).collect()
-}
-
-fn module_of(config: &Config, block: &Removed) -> ModulePath {
-    config.path.names().iter().chain(block.module.names()).cloned().collect()
 }

@@ -94,6 +94,11 @@ impl Canvas<'_> {
         area.inner(Margin::new(1, 1))
     }
 
+    /// A pane named by an address, whose two ends say more than its middle.
+    pub fn detail_pane(&mut self, area: Rect, title: &Line, focused: bool) -> Rect {
+        self.pane(area, &clip_middle(title, area.width.saturating_sub(4).into()), focused)
+    }
+
     /// Writes on the bottom edge of the pane at `area`.
     pub fn caption(&mut self, area: Rect, caption: &Line) {
         self.on_border(row(area, area.height.saturating_sub(1)), caption, false);

@@ -102,11 +102,8 @@ impl View for WhyView {
         }
 
         self.detail_area = detail;
-        let title = clip_middle(
-            &self.label(answer, self.cursor.index, 0),
-            detail.width.saturating_sub(4).into(),
-        );
-        let inner = canvas.pane(detail, &title, self.in_detail);
+        let title = self.label(answer, self.cursor.index, 0);
+        let inner = canvas.detail_pane(detail, &title, self.in_detail);
         if self.finding().is_some_and(|it| it.snippet.is_some()) {
             canvas.caption(detail, &offers(&[(Command::Copy, "copies the fix")]));
         }

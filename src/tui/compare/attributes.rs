@@ -8,7 +8,7 @@ use crate::plan::Mode;
 use crate::report::compare::{self, AttributeRow, Subject};
 use crate::report::words::plural;
 use crate::report::{Line, Role, diagnostics};
-use crate::tui::canvas::{Canvas, below, cells, clip_middle, fit, hanging, wrap, wrap_all};
+use crate::tui::canvas::{Canvas, below, cells, fit, hanging, wrap, wrap_all};
 use crate::tui::keys::Command;
 use crate::tui::screens::offers;
 use crate::tui::scroll::Pager;
@@ -66,11 +66,7 @@ impl Attributes {
     }
 
     pub fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, pager: &mut Pager, focused: bool) {
-        let inner = canvas.pane(
-            area,
-            &clip_middle(&self.title, area.width.saturating_sub(4).into()),
-            focused,
-        );
+        let inner = canvas.detail_pane(area, &self.title, focused);
         canvas.caption(area, &self.caption);
         let text = inner.inner(Margin::new(1, 0));
         let room = usize::from(text.width).saturating_sub(2 * RULE.chars().count());

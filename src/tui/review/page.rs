@@ -9,7 +9,7 @@ use crate::report::detail::{Detail, Show};
 use crate::report::words::plural;
 use crate::report::{Line, Mask, Role, diagnostics, steps, words};
 use crate::source::Span;
-use crate::tui::canvas::{Canvas, clip_middle, hanging, row, wrap};
+use crate::tui::canvas::{Canvas, hanging, row, wrap};
 use crate::tui::keys::Command;
 use crate::tui::outline::Item;
 use crate::tui::screens::offers;
@@ -108,11 +108,7 @@ impl Page {
     }
 
     pub fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, pager: &mut Pager, focused: bool) {
-        let inner = canvas.pane(
-            area,
-            &clip_middle(&self.title, area.width.saturating_sub(4).into()),
-            focused,
-        );
+        let inner = canvas.detail_pane(area, &self.title, focused);
         canvas.caption(area, &self.caption);
         let place = self.place.as_ref().map(|it| Line::of(Role::Muted, it.to_string()));
         if let Some(place) =
