@@ -19,8 +19,9 @@ use std::time::Duration;
 
 use clap::CommandFactory;
 
-use crate::diagnostic::{Diagnostic, Diagnostics};
-use crate::{limits, provider};
+use crate::base::diagnostic::{Diagnostic, Diagnostics};
+use crate::base::limits;
+use crate::provider;
 use args::{Cli, Command};
 pub use memory::Allocator;
 use output::Output;

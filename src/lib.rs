@@ -1,43 +1,20 @@
 //! The internals of the `planscope` binary. They are public for tests and fuzzing alone: nothing here is a stable API.
 //!
-//! Modules are listed from the bottom up; docs/architecture.md says what each may know.
+//! Each module is a layer, and uses only those listed before it. docs/architecture.md has the map.
 #![doc(hidden)]
 
-// The shared vocabulary.
-pub mod address;
-pub mod diagnostic;
-pub mod document;
-pub mod host;
-pub mod limits;
-pub mod sameness;
-pub mod schema;
-pub mod source;
-pub mod value;
+pub mod base;
 
-// The language.
-pub mod syntax;
+pub mod lang;
 
-pub mod eval;
-
-pub mod config;
-
-// What exists, and who knows about it.
-pub mod provider;
 pub mod state;
 
-// The planner.
-pub mod explain;
-pub mod graph;
-pub mod plan;
+pub mod provider;
 
-// Where its inputs come from.
-pub mod recording;
-pub mod saved_plan;
+pub mod planner;
+
 pub mod session;
-pub mod verify;
-pub mod workspace;
 
-// What people see.
 pub mod report;
 
 pub mod tui;

@@ -25,10 +25,10 @@ pub use question::{Answer, ImportKey, Listed, Object, Query, Question};
 pub use snapshot::Snapshot;
 pub use table::SchemaTable;
 
-use crate::address::{ProviderAddress, ProviderSource};
-use crate::diagnostic::{Diagnostic, Diagnostics};
-use crate::schema::Schemas;
-use crate::value::Value;
+use crate::base::address::{ProviderAddress, ProviderSource};
+use crate::base::diagnostic::{Diagnostic, Diagnostics};
+use crate::base::schema::Schemas;
+use crate::base::value::Value;
 use built_in::BuiltIn;
 use fingerprint::Fingerprint;
 use memory::Memory;

@@ -1,27 +1,31 @@
 //! One source of plans, kept open: a workspace, a recording or a saved plan. It owns the providers and their answers.
 
 mod live;
+pub mod recording;
+pub mod saved_plan;
 #[cfg(test)]
 mod tests;
+pub mod verify;
 mod watch;
+pub mod workspace;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use crate::config::CoreVersion;
-use crate::diagnostic::{Diagnostic, Diagnostics};
-use crate::explain::{self, Ask, Circumstances, Explanation};
-use crate::host::{Disk, read_bounded};
-use crate::limits;
-use crate::plan::{Mode, Options, Plan, Progress};
-use crate::recording::{Capture, Recording, Replay};
-use crate::saved_plan::SavedPlan;
-use crate::workspace::{Invocation, Settings, Tool, detect_flavor};
+use crate::base::diagnostic::{Diagnostic, Diagnostics};
+use crate::base::host::{Disk, read_bounded};
+use crate::base::limits;
+use crate::lang::config::CoreVersion;
+use crate::planner::explain::{self, Ask, Circumstances, Explanation};
+use crate::planner::plan::{Mode, Options, Plan, Progress};
+use crate::session::recording::{Capture, Recording, Replay};
+use crate::session::saved_plan::SavedPlan;
+use crate::session::workspace::{Invocation, Settings, Tool, detect_flavor};
 use live::Live;
 
-const DEMO: &[u8] = include_bytes!("demo/recording.json");
+const DEMO: &[u8] = include_bytes!("session/demo/recording.json");
 
 pub struct Session {
     source: Source,
@@ -159,7 +163,7 @@ impl Session {
     /// When the oldest cloud reading in use was taken.
     pub fn read_at(&self) -> Option<SystemTime> {
         match &self.source {
-            Source::Workspace(live) => live.providers()?.oldest_reading(),
+            Source::Workspace(live) => live.providers()?.oldest_read(),
             Source::Recording(replay) => replay.recorded_at().try_into().ok(),
             Source::SavedPlan(saved) => saved.made_at()?.try_into().ok(),
         }

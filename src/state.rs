@@ -7,9 +7,9 @@ mod tests;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::address::{Name, ObjectAddress, ProviderAddress, ResourcePath};
-use crate::diagnostic::Diagnostic;
-use crate::value::{Path, Value};
+use crate::base::address::{Name, ObjectAddress, ProviderAddress, ResourcePath};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::value::{Path, Value};
 
 #[derive(Clone, Debug, Default)]
 pub struct State {

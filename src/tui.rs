@@ -3,25 +3,18 @@
 //! [`app::App`] turns events into state and effects, and draws. This file is the loop that does the I/O around it.
 
 pub mod app;
-pub mod canvas;
-mod compare;
 mod editor;
-pub mod filter;
-mod graph;
 pub mod keys;
 mod outline;
-pub mod overlay;
 pub mod plans;
-mod review;
-pub mod screens;
-pub mod scroll;
 pub mod selection;
 mod settings;
 mod summary;
 pub mod terminal;
 pub mod theme;
 pub mod view;
-mod why;
+mod views;
+pub mod widgets;
 pub mod work;
 
 use std::io;
@@ -34,24 +27,13 @@ use tokio::time::{Instant, sleep_until, timeout};
 use self::app::{App, Event};
 use self::settings::Settings;
 use self::terminal::Terminal;
-use self::view::View;
 use self::work::Effect;
-use crate::diagnostic::Diagnostic;
-use crate::plan::Options;
+use crate::base::diagnostic::Diagnostic;
+use crate::planner::plan::Options;
 use crate::session::Session;
 
 /// How long a frame waits for the work that it started, so that quick work never shows half done.
 const GRACE: Duration = Duration::from_millis(4);
-
-/// The tabs, in order.
-fn views() -> Vec<Box<dyn View>> {
-    vec![
-        Box::<review::PlanView>::default(),
-        Box::<compare::CompareView>::default(),
-        Box::<graph::GraphView>::default(),
-        Box::<why::WhyView>::default(),
-    ]
-}
 
 /// Takes over the terminal until the user quits, and restores it on every way out, being dropped included.
 /// `theme` is `--theme`: a built-in name or a file.

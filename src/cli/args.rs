@@ -6,8 +6,8 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use super::flags::Flags;
-use crate::explain::{Focus, Observation};
-use crate::plan::Mode;
+use crate::planner::explain::{Focus, Observation};
+use crate::planner::plan::Mode;
 
 pub const EXAMPLES: &str = "\
 Examples:

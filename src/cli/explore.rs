@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use super::args::{Explore, Screen};
 use super::request::Request;
 use super::{Outcome, Status};
-use crate::diagnostic::Diagnostic;
+use crate::base::diagnostic::Diagnostic;
 use crate::tui;
 
 pub async fn workspace(Explore { dir, from, mut screen }: Explore) -> Outcome {

@@ -6,10 +6,10 @@ use std::path::PathBuf;
 use clap::builder::{BoolishValueParser, PossibleValuesParser, TypedValueParser};
 use clap::{Arg, ArgAction, ArgMatches, Args, FromArgMatches, Parser};
 
-use crate::address::{InstanceAddress, ResourceMode, Target};
-use crate::config::Assignment;
-use crate::host::Flavor;
-use crate::workspace::is_version;
+use crate::base::address::{InstanceAddress, ResourceMode, Target};
+use crate::base::host::Flavor;
+use crate::lang::config::Assignment;
+use crate::session::workspace::is_version;
 
 #[derive(Args)]
 #[command(next_help_heading = "Workspace")]
@@ -193,7 +193,7 @@ fn assignment(word: &str) -> Result<Assignment, &'static str> {
 }
 
 fn target(word: &str) -> Result<Target, String> {
-    word.parse().map_err(|error: crate::address::ParseError| error.0)
+    word.parse().map_err(|error: crate::base::address::ParseError| error.0)
 }
 
 fn replaced(word: &str) -> Result<InstanceAddress, String> {

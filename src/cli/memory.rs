@@ -16,7 +16,7 @@ const MESSAGE: &str = "Error: Out of memory
 ";
 
 /// The system's allocator, except that a refusal ends the program in good order, where Rust would abort.
-/// Each of [`crate::limits`] bounds one thing, and many large things can still add up.
+/// Each of [`crate::base::limits`] bounds one thing, and many large things can still add up.
 pub struct Allocator;
 
 // SAFETY: each call goes to `System` unchanged, and `granted` returns its result or never returns.

@@ -7,8 +7,8 @@ use std::time::Duration;
 use indicatif::{ProgressBar, ProgressFinish};
 
 use super::Status;
-use crate::diagnostic::{Diagnostic, Diagnostics};
-use crate::plan::{Options, Plan, Progress};
+use crate::base::diagnostic::{Diagnostic, Diagnostics};
+use crate::planner::plan::{Options, Plan, Progress};
 use crate::report::text::{Style, write_lines};
 use crate::report::{self, Line, Mask, Role};
 use crate::session::Session;

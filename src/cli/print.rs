@@ -6,8 +6,8 @@ use super::args::{Compare, Format, Print};
 use super::output::{Output, plan_with_progress, to_stdout, unsupported};
 use super::request::Request;
 use super::{Outcome, Status};
-use crate::diagnostic::{Diagnostic, Diagnostics};
-use crate::plan::{Mode, Options, Plan};
+use crate::base::diagnostic::{Diagnostic, Diagnostics};
+use crate::planner::plan::{Mode, Options, Plan};
 use crate::report::{Mask, export, json, markdown, text};
 use crate::session::{Session, blocking};
 

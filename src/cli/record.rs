@@ -6,12 +6,12 @@ use super::args::Record;
 use super::output::{json_text, plan_with_progress};
 use super::request::Request;
 use super::{Outcome, Status, why};
-use crate::diagnostic::Diagnostic;
-use crate::explain::Ask;
-use crate::plan::{Mode, Plan};
-use crate::recording::{Destination, Recording};
+use crate::base::diagnostic::Diagnostic;
+use crate::planner::explain::Ask;
+use crate::planner::plan::{Mode, Plan};
 use crate::report::{Line, Mask, Role};
 use crate::session::Session;
+use crate::session::recording::{Destination, Recording};
 
 pub async fn run(Record { file, probe, flags }: Record) -> Outcome {
     let request = Request::new(flags, None)?;

@@ -8,11 +8,11 @@ use std::sync::Arc;
 use super::flags::{Flags, FromEnvironment, Planning};
 use super::output::Output;
 use super::{Outcome, Status, signals, spelling};
-use crate::config::Assignment;
-use crate::diagnostic::Diagnostic;
-use crate::plan::{Goal, Mode, Options};
+use crate::base::diagnostic::Diagnostic;
+use crate::lang::config::Assignment;
+use crate::planner::plan::{Goal, Mode, Options};
 use crate::session::Session;
-use crate::workspace::{Invocation, Settings};
+use crate::session::workspace::{Invocation, Settings};
 
 /// What `--from` calls the built-in recording. A file of this name is `./demo`.
 pub const DEMO: &str = "demo";

@@ -5,7 +5,7 @@ use std::panic::AssertUnwindSafe;
 use futures::FutureExt;
 
 use super::{Outcome, Status};
-use crate::diagnostic::Diagnostic;
+use crate::base::diagnostic::Diagnostic;
 
 /// Drops the work on a signal, which cancels it and restores the terminal.
 pub async fn guard(work: impl Future<Output = Outcome>) -> Outcome {

@@ -6,12 +6,12 @@ use super::flags::Flags;
 use super::output::{json_text, plan_with_progress, to_stdout, with_spinner};
 use super::request::Request;
 use super::{Outcome, Status};
-use crate::diagnostic::Diagnostic;
-use crate::plan::Plan;
+use crate::base::diagnostic::Diagnostic;
+use crate::planner::plan::Plan;
 use crate::report::{Line, Mask, Role, text};
-use crate::saved_plan::SavedPlan;
+use crate::session::saved_plan::SavedPlan;
+use crate::session::verify::{Difference, differences, reference_plan};
 use crate::session::{Session, blocking};
-use crate::verify::{Difference, differences, reference_plan};
 
 const VALUE_WIDTH: usize = 200;
 

@@ -7,9 +7,9 @@ use super::args::{Format, Why};
 use super::output::{Output, plan_with_progress, to_stdout, unsupported, with_progress};
 use super::request::Request;
 use super::{Outcome, Status};
-use crate::diagnostic::Diagnostics;
-use crate::explain::{Ask, Explanation};
-use crate::plan::{Mode, Options, Plan, Progress};
+use crate::base::diagnostic::Diagnostics;
+use crate::planner::explain::{Ask, Explanation};
+use crate::planner::plan::{Mode, Options, Plan, Progress};
 use crate::report::why;
 use crate::session::{Session, blocking};
 

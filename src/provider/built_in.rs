@@ -12,11 +12,11 @@ use async_trait::async_trait;
 use super::{
     Answer, Launcher, Provider, Query, Question, RemoteStates, SchemaTable, function_error,
 };
-use crate::address::{Name, ProviderSource, ResourceMode};
-use crate::diagnostic::{Diagnostic, Diagnostics};
-use crate::eval::functions::call_terraform;
-use crate::schema::{Attribute, Block, Capabilities, Function, Parameter, Schema, Schemas};
-use crate::value::{Fields, Path, Type, Value};
+use crate::base::address::{Name, ProviderSource, ResourceMode};
+use crate::base::diagnostic::{Diagnostic, Diagnostics};
+use crate::base::schema::{Attribute, Block, Capabilities, Function, Parameter, Schema, Schemas};
+use crate::base::value::{Fields, Path, Type, Value};
+use crate::lang::eval::functions::call_terraform;
 
 const DATA: &str = "terraform_data";
 const REMOTE_STATE: &str = "terraform_remote_state";

@@ -6,10 +6,10 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::{ImportKey, Object, Query, Question, msgpack};
-use crate::address::{ObjectAddress, ResourceMode};
-use crate::schema::{Block, Schema, Schemas};
+use crate::base::address::{ObjectAddress, ResourceMode};
+use crate::base::schema::{Block, Schema, Schemas};
+use crate::base::value::{Type, Value};
 use crate::state::RawState;
-use crate::value::{Type, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Fingerprint(#[serde(with = "hex")] [u8; 16]);

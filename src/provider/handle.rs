@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 use super::memory::{Memory, Topic};
 use super::runner::{Configured, Runner};
 use super::{Answer, Query, Question, fingerprint, not_recorded};
-use crate::address::ObjectAddress;
-use crate::diagnostic::Diagnostics;
+use crate::base::address::ObjectAddress;
+use crate::base::diagnostic::Diagnostics;
 
 /// A provider to put questions to. Clones are cheap.
 #[derive(Clone)]

@@ -25,10 +25,10 @@ pub use package::platform;
 pub use process::end_all_plugins;
 
 use super::{Launcher, Provider};
-use crate::address::ProviderSource;
-use crate::diagnostic::Diagnostic;
-use crate::host::Flavor;
-use crate::schema::Schemas;
+use crate::base::address::ProviderSource;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::host::Flavor;
+use crate::base::schema::Schemas;
 use catalog::{Catalog, Description};
 use client::Client;
 use connection::Connection;

@@ -12,10 +12,10 @@ use tokio_util::sync::CancellationToken;
 
 use super::snapshot::NotedSchemas;
 use super::{Launcher, Provider, Query, Question};
-use crate::address::ProviderSource;
-use crate::diagnostic::{Diagnostic, Diagnostics, has_errors};
-use crate::schema::Schemas;
-use crate::value::Value;
+use crate::base::address::ProviderSource;
+use crate::base::diagnostic::{Diagnostic, Diagnostics, has_errors};
+use crate::base::schema::Schemas;
+use crate::base::value::Value;
 
 /// A crash costs the calls in flight. After this many in one plan, it costs all that follow.
 const RESTARTS: usize = 3;

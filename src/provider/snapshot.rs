@@ -15,11 +15,11 @@ pub use schemas::NotedSchemas;
 use super::fingerprint::Fingerprint;
 use super::memory::Memory;
 use super::{Launcher, Provider, Providers, RemoteStates, not_recorded};
-use crate::address::{ProviderAddress, ProviderSource};
-use crate::diagnostic::Diagnostic;
-use crate::schema::Schemas;
+use crate::base::address::{ProviderAddress, ProviderSource};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::schema::Schemas;
+use crate::base::value::Value;
 use crate::state::State;
-use crate::value::Value;
 use answer::{StoredAnswer, Warning};
 use schemas::StoredSchemas;
 

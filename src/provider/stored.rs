@@ -2,9 +2,9 @@
 
 use serde_json::Value as Json;
 
-use crate::schema::Schema;
+use crate::base::schema::Schema;
+use crate::base::value::Type;
 use crate::state::RawState;
-use crate::value::Type;
 
 /// A provider may remove an attribute without raising its schema's version, and then expects not to see it.
 /// Across versions the upgrade needs everything.

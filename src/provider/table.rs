@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::address::{Name, ResourceMode};
-use crate::schema::{Block, Capabilities, Function, Schema, Schemas};
-use crate::value::Fields;
+use crate::base::address::{Name, ResourceMode};
+use crate::base::schema::{Block, Capabilities, Function, Schema, Schemas};
+use crate::base::value::Fields;
 
 #[derive(Clone, Default)]
 pub struct SchemaTable {

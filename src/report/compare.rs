@@ -6,10 +6,10 @@ use super::detail::guarded;
 use super::diff::{Differ, Difference, Leaf, difference};
 use super::words::{self, Badge, Counts};
 use super::{Line, Mask, Role};
-use crate::address::{Name, ObjectAddress};
-use crate::diagnostic::Diagnostic;
-use crate::plan::{Action, Instance, Mode, Outcome, OutputChange, Plan};
-use crate::value::{Step, Value};
+use crate::base::address::{Name, ObjectAddress};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::value::{Step, Value};
+use crate::planner::plan::{Action, Instance, Mode, Outcome, OutputChange, Plan};
 
 const SUMMARY_ATTRIBUTES: usize = 3;
 const SUMMARY_WIDTH: usize = 200;

@@ -2,8 +2,8 @@
 
 use super::diff::{Differ, Difference, Leaf, Versions};
 use super::{Line, Mask};
-use crate::plan::{Action, Instance, OutputChange};
-use crate::value::{Path, Step, Value};
+use crate::base::value::{Path, Step, Value};
+use crate::planner::plan::{Action, Instance, OutputChange};
 
 #[derive(Clone, Debug, Default)]
 pub struct Detail {

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use super::{Line, Mask, Role, hcl};
-use crate::diagnostic::{Diagnostic, Severity};
-use crate::source::Span;
+use crate::base::diagnostic::{Diagnostic, Severity};
+use crate::base::source::Span;
 
 const EXCERPT_LINES: usize = 6;
 /// Of a longer line, as in minified JSON, only the part around the fault is shown.

@@ -11,10 +11,10 @@ use std::collections::BTreeSet;
 
 use self::place::Place;
 use super::{Line, Mask, Role};
-use crate::plan::Action;
-pub use crate::sameness::{Difference, difference, same};
-use crate::sameness::{embedded, is_blank};
-use crate::value::{Kind, Marks, Name, Path, Value};
+pub use crate::base::equivalence::{Difference, difference, same};
+use crate::base::equivalence::{embedded, is_blank};
+use crate::base::value::{Kind, Marks, Name, Path, Value};
+use crate::planner::plan::Action;
 
 /// A value that comes or goes as a whole is one row up to this width, and a row for each part beyond it.
 const WHOLE_WIDTH: usize = 60;

@@ -5,12 +5,12 @@ mod edges;
 use std::collections::HashMap;
 
 use super::{Mask, Role, steps};
-use crate::address::{InstanceKey, ModuleAddress, ObjectAddress};
-use crate::graph::{Edge, NodeId, NodeKind};
-use crate::plan::{
+use crate::base::address::{InstanceKey, ModuleAddress, ObjectAddress};
+use crate::base::source::Span;
+use crate::planner::graph::{Edge, NodeId, NodeKind};
+use crate::planner::plan::{
     Action, Event, Expansion, Flags, InstanceKind, InstanceStep, Plan, Rule, TraceStep,
 };
-use crate::source::Span;
 
 /// Nodes, modules and steps are named by their place in these lists and in the trace. Labels are masked.
 #[derive(Clone, Debug, Default)]

@@ -4,8 +4,8 @@ use std::io::{self, Write};
 
 use super::expanded::{Expanded, Member, Node};
 use super::{Mask, Role, steps, words};
-use crate::graph::{Edge, NodeKind};
-use crate::plan::{Action, Plan};
+use crate::planner::graph::{Edge, NodeKind};
+use crate::planner::plan::{Action, Plan};
 
 /// A class's name, fill and outline.
 const CLASSES: [(Role, &str, &str, &str); 7] = [

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use super::mask::HIDDEN;
 use super::{Line, Mask, Role};
-use crate::source::{SourceFile, Span};
+use crate::base::source::{SourceFile, Span};
 
 /// The whole lines that the span touches, coloured and masked. The first is line `span.line()`.
 pub fn lines(span: &Span, mask: &Mask) -> Vec<Line> {

@@ -15,11 +15,11 @@ pub(super) use self::stream::write;
 use self::stream::{Object, sparse};
 pub use self::trace::trace;
 use super::Mask;
-use crate::diagnostic::{Diagnostic, Severity};
-use crate::host::Flavor;
-use crate::plan::{CheckResult, Goal, Plan};
-use crate::source::Position;
-use crate::value::json::encode_plain;
+use crate::base::diagnostic::{Diagnostic, Severity};
+use crate::base::host::Flavor;
+use crate::base::source::Position;
+use crate::base::value::json::encode_plain;
+use crate::planner::plan::{CheckResult, Goal, Plan};
 
 /// Values are in the clear, as in Terraform's; diagnostics are masked.
 pub fn plan(out: &mut dyn Write, plan: &Plan) -> io::Result<()> {

@@ -7,7 +7,7 @@ use std::io::{self, Write};
 use super::compare::{self as comparing, Comparison};
 use super::text::changes::{self, Entry};
 use super::{Line, Mask, Role, diagnostics, words};
-use crate::plan::Plan;
+use crate::planner::plan::Plan;
 
 /// A diff block colours `-` and `+` lines only, so every edit takes two.
 const TWO_LINES: usize = 0;

@@ -11,9 +11,9 @@ use std::sync::Arc;
 use self::secrets::Secrets;
 pub(super) use self::values::is_bare_key;
 use super::{Line, Role};
-use crate::plan::Plan;
-use crate::source::SourceFile;
-use crate::value::{Kind, Value};
+use crate::base::source::SourceFile;
+use crate::base::value::{Kind, Value};
+use crate::planner::plan::Plan;
 
 /// What stands in for a secret.
 pub(super) const HIDDEN: &str = "(sensitive)";

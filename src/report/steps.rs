@@ -5,14 +5,14 @@ mod so_far;
 pub use so_far::{ObjectSoFar, StateSoFar};
 
 use super::{Line, Mask, Role, diagnostics, hcl, words};
-use crate::address::{InstanceKey, ObjectAddress};
-use crate::graph::NodeKind;
-use crate::plan::{
+use crate::base::address::{InstanceKey, ObjectAddress};
+use crate::base::source::Span;
+use crate::base::value::Value;
+use crate::planner::graph::NodeKind;
+use crate::planner::plan::{
     Action, Call, CheckStatus, Event, Expansion, Flags, InstanceKind, InstanceStep, Pass, Plan,
     Rule, TraceStep,
 };
-use crate::source::Span;
-use crate::value::Value;
 
 /// Keys named in a headline, and in a fact.
 const HEADLINE_KEYS: usize = 6;

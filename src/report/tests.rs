@@ -7,10 +7,10 @@ mod sources;
 use serde_json::Value as Json;
 
 use super::{Line, Mask, text};
-use crate::address::{InstanceAddress, ProviderAddress, ProviderSource};
-use crate::plan::{Action, Change, Instance, InstanceKind, Mode, Options, Plan};
-use crate::value::json::decode_plain;
-use crate::value::{Marks, Value};
+use crate::base::address::{InstanceAddress, ProviderAddress, ProviderSource};
+use crate::base::value::json::decode_plain;
+use crate::base::value::{Marks, Value};
+use crate::planner::plan::{Action, Change, Instance, InstanceKind, Mode, Options, Plan};
 
 fn value(json: Json) -> Value {
     decode_plain(&json).expect("plain JSON")

@@ -12,7 +12,7 @@ use crossterm::style::{Color, ContentStyle, Stylize};
 pub use self::columns::compare;
 pub use self::walk::trace;
 use super::{Line, Mask, Role, words};
-use crate::plan::{Instance, Plan};
+use crate::planner::plan::{Instance, Plan};
 
 /// For a diff that is not headed for a terminal.
 const USUAL_WIDTH: usize = 100;

@@ -8,8 +8,8 @@ use super::diff::Differ;
 use super::markdown::{code, fenced};
 use super::text::{Style, rows, write_lines};
 use super::{Line, Mask, Role, hcl, words};
-use crate::explain::{Cause, Confidence, Explanation, Fact, Finding};
-use crate::plan::Plan;
+use crate::planner::explain::{Cause, Confidence, Explanation, Fact, Finding};
+use crate::planner::plan::Plan;
 
 /// A value that needs more is cut; the plan's own views have it whole.
 const MOST_VALUE_LINES: usize = 24;

@@ -7,9 +7,9 @@ pub use badges::{Badge, badge_line, badges};
 pub use counts::Counts;
 
 use super::{Line, Mask, Role, hcl};
-use crate::address::{ObjectAddress, ResourceMode};
-pub use crate::diagnostic::plural;
-use crate::plan::{
+use crate::base::address::{ObjectAddress, ResourceMode};
+pub use crate::base::diagnostic::plural;
+use crate::planner::plan::{
     Action, Call, CallStatus, Cause, CheckStatus, Goal, Instance, InstanceKind, Outcome,
     OutputChange, Plan, Reason,
 };

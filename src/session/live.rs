@@ -8,14 +8,16 @@ use tokio::sync::OnceCell;
 
 use super::blocking;
 use super::watch::{Disks, Watch};
-use crate::address::{Name, ProviderSource};
-use crate::config::{self, Config, CoreVersion, InputValue, LoadOptions};
-use crate::diagnostic::{Diagnostic, Diagnostics, has_errors};
-use crate::host::{Disk, Files, Flavor, Host};
-use crate::plan::{self, Inputs, Options, Plan, Progress};
+use crate::base::address::{Name, ProviderSource};
+use crate::base::diagnostic::{Diagnostic, Diagnostics, has_errors};
+use crate::base::host::{Disk, Files, Flavor, Host};
+use crate::lang::config::{self, Config, CoreVersion, InputValue, LoadOptions};
+use crate::planner::plan::{self, Inputs, Options, Plan, Progress};
 use crate::provider::{Installation, Locked, Plugins, Providers};
-use crate::recording::Capture;
-use crate::workspace::{self, Invocation, Settings, StateDocument, StateReader, StateSource};
+use crate::session::recording::Capture;
+use crate::session::workspace::{
+    self, Invocation, Settings, StateDocument, StateReader, StateSource,
+};
 
 pub struct Live {
     pub settings: Settings,

@@ -12,7 +12,7 @@ use tokio::task::JoinSet;
 use tokio::time::timeout;
 
 use super::blocking;
-use crate::host::{Disk, Snapshot};
+use crate::base::host::{Disk, Snapshot};
 
 /// A save is several events: a temporary file, a rename, perhaps a formatter's second write.
 const QUIET: Duration = Duration::from_millis(25);

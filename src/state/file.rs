@@ -12,13 +12,13 @@ use serde_json::Value as Json;
 use serde_json::value::RawValue;
 
 use super::{RawState, State, StoredObject};
-use crate::address::{
+use crate::base::address::{
     InstanceKey, ObjectAddress, ParseError, ProviderAddress, Resource, ResourceAddress,
     ResourceMode, ResourcePath,
 };
-use crate::diagnostic::Diagnostic;
-use crate::document;
-use crate::value::{Marks, Path, PathError, Step, Value, json};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::document;
+use crate::base::value::{Marks, Path, PathError, Step, Value, json};
 
 const VERSION: u64 = 4;
 

@@ -1,5 +1,5 @@
 use super::*;
-use crate::address::InstanceAddress;
+use crate::base::address::InstanceAddress;
 
 const STATE: &str = r#"{
   "version": 4, "terraform_version": "1.15.5", "serial": 3, "lineage": "x",

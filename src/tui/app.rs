@@ -11,16 +11,16 @@ use ratatui::layout::Rect;
 use tui_input::Input;
 
 use super::keys::{Command, Scope};
-use super::overlay::Overlay;
 use super::plans::{Planned, Plans, Source};
 use super::selection::Selection;
 use super::view::{Context, View};
 use super::work::Effect;
-use crate::explain::Place;
-use crate::plan::{Mode, Options};
+use crate::planner::explain::Place;
+use crate::planner::plan::{Mode, Options};
 use crate::report::words::plural;
 use crate::report::{Line, Role};
 use crate::session::{Description, SourceKind};
+use crate::tui::widgets::overlay::Overlay;
 
 /// How often progress is drawn while the screen waits for a plan.
 pub(super) const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
@@ -51,7 +51,7 @@ pub struct App {
     message: Option<Line>,
     /// The plan whose problems the user has put away.
     dismissed: Option<u64>,
-    failure: super::scroll::Pager,
+    failure: crate::tui::widgets::scroll::Pager,
     /// What a click does, as of the last frame.
     buttons: Vec<(Rect, Command)>,
     now: SystemTime,
@@ -70,7 +70,8 @@ impl App {
             SourceKind::SavedPlan(mode) => mode,
             SourceKind::Workspace | SourceKind::Recording => options.mode,
         };
-        let tabs = super::views().into_iter().map(|view| Tab { view, query: Input::default() });
+        let tabs =
+            super::views::all().into_iter().map(|view| Tab { view, query: Input::default() });
         Self {
             description,
             plans: Plans::new(source, options),
@@ -213,7 +214,9 @@ impl App {
             Some(planned) if self.view_is_live() => {
                 self.tab().view.copy().map(|it| planned.shown().mask.text(it))
             }
-            Some(planned) => Some(super::canvas::plain_text(&planned.latest.summary.problems)),
+            Some(planned) => {
+                Some(crate::tui::widgets::canvas::plain_text(&planned.latest.summary.problems))
+            }
             None => None,
         };
         let Some(text) = text else { return self.say("Nothing to copy.") };

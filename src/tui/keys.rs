@@ -2,7 +2,7 @@
 
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
-use crate::plan::Mode;
+use crate::planner::plan::Mode;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Command {

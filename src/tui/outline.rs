@@ -6,8 +6,8 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::Range;
 
 use super::selection::Selection;
-use crate::address::{InstanceKey, ModuleAddress};
-use crate::plan::{Action, Event, Expansion, Instance, OutputChange, Plan};
+use crate::base::address::{InstanceKey, ModuleAddress};
+use crate::planner::plan::{Action, Event, Expansion, Instance, OutputChange, Plan};
 use crate::report::expanded::repetition;
 use crate::report::words::{self, Badge, Counts};
 use crate::report::{Line, Mask, Role};

@@ -8,8 +8,8 @@ use async_trait::async_trait;
 
 use super::view::Shown;
 use super::work::{Derived, Effect, blocking};
-use crate::explain::{Ask, Explanation};
-use crate::plan::{Action, Instance, Mode, Options, Outcome, Plan, Progress, Snapshot};
+use crate::planner::explain::{Ask, Explanation};
+use crate::planner::plan::{Action, Instance, Mode, Options, Outcome, Plan, Progress, Snapshot};
 use crate::report::Mask;
 use crate::session::{Description, Session};
 

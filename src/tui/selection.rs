@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::address::{ModuleAddress, Name, ObjectAddress, ResourceAddress};
+use crate::base::address::{ModuleAddress, Name, ObjectAddress, ResourceAddress};
 use crate::report::compare::Subject;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

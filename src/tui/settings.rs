@@ -10,9 +10,9 @@ use toml::Spanned;
 
 use super::theme::file::{from_toml, names};
 use super::theme::{BUILT_IN, Theme};
-use crate::diagnostic::Diagnostic;
-use crate::limits;
-use crate::source::SourceFile;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::limits;
+use crate::base::source::SourceFile;
 
 pub struct Settings {
     pub theme: Theme,

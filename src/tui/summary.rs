@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use super::plans::is_blank;
-use crate::plan::{CallStatus, Plan};
+use crate::planner::plan::{CallStatus, Plan};
 use crate::report::words::plural;
 use crate::report::{Line, Mask, Role, diagnostics, words};
 

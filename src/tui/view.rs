@@ -6,17 +6,17 @@ use std::time::Duration;
 
 use ratatui::layout::{Position, Rect};
 
-use super::canvas::Canvas;
 use super::keys::{Command, Scope};
 use super::outline::Outline;
-use super::overlay::Overlay;
 use super::plans::Plans;
 use super::selection::Selection;
 use super::summary::Summary;
 use super::work::Effect;
-use crate::explain::Place;
-use crate::plan::Plan;
+use crate::planner::explain::Place;
+use crate::planner::plan::Plan;
 use crate::report::{Line, Mask};
+use crate::tui::widgets::canvas::Canvas;
+use crate::tui::widgets::overlay::Overlay;
 
 /// One tab of the explorer. No method does I/O or slow work: that goes through [`super::work::Derived`].
 pub trait View {

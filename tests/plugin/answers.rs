@@ -2,9 +2,9 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use planscope::base::value::{Type, Value, json};
 use planscope::provider::msgpack;
 use planscope::provider::wire::{self, Protocol};
-use planscope::value::{Type, Value, json};
 use serde_json::{Value as Json, json};
 
 use crate::schema::{THING, strings, thing_type};

@@ -8,8 +8,8 @@
 //! - The function `upper`.
 
 use bytes::Bytes;
+use planscope::base::value::{Type, json};
 use planscope::provider::wire::{self, Protocol};
-use planscope::value::{Type, json};
 use prost::Message;
 
 pub const THING: &str = "test_thing";

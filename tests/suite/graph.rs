@@ -5,7 +5,7 @@ mod stepping;
 #[cfg(unix)]
 mod terminal;
 
-use planscope::plan::{Mode, Plan};
+use planscope::planner::plan::{Mode, Plan};
 use serde_json::json;
 
 use crate::scenario::Scenario;

@@ -7,17 +7,17 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use planscope::address::{
+use planscope::base::address::{
     InstanceAddress, ObjectAddress, ProviderAddress, ProviderSource, ResourceMode,
 };
-use planscope::diagnostic::Diagnostic;
-use planscope::host::Flavor;
+use planscope::base::diagnostic::Diagnostic;
+use planscope::base::host::Flavor;
+use planscope::base::value::{Path, Type, Value, json};
 use planscope::provider::{
     Answer, Handle, ImportKey, Installation, Object, Plugins, Providers, Query, Question,
     RemoteStates, Reply,
 };
 use planscope::state::{RawState, State};
-use planscope::value::{Path, Type, Value, json};
 use serde_json::{Value as Json, json};
 
 use crate::workspace::{Fault, PROVIDER, Workspace};

@@ -4,14 +4,14 @@ mod fake;
 
 use std::sync::Arc;
 
-use planscope::config::{self, CoreVersion, LoadOptions};
-use planscope::diagnostic::has_errors;
-use planscope::host::{Flavor, Host};
-use planscope::plan::{self, Inputs, Instance, Mode, Options, Plan};
+use planscope::base::diagnostic::has_errors;
+use planscope::base::host::{Flavor, Host};
+use planscope::base::value::Value;
+use planscope::base::value::json::encode_plain;
+use planscope::lang::config::{self, CoreVersion, LoadOptions};
+use planscope::planner::plan::{self, Inputs, Instance, Mode, Options, Plan};
 use planscope::provider::Providers;
 use planscope::state::State;
-use planscope::value::Value;
-use planscope::value::json::encode_plain;
 use serde_json::{Value as Json, json};
 
 pub use fake::Fake;
@@ -33,7 +33,10 @@ impl Scenario {
     pub fn new(main_tf: &str) -> Self {
         let cloud = Arc::new(Fake::default());
         let mut runtime = tokio::runtime::Builder::new_multi_thread();
-        runtime.worker_threads(2).enable_all().thread_stack_size(planscope::limits::STACK_BYTES);
+        runtime
+            .worker_threads(2)
+            .enable_all()
+            .thread_stack_size(planscope::base::limits::STACK_BYTES);
         Self {
             files: vec![("main.tf".into(), main_tf.into())],
             resources: Vec::new(),
@@ -58,7 +61,7 @@ impl Scenario {
 
     /// `more` is other fields of the state's instance: `{"status": "tainted"}`, `{"deposed": "0000abcd"}`.
     pub fn stored_with(mut self, address: &str, mut attributes: Json, mut more: Json) -> Self {
-        let parsed: planscope::address::InstanceAddress = address.parse().unwrap();
+        let parsed: planscope::base::address::InstanceAddress = address.parse().unwrap();
         attributes.as_object_mut().unwrap().entry("id").or_insert(address.into());
         let instance = more.as_object_mut().unwrap();
         instance.insert("attributes".into(), attributes);
@@ -94,8 +97,8 @@ impl Scenario {
     }
 
     pub fn stored_output(mut self, name: &str, value: Json) -> Self {
-        let ty = planscope::value::json::decode_plain(&value).unwrap().ty();
-        let ty = planscope::value::json::encode_type(&ty);
+        let ty = planscope::base::value::json::decode_plain(&value).unwrap().ty();
+        let ty = planscope::base::value::json::encode_type(&ty);
         self.outputs.insert(name.into(), json!({"value": value, "type": ty}));
         self
     }
@@ -162,8 +165,9 @@ impl Summary for Plan {
 
     fn errors(&self) -> Vec<String> {
         let errors = self.diagnostics.iter().filter(|it| it.is_error());
-        let place =
-            |span: &planscope::source::Span| format!("{}:{}: ", span.file().name(), span.line());
+        let place = |span: &planscope::base::source::Span| {
+            format!("{}:{}: ", span.file().name(), span.line())
+        };
         errors.map(|it| it.span.as_ref().map(place).unwrap_or_default() + &it.summary).collect()
     }
 

@@ -8,8 +8,8 @@ use crossterm::event::{
     Event as Input, KeyCode, KeyEvent, KeyModifiers, MouseButton, MouseEvent, MouseEventKind,
 };
 use parking_lot::Mutex;
-use planscope::explain::{self, Ask, Circumstances, Explanation};
-use planscope::plan::{CallStatus, Mode, Options, Plan, Progress};
+use planscope::planner::explain::{self, Ask, Circumstances, Explanation};
+use planscope::planner::plan::{CallStatus, Mode, Options, Plan, Progress};
 use planscope::provider::Providers;
 use planscope::session::{Description, SourceKind};
 use planscope::tui::app::{App, Event};
@@ -73,7 +73,7 @@ impl Screen {
             runtime: tokio::runtime::Builder::new_multi_thread()
                 .worker_threads(1)
                 .enable_all()
-                .thread_stack_size(planscope::limits::STACK_BYTES)
+                .thread_stack_size(planscope::base::limits::STACK_BYTES)
                 .build()
                 .unwrap(),
         };

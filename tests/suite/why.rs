@@ -3,8 +3,8 @@
 mod changes;
 mod hidden;
 
-use planscope::explain::{self, Ask, Circumstances, Explanation};
-use planscope::plan::{Mode, Options, Plan};
+use planscope::planner::explain::{self, Ask, Circumstances, Explanation};
+use planscope::planner::plan::{Mode, Options, Plan};
 use planscope::report::why;
 use serde_json::Value as Json;
 

@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use super::{blame, computed, member, optional, with_member};
-use crate::address::ProviderSource;
-use crate::diagnostic::Diagnostic;
+use crate::base::address::ProviderSource;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::schema::Schema;
+use crate::base::value::{Path, Type, Value, json};
 use crate::provider::{Answer, ImportKey, stored};
-use crate::schema::Schema;
 use crate::state::RawState;
-use crate::value::{Path, Type, Value, json};
 
 const TRIGGERS: &str = "triggers_replace";
 

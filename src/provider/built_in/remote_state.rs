@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use super::{blame, computed, member, optional, with_member};
-use crate::diagnostic::Diagnostic;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::schema::{Attribute, Schema};
+use crate::base::value::{Fields, Type, Value};
 use crate::provider::RemoteStates;
-use crate::schema::{Attribute, Schema};
-use crate::value::{Fields, Type, Value};
 
 pub fn schema() -> Arc<Schema> {
     super::schema([

@@ -2,11 +2,11 @@ use parking_lot::Mutex;
 use serde_json::json;
 
 use super::*;
-use crate::address::ProviderAddress;
-use crate::host::Flavor;
+use crate::base::address::ProviderAddress;
+use crate::base::host::Flavor;
+use crate::base::value::{Marks, json};
 use crate::provider::{Installation, Plugins, Providers};
 use crate::state::{RawState, State};
-use crate::value::{Marks, json};
 
 /// The default workspace has a state with this one output.
 struct Output(Mutex<&'static str>);

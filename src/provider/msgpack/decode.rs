@@ -3,8 +3,8 @@ use std::sync::Arc;
 use rmp::Marker;
 
 use super::{IS_NULL, LOWER, MAX_LENGTH, MIN_LENGTH, PREFIX, REFINED, UPPER};
-use crate::limits::NESTING;
-use crate::value::{Fields, Name, Number, PathError, Refinement, Step, Type, Value, json};
+use crate::base::limits::NESTING;
+use crate::base::value::{Fields, Name, Number, PathError, Refinement, Step, Type, Value, json};
 
 type Result<T> = std::result::Result<T, PathError>;
 

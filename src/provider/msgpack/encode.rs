@@ -1,7 +1,7 @@
 use rmp::encode::{self as write, ByteBuf};
 
 use super::{IS_NULL, LOWER, MAX_LENGTH, MIN_LENGTH, PREFIX, REFINED, UPPER};
-use crate::value::{Fields, Kind, Number, PathError, Refinement, Step, Type, Value, json};
+use crate::base::value::{Fields, Kind, Number, PathError, Refinement, Step, Type, Value, json};
 
 /// Providers refuse refinements of more bytes than this.
 const REFINEMENT_BYTES: usize = 1024;

@@ -1,7 +1,7 @@
 use fastrand::Rng;
 
 use super::{decode, encode};
-use crate::value::{Number, Refinement, Type, Value};
+use crate::base::value::{Number, Refinement, Type, Value};
 
 fn random_type(random: &mut Rng, depth: usize) -> Type {
     let members = |random: &mut Rng| -> Vec<Type> {

@@ -7,13 +7,13 @@ use bytes::Bytes;
 use prost::Message;
 
 use super::wire::{self, Protocol};
-use crate::address::ResourceMode;
-use crate::limits::NESTING;
-use crate::schema::{
+use crate::base::address::ResourceMode;
+use crate::base::limits::NESTING;
+use crate::base::schema::{
     Attribute, Block, Capabilities, Function, Identity, NestedBlock, Nesting, Parameter, Schema,
     Schemas,
 };
-use crate::value::{Fields, Name, Type, json};
+use crate::base::value::{Fields, Name, Type, json};
 
 /// A type whose schema can't be decoded counts as absent.
 pub struct Catalog {

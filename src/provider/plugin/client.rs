@@ -9,14 +9,14 @@ use super::catalog::Catalog;
 use super::connection::Connection;
 use super::translate::{self, Codec, diagnostics};
 use super::wire;
-use crate::address::{ProviderSource, ResourceMode};
-use crate::diagnostic::{Diagnostic, Diagnostics, has_errors};
+use crate::base::address::{ProviderSource, ResourceMode};
+use crate::base::diagnostic::{Diagnostic, Diagnostics, has_errors};
+use crate::base::schema::{Schema, Schemas};
+use crate::base::value::{Path, Type, Value};
 use crate::provider::{
     Answer, ImportKey, Listed, Object, Provider, Query, Question, function_error, stored,
 };
-use crate::schema::{Schema, Schemas};
 use crate::state::RawState;
-use crate::value::{Path, Type, Value};
 
 const CAPABILITIES: Option<wire::ClientCapabilities> =
     Some(wire::ClientCapabilities { write_only_attributes: true });

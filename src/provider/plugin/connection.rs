@@ -18,8 +18,8 @@ use tonic_prost::ProstCodec;
 use super::process::Process;
 use super::wire::{self, Protocol};
 use super::{CALL_DEADLINE_VARIABLE, Installation, START_DEADLINE_VARIABLE};
-use crate::address::ProviderSource;
-use crate::diagnostic::Diagnostic;
+use crate::base::address::ProviderSource;
+use crate::base::diagnostic::Diagnostic;
 
 pub const COOKIE: (&str, &str) =
     ("TF_PLUGIN_MAGIC_COOKIE", "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2");

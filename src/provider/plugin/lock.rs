@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 use std::io;
 use std::path::Path;
 
-use crate::address::ProviderSource;
-use crate::diagnostic::Diagnostic;
-use crate::eval;
-use crate::host::{Disk, Files, Flavor};
-use crate::source::{SourceFile, Span};
-use crate::syntax::{self, Block};
-use crate::value::Value;
+use crate::base::address::ProviderSource;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::host::{Disk, Files, Flavor};
+use crate::base::source::{SourceFile, Span};
+use crate::base::value::Value;
+use crate::lang::eval;
+use crate::lang::syntax::{self, Block};
 
 pub const FILE: &str = ".terraform.lock.hcl";
 const INVALID: &str = "Invalid dependency lock file";

@@ -2,11 +2,11 @@
 
 use super::connection::Connection;
 use super::wire;
-use crate::diagnostic::{Diagnostic, Diagnostics, Severity};
+use crate::base::diagnostic::{Diagnostic, Diagnostics, Severity};
+use crate::base::schema::Schema;
+use crate::base::value::{Path, PathError, Step, Type, Value, json};
 use crate::provider::{Object, msgpack};
-use crate::schema::Schema;
 use crate::state::RawState;
-use crate::value::{Path, PathError, Step, Type, Value, json};
 
 /// Encodes and decodes the values of one call, and words the errors.
 pub struct Codec<'a> {

@@ -6,13 +6,13 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::address::{Name, ResourceMode};
-use crate::provider::SchemaTable;
-use crate::schema::{
+use crate::base::address::{Name, ResourceMode};
+use crate::base::schema::{
     Attribute, Block, Capabilities, Function, Identity, NestedBlock, Nesting, Parameter, Schema,
     Schemas,
 };
-use crate::value::{Type, json};
+use crate::base::value::{Type, json};
+use crate::provider::SchemaTable;
 
 /// Passes lookups on, and notes what they find.
 pub struct NotedSchemas {

@@ -6,8 +6,8 @@ use std::ops::Range;
 
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
-use crate::sameness::{fingerprint, is_blank};
-use crate::value::Value;
+use crate::base::equivalence::{fingerprint, is_blank};
+use crate::base::value::Value;
 
 /// A trait that more elements share suggests no partner, and following it would take quadratic time.
 const TELLING: usize = 16;

@@ -1,6 +1,6 @@
+use crate::base::value::{Name, Path, Step};
 use crate::report::mask::is_bare_key;
 use crate::report::{Line, Mask, Role};
-use crate::value::{Name, Path, Step};
 
 /// Where the walk is in a value.
 #[derive(Clone, Default)]

@@ -1,8 +1,8 @@
 //! Inside strings: documents by structure, text by line, and a long line around its change.
 
 use super::{Differ, Difference, Leaf, Place, Versions, align, embedded, has_unknown, same};
+use crate::base::value::Value;
 use crate::report::{Line, Mask, Role};
-use crate::value::Value;
 
 /// Characters that stay on each side of a change in a long line.
 const CONTEXT: usize = 20;

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, HashMap};
 
 use super::Expanded;
-use crate::address::ModuleStep;
-use crate::graph::{Edge, Graph, NodeId, NodeKind};
+use crate::base::address::ModuleStep;
+use crate::planner::graph::{Edge, Graph, NodeId, NodeKind};
 
 /// Every instance of one module can need every instance of another. Past this many edges for one reference, each
 /// keeps only the edge from the instance in the same position.

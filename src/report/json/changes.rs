@@ -4,10 +4,10 @@ use serde_json::{Map, Value as Json, json};
 
 use super::stream::sparse;
 use super::values::{key, known, path, sensitivity, unknowns};
-use crate::host::Flavor;
-use crate::plan::{Action, Goal, Instance, OutputChange, Plan};
+use crate::base::host::Flavor;
+use crate::base::value::Value;
+use crate::planner::plan::{Action, Goal, Instance, OutputChange, Plan};
 use crate::provider::ImportKey;
-use crate::value::Value;
 
 pub fn resources(plan: &Plan) -> impl Iterator<Item = Json> {
     let destroys = plan.options.mode.goal() == Goal::Destroy;

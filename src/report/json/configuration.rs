@@ -5,16 +5,16 @@ use std::collections::{BTreeMap, HashMap};
 use serde_json::{Map, Value as Json, json};
 
 use super::stream::sparse;
-use crate::address::{ProviderSource, Resource, ResourceMode};
-use crate::config::{
+use crate::base::address::{ProviderSource, Resource, ResourceMode};
+use crate::base::schema::{self, Nesting, Schema};
+use crate::base::value::json::encode_plain;
+use crate::base::value::{Name, Path, Step};
+use crate::lang::config::{
     Config, ModuleCall, Output, ProviderName, Repetition, ResourceBlock, Variable,
 };
-use crate::eval::{Reference, Referent, Uses};
-use crate::plan::Plan;
-use crate::schema::{self, Nesting, Schema};
-use crate::syntax::{Body, Expected, Expr, ExprKind};
-use crate::value::json::encode_plain;
-use crate::value::{Name, Path, Step};
+use crate::lang::eval::{Reference, Referent, Uses};
+use crate::lang::syntax::{Body, Expected, Expr, ExprKind};
+use crate::planner::plan::Plan;
 
 pub fn document(root: &Config, plan: &Plan) -> Json {
     let schemas = plan.instances.iter().filter_map(|it| {

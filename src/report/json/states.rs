@@ -8,10 +8,10 @@ use serde_json::{Map, Value as Json, json};
 use super::changes::is_sensitive;
 use super::stream::{Object, sparse};
 use super::values::{key, known, sensitivity};
-use crate::address::ModuleAddress;
-use crate::plan::{Action, Instance, OutputChange, Plan};
-use crate::value::Value;
-use crate::value::json::{encode_plain, encode_type};
+use crate::base::address::ModuleAddress;
+use crate::base::value::Value;
+use crate::base::value::json::{encode_plain, encode_type};
+use crate::planner::plan::{Action, Instance, OutputChange, Plan};
 
 /// Terraform builds this from the changes, so it has no objects in refresh-only or destroy, and none that
 /// `-target` left out.

@@ -5,8 +5,10 @@ use std::io::{self, Write};
 use serde_json::{Value as Json, json};
 
 use super::stream::{sparse, write};
-use crate::address::InstanceKey;
-use crate::plan::{Action, CallStatus, Event, Expansion, InstanceKind, InstanceStep, Plan};
+use crate::base::address::InstanceKey;
+use crate::planner::plan::{
+    Action, CallStatus, Event, Expansion, InstanceKind, InstanceStep, Plan,
+};
 use crate::report::{Mask, Role, hcl, steps, words};
 
 pub fn trace(out: &mut dyn Write, plan: &Plan, mask: &Mask) -> io::Result<()> {
@@ -75,7 +77,7 @@ fn expand(expansion: &Expansion, mask: &Mask) -> Json {
 
 fn instance<'a>(
     step: &InstanceStep,
-    calls: impl IntoIterator<Item = &'a crate::plan::Call>,
+    calls: impl IntoIterator<Item = &'a crate::planner::plan::Call>,
     mask: &Mask,
 ) -> Json {
     let calls = calls.into_iter().map(|call| match call.status {

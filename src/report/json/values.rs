@@ -2,10 +2,10 @@
 
 use serde_json::Value as Json;
 
-use crate::address::InstanceKey;
-use crate::plan::Instance;
-use crate::value::json::encode_plain;
-use crate::value::{Kind, Path, Step, Type, Value};
+use crate::base::address::InstanceKey;
+use crate::base::value::json::encode_plain;
+use crate::base::value::{Kind, Path, Step, Type, Value};
+use crate::planner::plan::Instance;
 
 /// An unknown member is left out, and an unknown element is null so that the others keep their places.
 pub fn known(value: &Value) -> Json {

@@ -3,12 +3,12 @@
 use std::collections::{BTreeSet, HashMap};
 
 use super::secrets::{Builder, Secrets, sounds_secret};
-use crate::config::Module;
-use crate::plan::{Event, Inputs, Plan};
-use crate::sameness::embedded;
-use crate::schema::{Block, NestedBlock, Nesting};
-use crate::syntax::{Body, Expr, ExprKind};
-use crate::value::{Kind, Name, Step, Value};
+use crate::base::equivalence::embedded;
+use crate::base::schema::{Block, NestedBlock, Nesting};
+use crate::base::value::{Kind, Name, Step, Value};
+use crate::lang::config::Module;
+use crate::lang::syntax::{Body, Expr, ExprKind};
+use crate::planner::plan::{Event, Inputs, Plan};
 
 pub fn secrets<'a>(plans: impl IntoIterator<Item = &'a Plan>) -> Secrets {
     let mut found = Gatherer(Builder::default());

@@ -1,9 +1,9 @@
 //! Values as masked HCL literals.
 
 use super::{HIDDEN, Mask, pieces};
-use crate::address::Quoted;
+use crate::base::address::Quoted;
+use crate::base::value::{Kind, Name, Value};
 use crate::report::{Line, Role};
-use crate::value::{Kind, Name, Value};
 
 /// A container no wider than this stays on one line.
 const INLINE_WIDTH: usize = 60;

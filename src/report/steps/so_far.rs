@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use crate::address::ObjectAddress;
-use crate::plan::{Action, Event, InstanceKind, Pass, Plan};
+use crate::base::address::ObjectAddress;
+use crate::planner::plan::{Action, Event, InstanceKind, Pass, Plan};
 use crate::report::words::{self, Counts};
 use crate::report::{Line, Mask, Role};
 

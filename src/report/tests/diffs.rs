@@ -1,9 +1,9 @@
 use serde_json::json;
 
 use super::*;
+use crate::base::value::{Path, Step, Type};
 use crate::report::detail::{Detail, Drift, Show};
 use crate::report::words::{Badge, badges};
-use crate::value::{Path, Step, Type};
 
 fn diff(before: Json, after: Json) -> Vec<String> {
     printed(&update(value(before), value(after)))

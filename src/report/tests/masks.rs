@@ -1,9 +1,9 @@
 use serde_json::json;
 
 use super::*;
+use crate::base::value::Path;
 use crate::report::Role;
 use crate::report::detail::{Detail, Show};
-use crate::value::Path;
 
 fn hiding(text: &str) -> Mask {
     mask_of(&update(secret(text), secret(text)))

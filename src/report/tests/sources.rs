@@ -1,7 +1,7 @@
 use super::*;
-use crate::diagnostic::Diagnostic;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::source::{SourceFile, Span};
 use crate::report::{Role, diagnostics, hcl};
-use crate::source::{SourceFile, Span};
 
 fn span(name: &str, text: &str, part: &str) -> Span {
     let start = text.find(part).expect("the part is in the text");

@@ -1,7 +1,7 @@
 //! What there is to say about a plan, for text and Markdown to lay out.
 
 use super::rows;
-use crate::plan::{Action, CheckStatus, Goal, Instance, Outcome, OutputChange, Plan};
+use crate::planner::plan::{Action, CheckStatus, Goal, Instance, Outcome, OutputChange, Plan};
 use crate::report::diff::{Differ, Difference, Leaf};
 use crate::report::words::{self, Badge};
 use crate::report::{Line, Mask, Role, detail};

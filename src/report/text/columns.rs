@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use super::{Style, write_lines};
-use crate::plan::Plan;
+use crate::planner::plan::Plan;
 use crate::report::compare::{self, Comparison, Row};
 use crate::report::{Line, Mask, Role, diagnostics, words};
 

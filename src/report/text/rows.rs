@@ -1,6 +1,6 @@
 //! A diff's rows as lines, each with its sign in the first column.
 
-use crate::plan::Action;
+use crate::planner::plan::Action;
 use crate::report::diff::{Difference, Leaf};
 use crate::report::{Line, Role, words};
 

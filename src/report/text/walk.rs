@@ -3,8 +3,8 @@
 use std::io::{self, Write};
 
 use super::{Style, write_lines};
-use crate::address::InstanceKey;
-use crate::plan::{Event, Plan, TraceStep};
+use crate::base::address::InstanceKey;
+use crate::planner::plan::{Event, Plan, TraceStep};
 use crate::report::{Line, Mask, Role, hcl, steps, words};
 
 const NAMED_ORPHANS: usize = 20;

@@ -1,4 +1,4 @@
-use crate::plan::{Action, Instance, InstanceKind, Outcome};
+use crate::planner::plan::{Action, Instance, InstanceKind, Outcome};
 use crate::report::diff::{Difference, difference};
 use crate::report::{Line, Role};
 

@@ -1,5 +1,5 @@
 use super::{Badge, action_name, action_role, glyph};
-use crate::plan::{Action, Instance, InstanceKind, Outcome};
+use crate::planner::plan::{Action, Instance, InstanceKind, Outcome};
 use crate::report::{Line, Role};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

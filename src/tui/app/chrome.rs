@@ -6,14 +6,14 @@ use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Margin, Position, Rect};
 
 use super::App;
-use crate::plan::Mode;
+use crate::planner::plan::Mode;
 use crate::report::words::plural;
 use crate::report::{Line, Role};
 use crate::session::SourceKind;
-use crate::tui::canvas::{Canvas, below, cells, clip, row, wrap};
 use crate::tui::keys::{self, Binding, Command, key_of};
-use crate::tui::screens::{self, offers};
 use crate::tui::theme::{Theme, Ui};
+use crate::tui::widgets::canvas::{Canvas, below, cells, clip, row, wrap};
+use crate::tui::widgets::screens::{self, offers};
 
 impl App {
     pub fn draw(&mut self, frame: &mut Frame<'_>, theme: &Theme) {

@@ -1,10 +1,10 @@
 //! The overlays that explain keys, signs and modes.
 
-use crate::plan::{Action, Mode};
+use crate::planner::plan::{Action, Mode};
 use crate::report::{Line, Role, words};
-use crate::tui::canvas::fit;
 use crate::tui::keys::{self, Command, Group, Scope};
-use crate::tui::overlay::Overlay;
+use crate::tui::widgets::canvas::fit;
+use crate::tui::widgets::overlay::Overlay;
 
 /// Two of these fill an overlay on a screen of 80.
 const COLUMN: usize = 37;

@@ -9,8 +9,8 @@ use tui_input::backend::crossterm::to_input_request;
 
 use super::App;
 use crate::tui::keys::{self, Command};
-use crate::tui::overlay::Reaction;
 use crate::tui::view::Gesture;
+use crate::tui::widgets::overlay::Reaction;
 
 /// Characters taken from one paste.
 const LONGEST_PASTE: usize = 500;

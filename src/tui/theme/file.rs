@@ -9,9 +9,9 @@ use serde::de::DeserializeOwned;
 use toml::Spanned;
 
 use super::{BUILT_IN, Slot, Theme, Ui};
-use crate::diagnostic::Diagnostic;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::source::SourceFile;
 use crate::report::Role;
-use crate::source::SourceFile;
 
 const INVALID: &str = "Invalid theme";
 

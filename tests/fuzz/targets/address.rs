@@ -4,7 +4,7 @@
 use std::fmt::{Debug, Display};
 use std::str::FromStr;
 
-use planscope::address::{InstanceAddress, ModuleAddress, ProviderAddress, ResourcePath, Target};
+use planscope::base::address::{InstanceAddress, ModuleAddress, ProviderAddress, ResourcePath, Target};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     check::<Target>(text);

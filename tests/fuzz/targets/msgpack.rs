@@ -4,7 +4,7 @@
 use std::sync::LazyLock;
 
 use planscope::provider::msgpack::{decode, encode};
-use planscope::value::{Type, json};
+use planscope::base::value::{Type, json};
 
 static TYPES: LazyLock<Vec<Type>> = LazyLock::new(|| {
     let types = serde_json::json!([

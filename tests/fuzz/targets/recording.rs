@@ -3,14 +3,14 @@
 
 use std::sync::{Arc, LazyLock};
 
-use planscope::explain::Ask;
+use planscope::planner::explain::Ask;
 use planscope::report::{json, text, why};
 use planscope::session::Session;
 use tokio::runtime::{Builder, Runtime};
 
 static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| {
     let mut builder = Builder::new_multi_thread();
-    builder.enable_all().thread_stack_size(planscope::limits::STACK_BYTES).build().unwrap()
+    builder.enable_all().thread_stack_size(planscope::base::limits::STACK_BYTES).build().unwrap()
 });
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {

@@ -2,8 +2,8 @@
 #![no_main]
 
 use planscope::report::{Mask, diagnostics};
-use planscope::source::SourceFile;
-use planscope::syntax;
+use planscope::base::source::SourceFile;
+use planscope::lang::syntax;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let file = SourceFile::from_bytes("main.tf", bytes);

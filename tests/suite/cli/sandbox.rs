@@ -74,7 +74,7 @@ impl Sandbox {
 
     /// From the working directory.
     pub fn path(&self, name: &str) -> PathBuf {
-        planscope::host::clean(&self.folder.path().join("work").join(name))
+        planscope::base::host::clean(&self.folder.path().join("work").join(name))
     }
 
     pub fn read(&self, name: &str) -> String {

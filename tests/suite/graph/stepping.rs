@@ -1,4 +1,4 @@
-use planscope::plan::Mode;
+use planscope::planner::plan::Mode;
 use planscope::tui::app::Event;
 
 use super::{HUGE, MAIN, SECRET, open, select, selected, shop};

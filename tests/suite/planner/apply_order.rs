@@ -1,6 +1,6 @@
 //! Plans that Terraform refuses because no order could apply them.
 
-use planscope::plan::Mode;
+use planscope::planner::plan::Mode;
 use serde_json::json;
 
 use crate::scenario::{Scenario, Summary};

@@ -1,6 +1,6 @@
 //! A failure names its cause and costs only what depends on it.
 
-use planscope::plan::{Mode, Outcome};
+use planscope::planner::plan::{Mode, Outcome};
 use serde_json::json;
 
 use crate::scenario::{Scenario, Summary};

@@ -1,6 +1,6 @@
 //! `lifecycle`, data reads and marks.
 
-use planscope::plan::{Cause, Mode, Options};
+use planscope::planner::plan::{Cause, Mode, Options};
 use serde_json::json;
 
 use crate::scenario::{Scenario, Summary, attribute};

@@ -1,6 +1,6 @@
 //! The mode reaches every instance.
 
-use planscope::plan::{Action, Event, InstanceKind, Mode, OrphanReason, Pass};
+use planscope::planner::plan::{Action, Event, InstanceKind, Mode, OrphanReason, Pass};
 use serde_json::json;
 
 use crate::scenario::{Scenario, Summary, attribute};

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::num::NonZeroUsize;
 
-use planscope::plan::{Mode, Options, Plan};
+use planscope::planner::plan::{Mode, Options, Plan};
 use serde_json::json;
 
 use crate::scenario::{Scenario, Summary};

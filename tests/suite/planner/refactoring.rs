@@ -1,7 +1,7 @@
 //! `moved`, `import`, `removed` and `-target`.
 
-use planscope::host::Flavor;
-use planscope::plan::{Mode, Options, Plan};
+use planscope::base::host::Flavor;
+use planscope::planner::plan::{Mode, Options, Plan};
 use serde_json::json;
 
 use crate::scenario::{Scenario, Summary};

@@ -1,7 +1,7 @@
 //! What keeps large plans fast, shown by counting and never by a clock. tests/benchmark has the times.
 
-use planscope::plan::{Mode, Options, Plan};
-use planscope::value::Value;
+use planscope::base::value::Value;
+use planscope::planner::plan::{Mode, Options, Plan};
 use serde_json::json;
 
 use crate::scenario::{Scenario, Summary};

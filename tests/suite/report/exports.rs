@@ -1,4 +1,4 @@
-use planscope::plan::{Mode, Plan};
+use planscope::planner::plan::{Mode, Plan};
 use planscope::report::expanded::Expanded;
 use planscope::report::{Mask, export, markdown};
 

@@ -1,4 +1,4 @@
-use planscope::plan::{Mode, Plan};
+use planscope::planner::plan::{Mode, Plan};
 use planscope::report::{Mask, json as print};
 use serde_json::Value as Json;
 

@@ -1,4 +1,4 @@
-use planscope::plan::Mode;
+use planscope::planner::plan::Mode;
 use planscope::report::{Mask, diagnostics, export, hcl, json as print, markdown, steps, text};
 
 use super::*;

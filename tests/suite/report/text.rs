@@ -1,4 +1,4 @@
-use planscope::plan::Mode;
+use planscope::planner::plan::Mode;
 use planscope::report::steps::StateSoFar;
 use planscope::report::{Line, Mask, text};
 

@@ -7,15 +7,15 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use parking_lot::Mutex;
-use planscope::address::{ProviderSource, ResourceMode};
-use planscope::diagnostic::{Diagnostic, Diagnostics};
+use planscope::base::address::{ProviderSource, ResourceMode};
+use planscope::base::diagnostic::{Diagnostic, Diagnostics};
+use planscope::base::schema::{Attribute, Block, NestedBlock, Nesting, Schema, Schemas};
+use planscope::base::value::{Fields, Path, Type, Value, convert, json};
 use planscope::provider::{
     Answer, ImportKey, Launcher, Listed, Provider, Providers, Query, Question, RemoteStates,
     SchemaTable,
 };
-use planscope::schema::{Attribute, Block, NestedBlock, Nesting, Schema, Schemas};
 use planscope::state::{RawState, State};
-use planscope::value::{Fields, Path, Type, Value, convert, json};
 use serde_json::Value as Json;
 use tokio::sync::Barrier;
 

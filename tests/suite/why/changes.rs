@@ -1,7 +1,7 @@
 //! The causes of a change. Each list of labels is whole, so it also says which causes don't apply.
 
-use planscope::config::CoreVersion;
-use planscope::plan::Mode;
+use planscope::lang::config::CoreVersion;
+use planscope::planner::plan::Mode;
 use serde_json::json;
 
 use super::{about, thing};

@@ -2,8 +2,8 @@
 
 use std::sync::atomic::Ordering;
 
-use planscope::config::CoreVersion;
-use planscope::plan::Mode;
+use planscope::lang::config::CoreVersion;
+use planscope::planner::plan::Mode;
 use planscope::report::text::Style;
 use planscope::report::why;
 use serde_json::json;

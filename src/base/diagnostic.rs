@@ -1,0 +1,120 @@
+//! Errors and warnings, as people and the JSON plan get them.
+
+use std::fmt;
+use std::ops::{Deref, DerefMut};
+
+use crate::base::source::Span;
+use crate::base::value::Path;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Severity {
+    Error,
+    Warning,
+}
+
+/// Boxed, so that `Result<T, Diagnostic>` stays small on the evaluator's deep call paths.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Diagnostic(Box<Details>);
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Details {
+    pub severity: Severity,
+    /// A few words, Terraform's where it has the same error, so that a search for them finds help.
+    pub summary: String,
+    pub detail: String,
+    /// The next step.
+    pub hint: Option<String>,
+    pub span: Option<Span>,
+    /// The instance or provider being worked on.
+    pub address: Option<String>,
+    /// The attribute that a provider blames; the planner turns it into a span.
+    pub path: Option<Path>,
+}
+
+impl Diagnostic {
+    pub fn new(severity: Severity, summary: impl Into<String>, detail: impl Into<String>) -> Self {
+        let (summary, detail) = (summary.into(), detail.into());
+        Self(Box::new(Details {
+            severity,
+            summary,
+            detail,
+            hint: None,
+            span: None,
+            address: None,
+            path: None,
+        }))
+    }
+
+    pub fn error(summary: impl Into<String>, detail: impl Into<String>) -> Self {
+        Self::new(Severity::Error, summary, detail)
+    }
+
+    pub fn warning(summary: impl Into<String>, detail: impl Into<String>) -> Self {
+        Self::new(Severity::Warning, summary, detail)
+    }
+
+    /// Gives the diagnostic a place, unless it has one: the innermost place is the most precise.
+    #[must_use]
+    pub fn at(mut self, span: &Span) -> Self {
+        self.span.get_or_insert_with(|| span.clone());
+        self
+    }
+
+    #[must_use]
+    pub fn hint(mut self, hint: impl Into<String>) -> Self {
+        self.hint = Some(hint.into());
+        self
+    }
+
+    /// Names the object being worked on, unless one is named.
+    #[must_use]
+    pub fn about(mut self, address: impl fmt::Display) -> Self {
+        self.address.get_or_insert_with(|| address.to_string());
+        self
+    }
+
+    pub fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+}
+
+impl Deref for Diagnostic {
+    type Target = Details;
+
+    fn deref(&self) -> &Details {
+        &self.0
+    }
+}
+
+impl DerefMut for Diagnostic {
+    fn deref_mut(&mut self) -> &mut Details {
+        &mut self.0
+    }
+}
+
+/// One line, for nesting in another message. People get the full form from `report`.
+impl fmt::Display for Diagnostic {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(span) = &self.span {
+            write!(f, "{span}: ")?;
+        }
+        write!(f, "{}: {}", self.summary, self.detail)
+    }
+}
+
+pub type Diagnostics = Vec<Diagnostic>;
+
+impl From<Diagnostic> for Diagnostics {
+    fn from(diagnostic: Diagnostic) -> Self {
+        vec![diagnostic]
+    }
+}
+
+pub fn has_errors(diagnostics: &[Diagnostic]) -> bool {
+    diagnostics.iter().any(Diagnostic::is_error)
+}
+
+/// `1 object`, `2 objects`.
+pub fn plural(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

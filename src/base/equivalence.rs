@@ -1,0 +1,68 @@
+//! Whether two values differ, and whether the difference means anything. Marks never count.
+
+pub mod embedded;
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use crate::base::value::{Kind, Value};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Difference {
+    None,
+    /// Null against empty, or the same JSON spelled another way.
+    Noise,
+    Real,
+}
+
+/// `None` is a value that is not there at all, such as a key that a map lacks.
+pub fn difference(a: Option<&Value>, b: Option<&Value>) -> Difference {
+    match (a, b) {
+        (None, None) => Difference::None,
+        (Some(a), Some(b)) if same(a, b) => Difference::None,
+        (Some(a), Some(b)) if fingerprint(a) == fingerprint(b) => Difference::Noise,
+        _ => Difference::Real,
+    }
+}
+
+pub fn same(a: &Value, b: &Value) -> bool {
+    if let (Some(a), Some(b)) = (a.fields(), b.fields()) {
+        return a.pairs_with(b, same);
+    }
+    if let (Some(a), Some(b)) = (a.items(), b.items()) {
+        return a.len() == b.len() && a.iter().zip(b).all(|(a, b)| same(a, b));
+    }
+    match (a.kind(), b.kind()) {
+        (Kind::Null(_), Kind::Null(_)) | (Kind::Unknown(..), Kind::Unknown(..)) => true,
+        (a, b) => a == b,
+    }
+}
+
+/// Null, or an empty string or collection.
+pub fn is_blank(value: &Value) -> bool {
+    value.is_null() || value.as_str() == Some("") || matches!(value.length_range(), Some((_, 0)))
+}
+
+/// Equal for values that differ by noise at most.
+pub fn fingerprint(value: &Value) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    match value.kind() {
+        _ if is_blank(value) => {}
+        Kind::Null(_) | Kind::Unknown(..) => "unknown".hash(&mut hasher),
+        Kind::String(text) => match embedded::json(text) {
+            Some(document) => ("json", document).hash(&mut hasher),
+            None => value.kind().hash(&mut hasher),
+        },
+        Kind::Bool(_) | Kind::Number(_) => value.kind().hash(&mut hasher),
+        Kind::List(_, items) | Kind::Set(_, items) | Kind::Tuple(items) => {
+            let mut prints: Vec<u64> = items.iter().map(fingerprint).collect();
+            if matches!(value.kind(), Kind::Set(..)) {
+                prints.sort_unstable();
+            }
+            prints.hash(&mut hasher);
+        }
+        Kind::Map(_, fields) | Kind::Object(fields) => {
+            fields.iter().for_each(|(name, it)| (name, fingerprint(it)).hash(&mut hasher));
+        }
+    }
+    hasher.finish()
+}

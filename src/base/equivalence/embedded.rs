@@ -1,0 +1,73 @@
+//! Documents inside strings.
+
+use crate::base::document::yaml::{Event, Labels, Parser, Style};
+use crate::base::limits::NESTING;
+use crate::base::value::json::decode_plain;
+use crate::base::value::{Number, Type, Value};
+
+/// The object or array that the text spells.
+pub fn json(text: &str) -> Option<Value> {
+    if !text.trim_start().starts_with(['{', '[']) {
+        return None;
+    }
+    decode_plain(&serde_json::from_str(text).ok()?).ok()
+}
+
+/// The mapping or sequence that the text spells, or a tuple of several.
+///
+/// This is not `yamldecode`, which would read `1.10` as `1.1` and hide an edit. For the same reason a document
+/// with anchors, tags or a repeated key is not read at all.
+pub fn yaml(text: &str) -> Option<Value> {
+    if !text.contains('\n') {
+        return None;
+    }
+    // The items so far of each container around these, and whether that container is a mapping.
+    let mut outer: Vec<(Vec<Value>, bool)> = Vec::new();
+    let (mut items, mut parser) = (Vec::new(), Parser::new(text));
+    loop {
+        let event = parser.event().ok()?;
+        match &event {
+            Event::Scalar(text, style, labels) if *labels == Labels::default() => {
+                items.push(scalar(text, *style));
+            }
+            Event::SequenceStart(labels) | Event::MappingStart(labels)
+                if *labels == Labels::default() && outer.len() < NESTING =>
+            {
+                outer.push((std::mem::take(&mut items), matches!(event, Event::MappingStart(_))));
+            }
+            Event::End => {
+                let Some((around, is_mapping)) = outer.pop() else { continue };
+                let inner = std::mem::replace(&mut items, around);
+                items.push(if is_mapping { mapping(&inner)? } else { Value::tuple(inner) });
+            }
+            Event::DocumentStart => {}
+            Event::StreamEnd => break,
+            _ => return None,
+        }
+    }
+    if items.is_empty() || items.iter().any(|document| document.length_range().is_none()) {
+        return None;
+    }
+    if items.len() == 1 { items.pop() } else { Some(Value::tuple(items)) }
+}
+
+fn mapping(keys_and_values: &[Value]) -> Option<Value> {
+    let name = |key: &Value| key.as_str().map_or_else(|| key.to_string(), str::to_owned);
+    let entries = keys_and_values.chunks_exact(2).map(|entry| (name(&entry[0]), entry[1].clone()));
+    Some(Value::object(entries)).filter(|it| it.children().count() * 2 == keys_and_values.len())
+}
+
+fn scalar(text: &str, style: Style) -> Value {
+    match text {
+        _ if style != Style::Plain => Value::string(text),
+        "true" | "false" => Value::from(text == "true"),
+        "null" | "~" | "" => Value::null(Type::Dynamic),
+        _ => {
+            let is_decimal = text.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'.' | b'-'));
+            let number = is_decimal.then(|| Number::parse(text)).flatten();
+            number
+                .filter(|it| it.to_string() == text)
+                .map_or_else(|| Value::string(text), Value::from)
+        }
+    }
+}

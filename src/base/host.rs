@@ -1,0 +1,111 @@
+//! The outside world as the planner sees it. Files and the clock come in only through here, so a recording can
+//! stand in for them.
+
+mod disk;
+mod snapshot;
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub use disk::{Disk, read_bounded};
+pub use snapshot::Snapshot;
+
+#[derive(Clone)]
+pub struct Host {
+    pub files: Arc<dyn Files>,
+    /// The root module's directory, absolute. Relative paths start here.
+    pub root: PathBuf,
+    /// Where the command was started, before `-chdir`: `path.cwd`.
+    pub cwd: PathBuf,
+    pub home: Option<PathBuf>,
+    /// `plantimestamp()`.
+    pub now: jiff::Timestamp,
+    pub flavor: Flavor,
+}
+
+/// Whose language and rules apply.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Flavor {
+    Terraform,
+    OpenTofu,
+}
+
+impl Flavor {
+    /// The command that users type.
+    pub fn program(self) -> &'static str {
+        match self {
+            Self::Terraform => "terraform",
+            Self::OpenTofu => "tofu",
+        }
+    }
+
+    #[must_use]
+    pub fn other(self) -> Self {
+        match self {
+            Self::Terraform => Self::OpenTofu,
+            Self::OpenTofu => Self::Terraform,
+        }
+    }
+
+    /// The host of a provider source that names none.
+    pub fn registry(self) -> &'static str {
+        match self {
+            Self::Terraform => "registry.terraform.io",
+            Self::OpenTofu => "registry.opentofu.org",
+        }
+    }
+}
+
+/// Read-only file access. A relative path starts at the root module's directory, and links are followed.
+pub trait Files: Send + Sync {
+    /// Refuses a file over [`crate::base::limits::FILE_BYTES`].
+    fn read(&self, path: &Path) -> io::Result<Arc<[u8]>>;
+    /// A directory's entries, in byte order of their names.
+    fn list(&self, path: &Path) -> io::Result<Vec<Entry>>;
+    fn kind(&self, path: &Path) -> io::Result<EntryKind>;
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub struct Entry {
+    pub name: String,
+    pub kind: EntryKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum EntryKind {
+    File,
+    Directory,
+    /// A device, a pipe or a broken link.
+    Other,
+}
+
+impl Host {
+    /// A host that holds just these files, with a fixed clock and directory.
+    pub fn in_memory<'a>(files: impl IntoIterator<Item = (&'a str, &'a str)>) -> Self {
+        Self {
+            files: Arc::new(Snapshot::of(files)),
+            root: "/workspace".into(),
+            cwd: "/workspace".into(),
+            home: None,
+            now: jiff::Timestamp::UNIX_EPOCH,
+            flavor: Flavor::Terraform,
+        }
+    }
+}
+
+/// Drops `.` and resolves `..` without asking the file system. The current directory becomes the empty path.
+pub fn clean(path: &Path) -> PathBuf {
+    use std::path::Component::{CurDir, Normal, ParentDir, RootDir};
+    let mut cleaned = PathBuf::new();
+    for part in path.components() {
+        match (part, cleaned.components().next_back()) {
+            (CurDir, _) | (ParentDir, Some(RootDir)) => {}
+            (ParentDir, Some(Normal(_))) => drop(cleaned.pop()),
+            _ => cleaned.push(part),
+        }
+    }
+    cleaned
+}

@@ -1,0 +1,268 @@
+//! The real file system, with a note of all that was asked of it.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use parking_lot::Mutex;
+
+use super::{Entry, EntryKind, Files, Snapshot};
+use crate::base::limits;
+
+/// A larger file is remembered by its size and time, so that hashing many archives does not hold them all.
+const KEPT_BYTES: u64 = 1 << 20;
+
+/// Its notes say what to watch, whether anything has changed, and what a recording must hold.
+pub struct Disk {
+    root: PathBuf,
+    /// The first answer to each request.
+    notes: Mutex<BTreeMap<(PathBuf, Request), Seen>>,
+    /// Which names matter in a listed directory.
+    matters: fn(&str) -> bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Request {
+    Read,
+    List,
+    Kind,
+}
+
+#[derive(Clone, PartialEq)]
+enum Seen {
+    Bytes(Arc<[u8]>),
+    Large(u64, Option<SystemTime>),
+    Entries(Vec<Entry>),
+    Kind(EntryKind),
+    Fault(io::ErrorKind),
+}
+
+impl Disk {
+    pub fn new(root: &Path) -> Self {
+        Self::minding(root, |_| true)
+    }
+
+    /// For a reader that looks at only some names in a directory, so that others come and go unnoticed.
+    pub fn minding(root: &Path, matters: fn(&str) -> bool) -> Self {
+        Self { root: root.into(), notes: Mutex::default(), matters }
+    }
+
+    /// Like [`Files::read`], up to [`limits::DOCUMENT_BYTES`].
+    pub fn read_document(&self, path: &Path) -> io::Result<Arc<[u8]>> {
+        self.read_up_to(path, limits::DOCUMENT_BYTES)
+    }
+
+    /// The paths that would now give another answer than they did.
+    pub fn changes(&self) -> BTreeSet<PathBuf> {
+        let notes = self.notes.lock().clone();
+        let changed =
+            notes.into_iter().filter(|((path, request), seen)| self.look(path, *request) != *seen);
+        changed.map(|((path, _), _)| path).collect()
+    }
+
+    /// Takes these paths as they are now, so that they no longer count as changed.
+    pub fn accept(&self, paths: &BTreeSet<PathBuf>) {
+        for ((path, request), seen) in self.notes.lock().iter_mut() {
+            if paths.contains(path) {
+                *seen = self.look(path, *request);
+            }
+        }
+    }
+
+    /// The directories in which a change to anything noted would show. Editors save by renaming, so watching the
+    /// files themselves would not do.
+    pub fn directories(&self) -> BTreeSet<PathBuf> {
+        let requests: Vec<_> = self.notes.lock().keys().cloned().collect();
+        let mut directories = BTreeSet::new();
+        for (path, request) in requests {
+            let path = self.root.join(path);
+            for path in [fs::canonicalize(&path).ok(), Some(path)].into_iter().flatten() {
+                let mut around = path.ancestors().skip(usize::from(request != Request::List));
+                directories.extend(around.find_map(|it| fs::canonicalize(it).ok()));
+            }
+        }
+        directories
+    }
+
+    /// Adds all that was found to a snapshot.
+    pub fn copy_into(&self, snapshot: &mut Snapshot) -> io::Result<()> {
+        for ((path, _), seen) in self.notes.lock().iter() {
+            match seen {
+                Seen::Bytes(bytes) => snapshot.add_file(path, bytes.clone()),
+                Seen::Large(..) => {
+                    let bytes = read_bounded(&self.root.join(path), limits::FILE_BYTES)?;
+                    snapshot.add_file(path, bytes.into());
+                }
+                Seen::Entries(entries) => snapshot.add_listing(path, entries),
+                Seen::Kind(kind) => snapshot.add_kind(path, *kind),
+                Seen::Fault(_) => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn read_up_to(&self, path: &Path, limit: u64) -> io::Result<Arc<[u8]>> {
+        let full = self.root.join(path);
+        let large = large_file(&full);
+        let read = read_bounded(&full, limit).map(Arc::<[u8]>::from);
+        let seen = large.unwrap_or_else(|| seen(&read, |bytes| Seen::Bytes(bytes.clone())));
+        self.note(path, Request::Read, seen);
+        read
+    }
+
+    fn note(&self, path: &Path, request: Request, seen: Seen) {
+        self.notes.lock().entry((path.into(), request)).or_insert(seen);
+    }
+
+    fn look(&self, path: &Path, request: Request) -> Seen {
+        let full = self.root.join(path);
+        match request {
+            Request::Read => large_file(&full).unwrap_or_else(|| {
+                seen(&read_bounded(&full, KEPT_BYTES), |bytes| Seen::Bytes(bytes[..].into()))
+            }),
+            Request::List => seen(&entries(&full), |entries| self.mattering(entries)),
+            Request::Kind => seen(&kind(&full), |kind| Seen::Kind(*kind)),
+        }
+    }
+
+    fn mattering(&self, entries: &[Entry]) -> Seen {
+        Seen::Entries(entries.iter().filter(|it| (self.matters)(&it.name)).cloned().collect())
+    }
+}
+
+impl Files for Disk {
+    fn read(&self, path: &Path) -> io::Result<Arc<[u8]>> {
+        self.read_up_to(path, limits::FILE_BYTES)
+    }
+
+    fn list(&self, path: &Path) -> io::Result<Vec<Entry>> {
+        let listed = entries(&self.root.join(path));
+        self.note(path, Request::List, seen(&listed, |entries| self.mattering(entries)));
+        listed
+    }
+
+    fn kind(&self, path: &Path) -> io::Result<EntryKind> {
+        let found = kind(&self.root.join(path));
+        self.note(path, Request::Kind, seen(&found, |kind| Seen::Kind(*kind)));
+        found
+    }
+}
+
+/// Reads a whole file, pipe or device, unless it holds more than `limit` bytes.
+pub fn read_bounded(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
+    let too_large = || {
+        let message = format!("it is larger than the limit of {} MiB", limit >> 20);
+        io::Error::new(io::ErrorKind::FileTooLarge, message)
+    };
+    let file = fs::File::open(path)?;
+    let size = file.metadata()?.len();
+    if size > limit {
+        return Err(too_large());
+    }
+    let mut bytes = Vec::with_capacity(size as usize);
+    file.take(limit + 1).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > limit { Err(too_large()) } else { Ok(bytes) }
+}
+
+fn seen<T>(result: &io::Result<T>, found: impl FnOnce(&T) -> Seen) -> Seen {
+    result.as_ref().map_or_else(|error| Seen::Fault(error.kind()), found)
+}
+
+/// A pipe or device is never read just to look at it: that could block, or take its contents away.
+fn large_file(path: &Path) -> Option<Seen> {
+    let metadata = fs::metadata(path).ok()?;
+    match kind_of(&metadata) {
+        EntryKind::Other => Some(Seen::Kind(EntryKind::Other)),
+        EntryKind::File if metadata.len() > KEPT_BYTES => {
+            Some(Seen::Large(metadata.len(), metadata.modified().ok()))
+        }
+        EntryKind::File | EntryKind::Directory => None,
+    }
+}
+
+fn entries(path: &Path) -> io::Result<Vec<Entry>> {
+    let entry = |entry: fs::DirEntry| Entry {
+        name: entry.file_name().to_string_lossy().into_owned(),
+        kind: kind(&entry.path()).unwrap_or(EntryKind::Other),
+    };
+    let mut entries =
+        fs::read_dir(path)?.map(|it| it.map(entry)).collect::<io::Result<Vec<_>>>()?;
+    entries.sort_by(|a, b| a.name.cmp(&b.name));
+    Ok(entries)
+}
+
+fn kind(path: &Path) -> io::Result<EntryKind> {
+    fs::metadata(path).map(|metadata| kind_of(&metadata))
+}
+
+fn kind_of(metadata: &fs::Metadata) -> EntryKind {
+    match metadata.file_type() {
+        it if it.is_file() => EntryKind::File,
+        it if it.is_dir() => EntryKind::Directory,
+        _ => EntryKind::Other,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn changes(disk: &Disk) -> Vec<String> {
+        disk.changes().iter().map(|path| path.display().to_string()).collect()
+    }
+
+    #[test]
+    fn only_what_was_asked_about_counts_as_changed() {
+        let folder = tempfile::tempdir().unwrap();
+        let write = |name: &str, text: &str| fs::write(folder.path().join(name), text).unwrap();
+        write("main.tf", "one");
+        let disk = Disk::minding(folder.path(), |name| name.ends_with(".tf"));
+        disk.read("main.tf".as_ref()).unwrap();
+        disk.list(".".as_ref()).unwrap();
+        disk.kind("later".as_ref()).unwrap_err();
+
+        write("main.tf", "one");
+        write("main.tf.swp", "");
+        assert_eq!(changes(&disk), [""; 0]);
+
+        write("main.tf", "two");
+        write("new.tf", "");
+        write("later", "");
+        assert_eq!(changes(&disk), [".", "later", "main.tf"]);
+        disk.accept(&disk.changes());
+        assert_eq!(changes(&disk), [""; 0]);
+    }
+
+    #[test]
+    fn a_snapshot_answers_as_the_disk_did_through_json() {
+        let folder = tempfile::tempdir().unwrap();
+        let large = vec![0xff; KEPT_BYTES as usize + 1];
+        fs::write(folder.path().join("large"), &large).unwrap();
+        fs::write(folder.path().join("text"), "é\r\n").unwrap();
+        fs::write(folder.path().join("unread"), "secret").unwrap();
+        let disk = Disk::new(folder.path());
+        disk.read("large".as_ref()).unwrap();
+        disk.read("./text".as_ref()).unwrap();
+        let listed = disk.list(".".as_ref()).unwrap();
+
+        let mut snapshot = Snapshot::default();
+        disk.copy_into(&mut snapshot).unwrap();
+        let snapshot: Snapshot =
+            serde_json::from_str(&serde_json::to_string(&snapshot).unwrap()).unwrap();
+        assert_eq!(*snapshot.read("large".as_ref()).unwrap(), *large);
+        assert_eq!(*snapshot.read("text".as_ref()).unwrap(), *"é\r\n".as_bytes());
+        assert_eq!(snapshot.list("".as_ref()).unwrap(), listed);
+        assert!(snapshot.read(&folder.path().join("unread")).is_err());
+    }
+
+    #[test]
+    fn a_file_over_the_limit_is_refused() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        fs::write(&file, "12345").unwrap();
+        assert_eq!(read_bounded(file.path(), 5).unwrap(), b"12345");
+        assert_eq!(read_bounded(file.path(), 4).unwrap_err().kind(), io::ErrorKind::FileTooLarge);
+    }
+}

@@ -1,0 +1,88 @@
+//! What a container holds at any depth, noted when it is built, so that asking never walks a large value.
+
+use std::sync::Arc;
+
+use super::{Kind, Marks, Value};
+
+/// It follows from the value's kind alone, and fits in the padding beside it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[repr(C, packed)]
+pub(super) struct Inside {
+    parts: u32,
+    /// Three flags above the number of levels.
+    bits: u16,
+}
+
+const SENSITIVE: u16 = 1 << 15;
+const EPHEMERAL: u16 = 1 << 14;
+const UNKNOWN: u16 = 1 << 13;
+const LEVELS: u16 = UNKNOWN - 1;
+
+impl Inside {
+    pub fn of<'a>(children: impl Iterator<Item = &'a Value>) -> Self {
+        let (mut parts, mut levels, mut flags) = (0u32, 0, 0);
+        for child in children {
+            let Self { parts: below, bits } = child.inside;
+            let text = child.as_str().map_or(0, |text| (text.len() / 16) as u32);
+            parts = parts.saturating_add(below).saturating_add(1 + text);
+            levels = levels.max((bits & LEVELS) + 1);
+            flags |= (bits & !LEVELS)
+                | (SENSITIVE * u16::from(child.marks.sensitive))
+                | (EPHEMERAL * u16::from(child.marks.ephemeral))
+                | (UNKNOWN * u16::from(!child.is_known()));
+        }
+        Self { parts, bits: flags | levels.min(LEVELS) }
+    }
+
+    pub fn marks(self) -> Marks {
+        Marks { sensitive: self.bits & SENSITIVE != 0, ephemeral: self.bits & EPHEMERAL != 0 }
+    }
+
+    pub fn has_unknown(self) -> bool {
+        self.bits & UNKNOWN != 0
+    }
+}
+
+impl Value {
+    /// How many values it holds, at any depth. Shared text is printed each time, so 16 bytes count as one more.
+    pub fn parts(&self) -> usize {
+        self.inside.parts as usize
+    }
+
+    /// How deep they nest: 0 if it holds none.
+    pub fn levels(&self) -> usize {
+        (self.inside.bits & LEVELS).into()
+    }
+
+    /// Whether both are clones of one container, which shows that they are equal without a look inside.
+    pub fn is_clone_of(&self, other: &Self) -> bool {
+        self.marks == other.marks
+            && match (&self.kind, &other.kind) {
+                (Kind::List(a, x), Kind::List(b, y)) | (Kind::Set(a, x), Kind::Set(b, y)) => {
+                    Arc::ptr_eq(x, y) && a == b
+                }
+                (Kind::Map(a, x), Kind::Map(b, y)) => x.is_clone_of(y) && a == b,
+                (Kind::Tuple(x), Kind::Tuple(y)) => Arc::ptr_eq(x, y),
+                (Kind::Object(x), Kind::Object(y)) => x.is_clone_of(y),
+                _ => false,
+            }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::value::Type;
+
+    #[test]
+    fn a_value_of_a_billion_parts_answers_at_once() {
+        let secret = Value::dynamic().marked(Marks::SENSITIVE);
+        let double = |it: Value, _| Value::tuple([it.clone(), it]);
+        let value = (0..30).fold(secret, double);
+        assert_eq!((value.parts(), value.levels()), ((1 << 31) - 2, 30));
+        assert_eq!((value.deep_marks(), value.is_wholly_known()), (Marks::SENSITIVE, false));
+        let plain = (0..60).fold(Value::null(Type::String), double);
+        assert!(plain.deeply_unmarked().is_clone_of(&plain) && plain.is_wholly_known());
+        assert_eq!(plain.path_marks(), []);
+    }
+}

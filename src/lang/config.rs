@@ -1,0 +1,118 @@
+//! Loads a tree of modules: ordinary files, then override files, merged. Every setting keeps its place.
+
+mod action;
+mod call;
+mod early;
+mod files;
+mod gather;
+mod inputs;
+mod installed;
+mod lifecycle;
+mod merged;
+mod model;
+mod module;
+mod named;
+mod provider;
+mod provisioner;
+mod reader;
+mod refactoring;
+mod resource;
+mod settings;
+#[cfg(test)]
+mod tests;
+mod traversal;
+mod tree;
+mod version;
+mod wiring;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+pub use files::Cache;
+pub use inputs::root_values;
+pub use model::*;
+pub use version::version_satisfies;
+
+use crate::base::address::{ModulePath, Name, ResourcePath};
+use crate::base::diagnostic::Diagnostics;
+use crate::base::host::Host;
+use crate::base::source::Span;
+use crate::base::value::Value;
+
+/// A module where it is called, with the modules that it calls. Calls of one directory share its [`Module`].
+#[derive(Debug)]
+pub struct Config {
+    pub path: ModulePath,
+    /// `path.module`: relative to the root, with `/`.
+    pub directory: String,
+    pub module: Arc<Module>,
+    pub children: BTreeMap<Name, Arc<Config>>,
+}
+
+impl Config {
+    pub fn descendant<'a>(self: &'a Arc<Self>, path: &ModulePath) -> Option<&'a Arc<Config>> {
+        path.names().iter().try_fold(self, |config, name| config.children.get(name))
+    }
+
+    /// This module and all below it, parents first.
+    pub fn all(self: &Arc<Self>) -> Vec<&Arc<Config>> {
+        std::iter::once(self).chain(self.children.values().flat_map(Config::all)).collect()
+    }
+
+    pub fn resource<'a>(
+        self: &'a Arc<Self>,
+        path: &ResourcePath,
+    ) -> Option<&'a Arc<ResourceBlock>> {
+        self.descendant(&path.module)?.module.resources.get(&path.resource)
+    }
+}
+
+pub struct LoadOptions<'a> {
+    pub host: &'a Host,
+    /// Where `init` keeps its things: `.terraform`, or `TF_DATA_DIR`.
+    pub data_dir: PathBuf,
+    /// Asked only if some module has a `required_version`, since it may have to run a program.
+    pub core_version: &'a dyn Fn() -> CoreVersion,
+    /// For module sources that use variables.
+    pub assignments: &'a [Assignment],
+}
+
+/// The version that `required_version` is held against.
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub struct CoreVersion {
+    pub version: String,
+    /// Completes "The version comes from …".
+    pub origin: String,
+}
+
+/// Gives what could be read, and all that is wrong with it. An unmet `required_version` is reported alone.
+pub fn load(options: &LoadOptions<'_>) -> (Option<Arc<Config>>, Diagnostics) {
+    reload(options, &Cache::default())
+}
+
+/// Like [`load`], but parses only the files that differ from those in the cache.
+pub fn reload(options: &LoadOptions<'_>, cache: &Cache) -> (Option<Arc<Config>>, Diagnostics) {
+    tree::load(options, cache)
+}
+
+/// A value for a root variable from outside the configuration.
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Assignment {
+    /// `TF_VAR_name`
+    Environment { name: String, text: String },
+    /// `-var`
+    Flag { name: String, text: String },
+    /// `-var-file`
+    File(PathBuf),
+}
+
+/// A root variable's value as given, before conversion, defaults and marks.
+#[derive(Clone, Debug)]
+pub struct InputValue {
+    pub value: Value,
+    /// Completes "set by …": `terraform.tfvars`, `-var`, `TF_VAR_region`.
+    pub origin: String,
+    pub span: Option<Span>,
+}

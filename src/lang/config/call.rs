@@ -1,0 +1,97 @@
+//! `module` blocks.
+
+use std::collections::BTreeMap;
+
+use super::reader::{Group, Reader, Shape};
+use super::{ModuleCall, ProviderChoice, ProviderName};
+use crate::base::address::Name;
+use crate::base::host::Flavor;
+use crate::base::source::Spanned;
+use crate::lang::eval;
+use crate::lang::syntax::{self, Content, Expr, ExprKind};
+
+const CALL: Shape = Shape {
+    arguments: &[
+        "source",
+        "version",
+        "count",
+        "for_each",
+        "depends_on",
+        "providers",
+        "ignore_nested_deprecations",
+    ],
+    blocks: &[("_", 0), ("lifecycle", 0), ("locals", 0), ("provider", 1)],
+    only: &[("ignore_nested_deprecations", Flavor::Terraform)],
+};
+
+/// Whether a module block takes the name for itself, so that no variable can have it.
+pub fn is_meta_argument(name: &str, flavor: Flavor) -> bool {
+    CALL.expect(name, flavor).is_some()
+}
+
+impl ModuleCall {
+    /// Whether the source or version depends on where the module that holds this call is called from.
+    pub(super) fn is_variable(&self) -> bool {
+        std::iter::once(&self.source_expr)
+            .chain(&self.version_expr)
+            .any(|it| eval::constant(it).is_err())
+    }
+}
+
+impl Reader {
+    /// The source and version are filled in when the call is followed.
+    pub fn module_call(&mut self, name: Name, group: &Group) -> Option<ModuleCall> {
+        let (layers, body) = self.partial_layers(group, &CALL);
+        self.reserved(&layers, "module", &["locals", "provider"]);
+        if self.flavor == Flavor::Terraform {
+            self.reserved(&layers, "module", &["lifecycle"]);
+        }
+        self.last_flag(&layers, "ignore_nested_deprecations");
+        let enabled: Vec<_> = layers.contents().map(|content| self.enabled(content)).collect();
+        self.required(&group.base, &layers.base, "source");
+        let source = layers.last("source")?;
+        let providers = layers.all("providers").map(|it| self.passed_providers(it));
+        Some(ModuleCall {
+            name,
+            providers: providers.filter(|it| !it.is_empty()).last().unwrap_or_default(),
+            source: Spanned { value: String::new(), span: source.span.clone() },
+            version: None,
+            source_expr: source.clone(),
+            version_expr: layers.last("version").cloned(),
+            repetition: self.repetition(&layers, &enabled),
+            depends_on: self.depends_on(&layers),
+            arguments: self.arguments(&body),
+            header: group.base.header.clone(),
+            spans: group.spans(),
+            brace: body.span,
+        })
+    }
+
+    fn enabled(&mut self, content: &Content<'_>) -> Option<Expr> {
+        let block =
+            self.single(content, "lifecycle").filter(|_| self.flavor == Flavor::OpenTofu)?;
+        Some(self.content(&block.body, &Shape::of(&["enabled"])).attribute("enabled")?.expr.clone())
+    }
+
+    fn passed_providers(&mut self, map: &Expr) -> BTreeMap<ProviderName, Spanned<ProviderChoice>> {
+        let mut passed = BTreeMap::new();
+        let ExprKind::Object(pairs) = &map.kind else {
+            self.error(&map.span, "Invalid expression", "A map written out in { } is required.");
+            return passed;
+        };
+        for (key, value) in pairs {
+            // An object's key is read as text, and this one is a reference.
+            let reference = match key.span.file().is_json() {
+                true => Some(key.clone()),
+                false => self.keep(syntax::parse_at(key.span.text(), &key.span)),
+            };
+            let inner = reference.and_then(|it| self.provider_choice(&it));
+            let (Some(inner), Some(outer)) = (inner, self.provider_choice(value)) else { continue };
+            let choice = Spanned { value: outer, span: key.span.to(&value.span) };
+            if let Some(first) = passed.insert(inner.name, choice) {
+                self.duplicate("Duplicate provider address", &first.span, &key.span);
+            }
+        }
+        passed
+    }
+}

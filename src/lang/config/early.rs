@@ -1,0 +1,172 @@
+//! Evaluates what must be known before any module is loaded: sources, versions and `const` variables.
+
+use std::cell::{Cell, OnceCell, RefCell};
+use std::collections::{BTreeMap, HashMap};
+
+use super::version::Constraint;
+use super::{InputValue, LoadOptions, Module, ModuleCall, Variable, inputs};
+use crate::base::address::Name;
+use crate::base::diagnostic::{Diagnostic, Diagnostics};
+use crate::base::host::{Flavor, Host};
+use crate::base::limits::MODULE_DEPTH;
+use crate::base::source::Spanned;
+use crate::base::value::{Type, Value, convert};
+use crate::lang::eval::{self, PathKind, ProviderFunction, Reference, Referent, Scope};
+use crate::lang::syntax::Expr;
+
+/// One module where it is called. It knows variables, locals and paths, and works them out only when asked.
+pub struct Early<'a> {
+    options: &'a LoadOptions<'a>,
+    module: &'a Module,
+    directory: &'a str,
+    caller: Option<(&'a Early<'a>, &'a ModuleCall)>,
+    root_values: OnceCell<(BTreeMap<Name, InputValue>, Diagnostics)>,
+    known: RefCell<HashMap<Referent, Value>>,
+    depth: Cell<usize>,
+}
+
+impl<'a> Early<'a> {
+    pub fn new(
+        options: &'a LoadOptions<'a>,
+        module: &'a Module,
+        directory: &'a str,
+        caller: Option<(&'a Early<'a>, &'a ModuleCall)>,
+    ) -> Self {
+        let (root_values, known, depth) = Default::default();
+        Self { options, module, directory, caller, root_values, known, depth }
+    }
+
+    /// The call with its source and version filled in.
+    pub fn resolve(&self, call: &ModuleCall) -> Result<ModuleCall, Diagnostic> {
+        let invalid = |summary, expr: &Expr| {
+            Diagnostic::error(summary, "A string is required.").at(&expr.span)
+        };
+        let source = self.text(&call.source_expr, "Invalid module source")?;
+        let source = source.ok_or_else(|| invalid("Invalid module source", &call.source_expr))?;
+        let version =
+            call.version_expr.as_ref().map(|it| self.text(it, "Invalid version constraint"));
+        let version = version.transpose()?.flatten();
+        if let Some(Spanned { value, span }) = &version {
+            Constraint::parse(value).map_err(|error| error.at(span))?;
+        }
+        Ok(ModuleCall { source, version, ..call.clone() })
+    }
+
+    /// `None` for null.
+    fn text(&self, expr: &Expr, summary: &str) -> Result<Option<Spanned<String>>, Diagnostic> {
+        let invalid = |detail: &str| Diagnostic::error(summary, detail).at(&expr.span);
+        let value = eval::evaluate(expr, self).map_err(|error| match &*error.summary {
+            NOT_CONSTANT => invalid(&error.detail),
+            _ => error,
+        })?;
+        let value = convert(&value, &Type::String).map_err(|_| invalid("A string is required."))?;
+        if !value.is_known() || !value.marks().is_empty() {
+            return Err(invalid("This must be known before planning, and not be sensitive."));
+        }
+        Ok(value.as_str().map(|text| Spanned { value: text.to_owned(), span: expr.span.clone() }))
+    }
+
+    /// Terraform wants every `const` variable known, whether or not a source uses it.
+    pub fn unknown_constants(&self) -> Diagnostics {
+        let Some((caller, call)) = self.caller else { return Vec::new() };
+        let constants = self.module.variables.values().filter(|it| it.is_const);
+        let failures = constants.filter_map(|variable| {
+            let expr = &call.arguments.get(&variable.name)?.expr;
+            let error =
+                eval::evaluate(expr, caller).err().filter(|it| it.summary == NOT_CONSTANT)?;
+            Some(Diagnostic::error("Const variables must be known", &error.detail).at(&expr.span))
+        });
+        failures.collect()
+    }
+
+    fn work_out(&self, referent: &Referent) -> Result<Value, Diagnostic> {
+        let undeclared = |what| {
+            Diagnostic::error(
+                format!("Reference to undeclared {what}"),
+                format!("This module has no {referent}."),
+            )
+        };
+        match referent {
+            Referent::Variable(name) => self.variable(
+                self.module.variables.get(name).ok_or_else(|| undeclared("input variable"))?,
+            ),
+            Referent::Local(name) => eval::evaluate(
+                &self.module.locals.get(name).ok_or_else(|| undeclared("local value"))?.expr,
+                self,
+            ),
+            Referent::Path(PathKind::Module) => Ok(self.directory.into()),
+            Referent::Path(PathKind::Root) => Ok(".".into()),
+            Referent::Path(PathKind::Cwd) => {
+                Ok(Value::string(self.options.host.cwd.to_string_lossy()))
+            }
+            _ => Err(not_constant(format!("{referent} is not known while modules are loaded."))),
+        }
+    }
+
+    fn variable(&self, variable: &Variable) -> Result<Value, Diagnostic> {
+        let name = &variable.name;
+        if self.options.host.flavor == Flavor::Terraform && !variable.is_const {
+            return Err(not_constant(format!("var.{name} needs const = true to be used here.")));
+        }
+        if variable.sensitive || variable.ephemeral {
+            return Err(not_constant(format!(
+                "var.{name} is sensitive or ephemeral, so it can't be used here."
+            )));
+        }
+        let given = match self.caller {
+            Some((caller, call)) => {
+                call.arguments.get(name).map(|it| eval::evaluate(&it.expr, caller)).transpose()?
+            }
+            None => self.root_value(name)?,
+        };
+        let given = given.filter(|value| variable.nullable || !value.is_null());
+        let value =
+            given.or_else(|| variable.default.clone()).ok_or_else(|| inputs::missing(variable))?;
+        let Some(constraint) = &variable.constraint else { return Ok(value) };
+        constraint.apply(&value).map_err(|error| {
+            let detail = format!("The value of var.{name} does not fit its type: {error}.");
+            Diagnostic::error("Invalid value for input variable", detail).at(&variable.header)
+        })
+    }
+
+    fn root_value(&self, name: &Name) -> Result<Option<Value>, Diagnostic> {
+        let LoadOptions { host, assignments, .. } = self.options;
+        let (values, diagnostics) =
+            self.root_values.get_or_init(|| inputs::root_values(self.module, assignments, host));
+        match (values.get(name), diagnostics.iter().find(|it| it.is_error())) {
+            (None, Some(error)) => Err(error.clone()),
+            (given, _) => Ok(given.map(|it| it.value.clone())),
+        }
+    }
+}
+
+impl Scope for Early<'_> {
+    fn lookup(&self, Reference { referent, span, .. }: &Reference) -> Result<Value, Diagnostic> {
+        if let Some(value) = self.known.borrow().get(referent) {
+            return Ok(value.clone());
+        }
+        if self.depth.get() >= MODULE_DEPTH {
+            let detail =
+                format!("{referent} depends on itself, or on too long a chain of local values.");
+            return Err(Diagnostic::error("Cycle", detail).at(span));
+        }
+        self.depth.update(|depth| depth + 1);
+        let value = self.work_out(referent);
+        self.depth.update(|depth| depth - 1);
+        value.inspect(|value| drop(self.known.borrow_mut().insert(referent.clone(), value.clone())))
+    }
+
+    fn host(&self) -> Option<&Host> {
+        Some(self.options.host)
+    }
+
+    fn provider_function(&self, _: &str, _: &str) -> Result<ProviderFunction<'_>, Diagnostic> {
+        Err(not_constant("A provider's functions can't be called while modules are loaded.".into()))
+    }
+}
+
+const NOT_CONSTANT: &str = "Value not known yet";
+
+fn not_constant(detail: String) -> Diagnostic {
+    Diagnostic::error(NOT_CONSTANT, detail)
+}

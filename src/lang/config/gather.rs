@@ -1,0 +1,189 @@
+//! Sorts a module's top-level blocks by what they declare, and pairs each override with its base.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::reader::{Group, Reader, Shape};
+use super::{Check, ProviderName};
+use crate::base::address::{Name, Resource, ResourceMode};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::host::Flavor;
+use crate::base::source::Span;
+use crate::lang::syntax::{Attribute, Block, Body};
+
+const FILE: Shape = Shape {
+    arguments: &[],
+    blocks: &[
+        ("terraform", 0),
+        ("required_providers", 0),
+        ("provider", 1),
+        ("variable", 1),
+        ("locals", 0),
+        ("output", 1),
+        ("module", 1),
+        ("resource", 2),
+        ("data", 2),
+        ("ephemeral", 2),
+        ("action", 2),
+        ("check", 1),
+        ("moved", 0),
+        ("import", 0),
+        ("removed", 0),
+    ],
+    only: &[("action", Flavor::Terraform)],
+};
+
+const CHECK: Shape = Shape { arguments: &[], blocks: &[("data", 2), ("assert", 0)], only: &[] };
+
+#[derive(Default)]
+pub struct Gathered {
+    pub providers: BTreeMap<ProviderName, Group>,
+    pub variables: BTreeMap<Name, Group>,
+    pub locals: BTreeMap<Name, Arc<Attribute>>,
+    pub outputs: BTreeMap<Name, Group>,
+    pub calls: BTreeMap<Name, Group>,
+    pub resources: BTreeMap<Resource, Group>,
+    pub actions: BTreeMap<(Name, Name), Group>,
+    pub checks: BTreeMap<Name, Arc<Check>>,
+    /// `moved`, `import` and `removed`, in order.
+    pub refactorings: Vec<Block>,
+}
+
+impl Gathered {
+    /// Gives back the file's `terraform` blocks.
+    pub fn add_file(&mut self, reader: &mut Reader, body: &Body, is_override: bool) -> Vec<Block> {
+        let mut settings = Vec::new();
+        for block in reader.content(body, &FILE).blocks {
+            match &*block.kind {
+                "terraform" => settings.push(block.into_owned()),
+                _ => self.add(&mut Placing { reader, is_override }, block.into_owned()),
+            }
+        }
+        settings
+    }
+
+    fn add(&mut self, placing: &mut Placing<'_>, block: Block) {
+        let reader = &mut *placing.reader;
+        match &*block.kind {
+            "provider" => {
+                let name = reader.provider_block_name(&block);
+                // The default configuration exists without a block, so it can always be overridden.
+                placing.is_override &= name.alias.is_some() || self.providers.contains_key(&name);
+                placing.place(&mut self.providers, name, block);
+            }
+            "variable" => {
+                let name = reader.label(&block, 0, "variable name");
+                placing.place(&mut self.variables, name, block);
+            }
+            "output" => {
+                let name = reader.label(&block, 0, "output name");
+                placing.place(&mut self.outputs, name, block);
+            }
+            "module" => {
+                let name = reader.label(&block, 0, "module instance name");
+                placing.place(&mut self.calls, name, block);
+            }
+            "resource" | "data" | "ephemeral" => drop(self.add_resource(placing, block)),
+            "action" => {
+                let key = (
+                    reader.label(&block, 0, "action type name"),
+                    reader.label(&block, 1, "action name"),
+                );
+                placing.place(&mut self.actions, key, block);
+            }
+            "locals" => self.add_locals(placing, &block),
+            "required_providers" => {
+                let detail = "required_providers belongs inside a terraform block.";
+                reader.error(&block.header, "Invalid required_providers block", detail);
+            }
+            // Terraform passes over it without a word.
+            "removed" if placing.is_override && reader.flavor == Flavor::Terraform => {}
+            _ if placing.is_override => reader.refuse_override(&block),
+            "check" => self.add_check(placing, &block),
+            _ => self.refactorings.push(block),
+        }
+    }
+
+    fn add_resource(&mut self, placing: &mut Placing<'_>, block: Block) -> Resource {
+        let mode = ResourceMode::from_name(&block.kind).unwrap_or(ResourceMode::Managed);
+        let type_name = placing.reader.label(&block, 0, "resource type name");
+        let name = placing.reader.label(&block, 1, "resource name");
+        let resource = Resource { mode, type_name, name };
+        placing.place(&mut self.resources, resource.clone(), block);
+        resource
+    }
+
+    fn add_locals(&mut self, placing: &mut Placing<'_>, block: &Block) {
+        for (name, local) in placing.reader.arguments(&block.body) {
+            match (self.locals.get(&name), placing.is_override) {
+                (Some(first), false) => {
+                    placing.reader.duplicate(
+                        "Duplicate local value definition",
+                        &first.span,
+                        &local.span,
+                    );
+                }
+                (None, true) => placing.no_base("base local value definition to", &local.span),
+                _ => drop(self.locals.insert(name, local.into())),
+            }
+        }
+    }
+
+    fn add_check(&mut self, placing: &mut Placing<'_>, block: &Block) {
+        let reader = &mut *placing.reader;
+        let name = reader.label(block, 0, "check block name");
+        let content = reader.content(&block.body, &CHECK);
+        let asserts = reader.conditions(&content, "assert");
+        if content.blocks_of("assert").next().is_none() {
+            reader.error(&block.header, "Zero assert blocks", "A check needs an assert block.");
+        }
+        if let Some(first) = self.checks.get(&name) {
+            let summary = format!("Duplicate check {name:?} configuration");
+            return reader.duplicate(summary, &first.header, &block.header);
+        }
+        let data = reader.single(&content, "data").map(|it| self.add_resource(placing, it.clone()));
+        let check = Check { name: name.clone(), data, asserts, header: block.header.clone() };
+        self.checks.insert(name, check.into());
+    }
+}
+
+struct Placing<'a> {
+    reader: &'a mut Reader,
+    is_override: bool,
+}
+
+impl Placing<'_> {
+    fn place<K: Ord>(&mut self, groups: &mut BTreeMap<K, Group>, key: K, block: Block) {
+        match (groups.get_mut(&key), self.is_override) {
+            (None, false) => drop(groups.insert(key, Group { base: block, overrides: Vec::new() })),
+            (Some(group), true) => group.overrides.push(block),
+            (Some(group), false) => {
+                let summary = format!("Duplicate {}", nouns(&block).0);
+                self.reader.duplicate(summary, &group.base.header, &block.header);
+            }
+            (None, true) => self.no_base(nouns(&block).1, &block.header),
+        }
+    }
+
+    fn no_base(&mut self, words: &str, span: &Span) {
+        let detail = "An override file can change only what an ordinary file declares.";
+        let error = Diagnostic::error(format!("Missing {words} override"), detail).at(span);
+        self.reader
+            .diagnostics
+            .push(error.hint("Check the name, or move this to an ordinary file."));
+    }
+}
+
+/// How Terraform's summaries name a block that is repeated, and one that has no base.
+fn nouns(block: &Block) -> (String, &'static str) {
+    let type_name = block.labels.first().map_or("", |label| &label.value);
+    let typed = || format!("{} {type_name:?} configuration", block.kind);
+    match &*block.kind {
+        "provider" => ("provider configuration".into(), "base provider configuration for"),
+        "variable" => ("variable declaration".into(), "base variable declaration to"),
+        "output" => ("output definition".into(), "base output definition to"),
+        "module" => ("module call".into(), "module call to"),
+        "data" => (typed(), "data resource to"),
+        _ => (typed(), "resource to"),
+    }
+}

@@ -1,0 +1,162 @@
+//! Values for the root module's variables: the environment, variable files and flags.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use super::files::{Parsed, unreadable};
+use super::reader::{Reader, constant};
+use super::{Assignment, InputValue, Module, Variable};
+use crate::base::address::Name;
+use crate::base::diagnostic::{Diagnostic, Diagnostics, has_errors};
+use crate::base::host::{EntryKind, Host};
+use crate::base::source::SourceFile;
+use crate::base::value::Value;
+use crate::lang::eval;
+use crate::lang::syntax::{self, Expr};
+
+/// Applies Terraform's precedence to the assignments and the automatic variable files. A required variable
+/// without a value is an error here.
+pub fn root_values(
+    root: &Module,
+    assignments: &[Assignment],
+    host: &Host,
+) -> (BTreeMap<Name, InputValue>, Diagnostics) {
+    let mut inputs =
+        Inputs { root, host, given: BTreeMap::new(), reader: Reader::new(host.flavor) };
+    let (environment, flags): (Vec<_>, Vec<_>) =
+        assignments.iter().partition(|it| matches!(it, Assignment::Environment { .. }));
+    let automatic = automatic_files(host);
+    for assignment in environment.into_iter().chain(&automatic).chain(flags) {
+        inputs.add(assignment);
+    }
+
+    let Inputs { given, mut reader, .. } = inputs;
+    // A file that can't be read may well hold the missing values.
+    let all_read = !has_errors(&reader.diagnostics);
+    let mut values = BTreeMap::new();
+    for (name, variable) in &root.variables {
+        match given.get(name) {
+            Some(given) => {
+                values.extend(reader.keep(given.value(variable)).map(|it| (name.clone(), it)))
+            }
+            None if variable.default.is_none() && all_read => {
+                reader.diagnostics.push(missing(variable))
+            }
+            None => {}
+        }
+    }
+    (values, reader.diagnostics)
+}
+
+pub(super) fn missing(Variable { name, header, .. }: &Variable) -> Diagnostic {
+    let detail = format!("The variable {name:?} has no default, and nothing sets it.");
+    Diagnostic::error("No value for required variable", detail)
+        .at(header)
+        .hint(format!("Set it with -var, -var-file or TF_VAR_{name}."))
+}
+
+/// Weakest first.
+fn automatic_files(host: &Host) -> Vec<Assignment> {
+    let entries = host.files.list(Path::new(".")).unwrap_or_default();
+    let names = entries.iter().filter(|it| it.kind != EntryKind::Directory).map(|it| &it.name);
+    let native = |name: &str| name.strip_suffix(".json").unwrap_or(name).to_owned();
+    let default = names.clone().filter(|name| native(name) == "terraform.tfvars");
+    let auto = names.filter(|name| native(name).ends_with(".auto.tfvars"));
+    default.chain(auto).map(|name| Assignment::File(name.into())).collect()
+}
+
+struct Inputs<'a> {
+    root: &'a Module,
+    host: &'a Host,
+    /// Only the value that wins is evaluated, so a fault in a weaker one is no error.
+    given: BTreeMap<Name, Given>,
+    reader: Reader,
+}
+
+enum Given {
+    Text { text: String, origin: String },
+    InFile(Expr),
+}
+
+impl Inputs<'_> {
+    fn add(&mut self, assignment: &Assignment) {
+        let (name, text, origin) = match assignment {
+            Assignment::File(path) => return self.add_file(path),
+            Assignment::Environment { name, text } => (name, text, format!("TF_VAR_{name}")),
+            Assignment::Flag { name, .. } if !self.root.variables.contains_key(&**name) => {
+                let detail =
+                    format!("-var sets {name:?}, but the root module has no such variable.");
+                let error = Diagnostic::error("Value for undeclared variable", detail);
+                return self.reader.diagnostics.push(self.with_hint(error, name));
+            }
+            Assignment::Flag { name, text } => (name, text, "-var".to_owned()),
+        };
+        self.given.insert(name.as_str().into(), Given::Text { text: text.clone(), origin });
+    }
+
+    fn add_file(&mut self, path: &Path) {
+        let file = path.to_string_lossy();
+        let bytes = self.host.files.read(path).map_err(|error| unreadable(&file, &error));
+        let Some(parsed) = self.reader.keep(bytes).map(|it| Parsed::new(&file, it)) else { return };
+        self.reader.diagnostics.extend(parsed.warning());
+        let Some(body) = self.reader.keep(parsed.body) else { return };
+        if let Some(block) = body.loose_content().blocks_of("variable").next() {
+            let detail = "A variable file only sets values, as name = value. Declare variables in a .tf file.";
+            return self.reader.error(
+                &block.header,
+                "Variable declaration in .tfvars file",
+                detail,
+            );
+        }
+        for (name, attribute) in self.reader.arguments(&body) {
+            if !self.root.variables.contains_key(&name) {
+                // Without a span, since the excerpt would show a value that nothing marks as sensitive.
+                let detail = format!(
+                    "{} sets {name:?}, but the root module has no such variable.",
+                    attribute.span
+                );
+                let warning = Diagnostic::warning("Value for undeclared variable", detail);
+                self.reader.diagnostics.push(self.with_hint(warning, &name));
+            }
+            self.given.insert(name, Given::InFile(attribute.expr));
+        }
+    }
+
+    fn with_hint(&self, undeclared: Diagnostic, name: &str) -> Diagnostic {
+        let undeclared = undeclared.hint("Declare it in a variable block, or remove the value.");
+        eval::suggest(undeclared, name, self.root.variables.keys())
+    }
+}
+
+impl Given {
+    fn value(&self, variable: &Variable) -> Result<InputValue, Diagnostic> {
+        match self {
+            Self::InFile(expr) => {
+                let origin = expr.span.file().name().to_owned();
+                Ok(InputValue { value: constant(expr)?, origin, span: Some(expr.span.clone()) })
+            }
+            Self::Text { text, origin } => Ok(InputValue {
+                value: from_text(text, origin, variable)?,
+                origin: origin.clone(),
+                span: None,
+            }),
+        }
+    }
+}
+
+/// Text is taken as it is, unless the variable's type needs more than a string can say.
+fn from_text(text: &str, origin: &str, variable: &Variable) -> Result<Value, Diagnostic> {
+    if variable.constraint.as_ref().is_none_or(|it| it.ty.is_primitive()) {
+        return Ok(Value::string(text));
+    }
+    let file = SourceFile::new(format!("<value for var.{}>", variable.name), text);
+    syntax::parse_expression(&file).and_then(|expr| eval::constant(&expr)).map_err(|mut error| {
+        if variable.sensitive || variable.ephemeral {
+            let detail = format!("The value of var.{} is not a valid constant.", variable.name);
+            error = Diagnostic::error(&error.summary, detail);
+        }
+        error.hint(format!(
+            r#"{origin} takes HCL for this variable, such as ["a", "b"]. In a shell, put it in single quotes."#
+        ))
+    })
+}

@@ -1,0 +1,196 @@
+//! Where a module's source leads: to a local directory, or to what `init` installed.
+
+use std::collections::HashMap;
+use std::io;
+use std::path::Path;
+
+use percent_encoding::percent_decode_str;
+use serde::Deserialize;
+
+use super::version::module_satisfies;
+use super::{LoadOptions, ModuleCall};
+use crate::base::address::ModulePath;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::host::{self, Flavor};
+
+/// `.terraform/modules/modules.json`
+pub struct Manifest {
+    /// By the names of the calls, joined with dots. The error says why the file is unusable.
+    records: Result<HashMap<String, Record>, String>,
+    flavor: Flavor,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Record {
+    key: String,
+    source: String,
+    #[serde(default)]
+    version: String,
+    dir: String,
+}
+
+pub struct Location {
+    pub directory: String,
+    /// Whether `init` saw this call and all above it as they are now.
+    pub is_recorded: bool,
+}
+
+impl Manifest {
+    pub fn read(options: &LoadOptions<'_>) -> Self {
+        #[derive(Deserialize)]
+        struct File {
+            #[serde(rename = "Modules")]
+            modules: Option<Vec<Record>>,
+        }
+        let path = options.data_dir.join("modules/modules.json");
+        let records = match options.host.files.read(&path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+            Err(error) => Err(error.to_string()),
+            Ok(bytes) => serde_json::from_slice(&bytes)
+                .map(|it: File| it.modules)
+                .map_err(|it| it.to_string()),
+        };
+        let records = records
+            .map(|records| records.into_iter().flatten().map(|it| (it.key.clone(), it)).collect())
+            .map_err(|error| format!("{} can't be read: {error}.", path.display()));
+        Self { records, flavor: options.host.flavor }
+    }
+
+    pub fn locate(
+        &self,
+        call: &ModuleCall,
+        path: &ModulePath,
+        caller: &Location,
+    ) -> Result<Location, Diagnostic> {
+        let source = &call.source.value;
+        check_source(call)?;
+        let record = self.records.as_ref().map(|records| records.get(&path.names().join(".")));
+        let is_same = |record: &Record| essence(&record.source) == essence(source);
+        if is_local(source) {
+            // `init` records the directory with links resolved, and `path.module` shows it so.
+            return Ok(match record {
+                Ok(Some(record))
+                    if caller.is_recorded && is_local(&record.source) && is_same(record) =>
+                {
+                    record.location()
+                }
+                _ => {
+                    let directory = tidy(&format!("{}/{source}", caller.directory));
+                    Location { directory, is_recorded: false }
+                }
+            });
+        }
+        let (summary, detail, span) = match (record, &call.version) {
+            (Err(reason), _) => ("Failed to read module manifest", reason.clone(), &call.header),
+            (Ok(None), _) => {
+                ("Module not installed", format!("{path} is not installed."), &call.header)
+            }
+            (Ok(Some(record)), _) if is_local(&record.source) || !is_same(record) => {
+                let detail = format!("{path} was installed from another source.");
+                ("Module source has changed", detail, &call.source.span)
+            }
+            (Ok(Some(record)), Some(wanted))
+                if !module_satisfies(&record.version, &wanted.value).unwrap_or(false) =>
+            {
+                let detail =
+                    format!("The installed version, {}, does not meet this.", record.version);
+                ("Module version requirements have changed", detail, &wanted.span)
+            }
+            (Ok(Some(record)), _) => return Ok(record.location()),
+        };
+        Err(Diagnostic::error(summary, detail).at(span).hint(self.run_init()))
+    }
+
+    pub fn unreadable(&self, call: &ModuleCall, directory: &str, error: &io::Error) -> Diagnostic {
+        let detail = format!("The directory {directory} can't be read: {error}.");
+        match is_local(&call.source.value) {
+            true => Diagnostic::error("Unreadable module directory", detail).at(&call.header).hint(
+                "A local source is relative to the directory of the module that holds the call.",
+            ),
+            false => Diagnostic::error("Module not installed", detail)
+                .at(&call.header)
+                .hint(self.run_init()),
+        }
+    }
+
+    fn run_init(&self) -> String {
+        format!("Run `{} init`.", self.flavor.program())
+    }
+}
+
+impl Record {
+    fn location(&self) -> Location {
+        Location { directory: tidy(&self.dir), is_recorded: true }
+    }
+}
+
+fn tidy(directory: &str) -> String {
+    let cleaned = host::clean(Path::new(&directory.replace('\\', "/")));
+    if cleaned.as_os_str().is_empty() {
+        ".".into()
+    } else {
+        cleaned.to_string_lossy().replace('\\', "/")
+    }
+}
+
+fn is_local(source: &str) -> bool {
+    ["./", "../", ".\\", "..\\"].iter().any(|start| source.starts_with(start))
+}
+
+/// `[HOST/]NAMESPACE/NAME/SYSTEM[//DIRECTORY]`
+fn is_registry(source: &str) -> bool {
+    let package = source.split("//").next().unwrap_or(source);
+    let is_name = |part: &&str| {
+        !part.is_empty() && part.chars().all(|c| c.is_alphanumeric() || "-_".contains(c))
+    };
+    match &package.split('/').collect::<Vec<_>>()[..] {
+        names @ [_, _, _] => names.iter().all(is_name),
+        ["github.com" | "bitbucket.org", ..] => false,
+        [host, names @ ..] => names.len() == 3 && host.contains('.') && names.iter().all(is_name),
+        [] => false,
+    }
+}
+
+fn check_source(call: &ModuleCall) -> Result<(), Diagnostic> {
+    let (source, span) = (&call.source.value, &call.source.span);
+    if is_registry(source) {
+        return Ok(());
+    }
+    if call.version.is_some() {
+        let detail = "Only a module from a registry can have a version.";
+        let error = Diagnostic::error("Invalid registry module source address", detail).at(span);
+        return Err(error.hint("Remove version. A git source takes ?ref= instead."));
+    }
+    let has_host =
+        source.split_once('/').is_some_and(|(host, _)| host.is_empty() || host.contains('.'));
+    if is_local(source) || has_host || source.contains(':') {
+        return Ok(());
+    }
+    let detail = format!("{source:?} is not a local path, a registry address or a URL.");
+    let error = Diagnostic::error("Invalid module source address", detail).at(span);
+    Err(error.hint(format!("For a local directory, write \"./{source}\".")))
+}
+
+/// What a source's shorthand shares with the full form that `init` records: its path and its sorted query.
+fn essence(source: &str) -> (Vec<String>, Vec<String>) {
+    let decode = |text: &str| percent_decode_str(text).decode_utf8_lossy().into_owned();
+    let (address, query) = source.split_once('?').unwrap_or((source, ""));
+    let address = address.split_once("::").map_or(address, |(_, rest)| rest);
+    let address = address.split_once("://").map_or(address, |(_, rest)| rest);
+    let address = if is_registry(source) { address.to_lowercase() } else { tidy(address) };
+    let parts = address.split(['/', ':']).filter(|part| !part.is_empty());
+    let mut parts: Vec<String> = parts.map(|part| decode(part.trim_end_matches(".git"))).collect();
+    let registries = [Flavor::Terraform, Flavor::OpenTofu].map(Flavor::registry);
+    match parts.first().cloned() {
+        Some(host) if registries.contains(&&*host) => drop(parts.remove(0)),
+        // A bucket may be named in the host or in the path.
+        Some(host) if host.ends_with(".amazonaws.com") => {
+            parts.splice(..1, host.split_once(".s3").map(|(bucket, _)| bucket.to_owned()));
+        }
+        _ => {}
+    }
+    let mut query: Vec<String> = query.split('&').map(decode).collect();
+    query.sort();
+    (parts, query)
+}

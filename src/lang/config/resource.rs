@@ -1,0 +1,88 @@
+//! `resource`, `data` and `ephemeral` blocks.
+
+use super::reader::{Group, Layers, Reader, Shape};
+use super::{Lifecycle, Repetition, ResourceBlock, merged};
+use crate::base::address::{Name, Resource, ResourceMode};
+use crate::lang::syntax::Expr;
+
+const MANAGED: Shape = Shape {
+    arguments: &["count", "for_each", "provider", "depends_on"],
+    blocks: &[("lifecycle", 0), ("locals", 0), ("_", 0), ("connection", 0), ("provisioner", 1)],
+    only: &[],
+};
+
+const UNMANAGED: Shape = Shape { blocks: &[("lifecycle", 0), ("locals", 0), ("_", 0)], ..MANAGED };
+
+impl Reader {
+    pub fn resource(
+        &mut self,
+        resource: Resource,
+        group: &Group,
+        check: Option<Name>,
+    ) -> ResourceBlock {
+        let shape = if resource.mode == ResourceMode::Managed { &MANAGED } else { &UNMANAGED };
+        let (layers, body) = self.partial_layers(group, shape);
+        self.reserved(&layers, &group.base.kind, &["locals"]);
+        if check.is_some() {
+            self.refuse_in_check(&layers);
+        }
+        let (mut lifecycle, mut enabled) = (Lifecycle::default(), Vec::new());
+        for (index, content) in layers.contents().enumerate() {
+            let block = self.single(content, "lifecycle");
+            let (own, switch) =
+                block.map(|it| self.lifecycle(it, &resource, index > 0)).unwrap_or_default();
+            enabled.push(switch);
+            match index {
+                0 => lifecycle = own,
+                _ => lifecycle.apply_override(own),
+            }
+        }
+        let mut block = ResourceBlock {
+            provider: self.provider_for(&layers, &resource.type_name),
+            repetition: self.repetition(&layers, &enabled),
+            depends_on: self.depends_on(&layers),
+            provisioners: self.provisioners(&layers),
+            header: group.base.header.clone(),
+            spans: group.spans(),
+            settings: Vec::new(),
+            resource,
+            lifecycle,
+            body,
+            check,
+        };
+        block.settings = merged::settings(group, &block);
+        block
+    }
+
+    fn refuse_in_check(&mut self, layers: &Layers<'_>) {
+        for name in ["count", "for_each"] {
+            if let Some(attribute) = layers.base.attribute(name) {
+                let detail = format!("A data source in a check block can't have {name}.");
+                self.error(&attribute.span, format!("Invalid {name:?} attribute"), detail);
+            }
+        }
+        for block in layers.base.blocks_of("lifecycle") {
+            let detail = "A data source in a check block can't have a lifecycle block.";
+            self.error(&block.header, "Invalid lifecycle block", detail);
+        }
+    }
+
+    /// `enabled` holds each layer's `lifecycle.enabled`. An override can't take `count` away, so where layers
+    /// disagree it wins, as in Terraform.
+    pub fn repetition(&mut self, layers: &Layers<'_>, enabled: &[Option<Expr>]) -> Repetition {
+        for (index, content) in layers.contents().enumerate() {
+            let argument = |name| Some((name, &content.attribute(name)?.span));
+            let switch =
+                enabled.get(index).and_then(Option::as_ref).map(|it| ("enabled", &it.span));
+            let mut given = [argument("count"), argument("for_each"), switch].into_iter().flatten();
+            if let (Some((first, _)), Some((second, span))) = (given.next(), given.next()) {
+                let summary = format!("Invalid combination of {first:?} and {second:?}");
+                self.error(span, summary, "A block can have only one of the two.");
+            }
+        }
+        (layers.last("count").cloned().map(Repetition::Count))
+            .or_else(|| layers.last("for_each").cloned().map(Repetition::ForEach))
+            .or_else(|| enabled.iter().flatten().last().cloned().map(Repetition::Enabled))
+            .unwrap_or(Repetition::Single)
+    }
+}

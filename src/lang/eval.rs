@@ -1,0 +1,140 @@
+//! Evaluates expressions and bodies. It knows the language, and asks a [`Scope`] for all that is named.
+
+mod access;
+mod call;
+mod conditional;
+mod constraint;
+mod decode;
+mod evaluator;
+pub mod functions;
+mod locate;
+mod loops;
+mod operators;
+mod recent;
+mod reference;
+mod template;
+#[cfg(test)]
+mod tests;
+mod uses;
+
+use std::sync::Arc;
+
+pub use constraint::TypeConstraint;
+pub use decode::decode;
+pub use locate::locate;
+pub use recent::Recent;
+pub use reference::{PathKind, Reference, Referent};
+pub use uses::Uses;
+
+use crate::base::address::Quoted;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::host::Host;
+use crate::base::schema;
+use crate::base::value::{Name, Value};
+use crate::lang::syntax::Expr;
+use evaluator::Evaluator;
+
+/// The summary of the error for a name that a template was not given.
+const UNKNOWN_VARIABLE: &str = "Unknown variable";
+
+/// What an expression can see.
+pub trait Scope {
+    /// The value of the referent as a whole; the evaluator applies the steps after it.
+    fn lookup(&self, reference: &Reference) -> Result<Value, Diagnostic>;
+
+    /// `None` where only constants are allowed, and so no function is.
+    fn host(&self) -> Option<&Host>;
+
+    /// `provider::NAME::FUNCTION`, by the provider's local name.
+    fn provider_function(
+        &self,
+        provider: &str,
+        function: &str,
+    ) -> Result<ProviderFunction<'_>, Diagnostic>;
+
+    /// Worth having where one expression is evaluated many times.
+    fn recent(&self) -> Option<&Recent> {
+        None
+    }
+
+    /// Only the template functions make a scope that has one.
+    fn enclosing_template(&self) -> Option<functions::EnclosingTemplate> {
+        None
+    }
+}
+
+pub struct ProviderFunction<'a> {
+    pub signature: Arc<schema::Function>,
+    pub call: ProviderCall<'a>,
+}
+
+/// Takes converted, unmarked arguments.
+pub type ProviderCall<'a> = Box<dyn Fn(Vec<Value>) -> Result<Value, String> + 'a>;
+
+pub fn evaluate(expr: &Expr, scope: &dyn Scope) -> Result<Value, Diagnostic> {
+    Evaluator::new(scope).result(expr)
+}
+
+/// Evaluates with no references and no functions, as for a default or a variable file.
+pub fn constant(expr: &Expr) -> Result<Value, Diagnostic> {
+    evaluate(expr, &Constants)
+}
+
+/// Evaluates a template that sees only these variables, and the scope's functions.
+pub fn evaluate_template(
+    template: &Expr,
+    variables: &[(Name, Value)],
+    scope: &dyn Scope,
+) -> Result<Value, Diagnostic> {
+    let names = || variables.iter().map(|(name, _)| name);
+    if let Some((name, span)) = uses::first_free_name(template, names().cloned().collect()) {
+        let detail =
+            format!("The template uses {}, which is not among its variables.", Quoted(&name));
+        return Err(suggest(Diagnostic::error(UNKNOWN_VARIABLE, detail), &name, names()).at(&span));
+    }
+    let mut evaluator = Evaluator::new(scope);
+    evaluator.bound = variables.to_vec();
+    evaluator.result(template)
+}
+
+/// A scope with no references and no functions.
+pub struct Constants;
+
+impl Scope for Constants {
+    fn lookup(&self, _: &Reference) -> Result<Value, Diagnostic> {
+        Err(variables_not_allowed())
+    }
+
+    fn host(&self) -> Option<&Host> {
+        None
+    }
+
+    fn provider_function(&self, _: &str, _: &str) -> Result<ProviderFunction<'_>, Diagnostic> {
+        Err(functions_not_allowed())
+    }
+}
+
+fn variables_not_allowed() -> Diagnostic {
+    Diagnostic::error("Variables not allowed", "This value must be a constant.")
+        .hint("If this is meant as text, put it in quotes.")
+}
+
+fn functions_not_allowed() -> Diagnostic {
+    Diagnostic::error("Function calls not allowed", "This value must be a constant.")
+        .hint("Write out the result instead.")
+}
+
+/// Adds a hint if one of the names is a near miss for the one given.
+pub fn suggest(
+    diagnostic: Diagnostic,
+    given: &str,
+    names: impl IntoIterator<Item = impl AsRef<str>>,
+) -> Diagnostic {
+    let scored = names.into_iter().map(|name| (strsim::osa_distance(given, name.as_ref()), name));
+    match scored.min_by_key(|(distance, _)| *distance) {
+        Some((distance, name)) if distance <= 2 && distance < given.len() => {
+            diagnostic.hint(format!("Did you mean {}?", Quoted(name.as_ref())))
+        }
+        _ => diagnostic,
+    }
+}

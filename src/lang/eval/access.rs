@@ -1,0 +1,267 @@
+//! Names, attributes, indexes and splats.
+
+use super::evaluator::Evaluator;
+use super::reference::Chain;
+use super::{Recent, suggest, variables_not_allowed};
+use crate::base::address::Quoted;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::host::Flavor;
+use crate::base::source::Span;
+use crate::base::value::{Fields, Kind, Name, Refinement, Type, Value, convert};
+use crate::lang::syntax::{Expr, ExprKind};
+
+/// Past this many names no near miss is sought: `try` may drop the error, once for every instance.
+const NAMES_WORTH_SEARCHING: usize = 200;
+
+impl Evaluator<'_> {
+    pub fn chain(&mut self, expr: &Expr) -> Value {
+        let chain = Chain::of(expr);
+        let (mut value, taken) = match chain.name() {
+            Some(name) => self.named(name, &chain),
+            None => (self.value(chain.root), 0),
+        };
+        for step in chain.steps.iter().skip(taken) {
+            let (source, found) = match &step.kind {
+                ExprKind::Attribute(source, name) => (source, attribute(&value, name)),
+                ExprKind::Index(source, key) => (source, index(&value, &self.value(key))),
+                _ => continue,
+            };
+            value = match found {
+                Ok(found) => found.marked(value.marks()),
+                Err(error) => self.fail(error, &after(&source.span, &step.span)),
+            };
+        }
+        value
+    }
+
+    /// The value that a chain starts from, and how many of its steps that took.
+    fn named(&mut self, name: &Name, chain: &Chain<'_>) -> (Value, usize) {
+        if let Some((_, value)) = self.bound.iter().rfind(|(bound, _)| bound == name) {
+            return (value.clone(), 0);
+        }
+        let host = self.scope.host();
+        let found = match chain.reference(name, host.map_or(Flavor::Terraform, |it| it.flavor)) {
+            Ok((reference, taken)) => match self.scope.lookup(&reference) {
+                Ok(value) => Ok((value, taken)),
+                Err(error) => Err(error.at(&reference.span)),
+            },
+            Err(_) if host.is_none() => Err(variables_not_allowed()),
+            Err(error) => Err(error),
+        };
+        found.unwrap_or_else(|error| (self.abort(error, &chain.root.span), 0))
+    }
+
+    pub fn splat(&mut self, source: &Expr, each: &Expr) -> Value {
+        let Some(value) = self.sound_value(source) else { return Value::dynamic() };
+        let recent = self.scope.recent().filter(|_| Recent::is_worth_it(&value));
+        let recent = recent.and_then(|it| Some((it, splat_inputs(&value, each)?)));
+        if let Some(result) = recent.as_ref().and_then(|(it, inputs)| it.get(&each.span, inputs)) {
+            return result;
+        }
+        let attempt = self.attempt(|it| {
+            it.within(value.marks(), |it| it.splat_over(&value, source, each)).marked(value.marks())
+        });
+        if let Some((recent, inputs)) =
+            recent.filter(|_| attempt.error.is_none() && !self.has_aborted())
+        {
+            recent.keep(&each.span, inputs, &attempt.value);
+        }
+        self.keep(attempt)
+    }
+
+    fn splat_over(&mut self, value: &Value, source: &Expr, each: &Expr) -> Value {
+        match value.kind() {
+            Kind::Null(Type::List(_) | Type::Set(_) | Type::Tuple(_)) => {
+                let detail = "A list, set or tuple that is null has no elements to take.";
+                self.fail(Diagnostic::error("Splat of null value", detail), &source.span)
+            }
+            Kind::Null(_) => Value::tuple([]),
+            Kind::Unknown(Type::List(element) | Type::Set(element), facts) => {
+                let facts = facts.as_deref().cloned().unwrap_or_default();
+                let ty = Type::list(self.splat_type(element, each));
+                Value::refined(ty, Refinement { not_null: true, ..facts })
+            }
+            Kind::Unknown(Type::Tuple(types), _) => {
+                let ty = Type::tuple(types.iter().map(|ty| self.splat_type(ty, each)));
+                Value::unknown(ty).not_null()
+            }
+            Kind::List(element, items) | Kind::Set(element, items) => {
+                let results: Vec<Value> =
+                    items.iter().map(|it| self.splat_item(it, each)).collect();
+                let ty = results.first().map_or_else(|| self.splat_type(element, each), Value::ty);
+                let is_uniform = results.iter().all(|it| it.conforms_to(&ty));
+                if is_uniform { Value::list(ty, results) } else { Value::dynamic() }
+            }
+            Kind::Tuple(items) => Value::tuple(items.iter().map(|it| self.splat_item(it, each))),
+            _ => {
+                let only = self.splat_item(value, each);
+                // An unknown that turns out null gives no element at all.
+                if value.is_surely_not_null() { Value::tuple([only]) } else { Value::dynamic() }
+            }
+        }
+    }
+
+    fn splat_item(&mut self, item: &Value, each: &Expr) -> Value {
+        self.splat_items.push(item.clone());
+        let result = self.value(each);
+        self.splat_items.pop();
+        result
+    }
+
+    fn splat_type(&mut self, element: &Type, each: &Expr) -> Type {
+        self.splat_item(&Value::unknown(element.clone()), each).ty()
+    }
+}
+
+/// The source and each step, unless a step is computed and so may differ from one evaluation to the next.
+fn splat_inputs(source: &Value, each: &Expr) -> Option<Vec<Value>> {
+    let (before, step) = match &each.kind {
+        ExprKind::SplatItem => return Some(vec![source.clone()]),
+        ExprKind::Attribute(before, name) => (before, Value::string(name)),
+        ExprKind::Index(before, key) => match &key.kind {
+            ExprKind::Literal(key) => (before, Value::tuple([key.clone()])),
+            _ => return None,
+        },
+        _ => return None,
+    };
+    let mut inputs = splat_inputs(source, before)?;
+    inputs.push(step);
+    Some(inputs)
+}
+
+/// The last step alone, which may be on a later line than the start of its expression.
+fn after(source: &Span, whole: &Span) -> Span {
+    let end = whole.range().end;
+    whole.file().span(source.range().end.min(end)..end)
+}
+
+fn attribute(value: &Value, name: &Name) -> Result<Value, Diagnostic> {
+    let unsupported = "Unsupported attribute";
+    match value.kind() {
+        Kind::Null(_) => {
+            let detail = format!("This value is null, so it has no {}.", Quoted(name));
+            Err(Diagnostic::error("Attempt to get attribute from null value", detail))
+        }
+        Kind::Unknown(Type::Dynamic, _) => Ok(Value::dynamic()),
+        Kind::Unknown(Type::Map(element), _) => Ok(Value::unknown((**element).clone())),
+        Kind::Unknown(Type::Object(object), _) => {
+            let ty = member(value, &object.attributes, &Value::string(name), unsupported)?;
+            Ok(Value::unknown(ty))
+        }
+        Kind::Object(fields) | Kind::Map(_, fields) => {
+            let is_map = matches!(value.kind(), Kind::Map(..));
+            let summary = if is_map { "Missing map element" } else { unsupported };
+            let slow = || member(value, fields, &Value::string(name), summary);
+            fields.get(name).cloned().map_or_else(slow, Ok)
+        }
+        _ => {
+            let detail = format!("This value is a {}, which has no attributes.", noun(value));
+            let error = Diagnostic::error(unsupported, detail);
+            Err(match value.items() {
+                Some(_) => error.hint(format!("For that of every element, write [*].{name}.")),
+                None => error,
+            })
+        }
+    }
+}
+
+fn index(value: &Value, key: &Value) -> Result<Value, Diagnostic> {
+    let invalid = |detail: String| Diagnostic::error("Invalid index", detail);
+    let key_as =
+        |ty| convert(key, &ty).map_err(|it| invalid(format!("This key is unsuitable: {it}.")));
+    let is_untyped = |value: &Value| matches!(value.kind(), Kind::Unknown(Type::Dynamic, _));
+    let unknown = |ty: &Type| Value::unknown(ty.clone());
+    let found = match value.kind() {
+        Kind::Null(_) => {
+            let detail = "This value is null, so it has no elements.";
+            return Err(Diagnostic::error("Attempt to index null value", detail));
+        }
+        _ if key.is_null() => return Err(invalid("The key is null.".into())),
+        _ if is_untyped(value) || is_untyped(key) => return Ok(Value::dynamic()),
+        Kind::List(element, _) | Kind::Unknown(Type::List(element), _) => {
+            let key = key_as(Type::Number)?;
+            match value.items().filter(|_| key.is_known()) {
+                Some(items) => item(value, items, &key)?,
+                None => return Ok(unknown(element)),
+            }
+        }
+        Kind::Map(element, _) | Kind::Unknown(Type::Map(element), _) => {
+            let key = key_as(Type::String)?;
+            match value.fields().filter(|_| key.is_known()) {
+                Some(fields) => member(value, fields, &key, "Invalid index")?,
+                None => return Ok(unknown(element)),
+            }
+        }
+        Kind::Tuple(_) | Kind::Unknown(Type::Tuple(_), _) if !key_as(Type::Number)?.is_known() => {
+            return Ok(Value::dynamic());
+        }
+        Kind::Tuple(items) => item(value, items, &key_as(Type::Number)?)?,
+        Kind::Unknown(Type::Tuple(types), _) => {
+            unknown(&item(value, types, &key_as(Type::Number)?)?)
+        }
+        Kind::Object(_) | Kind::Unknown(Type::Object(_), _)
+            if !key_as(Type::String)?.is_known() =>
+        {
+            return Ok(Value::dynamic());
+        }
+        // Terraform does not pass a key's marks on to an object's attribute.
+        Kind::Object(fields) => {
+            return member(value, fields, &key_as(Type::String)?, "Invalid index");
+        }
+        Kind::Unknown(Type::Object(object), _) => {
+            let ty = member(value, &object.attributes, &key_as(Type::String)?, "Invalid index");
+            return ty.map(Value::unknown);
+        }
+        Kind::Set(..) | Kind::Unknown(Type::Set(_), _) => {
+            let error = invalid("The elements of a set have no index or key.".into());
+            return Err(error.hint("Use a for expression, or convert the set with tolist."));
+        }
+        _ => {
+            return Err(invalid(format!(
+                "This value is a {}, which has no elements.",
+                noun(value)
+            )));
+        }
+    };
+    Ok(found.marked(key.marks()))
+}
+
+fn item<T: Clone>(whole: &Value, items: &[T], key: &Value) -> Result<T, Diagnostic> {
+    let found = key.as_number().and_then(|number| items.get(number.to_usize()?));
+    found.cloned().ok_or_else(|| {
+        let extent = match items.len() {
+            _ if !whole.marks().is_empty() => String::new(),
+            0 => ": it is empty".into(),
+            length => format!(": its indexes are the whole numbers from 0 to {}", length - 1),
+        };
+        let detail = format!("This {} has no element {key}{extent}.", noun(whole));
+        Diagnostic::error("Invalid index", detail)
+    })
+}
+
+fn member<T: Clone>(
+    whole: &Value,
+    members: &Fields<T>,
+    key: &Value,
+    summary: &str,
+) -> Result<T, Diagnostic> {
+    let name = key.as_str().unwrap_or_default();
+    members.get(name).cloned().ok_or_else(|| {
+        let error = Diagnostic::error(summary, format!("This {} has no {key}.", noun(whole)));
+        let is_public = (whole.marks() | key.marks()).is_empty();
+        if is_public && members.len() <= NAMES_WORTH_SEARCHING {
+            suggest(error, name, members.keys())
+        } else {
+            error
+        }
+    })
+}
+
+/// The name of a value's type, without a walk over a large tuple or object.
+pub fn noun(value: &Value) -> String {
+    match value.kind() {
+        Kind::Tuple(_) => "tuple".into(),
+        Kind::Object(_) => "object".into(),
+        _ => value.ty().to_string(),
+    }
+}

@@ -1,0 +1,99 @@
+use super::access::noun;
+use super::evaluator::{Attempt, Evaluator};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::source::Span;
+use crate::base::value::{Kind, PathError, Refinement, Type, Value, convert, unify};
+use crate::lang::syntax::Expr;
+
+const INCONSISTENT: &str = "Inconsistent conditional result types";
+
+impl Evaluator<'_> {
+    /// Both arms have a say in the result's type and marks, but only the one taken in its errors.
+    pub fn conditional(
+        &mut self,
+        condition: &Expr,
+        arms: [Attempt; 2],
+        spans: [&Span; 2],
+    ) -> Value {
+        let [then, otherwise] = arms;
+        let Some(ty) = result_type(&then.value, &otherwise.value) else {
+            let detail = match (noun(&then.value), noun(&otherwise.value)) {
+                (a, b) if a == b => {
+                    format!("Each result is a {a}, but their parts have no type in common.")
+                }
+                (a, b) => format!("The results have no type in common: {a} if true, {b} if false."),
+            };
+            return self.fail(Diagnostic::error(INCONSISTENT, detail), &spans[0].to(spans[1]));
+        };
+        let Some(given) = self.sound_value(condition) else { return Value::unknown(ty) };
+        let marks = given.marks() | then.value.marks() | otherwise.value.marks();
+        let is_beside_untyped = ty.element().is_some_and(|it| **it == Type::Dynamic)
+            && [&then, &otherwise].iter().any(|arm| arm.value.ty() == ty);
+        if !given.is_known() {
+            return either(ty, &then.value, &otherwise.value).marked(marks);
+        }
+        let summary = if given.is_null() { "Null condition" } else { "Incorrect condition type" };
+        let truth = self.require(&given, &Type::Bool, (summary, "condition"), &condition.span);
+        let (taken, span) = match truth.and_then(|it| it.as_bool()) {
+            Some(true) => (self.keep(then), spans[0]),
+            Some(false) => (self.keep(otherwise), spans[1]),
+            None => return Value::unknown(ty),
+        };
+        let converted = if is_beside_untyped && is_ragged(&taken) {
+            Err(PathError::new("all elements must have the same type"))
+        } else {
+            convert(&taken, &ty)
+        };
+        let result = converted.unwrap_or_else(|error| {
+            let detail = format!("This result does not fit the type of the other: {error}.");
+            self.fail(Diagnostic::error(INCONSISTENT, detail), span);
+            Value::unknown(ty)
+        });
+        result.marked(marks)
+    }
+}
+
+/// Beside a list or map of `any`, Terraform does not unify structures that differ.
+fn is_ragged(value: &Value) -> bool {
+    let mut types = value.children().map(Value::ty).filter(|ty| *ty != Type::Dynamic);
+    types.next().is_some_and(|first| types.any(|ty| ty != first))
+}
+
+fn result_type(a: &Value, b: &Value) -> Option<Type> {
+    match (a.kind(), b.kind()) {
+        (Kind::Null(Type::Dynamic), _) => Some(b.ty()),
+        (_, Kind::Null(Type::Dynamic)) => Some(a.ty()),
+        (Kind::Unknown(Type::Dynamic, _), _) | (_, Kind::Unknown(Type::Dynamic, _)) => {
+            Some(Type::Dynamic)
+        }
+        _ => unify(&[a.ty(), b.ty()]),
+    }
+}
+
+/// What is sure whichever of the two it turns out to be.
+fn either(ty: Type, a: &Value, b: &Value) -> Value {
+    if a.is_null() && b.is_null() {
+        return Value::null(ty);
+    }
+    let not_null = a.is_surely_not_null() && b.is_surely_not_null();
+    let mut facts = Refinement { not_null, ..Refinement::default() };
+    if ty == Type::Number {
+        let (a, b) = (a.number_bounds(), b.number_bounds());
+        // Of two equal bounds, the inclusive one is the looser.
+        facts.lower = a.0.zip(b.0).map(|(a, b)| if (&a.0, !a.1) < (&b.0, !b.1) { a } else { b });
+        facts.upper = a.1.zip(b.1).map(|(a, b)| a.max(b));
+    } else if ty.element().is_some() && a.ty() == b.ty() {
+        let (a, b) = (length_bounds(a), length_bounds(b));
+        facts.min_length = a.0.min(b.0);
+        facts.max_length = a.1.zip(b.1).map(|(a, b)| a.max(b));
+    }
+    Value::refined(ty, facts)
+}
+
+fn length_bounds(value: &Value) -> (usize, Option<usize>) {
+    match (value.length_range(), value.refinement()) {
+        (Some((fewest, most)), _) => (fewest, Some(most)),
+        (_, Some(facts)) => (facts.min_length, facts.max_length),
+        _ => (0, None),
+    }
+}

@@ -1,0 +1,211 @@
+//! The state of one evaluation, and the simple kinds of expression.
+
+use super::Scope;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::limits;
+use crate::base::source::Span;
+use crate::base::value::{Fields, Kind, Marks, Name, Type, Value, convert};
+use crate::lang::syntax::{Expr, ExprKind};
+
+/// The summary of an error about a limit.
+pub const TOO_LARGE: &str = "Expression too large";
+
+/// An expression that fails still gives a value, with unknowns in place of the failed parts.
+/// The language needs it: the type of a conditional depends on the arm not taken, errors and all.
+pub struct Evaluator<'a> {
+    pub scope: &'a dyn Scope,
+    /// Loop variables and iterators, innermost last.
+    pub bound: Vec<(Name, Value)>,
+    /// The element of each splat under way.
+    pub splat_items: Vec<Value>,
+    /// The first error of what is being evaluated.
+    pub error: Option<Diagnostic>,
+    /// An error that `try` or an arm not taken must not hide: a bad reference, or a limit that Terraform lacks.
+    fatal: Option<Diagnostic>,
+    steps: usize,
+    elements: usize,
+}
+
+/// A value, and the error that is reported if the value is used.
+pub struct Attempt {
+    pub value: Value,
+    pub error: Option<Diagnostic>,
+}
+
+impl<'a> Evaluator<'a> {
+    pub fn new(scope: &'a dyn Scope) -> Self {
+        let (bound, splat_items) = (Vec::new(), Vec::new());
+        Self { scope, bound, splat_items, error: None, fatal: None, steps: 0, elements: 0 }
+    }
+
+    /// Evaluates a whole expression, with limits of its own.
+    pub fn result(&mut self, expr: &Expr) -> Result<Value, Diagnostic> {
+        (self.steps, self.elements) = (0, 0);
+        let Attempt { value, error } = self.attempt(|it| it.value(expr));
+        // A plain reference counts too: a module or resource as a whole is built from its parts.
+        if value.levels() > limits::NESTING || value.parts() >= limits::VALUE_PARTS {
+            let (levels, parts) = (limits::NESTING, limits::VALUE_PARTS);
+            self.exceed(format!("{levels} levels or {parts} parts in a value"), &expr.span);
+        }
+        self.fatal.take().or(error).map_or(Ok(value), Err)
+    }
+
+    pub fn value(&mut self, expr: &Expr) -> Value {
+        let span = &expr.span;
+        // Only a loop can run away, and each of its turns looks at the count.
+        self.steps += 1;
+        match &expr.kind {
+            _ if self.fatal.is_some() => Value::dynamic(),
+            ExprKind::Literal(value) => value.clone(),
+            ExprKind::Template(parts) => {
+                let text = self.template(parts, span);
+                self.made(text, span)
+            }
+            ExprKind::Wrapped(inner) => self.value(inner),
+            ExprKind::Tuple(items) => {
+                self.count_elements(items.len(), span);
+                Value::tuple(items.iter().map(|item| self.value(item)))
+            }
+            ExprKind::Object(entries) => self.object(entries, span),
+            ExprKind::Variable(_) | ExprKind::Attribute(..) | ExprKind::Index(..) => {
+                self.chain(expr)
+            }
+            ExprKind::Splat { source, each } => {
+                let items = self.splat(source, each);
+                self.made(items, span)
+            }
+            ExprKind::SplatItem => self.splat_items.last().cloned().unwrap_or_else(Value::dynamic),
+            ExprKind::Call(call) => {
+                let result = self.call(call, span);
+                self.made(result, span)
+            }
+            ExprKind::Unary(operator, operand) => self.unary(*operator, operand),
+            ExprKind::Binary(left, operator, right) => self.binary(left, *operator, right, span),
+            ExprKind::Conditional { condition, then, otherwise } => {
+                let arms = [then, otherwise].map(|arm| self.attempt(|it| it.value(arm)));
+                self.conditional(condition, arms, [&then.span, &otherwise.span])
+            }
+            ExprKind::For(it) => self.for_expression(it),
+            ExprKind::Invalid(error) => self.fail(error.clone(), span),
+        }
+    }
+
+    fn object(&mut self, entries: &[(Expr, Expr)], span: &Span) -> Value {
+        self.count_elements(entries.len(), span);
+        let mut marks = Marks::NONE;
+        let evaluated: Vec<Option<(Name, Value)>> = entries
+            .iter()
+            .map(|(key, value)| {
+                let key = self.key(key, "Incorrect key type", &mut marks);
+                key.zip(Some(self.value(value)))
+            })
+            .collect();
+        let known: Option<Vec<_>> = evaluated.into_iter().collect();
+        known.map_or_else(Value::dynamic, |entries| Value::object(entries).marked(marks))
+    }
+
+    /// An object's key, if it is valid and known. Its marks go to the whole object.
+    pub fn key(&mut self, expr: &Expr, summary: &str, marks: &mut Marks) -> Option<Name> {
+        let key = self.value(expr);
+        *marks |= key.marks();
+        match self.require(&key, &Type::String, (summary, "key"), &expr.span)?.kind() {
+            Kind::String(name) => Some(name.clone()),
+            _ => None,
+        }
+    }
+
+    /// Converts a value that must not be null, or fails with this summary and this word for the value.
+    pub fn require(
+        &mut self,
+        value: &Value,
+        ty: &Type,
+        (summary, role): (&str, &str),
+        span: &Span,
+    ) -> Option<Value> {
+        let detail = match convert(value, ty) {
+            Ok(value) if !value.is_null() => return Some(value),
+            Ok(_) => format!("This {role} is null, but a {ty} is required."),
+            Err(error) => format!("This {role} is unsuitable: {error}."),
+        };
+        self.fail(Diagnostic::error(summary, detail), span);
+        None
+    }
+
+    /// Holds back any error, for the caller to keep or drop.
+    pub fn attempt(&mut self, evaluate: impl FnOnce(&mut Self) -> Value) -> Attempt {
+        let earlier = self.error.take();
+        let value = evaluate(self);
+        Attempt { value, error: std::mem::replace(&mut self.error, earlier) }
+    }
+
+    pub fn keep(&mut self, attempt: Attempt) -> Value {
+        self.error = self.error.take().or(attempt.error);
+        attempt.value
+    }
+
+    /// The value, unless evaluating it failed.
+    pub fn sound_value(&mut self, expr: &Expr) -> Option<Value> {
+        let attempt = self.attempt(|it| it.value(expr));
+        let is_sound = attempt.error.is_none() && self.fatal.is_none();
+        Some(self.keep(attempt)).filter(|_| is_sound)
+    }
+
+    pub fn fail(&mut self, error: Diagnostic, span: &Span) -> Value {
+        self.error.get_or_insert_with(|| error.at(span));
+        Value::dynamic()
+    }
+
+    pub fn abort(&mut self, error: Diagnostic, span: &Span) -> Value {
+        self.fatal.get_or_insert_with(|| error.at(span));
+        Value::dynamic()
+    }
+
+    pub fn has_aborted(&self) -> bool {
+        self.fatal.is_some()
+    }
+
+    pub fn exceed(&mut self, limit: String, span: &Span) -> Value {
+        let error = Diagnostic::error(TOO_LARGE, format!("The limit is {limit}."));
+        self.abort(error.hint("Look for a loop or a value that grows by mistake."), span)
+    }
+
+    pub fn count_elements(&mut self, count: usize, span: &Span) {
+        self.elements += count;
+        if self.elements > limits::ELEMENTS {
+            self.exceed(format!("{} elements from one expression", limits::ELEMENTS), span);
+        }
+    }
+
+    /// Whether evaluation may go on.
+    pub fn count_steps(&mut self, count: usize, span: &Span) -> bool {
+        self.steps += count;
+        if self.steps > limits::EXPRESSION_STEPS {
+            self.exceed(format!("{} steps in one expression", limits::EXPRESSION_STEPS), span);
+        }
+        self.fatal.is_none()
+    }
+
+    /// Counts a new string or collection. Each is within its own limit, but a loop can keep millions of them.
+    pub fn made(&mut self, value: Value, span: &Span) -> Value {
+        let elements = value.items().map(<[_]>::len).or(value.fields().map(Fields::len));
+        let size = value.as_str().map(|text| text.len() / 16).or(elements);
+        self.count_steps(size.unwrap_or(0), span);
+        value
+    }
+
+    /// Evaluates parts of a value that has these marks. The parts do not, so an error could quote them.
+    pub fn within(&mut self, marks: Marks, evaluate: impl FnOnce(&mut Self) -> Value) -> Value {
+        let mut attempt = self.attempt(evaluate);
+        attempt.error.iter_mut().for_each(|error| withhold(error, marks));
+        self.keep(attempt)
+    }
+}
+
+/// Empties an error about a part of a value with these marks.
+pub fn withhold(error: &mut Diagnostic, marks: Marks) {
+    if !marks.is_empty() {
+        error.detail =
+            "The details are left out, as they could show part of a sensitive value.".into();
+        error.hint = None;
+    }
+}

@@ -1,0 +1,140 @@
+//! Functions that look for something among a sequence's elements.
+
+use std::collections::HashSet;
+
+use super::Result;
+use super::arguments::Arguments;
+use super::error::{blame_call, failure};
+use super::list::ordered;
+use super::signature::Returns::Computed;
+use super::signature::{ANY, Function, Parameter};
+use crate::base::value::{Kind, Type, Value, convert, unify};
+
+pub fn functions() -> Vec<Function> {
+    let list = || Parameter::list(Type::Dynamic);
+    vec![
+        Function::new("alltrue", [Parameter::list(Type::Bool)], Type::Bool, |it| {
+            // The first that is not true decides, even if it is unknown and a later one is false.
+            let other = it[0].children().find(|item| item.as_bool() != Some(true));
+            Ok(Value::maybe(other.map_or(Some(true), |item| item.is_known().then_some(false))))
+        }),
+        Function::new("anytrue", [Parameter::list(Type::Bool)], Type::Bool, |it| {
+            let is_found = it[0].children().any(|item| item.as_bool() == Some(true));
+            Ok(Value::maybe((is_found || it.are_wholly_known()).then_some(is_found)))
+        }),
+        Function::new("contains", [ANY, ANY], Computed(|it| Ok(it.if_typed(Type::Bool))), contains),
+        Function::new("index", [ANY, ANY], Computed(|it| Ok(it.if_typed(Type::Number))), index),
+        Function::new(
+            "matchkeys",
+            [list(), list(), list()],
+            Computed(|it| key_type(it).map(|_| it[0].ty())),
+            match_keys,
+        ),
+    ]
+}
+
+fn equal(a: &Value, b: &Value) -> Option<bool> {
+    match (a.as_str(), b.as_str()) {
+        (Some(a), Some(b)) => Some(a == b),
+        _ => a.equals(b).as_bool(),
+    }
+}
+
+fn contains(arguments: &Arguments) -> Result {
+    let mut items = arguments.items(0).map_err(blame_call)?;
+    // A set's strings are in order, before any unknown or null, so only what may equal this one need be tried.
+    if let (Kind::Set(..), Some(sought)) = (arguments[0].kind(), arguments[1].as_str()) {
+        let texts;
+        (texts, items) = items.split_at(items.partition_point(|it| it.as_str().is_some()));
+        if texts.binary_search_by_key(&Some(sought), Value::as_str).is_ok() {
+            return Ok(true.into());
+        }
+    }
+    let mut answer = Some(false);
+    for item in items {
+        match equal(&arguments[1], item) {
+            Some(true) => return Ok(true.into()),
+            Some(false) => {}
+            None => answer = None,
+        }
+    }
+    Ok(Value::maybe(answer))
+}
+
+fn index(arguments: &Arguments) -> Result {
+    let items =
+        ordered(&arguments[0]).ok_or_else(|| failure(arguments.mismatch(0, "a list or tuple")))?;
+    let answers = items.iter().map(|item| equal(item, &arguments[1]));
+    match answers.enumerate().find(|(_, answer)| *answer != Some(false)) {
+        Some((index, Some(_))) => Ok(index.into()),
+        Some((_, None)) => Ok(Value::unknown(Type::Number)),
+        None => Err(failure("the list does not hold that value")),
+    }
+}
+
+fn key_type(arguments: &Arguments) -> Result<Type> {
+    unify(&[arguments[1].ty(), arguments[2].ty()])
+        .ok_or_else(|| failure("the keys and those sought must have the same type"))
+}
+
+fn match_keys(arguments: &Arguments) -> Result {
+    let ty = key_type(arguments)?;
+    let unified = |index| convert(&arguments[index], &ty).map_err(|it| failure(it.to_string()));
+    let (values, keys, sought) = (&arguments[0], unified(1)?, unified(2)?);
+    if values.length_range() != keys.length_range() {
+        return Err(failure("there must be as many keys as values"));
+    }
+    let nothing = Value::list(arguments.element_type(0), []);
+    if sought.children().next().is_none() {
+        return Ok(nothing);
+    }
+    if !values.is_wholly_known() || !keys.is_wholly_known() {
+        return Ok(Value::unknown(values.ty()));
+    }
+    let known: HashSet<&Value> = sought.children().take_while(|it| it.is_wholly_known()).collect();
+    // Terraform finds nothing at all, rather than an unknown, once a search reaches an unknown.
+    if !sought.is_wholly_known() && !keys.children().all(|key| known.contains(key)) {
+        return Ok(nothing);
+    }
+    let found = values.children().zip(keys.children()).filter(|(_, key)| known.contains(key));
+    Ok(Value::list(arguments.element_type(0), found.map(|(value, _)| value.clone())))
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::lang::eval::functions::testing::check;
+
+    #[test]
+    fn known_elements() {
+        check(
+            r#"
+            [alltrue([]), alltrue([true, null]), anytrue([null, "true"])] => [true, false, true]
+            [contains([1], "1"), contains(toset([[1]]), [1.0])] => [false, true]
+            index([1, "1", "1"], "1") => 1
+            matchkeys(["a", "b", "c"], [1, 2, 1], ["1"]) => tolist(["a", "c"])
+            contains(["a", sensitive("b")], "a") => sensitive(true)
+            contains(["a"], null) => ! must not be null
+            index(["a"], "b") => ! does not hold
+            index(toset(["a"]), "a") => ! a list or tuple
+            matchkeys(["a"], [1, 2], [1]) => ! as many keys
+            "#,
+        );
+    }
+
+    #[test]
+    fn unknown_elements() {
+        check(
+            r#"
+            [alltrue([false, var.bool]), anytrue([var.bool, true])] => [false, true]
+            alltrue([var.bool, false]) => ? bool
+            [contains([var.string, "a"], "a"), index(["a", var.string], "a")] => [true, 0]
+            [for it in ["a", "b", "c"] : contains(toset(["c", null, "a"]), it)] => [true, false, true]
+            contains(toset([var.string, "b"]), "a") => ? bool
+            contains([var.string], "a") => ? bool
+            contains(["a"], var.any) => ? any type
+            index([var.string, "a"], "a") => ? number
+            matchkeys([var.string], ["a"], ["a"]) => ? list of string
+            "#,
+        );
+    }
+}

@@ -1,0 +1,193 @@
+//! What a function accepts, and the one path that every call takes.
+
+use super::Result;
+use super::arguments::Arguments;
+use super::error::{Fault, FunctionError, bad_argument, check_bytes, check_elements, failure};
+use crate::base::host::Flavor;
+use crate::base::schema;
+use crate::base::value::{Kind, Marks, Type, Value, convert};
+use crate::lang::eval::{ProviderFunction, Scope};
+
+pub struct Function {
+    pub(super) name: &'static str,
+    parameters: Parameters,
+    returns: Returns,
+    body: Body,
+    may_give_null: bool,
+    only_in: Option<Flavor>,
+}
+
+type Body = fn(&Arguments) -> Result;
+
+/// The type of the result. It is needed only when an unknown argument keeps the body from running.
+pub enum Returns {
+    Always(Type),
+    Computed(fn(&Arguments) -> Result<Type>),
+}
+
+struct Parameters {
+    fixed: Vec<Parameter>,
+    variadic: Option<Parameter>,
+}
+
+/// By default a null is refused, an unknown makes the result unknown, and all marks move to the result.
+pub struct Parameter {
+    ty: Type,
+    takes_null: bool,
+    takes_unknown: bool,
+    takes_marks: bool,
+}
+
+pub const ANY: Parameter = Parameter::of(Type::Dynamic);
+pub const NUMBER: Parameter = Parameter::of(Type::Number);
+pub const STRING: Parameter = Parameter::of(Type::String);
+
+impl Parameter {
+    pub const fn of(ty: Type) -> Self {
+        Self { ty, takes_null: false, takes_unknown: false, takes_marks: false }
+    }
+
+    pub fn list(element: Type) -> Self {
+        Self::of(Type::list(element))
+    }
+
+    pub fn or_null(self) -> Self {
+        Self { takes_null: true, ..self }
+    }
+
+    pub fn or_unknown(self) -> Self {
+        Self { takes_unknown: true, ..self }
+    }
+
+    /// The body decides what becomes of the marks. As in Terraform, they are lost if it does not run.
+    pub fn with_marks(self) -> Self {
+        Self { takes_marks: true, ..self }
+    }
+}
+
+impl From<Type> for Returns {
+    fn from(ty: Type) -> Self {
+        Self::Always(ty)
+    }
+}
+
+impl Function {
+    pub(super) fn new(
+        name: &'static str,
+        fixed: impl Into<Vec<Parameter>>,
+        returns: impl Into<Returns>,
+        body: Body,
+    ) -> Self {
+        let parameters = Parameters { fixed: fixed.into(), variadic: None };
+        Self {
+            name,
+            parameters,
+            returns: returns.into(),
+            body,
+            may_give_null: false,
+            only_in: None,
+        }
+    }
+
+    pub(super) fn variadic(mut self, parameter: Parameter) -> Self {
+        self.parameters.variadic = Some(parameter);
+        self
+    }
+
+    /// Without this, an unknown result is known not to be null.
+    pub(super) fn may_give_null(self) -> Self {
+        Self { may_give_null: true, ..self }
+    }
+
+    pub(super) fn only_in(self, flavor: Flavor) -> Self {
+        Self { only_in: Some(flavor), ..self }
+    }
+
+    pub(super) fn is_in(&self, flavor: Flavor) -> bool {
+        self.only_in.is_none_or(|only| only == flavor)
+    }
+
+    /// Checks arity, converts arguments, and deals with nulls, unknowns and marks before the function's body runs.
+    pub fn call(&self, arguments: Vec<Value>, scope: &dyn Scope) -> Result {
+        let Admitted { values, marks, is_ready } = self.parameters.admit(arguments)?;
+        let arguments = Arguments { values, marks, scope };
+        let result = match &self.returns {
+            _ if is_ready => (self.body)(&arguments)?,
+            Returns::Always(ty) => Value::unknown(ty.clone()),
+            Returns::Computed(ty) => Value::unknown(ty(&arguments)?),
+        };
+        check_bytes(result.as_str().map_or(0, str::len))?;
+        check_elements(result.items().map_or(0, <[_]>::len))?;
+        Ok(if self.may_give_null { result } else { result.not_null() }.marked(marks))
+    }
+}
+
+/// Calls a provider's function by the same rules as a built-in one.
+pub fn call_provider(function: &ProviderFunction<'_>, arguments: Vec<Value>) -> Result {
+    let schema::Function { parameters, variadic, returns } = &*function.signature;
+    let read = |it: &schema::Parameter| Parameter {
+        takes_null: it.allows_null,
+        ..Parameter::of(it.ty.clone())
+    };
+    let accepted = Parameters {
+        fixed: parameters.iter().map(read).collect(),
+        variadic: variadic.as_ref().map(read),
+    };
+    let Admitted { values, marks, is_ready: _ } = accepted.admit(arguments)?;
+    let mut given = values.iter().zip(parameters.iter().chain(variadic.iter().cycle()));
+    if given.any(|(value, parameter)| !parameter.allows_unknown && !value.is_wholly_known()) {
+        return Ok(Value::unknown(returns.clone()).marked(marks));
+    }
+    match (function.call)(values) {
+        Ok(result) => Ok(result.marked(marks)),
+        Err(message) if marks.is_empty() => Err(failure(message)),
+        Err(_) => Err(failure("the provider's reason is left out, as it could show a secret")),
+    }
+}
+
+struct Admitted {
+    values: Vec<Value>,
+    /// Those taken off the values.
+    marks: Marks,
+    /// No unknown stands where the body needs a known value.
+    is_ready: bool,
+}
+
+impl Parameters {
+    fn admit(&self, mut values: Vec<Value>) -> Result<Admitted> {
+        self.check_count(values.len())?;
+        let (mut marks, mut is_ready, mut is_untyped) = (Marks::NONE, true, false);
+        let parameters = self.fixed.iter().chain(self.variadic.iter().cycle());
+        for (index, (value, parameter)) in values.iter_mut().zip(parameters).enumerate() {
+            *value = convert(value, &parameter.ty)
+                .map_err(|error| bad_argument(index, error.to_string()))?;
+            // Terraform checks nothing after an argument that leaves even the result's type unknown.
+            is_untyped |=
+                !parameter.takes_unknown && matches!(value.kind(), Kind::Unknown(Type::Dynamic, _));
+            if value.is_null() && !parameter.takes_null && !is_untyped {
+                return Err(bad_argument(index, "this argument must not be null"));
+            }
+            if !parameter.takes_marks {
+                marks |= value.deep_marks();
+                if !marks.is_empty() {
+                    *value = value.deeply_unmarked();
+                }
+            }
+            is_ready &= parameter.takes_unknown || value.is_known();
+        }
+        Ok(Admitted { values, marks, is_ready })
+    }
+
+    fn check_count(&self, given: usize) -> Result<()> {
+        let wanted = self.fixed.len();
+        let fault = match self.variadic {
+            _ if given < wanted => Fault::TooFewArguments,
+            None if given > wanted => Fault::TooManyArguments(wanted),
+            _ => return Ok(()),
+        };
+        let at_least = if self.variadic.is_some() { "at least " } else { "" };
+        let plural = if wanted == 1 { "" } else { "s" };
+        let message = format!("it takes {at_least}{wanted} argument{plural}, but has {given}");
+        Err(FunctionError { fault, message })
+    }
+}

@@ -1,0 +1,181 @@
+//! Finds what expressions name, without evaluating them.
+
+use super::call::Callee;
+use super::decode::{Dynamic, Layout};
+use super::reference::{Chain, Reference};
+use crate::base::diagnostic::Diagnostics;
+use crate::base::host::Flavor;
+use crate::base::schema;
+use crate::base::source::{Span, Spanned};
+use crate::base::value::Name;
+use crate::lang::syntax::{Body, Call, Expr, ExprKind, TemplatePart};
+
+/// All that some expressions name. Loop variables and iterators are left out.
+#[derive(Clone, Debug)]
+pub struct Uses {
+    pub references: Vec<Reference>,
+    /// The local names of providers whose functions are called.
+    pub providers: Vec<Spanned<Name>>,
+    /// Malformed references, such as a bare `var`.
+    pub diagnostics: Diagnostics,
+    flavor: Flavor,
+}
+
+impl Default for Uses {
+    fn default() -> Self {
+        Self::new(Flavor::Terraform)
+    }
+}
+
+impl Uses {
+    /// The flavor decides whether `tofu.workspace` is the workspace or a resource.
+    pub fn new(flavor: Flavor) -> Self {
+        Self { references: Vec::new(), providers: Vec::new(), diagnostics: Vec::new(), flavor }
+    }
+
+    pub fn add_expr(&mut self, expr: &Expr) {
+        Walk { bound: Vec::new(), report: &mut |found| self.add(found) }.expr(expr);
+    }
+
+    /// The schema tells blocks from arguments in JSON; provisioners and connections have none.
+    pub fn add_body(&mut self, body: &Body, block: Option<&schema::Block>) {
+        Walk { bound: Vec::new(), report: &mut |found| self.add(found) }.body(body, block);
+    }
+
+    fn add(&mut self, found: Found<'_>) {
+        match found {
+            Found::Name(name, chain) => match chain.reference(name, self.flavor) {
+                Ok((reference, _)) => self.references.push(reference),
+                Err(error) => self.diagnostics.push(error.at(&chain.root.span)),
+            },
+            Found::Provider(name, span) => {
+                self.providers.push(Spanned { value: name.into(), span: span.clone() });
+            }
+        }
+    }
+}
+
+/// The first name that is neither one of these nor a loop's.
+pub(super) fn first_free_name(expr: &Expr, bound: Vec<Name>) -> Option<(Name, Span)> {
+    let mut first = None;
+    let report = &mut |found: Found<'_>| {
+        if let Found::Name(name, chain) = found {
+            first.get_or_insert_with(|| (name.clone(), chain.root.span.clone()));
+        }
+    };
+    Walk { bound, report }.expr(expr);
+    first
+}
+
+enum Found<'a> {
+    Name(&'a Name, &'a Chain<'a>),
+    Provider(&'a str, &'a Span),
+}
+
+struct Walk<'a> {
+    bound: Vec<Name>,
+    report: &'a mut dyn FnMut(Found<'_>),
+}
+
+impl Walk<'_> {
+    fn expr(&mut self, expr: &Expr) {
+        match &expr.kind {
+            ExprKind::Literal(_) | ExprKind::SplatItem | ExprKind::Invalid(_) => {}
+            ExprKind::Variable(_) | ExprKind::Attribute(..) | ExprKind::Index(..) => {
+                self.chain(&Chain::of(expr));
+            }
+            ExprKind::Template(parts) => self.template(parts),
+            ExprKind::Wrapped(inner) | ExprKind::Unary(_, inner) => self.expr(inner),
+            ExprKind::Tuple(items) => self.all(items),
+            ExprKind::Object(entries) => self.all(entries.iter().flat_map(|(a, b)| [a, b])),
+            ExprKind::Splat { source: a, each: b } | ExprKind::Binary(a, _, b) => {
+                self.all([&**a, b]);
+            }
+            ExprKind::Conditional { condition, then, otherwise } => {
+                self.all([&**condition, then, otherwise]);
+            }
+            ExprKind::Call(call) => self.call(call, &expr.span),
+            ExprKind::For(it) => {
+                self.expr(&it.collection);
+                self.binding(it.key_name.iter().chain([&it.value_name]), |walk| {
+                    walk.all(it.key.iter().chain([&it.value]).chain(&it.condition));
+                });
+            }
+        }
+    }
+
+    fn all<'e>(&mut self, exprs: impl IntoIterator<Item = &'e Expr>) {
+        exprs.into_iter().for_each(|expr| self.expr(expr));
+    }
+
+    fn binding<'n>(&mut self, names: impl Iterator<Item = &'n Name>, walk: impl FnOnce(&mut Self)) {
+        let outer = self.bound.len();
+        self.bound.extend(names.cloned());
+        walk(self);
+        self.bound.truncate(outer);
+    }
+
+    fn chain(&mut self, chain: &Chain<'_>) {
+        match chain.name() {
+            Some(name) if self.bound.contains(name) => {}
+            Some(name) => (self.report)(Found::Name(name, chain)),
+            None => self.expr(chain.root),
+        }
+        for step in &chain.steps {
+            if let ExprKind::Index(_, key) = &step.kind {
+                self.expr(key);
+            }
+        }
+    }
+
+    fn call(&mut self, call: &Call, span: &Span) {
+        match Callee::of(&call.name) {
+            Callee::Provider { provider, .. } => (self.report)(Found::Provider(provider, span)),
+            // Its second argument is a type.
+            Callee::Core("convert") => return self.all(call.arguments.first()),
+            Callee::Core(_) => {}
+        }
+        self.all(&call.arguments);
+    }
+
+    fn template(&mut self, parts: &[TemplatePart]) {
+        for part in parts {
+            match part {
+                TemplatePart::Text(_) => {}
+                TemplatePart::Interpolation(expr) => self.expr(expr),
+                TemplatePart::If { condition, then, otherwise } => {
+                    self.expr(condition);
+                    self.template(then);
+                    self.template(otherwise);
+                }
+                TemplatePart::For { key_name, value_name, collection, body } => {
+                    self.expr(collection);
+                    self.binding(key_name.iter().chain([value_name]), |walk| walk.template(body));
+                }
+            }
+        }
+    }
+
+    /// Whatever is wrong with the body's shape is left for decoding to report.
+    fn body(&mut self, body: &Body, block: Option<&schema::Block>) {
+        let layout = block.map(Layout);
+        let content = layout.map_or_else(|| body.loose_content(), |layout| layout.content(body));
+        let nested = |kind: &str| layout?.nested(kind);
+        self.all(content.attributes.iter().map(|attribute| &attribute.expr));
+        for inner in &content.blocks {
+            let Some(kind) = Dynamic::kind_of(inner) else {
+                self.body(&inner.body, nested(&inner.kind).as_deref().map(|it| &it.block));
+                continue;
+            };
+            let Ok(dynamic) = Dynamic::read(inner, &kind.value) else { continue };
+            self.expr(dynamic.for_each);
+            self.binding([&dynamic.iterator].into_iter(), |walk| {
+                walk.all(dynamic.labels);
+                walk.body(
+                    &dynamic.content.body,
+                    nested(&kind.value).as_deref().map(|it| &it.block),
+                );
+            });
+        }
+    }
+}

@@ -1,0 +1,67 @@
+//! Turns native and JSON source into one tree, with a span on everything.
+
+mod body;
+mod complaint;
+mod expr;
+mod json;
+mod lower;
+mod repair;
+mod template;
+#[cfg(test)]
+mod tests;
+
+use std::sync::Arc;
+
+pub use body::{Attribute, Block, Body, Content, Expected};
+pub use complaint::old_line_ends;
+pub use expr::{BinaryOperator, Call, Expr, ExprKind, For, TemplatePart, UnaryOperator};
+
+use crate::base::diagnostic::{Diagnostic, Severity};
+use crate::base::source::{SourceFile, Span};
+use lower::Source;
+
+/// A file in native syntax, or in JSON if its name ends in `.json`.
+pub fn parse_file(file: &Arc<SourceFile>) -> Result<Body, Diagnostic> {
+    complaint::refuse_binary(file)?;
+    let parsed = if file.is_json() { json::parse(file) } else { Source::whole(file).parse_body() };
+    parsed.map_err(|error| {
+        complaint::merge_conflict(file)
+            .or_else(|| old_line_ends(file, Severity::Error))
+            .unwrap_or(error)
+    })
+}
+
+/// One expression in native syntax, as given to `-var`.
+pub fn parse_expression(file: &Arc<SourceFile>) -> Result<Expr, Diagnostic> {
+    Source::whole(file).parse_expression()
+}
+
+/// Text from a file, read again as one expression: an object's key, or what a string holds.
+pub fn parse_at(text: &str, place: &Span) -> Result<Expr, Diagnostic> {
+    Source::decoded(text, place.clone()).parse_expression()
+}
+
+/// A whole template, as given to `templatefile`.
+pub fn parse_template(file: &Arc<SourceFile>) -> Result<Expr, Diagnostic> {
+    Source::whole(file).parse_template()
+}
+
+/// From a file that doesn't parse, the arguments of one name that stand intact in top-level blocks of one kind.
+pub fn salvage(file: &Arc<SourceFile>, kind: &str, name: &str) -> Vec<Attribute> {
+    let text = file.text();
+    let starts_with = |at: usize, word: &str| repair::word_at(text, at) == word;
+    let statements = repair::scan(text, repair::Start::Body).statements;
+    statements
+        .into_iter()
+        .filter(|(block, range)| starts_with(*block, kind) && starts_with(range.start, name))
+        .filter_map(|(_, range)| {
+            let body = Source::part(&file.span(range)).parse_body().ok()?;
+            body.loose_content().attributes.pop().cloned()
+        })
+        .collect()
+}
+
+/// Whether the text can stand as a name without quotes.
+pub fn is_identifier(text: &str) -> bool {
+    hcl::edit::Ident::try_new(text).is_ok()
+}

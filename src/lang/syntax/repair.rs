@@ -1,0 +1,379 @@
+//! Rewrites source, byte for byte, into the part of the language that the HCL library reads correctly.
+//!
+//! | Source | Becomes | Because the library |
+//! | --- | --- | --- |
+//! | comments, a byte order mark | spaces | trips on a lone CR, and on the mark |
+//! | line ends inside brackets | spaces | refuses them in `for` and after `!` |
+//! | `{a = 1⏎b = 2}` | `[a , 1,b , 2]` | refuses repeated keys, in quadratic time |
+//! | heredocs, and the text of templates | quoted strings of spaces | gets escapes, indentation and empty heredocs wrong |
+//! | numbers | zeros | holds them as `f64` |
+//!
+//! Offsets don't move, so lowering reads all that was blanked from the source.
+
+use std::ops::Range;
+
+use crate::base::limits::NESTING;
+
+/// No token starts with this, so the library stops where it is written.
+const REFUSED: u8 = b';';
+
+const CONTINUES: [char; 15] =
+    ['.', '[', '(', '+', '-', '*', '/', '%', '?', '<', '>', '=', '!', '&', '|'];
+
+pub(super) struct Scan<'a> {
+    text: &'a str,
+    at: usize,
+    pub repaired: Vec<u8>,
+    /// What is open where the scan stopped, outermost first. Never empty.
+    pub open: Vec<Frame<'a>>,
+    /// The arguments of top-level blocks, each after the start of its block.
+    pub statements: Vec<(usize, Range<usize>)>,
+    /// Where top-level statements end.
+    pub ends: Vec<usize>,
+    /// What stopped the scan early, and where.
+    pub fault: Option<(Fault, usize)>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Start {
+    Body,
+    Expression,
+    Template,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Frame<'a> {
+    pub inside: Inside<'a>,
+    pub start: usize,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Inside<'a> {
+    Body {
+        statement: Option<usize>,
+        in_value: bool,
+    },
+    Object(Stage),
+    /// Line ends mean nothing until this byte closes it.
+    Brackets(u8),
+    Text(Ending<'a>),
+    /// The text between `%{if}` or `%{for}` and the keyword that closes it.
+    Directive(&'static str, Ending<'a>),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Stage {
+    BeforeKey,
+    Key { open_conditionals: usize },
+    Value,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Ending<'a> {
+    Quote,
+    Marker(&'a str),
+    Input,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Fault {
+    TooDeep,
+    OpenComment,
+    LineEndInString,
+    CarriageReturn,
+    UnknownDirective,
+    StrayDirective,
+    OpenDirective(&'static str),
+}
+
+pub(super) fn scan(text: &str, start: Start) -> Scan<'_> {
+    let inside = match start {
+        Start::Body => Inside::Body { statement: None, in_value: false },
+        Start::Expression => Inside::Brackets(REFUSED),
+        Start::Template => Inside::Text(Ending::Input),
+    };
+    let open = vec![Frame { inside, start: 0 }];
+    let (statements, ends) = Default::default();
+    let mut scan = Scan { text, at: 0, repaired: text.into(), open, statements, ends, fault: None };
+    if text.starts_with('\u{feff}') {
+        scan.fill(3, b' ');
+    }
+    scan.fault = scan.run().err().map(|fault| (fault, scan.at));
+    scan
+}
+
+/// The name that starts at an offset, or nothing.
+pub(super) fn word_at(text: &str, at: usize) -> &str {
+    let rest = text.get(at..).unwrap_or_default();
+    let ends = |c: char| c.is_ascii() && !c.is_ascii_alphanumeric() && c != '_' && c != '-';
+    rest.split(ends).next().unwrap_or_default()
+}
+
+/// The length of the space or comment that the text starts with. An unclosed comment has none.
+fn blank_length(rest: &str) -> Option<usize> {
+    match rest.as_bytes() {
+        [b' ' | b'\t', ..] | [b'\r', b'\n', ..] => Some(1),
+        [b'#', ..] | [b'/', b'/', ..] => Some(rest.find('\n').unwrap_or(rest.len())),
+        [b'/', b'*', ..] => rest[2..].find("*/").map(|end| end + 4),
+        _ => None,
+    }
+}
+
+fn first_word(mut rest: &str) -> &str {
+    while let Some(length) = blank_length(rest).or(rest.starts_with('\n').then_some(1)) {
+        rest = &rest[length..];
+    }
+    word_at(rest, 0)
+}
+
+fn number_length(rest: &[u8]) -> usize {
+    let digits =
+        |from: usize| from + rest[from..].iter().take_while(|c| c.is_ascii_digit()).count();
+    let mut end = digits(0);
+    if let [b'.', b'0'..=b'9', ..] | [b'.', b'e' | b'E', b'0'..=b'9' | b'+' | b'-', ..] =
+        rest[end..]
+    {
+        end = digits(end + 1);
+    }
+    match rest[end..] {
+        [b'e' | b'E', b'0'..=b'9', ..] => digits(end + 1),
+        [b'e' | b'E', b'+' | b'-', b'0'..=b'9', ..] => digits(end + 2),
+        _ => end,
+    }
+}
+
+impl<'a> Scan<'a> {
+    pub fn innermost(&self) -> Frame<'a> {
+        self.open[self.open.len() - 1]
+    }
+
+    fn run(&mut self) -> Result<(), Fault> {
+        while self.at < self.text.len() {
+            match self.innermost().inside {
+                _ if self.open.len() > NESTING => return Err(Fault::TooDeep),
+                Inside::Text(ending) | Inside::Directive(_, ending) => self.template(ending)?,
+                _ => self.code()?,
+            }
+        }
+        match self.innermost().inside {
+            Inside::Directive(closer, Ending::Input) => Err(Fault::OpenDirective(closer)),
+            _ => Ok(()),
+        }
+    }
+
+    fn rest(&self) -> &'a str {
+        &self.text[self.at..]
+    }
+
+    fn fill(&mut self, length: usize, byte: u8) {
+        self.repaired[self.at..self.at + length].fill(byte);
+        self.at += length;
+    }
+
+    fn set(&mut self, inside: Inside<'a>) {
+        let last = self.open.len() - 1;
+        self.open[last].inside = inside;
+    }
+
+    fn enter(&mut self, inside: Inside<'a>, written: u8) {
+        self.open.push(Frame { inside, start: self.at });
+        self.fill(1, written);
+    }
+
+    fn code(&mut self) -> Result<(), Fault> {
+        let rest = self.rest();
+        match (blank_length(rest), rest.as_bytes()) {
+            (Some(length), _) => self.fill(length, b' '),
+            (None, [b'/', b'*', ..]) => return Err(Fault::OpenComment),
+            (None, [b'\n', ..]) => self.line_end(),
+            (None, &[closer @ (b')' | b']' | b'}'), ..]) => self.close(closer),
+            _ => self.token(),
+        }
+        Ok(())
+    }
+
+    fn line_end(&mut self) {
+        match self.innermost().inside {
+            Inside::Body { .. } => {
+                self.end_statement();
+                self.at += 1;
+                self.ends.extend((self.open.len() == 1).then_some(self.at));
+            }
+            Inside::Object(Stage::Key { .. } | Stage::Value) => self.end_item(),
+            _ => self.fill(1, b' '),
+        }
+    }
+
+    fn end_statement(&mut self) {
+        if let [outer, inner] = self.open[..]
+            && let Inside::Body { statement: Some(block), .. } = outer.inside
+            && let Inside::Body { statement: Some(start), in_value: true } = inner.inside
+        {
+            self.statements.push((block, start..self.at));
+        }
+        self.set(Inside::Body { statement: None, in_value: false });
+    }
+
+    fn end_item(&mut self) {
+        let is_whole = self.innermost().inside == Inside::Object(Stage::Value);
+        self.set(Inside::Object(Stage::BeforeKey));
+        self.fill(1, if is_whole { b',' } else { REFUSED });
+    }
+
+    fn close(&mut self, closer: u8) {
+        let written = match (self.innermost().inside, closer) {
+            _ if self.open.len() == 1 => return self.fill(1, REFUSED),
+            (Inside::Body { .. }, b'}') => {
+                self.end_statement();
+                closer
+            }
+            (Inside::Object(Stage::Key { .. }), b'}') => REFUSED,
+            (Inside::Object(_), b'}') => b']',
+            (Inside::Brackets(wanted), _) if wanted == closer => closer,
+            _ => return self.fill(1, REFUSED),
+        };
+        self.open.pop();
+        self.fill(1, written);
+    }
+
+    fn token(&mut self) {
+        match self.innermost().inside {
+            // After a closing bracket, the library would read on across the line end.
+            Inside::Body { statement: None, .. } if self.rest().starts_with(CONTINUES) => {
+                return self.fill(1, REFUSED);
+            }
+            Inside::Body { statement: None, in_value } => {
+                self.set(Inside::Body { statement: Some(self.at), in_value });
+            }
+            Inside::Object(Stage::BeforeKey) => {
+                self.set(Inside::Object(Stage::Key { open_conditionals: 0 }));
+            }
+            _ => {}
+        }
+        let rest = self.rest();
+        match rest.as_bytes() {
+            [b'"', ..] => self.enter(Inside::Text(Ending::Quote), b'"'),
+            [b'(', ..] => self.enter(Inside::Brackets(b')'), b'('),
+            [b'[', ..] => self.enter(Inside::Brackets(b']'), b'['),
+            [b'{', ..] => self.brace(),
+            [b'<', b'<', ..] => self.heredoc(),
+            [b'=' | b'!' | b'<' | b'>', b'=', ..] | [b'=', b'>', ..] | [b':', b':', ..] => {
+                self.at += 2;
+            }
+            &[mark @ (b'=' | b':' | b'?' | b','), ..] => self.separator(mark),
+            // The library refuses an index with a leading zero.
+            [b'.', index @ ..] => {
+                self.at += 1;
+                let digits = index.iter().take_while(|c| c.is_ascii_digit()).count();
+                // Terraform reads `a.0.1` as one index, a fraction, and refuses it.
+                let is_fraction = digits > 0 && matches!(index[digits..], [b'.', b'0'..=b'9', ..]);
+                self.fill(digits, if is_fraction { REFUSED } else { b'1' });
+            }
+            number @ [b'0'..=b'9', ..] => self.fill(number_length(number), b'0'),
+            [b'-', ..] => self.at += 1,
+            _ => self.at += word_at(rest, 0).len().max(1),
+        }
+    }
+
+    fn brace(&mut self) {
+        match self.innermost().inside {
+            Inside::Body { in_value: false, .. } => {
+                self.enter(Inside::Body { statement: None, in_value: false }, b'{');
+            }
+            _ if first_word(&self.rest()[1..]) == "for" => self.enter(Inside::Brackets(b'}'), b'{'),
+            _ => self.enter(Inside::Object(Stage::BeforeKey), b'['),
+        }
+    }
+
+    fn separator(&mut self, mark: u8) {
+        let key = |open_conditionals| Inside::Object(Stage::Key { open_conditionals });
+        match (self.innermost().inside, mark) {
+            (Inside::Body { statement, .. }, b'=') => {
+                self.set(Inside::Body { statement, in_value: true });
+            }
+            (Inside::Object(_), b',') => return self.end_item(),
+            (Inside::Object(Stage::Key { open_conditionals: open }), _) => match mark {
+                b'?' => self.set(key(open + 1)),
+                b':' if open > 0 => self.set(key(open - 1)),
+                _ => {
+                    self.set(Inside::Object(Stage::Value));
+                    return self.fill(1, b',');
+                }
+            },
+            _ => {}
+        }
+        self.at += 1;
+    }
+
+    fn heredoc(&mut self) {
+        let rest = self.rest();
+        let opener = if rest.starts_with("<<-") { 3 } else { 2 };
+        let marker = word_at(rest, opener);
+        let after = &rest[opener + marker.len()..];
+        if !super::is_identifier(marker) || !(after.starts_with('\n') || after.starts_with("\r\n"))
+        {
+            return self.fill(2, REFUSED);
+        }
+        self.enter(Inside::Text(Ending::Marker(marker)), b'"');
+        self.fill(opener + marker.len() - 1, b' ');
+    }
+
+    fn template(&mut self, ending: Ending<'a>) -> Result<(), Fault> {
+        let rest = self.rest();
+        match (rest.as_bytes(), ending) {
+            ([b'$', b'$', b'{', ..] | [b'%', b'%', b'{', ..], _) => self.fill(3, b' '),
+            ([b'$', b'{', ..], _) => self.control(),
+            ([b'%', b'{', ..], _) => self.directive(ending)?,
+            ([b'\\', b'\\' | b'"', ..], Ending::Quote) => self.fill(2, b' '),
+            ([b'"', ..], Ending::Quote) => self.end_template(1)?,
+            ([b'\n', ..], Ending::Quote) => return Err(Fault::LineEndInString),
+            ([b'\r', next, ..], Ending::Quote | Ending::Marker(_)) if *next != b'\n' => {
+                return Err(Fault::CarriageReturn);
+            }
+            ([b'\n', ..], Ending::Marker(marker)) => {
+                self.fill(1, b' ');
+                if let Some((line, _)) = self.rest().split_once('\n')
+                    && line.trim() == marker
+                {
+                    self.end_template(line.trim_end().len())?;
+                }
+            }
+            (bytes, _) => {
+                let plain = bytes[1..].iter().take_while(|c| !b"$%\\\"\r\n".contains(c)).count();
+                self.fill(1 + plain, b' ');
+            }
+        }
+        Ok(())
+    }
+
+    fn control(&mut self) {
+        self.at += 1;
+        self.enter(Inside::Brackets(b'}'), b'{');
+    }
+
+    fn directive(&mut self, ending: Ending<'a>) -> Result<(), Fault> {
+        let head = &self.rest()[2..];
+        let start = self.at;
+        let opened = |closer| Frame { inside: Inside::Directive(closer, ending), start };
+        match (first_word(head.strip_prefix('~').unwrap_or(head)), self.innermost().inside) {
+            ("if", _) => self.open.push(opened("endif")),
+            ("for", _) => self.open.push(opened("endfor")),
+            ("else", Inside::Directive("endif", _)) => {}
+            (word, Inside::Directive(closer, _)) if word == closer => drop(self.open.pop()),
+            ("else" | "endif" | "endfor", _) => return Err(Fault::StrayDirective),
+            _ => return Err(Fault::UnknownDirective),
+        }
+        self.control();
+        Ok(())
+    }
+
+    fn end_template(&mut self, length: usize) -> Result<(), Fault> {
+        if let Inside::Directive(closer, _) = self.innermost().inside {
+            return Err(Fault::OpenDirective(closer));
+        }
+        self.open.pop();
+        self.fill(length - 1, b' ');
+        self.fill(1, b'"');
+        Ok(())
+    }
+}

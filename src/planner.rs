@@ -1,0 +1,5 @@
+//! Builds the graph, walks it to make a plan, and explains the result. It never knows where its inputs came from.
+
+pub mod explain;
+pub mod graph;
+pub mod plan;

@@ -1,0 +1,130 @@
+//! The question put to `why`.
+
+use std::str::FromStr;
+
+use crate::base::address::{InstanceAddress, InstanceKey, Name, Target};
+use crate::base::host::Flavor;
+use crate::base::source::SourceFile;
+use crate::base::value::Path;
+use crate::lang::eval::Reference;
+use crate::lang::syntax::parse_expression;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Ask {
+    /// `None` for the whole plan.
+    pub focus: Option<Focus>,
+    /// Allows reads beyond the plan's own.
+    pub probe: bool,
+    /// The import id of an object that the focus should manage.
+    pub id: Option<String>,
+    pub observed: Vec<Observation>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Focus {
+    /// An empty path is the whole of each object.
+    Objects(Target, Path),
+    /// Of the root module.
+    Output(Name),
+}
+
+/// What a person sees outside Terraform.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Observation {
+    pub attribute: Path,
+    pub text: String,
+}
+
+impl Ask {
+    pub(super) fn is_about(&self, address: &InstanceAddress) -> bool {
+        match &self.focus {
+            None => true,
+            Some(Focus::Objects(target, _)) => target.contains(address),
+            Some(Focus::Output(_)) => false,
+        }
+    }
+
+    /// The attribute in question, if one is.
+    pub(super) fn attribute(&self) -> Option<&Path> {
+        match &self.focus {
+            Some(Focus::Objects(_, path)) if !path.0.is_empty() => Some(path),
+            _ => None,
+        }
+    }
+
+    pub(super) fn touches(&self, path: &Path) -> bool {
+        self.attribute().is_none_or(|asked| super::parts::overlap(asked, path))
+    }
+}
+
+impl From<InstanceAddress> for Focus {
+    fn from(address: InstanceAddress) -> Self {
+        let target = match address.key {
+            InstanceKey::None => Target::Resource(address.resource_address()),
+            _ => Target::Instance(address),
+        };
+        Self::Objects(target, Path::default())
+    }
+}
+
+impl FromStr for Focus {
+    type Err = String;
+
+    /// The address is the longest start of the text that is one.
+    fn from_str(text: &str) -> Result<Self, String> {
+        if let Some(name) = text.strip_prefix("output.") {
+            return Ok(Self::Output(name.into()));
+        }
+        let with_attribute = text.rmatch_indices('.').find_map(|(dot, _)| {
+            let target = text[..dot].parse().ok().filter(|it: &Target| it.resource().is_some())?;
+            Some(Self::Objects(target, attribute_path(&text[dot + 1..])?))
+        });
+        match text.parse() {
+            Ok(target) => Ok(Self::Objects(target, Path::default())),
+            Err(error) => with_attribute.ok_or(error.0),
+        }
+    }
+}
+
+impl FromStr for Observation {
+    type Err = String;
+
+    /// A quoted key may hold `=`, so the first split that leaves a path is the one.
+    fn from_str(text: &str) -> Result<Self, String> {
+        let split = text.match_indices('=').find_map(|(at, _)| {
+            Some(Self { attribute: attribute_path(&text[..at])?, text: text[at + 1..].into() })
+        });
+        split.ok_or_else(|| "write an attribute, =, and its value: retention_in_days=7".into())
+    }
+}
+
+fn attribute_path(text: &str) -> Option<Path> {
+    let expr = parse_expression(&SourceFile::new("", format!("self.{text}"))).ok()?;
+    Some(Reference::from_expr(&expr, Flavor::Terraform).ok()?.rest)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_address_ends_where_its_attribute_starts() {
+        for (text, address, attribute) in [
+            ("module.a[\"x.y\"]", "module.a[\"x.y\"]", ""),
+            ("data.a.b", "data.a.b", ""),
+            ("a.b.tags[\"k.8\"]", "a.b", "tags[\"k.8\"]"),
+            ("module.m.a.b[0].rule[1].port", "module.m.a.b[0]", "rule[1].port"),
+        ] {
+            let Ok(Focus::Objects(target, path)) = text.parse() else { panic!("{text}") };
+            assert_eq!([target.to_string(), path.to_string()], [address, attribute]);
+        }
+        assert!("module.m.oops".parse::<Focus>().is_err());
+    }
+
+    #[test]
+    fn an_observation_may_hold_equals_signs_on_both_sides() {
+        let seen: Observation = "tags[\"a=b\"]=c=d".parse().unwrap();
+        assert_eq!([seen.attribute.to_string(), seen.text], ["tags[\"a=b\"]", "c=d"]);
+        assert!("no value".parse::<Observation>().is_err());
+    }
+}

@@ -1,0 +1,71 @@
+//! Why a data source is read only during apply.
+
+use super::Inquiry;
+use super::values::beginning;
+use crate::base::source::Span;
+use crate::base::value::{Path, Value};
+use crate::planner::explain::chain::Sought;
+use crate::planner::explain::{Cause, Fact, Finding};
+use crate::planner::plan::{self, Instance, Reason};
+
+impl<'a> Inquiry<'a> {
+    pub(super) fn deferred(&mut self, instance: &'a Instance) {
+        let Some(change) =
+            instance.change.as_ref().filter(|it| it.reason != Some(Reason::CheckNested))
+        else {
+            return;
+        };
+        let confirm = "The plan reads it at once, and has no entry for it.";
+        let waits_for = change.causes.iter().find_map(|cause| match cause {
+            plan::Cause::PendingDependency(address) => self.plan.instance(&address.current()),
+            _ => None,
+        });
+        let arguments = instance.config.iter().flat_map(Value::steps);
+        let unknown = arguments
+            .filter(|(_, it)| !it.is_wholly_known())
+            .map(|(step, _)| Path(vec![step]))
+            .next();
+        let finding = match (unknown, waits_for) {
+            (Some(path), _) => {
+                let chain = self.follow(instance, &path, Sought::Unknown);
+                let (summary, fix) = beginning(&chain, false, true);
+                let finding = self.on(
+                    Cause::DeferredRead,
+                    "It is read during apply, as an argument is not known yet.",
+                    instance,
+                    &path,
+                );
+                finding.saying(summary).with(chain.facts()).fixed_by(fix, confirm)
+            }
+            (None, Some(pending)) => {
+                self.upstream.push(pending);
+                let entry = self.depends_on(instance);
+                Finding::new(Cause::DeferredRead, format!("It is read during apply, because it depends on {}, which changes.", pending.address))
+                    .about(instance)
+                    .at(entry)
+                    .with(entry.map(|it| Fact::Code("depends_on", it.clone())))
+                    .saying("Until then all that it gives is unknown.")
+                    .fixed_by("Replace depends_on with a reference to the value that is needed, or apply that change first.", confirm)
+            }
+            (None, None) => Finding::new(Cause::DeferredRead, "It is read during apply.")
+                .about(instance)
+                .saying(format!(
+                    "The plan's reason: {}.",
+                    change.reason.map_or("none", Reason::name)
+                ))
+                .fixed_by("Ask in the workspace to see what it waits for.", confirm),
+        };
+        self.findings.push(finding);
+    }
+
+    /// The nearest `depends_on` over a data source: its own, or a module call's.
+    fn depends_on(&self, instance: &Instance) -> Option<&'a Span> {
+        let mut config = &self.plan.inputs.as_ref()?.config;
+        let mut nearest = None;
+        for step in instance.address.instance.module.steps() {
+            nearest = config.module.calls.get(&step.name)?.depends_on.first().or(nearest);
+            config = config.children.get(&step.name)?;
+        }
+        Some(&self.case.block(instance)?.depends_on.first().or(nearest)?.span)
+    }
+}

@@ -1,0 +1,179 @@
+//! Why a value changes: drift, the configuration, or something that is not known yet.
+
+use std::collections::BTreeMap;
+
+use super::{GOES_AWAY, Inquiry};
+use crate::base::address::Name;
+use crate::base::value::Path;
+use crate::planner::explain::chain::{Chain, Sought};
+use crate::planner::explain::parts::{
+    self, differ_at, differing, first_name, is_unset, overlap, part,
+};
+use crate::planner::explain::{Cause, Explanation, Fact, Finding};
+use crate::planner::plan::{Action, Instance};
+
+impl<'a> Inquiry<'a> {
+    /// One finding for each argument, on the smallest part that holds all of its changes.
+    pub(super) fn attributes(&mut self, instance: &'a Instance, only: Option<&Path>) {
+        let mut paths = differing(instance.prior.as_ref(), instance.planned.as_ref());
+        paths.retain(|path| only.is_none_or(|only| overlap(only, path)));
+        let forcing = instance.change.iter().flat_map(|it| &it.replace_paths);
+        // What the provider derives only follows from the rest.
+        let is_derived = |path: &Path| {
+            let is_unknown = part(&instance.planned, path).is_some_and(|it| !it.is_wholly_known());
+            let is_computed = parts::attribute(instance, path).is_some_and(|it| it.computed);
+            // A new object loses the defaults that the old one was given, through no edit.
+            let is_lost =
+                instance.action().is_replace() && !forcing.clone().any(|it| overlap(it, path));
+            is_unset(instance, path) && (is_unknown || is_computed || is_lost)
+        };
+        if !paths.iter().all(is_derived) || instance.action().is_replace() && only.is_none() {
+            paths.retain(|path| !is_derived(path));
+        }
+        let mut by_argument: BTreeMap<Name, Path> = BTreeMap::new();
+        for path in paths {
+            let Some(name) = first_name(&path).cloned() else { continue };
+            let shared = by_argument.entry(name).or_insert_with(|| path.clone());
+            let length = shared.0.iter().zip(&path.0).take_while(|(a, b)| a == b).count();
+            shared.0.truncate(length);
+        }
+        if by_argument.is_empty() && instance.action() == Action::Update && only.is_none() {
+            let finding = Finding::new(
+                Cause::ConfigChanged,
+                "No value really changes: only which are sensitive, or how one is spelled.",
+            );
+            let finding =
+                finding.about(instance).saying("The live and planned values mean the same.");
+            self.findings.push(finding.fixed_by("Apply it; it is harmless.", GOES_AWAY));
+        }
+        by_argument.values().for_each(|path| self.attribute(instance, path));
+    }
+
+    fn attribute(&mut self, instance: &'a Instance, path: &Path) {
+        let values = [parts::edit(instance, &instance.prior, &instance.planned, path)];
+        if part(&instance.planned, path).is_some_and(|it| !it.is_wholly_known()) {
+            return self.unknown(instance, path);
+        }
+        let has_drifted =
+            instance.previous.is_some() && differ_at(&instance.previous, &instance.prior, path);
+        if has_drifted {
+            let finding = self.on(
+                Cause::Drift,
+                "It was changed outside Terraform, and the plan overwrites that.",
+                instance,
+                path,
+            );
+            let fix = "Apply to put it back. To keep the live value, configure it, or list the attribute in ignore_changes.";
+            self.findings.push(
+                finding
+                    .with([parts::version("stored", &instance.previous, instance, path)])
+                    .with(values.clone())
+                    .fixed_by(fix, GOES_AWAY),
+            );
+        }
+        if !has_drifted || differ_at(&instance.previous, &instance.planned, path) {
+            let chain = self.follow(instance, path, Sought::Change);
+            let summary = match chain.origin {
+                Some(origin) => {
+                    format!("Its value comes from {}, which has changed.", origin.address)
+                }
+                None if is_unset(instance, path) => {
+                    "The configuration doesn't set it, so the provider plans its default.".into()
+                }
+                None => "The configuration asks for another value than the last apply left.".into(),
+            };
+            let finding = self.on(Cause::ConfigChanged, summary, instance, path).with(values);
+            let code = parts::setting(self.case.block(instance), path)
+                .map(|it| Fact::Code("set by", it.clone()));
+            let fix = "If that is not meant, undo the edit, or check the variables that this plan was given.";
+            self.findings.push(finding.with(code).with(chain.facts()).fixed_by(fix, GOES_AWAY));
+        }
+    }
+
+    pub(super) fn unknown(&mut self, instance: &'a Instance, path: &Path) {
+        let chain = self.follow(instance, path, Sought::Unknown);
+        let (summary, fix) = beginning(&chain, is_unset(instance, path), self.tracer.is_some());
+        let finding = self.on(Cause::UnknownValue, summary, instance, path);
+        let values = [("live", &instance.prior), ("planned", &instance.planned)]
+            .map(|(label, it)| parts::version(label, it, instance, path));
+        self.findings.push(
+            finding.with(values).with(chain.facts()).fixed_by(fix, "The plan shows its value."),
+        );
+    }
+
+    pub(super) fn output(&mut self, name: &Name, out: &mut Explanation) {
+        let Some(output) = self.plan.outputs.iter().find(|it| it.name == *name) else {
+            return out.warnings.push(format!("The plan has no root output named {name}."));
+        };
+        if output.action == Action::NoOp {
+            return out.checked.push(format!("output.{name} has the value that the state holds."));
+        }
+        let sought = if output.after.is_wholly_known() { Sought::Change } else { Sought::Unknown };
+        let chain = self.tracer.as_ref().map(|it| it.of_output(name, sought)).unwrap_or_default();
+        self.upstream.extend(chain.origin);
+        let (cause, (summary, fix)) = match (sought, chain.origin) {
+            (Sought::Unknown, _) => {
+                (Cause::UnknownValue, beginning(&chain, false, self.tracer.is_some()))
+            }
+            (Sought::Change, Some(origin)) => {
+                let cause = if origin.action() == Action::NoOp {
+                    Cause::Drift
+                } else {
+                    Cause::ConfigChanged
+                };
+                (
+                    cause,
+                    (
+                        format!("Its value comes from {}, which has changed.", origin.address),
+                        "Apply to store the new value.".into(),
+                    ),
+                )
+            }
+            (Sought::Change, None) => (
+                Cause::ConfigChanged,
+                (
+                    "The configuration gives it another value.".into(),
+                    "Apply to store the new value.".into(),
+                ),
+            ),
+        };
+        let values = [("stored", &output.before), ("planned", &output.after)]
+            .map(|(label, it)| Fact::Value(label, Some(it.clone())));
+        let finding =
+            Finding::new(cause, summary).named(format!("output.{name}")).at(output.span.as_ref());
+        self.findings.push(finding.with(values).with(chain.facts()).fixed_by(fix, GOES_AWAY));
+    }
+}
+
+/// Where a "known after apply" began, and what to do about it.
+pub(super) fn beginning(
+    chain: &Chain<'_>,
+    is_computed: bool,
+    can_follow: bool,
+) -> (String, String) {
+    let (start, fix) = match chain.origin {
+        Some(it) if it.action() == Action::Read => (
+            format!("at {}, whose read is put off until apply", it.address),
+            format!("Let {} be read while planning.", it.address),
+        ),
+        Some(it) => {
+            let action = it.action().names().join(" and ");
+            (
+                format!("at {}, which the plan would {action}", it.address),
+                format!("Apply {} first, or use a value of it that is configured.", it.address),
+            )
+        }
+        None if !can_follow => {
+            ("somewhere that a saved plan doesn't show".into(), "Ask in the workspace.".into())
+        }
+        None if is_computed => (
+            "here: the provider computes it".into(),
+            "Nothing is wrong; it is set during apply.".into(),
+        ),
+        None => (
+            "at a function such as timestamp() or uuid()".into(),
+            "Use a value that stays the same between plans.".into(),
+        ),
+    };
+    (format!("It is known only after apply. That begins {start}."), fix)
+}

@@ -1,0 +1,199 @@
+//! What `why` finds. Values keep their marks, and text is masked by whoever shows it.
+
+use std::fmt::{self, Display};
+use std::sync::Arc;
+
+use crate::base::address::ObjectAddress;
+use crate::base::source::Span;
+use crate::base::value::{Path, Value};
+use crate::planner::plan::{Instance, Plan};
+
+#[derive(Clone, Default)]
+pub struct Explanation {
+    /// By cause, the most likely first.
+    pub findings: Vec<Finding>,
+    pub warnings: Vec<String>,
+    /// What was looked at and found innocent.
+    pub checked: Vec<String>,
+    /// What could not be looked at, and why.
+    pub unchecked: Vec<String>,
+    /// The further plans that it took. Their secrets must be masked too.
+    pub plans: Vec<Arc<Plan>>,
+    /// Whether it accounts for the asked plan's failure.
+    pub explains_failure: bool,
+}
+
+impl Explanation {
+    /// How many differences the plan is known to hide.
+    pub fn hidden(&self) -> usize {
+        let is_hidden = |it: &&Finding| it.cause.hides() && it.confidence == Confidence::Confirmed;
+        self.findings.iter().filter(is_hidden).count()
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Finding {
+    pub cause: Cause,
+    pub confidence: Confidence,
+    /// `None` for what concerns the whole plan.
+    pub address: Option<String>,
+    /// The plan's object at that address, if it has one.
+    pub object: Option<ObjectAddress>,
+    pub attribute: Option<Path>,
+    pub source: Option<Place>,
+    pub summary: String,
+    pub evidence: Vec<Fact>,
+    pub fix: String,
+    /// Configuration or a command for the fix, ready to paste.
+    pub snippet: Option<String>,
+    /// How to tell that the fix worked.
+    pub confirm: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Cause {
+    RefreshSkipped,
+    IgnoreChanges,
+    Unmanaged,
+    ReadGap,
+    Unconfigured,
+    IndexShift,
+    ForcesReplacement,
+    ReplaceTriggered,
+    Tainted,
+    Orphan,
+    UnknownValue,
+    DeferredRead,
+    Drift,
+    ConfigChanged,
+    CreateBeforeDestroy,
+}
+
+impl Cause {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::RefreshSkipped => "refresh_skipped",
+            Self::IgnoreChanges => "ignore_changes",
+            Self::Unmanaged => "unmanaged",
+            Self::ReadGap => "read_gap",
+            Self::Unconfigured => "unconfigured",
+            Self::IndexShift => "index_shift",
+            Self::ForcesReplacement => "forces_replacement",
+            Self::ReplaceTriggered => "replace_triggered",
+            Self::Tainted => "tainted",
+            Self::Orphan => "orphan",
+            Self::UnknownValue => "unknown_value",
+            Self::DeferredRead => "deferred_read",
+            Self::Drift => "drift",
+            Self::ConfigChanged => "config_changed",
+            Self::CreateBeforeDestroy => "create_before_destroy",
+        }
+    }
+
+    /// Whether it keeps something out of a plan, rather than puts something in.
+    pub fn hides(self) -> bool {
+        self <= Self::Unconfigured
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Confidence {
+    Confirmed,
+    Suspected,
+}
+
+impl Confidence {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Confirmed => "confirmed",
+            Self::Suspected => "suspected",
+        }
+    }
+}
+
+/// A line of a file, which need not be one that the configuration loaded.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Place {
+    pub filename: String,
+    pub line: usize,
+}
+
+impl From<&Span> for Place {
+    fn from(span: &Span) -> Self {
+        Self { filename: span.file().name().into(), line: span.line() }
+    }
+}
+
+impl Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.filename, self.line)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum Fact {
+    Text(String),
+    /// `None` is a value that is not set.
+    Value(&'static str, Option<Value>),
+    /// What the plan does to a part: its live value, then its planned one.
+    Edit(Path, [Option<Value>; 2]),
+    /// A piece of the configuration.
+    Code(&'static str, Span),
+}
+
+impl Finding {
+    pub(super) fn new(cause: Cause, summary: impl Into<String>) -> Self {
+        Self {
+            cause,
+            confidence: Confidence::Confirmed,
+            address: None,
+            object: None,
+            attribute: None,
+            source: None,
+            summary: summary.into(),
+            evidence: Vec::new(),
+            fix: String::new(),
+            snippet: None,
+            confirm: String::new(),
+        }
+    }
+
+    pub(super) fn about(self, instance: &Instance) -> Self {
+        let (address, object) = (instance.address.instance.to_string(), instance.address.clone());
+        Self { address: Some(address), object: Some(object), ..self }.at(instance.span.as_ref())
+    }
+
+    pub(super) fn named(self, address: impl Display) -> Self {
+        Self { address: Some(address.to_string()), ..self }
+    }
+
+    pub(super) fn on(self, attribute: &Path) -> Self {
+        Self { attribute: Some(attribute.clone()), ..self }
+    }
+
+    /// A more precise place, if there is one.
+    pub(super) fn at(self, span: Option<&Span>) -> Self {
+        Self { source: span.map(Place::from).or(self.source), ..self }
+    }
+
+    pub(super) fn suspected(self) -> Self {
+        Self { confidence: Confidence::Suspected, ..self }
+    }
+
+    pub(super) fn with(mut self, facts: impl IntoIterator<Item = Fact>) -> Self {
+        self.evidence.extend(facts);
+        self
+    }
+
+    pub(super) fn saying(self, text: impl Into<String>) -> Self {
+        self.with([Fact::Text(text.into())])
+    }
+
+    pub(super) fn fixed_by(self, fix: impl Into<String>, confirm: impl Into<String>) -> Self {
+        Self { fix: fix.into(), confirm: confirm.into(), ..self }
+    }
+
+    pub(super) fn pasting(self, snippet: impl Into<String>) -> Self {
+        Self { snippet: Some(snippet.into()), ..self }
+    }
+}

@@ -1,0 +1,154 @@
+//! The parts of objects: which differ, what each version holds there, and where they are set.
+
+use std::collections::BTreeSet;
+use std::fmt::Display;
+
+use super::Fact;
+use crate::base::equivalence::{Difference, difference, is_blank};
+use crate::base::schema::Attribute;
+use crate::base::source::Span;
+use crate::base::value::{Kind, Marks, Name, Path, Step, Value};
+use crate::lang::config::ResourceBlock;
+use crate::planner::plan::Instance;
+
+/// The smallest parts that really differ. A set is one part, and so is a secret, whose keys must not show.
+pub fn differing(a: Option<&Value>, b: Option<&Value>) -> Vec<Path> {
+    let mut found = Vec::new();
+    gather(a, b, &mut Path::default(), &mut found);
+    found
+}
+
+fn gather(a: Option<&Value>, b: Option<&Value>, path: &mut Path, found: &mut Vec<Path>) {
+    if a.is_none_or(is_blank) && b.is_none_or(is_blank) || difference(a, b) != Difference::Real {
+        return;
+    }
+    let present = || a.into_iter().chain(b).filter(|it| !it.is_null());
+    let opens = |value: &Value| match value.kind() {
+        _ if !value.marks().is_empty() => false,
+        Kind::Map(..) | Kind::Object(_) => true,
+        Kind::List(_, items) | Kind::Tuple(items) => [a, b]
+            .iter()
+            .all(|it| it.and_then(Value::items).is_some_and(|it| it.len() == items.len())),
+        _ => false,
+    };
+    if !present().all(opens) {
+        return found.push(path.clone());
+    }
+    let steps: BTreeSet<Step> = present().flat_map(Value::steps).map(|(step, _)| step).collect();
+    for step in steps {
+        let [a, b] = [a, b].map(|it| it.and_then(|it| it.child(&step)));
+        path.0.push(step);
+        gather(a, b, path, found);
+        path.0.pop();
+    }
+}
+
+/// What the refresh changed.
+pub fn drifted(instance: &Instance) -> Vec<Path> {
+    match (&instance.previous, &instance.prior) {
+        (Some(previous), Some(prior)) if previous != prior => {
+            differing(Some(previous), Some(prior))
+        }
+        _ => Vec::new(),
+    }
+}
+
+pub fn differ_at(a: &Option<Value>, b: &Option<Value>, path: &Path) -> bool {
+    !differing(part(a, path).as_ref(), part(b, path).as_ref()).is_empty()
+}
+
+pub fn part(object: &Option<Value>, path: &Path) -> Option<Value> {
+    object.as_ref()?.part(path)
+}
+
+/// What is secret in one version of a part is secret in all.
+pub fn secrecy(instance: &Instance, path: &Path) -> Marks {
+    let versions = [&instance.previous, &instance.prior, &instance.planned, &instance.config];
+    versions
+        .into_iter()
+        .filter_map(|it| part(it, path))
+        .fold(Marks::NONE, |all, it| all | it.marks())
+}
+
+pub fn version(
+    label: &'static str,
+    object: &Option<Value>,
+    instance: &Instance,
+    path: &Path,
+) -> Fact {
+    let value = part(object, path).filter(|it| !it.is_null());
+    Fact::Value(label, value.map(|it| it.marked(secrecy(instance, path))))
+}
+
+/// The configured, stored and live values. A saved plan has no configured ones.
+pub fn versions(instance: &Instance, path: &Path) -> Vec<Fact> {
+    let all = [
+        ("configured", &instance.config),
+        ("stored", &instance.previous),
+        ("live", &instance.prior),
+    ];
+    all.into_iter()
+        .filter(|it| it.1.is_some())
+        .map(|(label, it)| version(label, it, instance, path))
+        .collect()
+}
+
+/// From one version of a part to another.
+pub fn edit(instance: &Instance, from: &Option<Value>, to: &Option<Value>, path: &Path) -> Fact {
+    let marks = secrecy(instance, path);
+    Fact::Edit(path.clone(), [from, to].map(|it| part(it, path).map(|it| it.marked(marks))))
+}
+
+pub fn overlap(a: &Path, b: &Path) -> bool {
+    a.contains(b) || b.contains(a)
+}
+
+pub fn first_name(path: &Path) -> Option<&Name> {
+    path.0.first()?.name()
+}
+
+/// The schema's innermost attribute on the way to a part.
+pub fn attribute<'a>(instance: &'a Instance, path: &Path) -> Option<&'a Attribute> {
+    let (mut block, mut found) = (&instance.schema.as_ref()?.block, None);
+    for step in &path.0 {
+        let Step::Attribute(name) = step else { continue };
+        found = block.attributes.get(name).or(found);
+        let Some(nested) = block.nested(name) else { break };
+        block = &nested.block;
+    }
+    found
+}
+
+/// Whether no configuration could set it.
+pub fn is_computed_only(instance: &Instance, path: &Path) -> bool {
+    attribute(instance, path).is_some_and(|it| !it.optional && !it.required)
+}
+
+/// Whether the configuration says nothing of it.
+pub fn is_unset(instance: &Instance, path: &Path) -> bool {
+    let says_nothing =
+        |it: Value| it.is_null() || attribute(instance, path).is_none() && is_blank(&it);
+    instance.config.is_some() && part(&instance.config, path).is_none_or(says_nothing)
+}
+
+/// Where a block sets the argument, or the first nested block, that holds a part.
+pub fn setting<'a>(block: Option<&'a ResourceBlock>, path: &Path) -> Option<&'a Span> {
+    let name = first_name(path)?;
+    block?.settings.iter().find(|it| it.name == *name && !it.in_lifecycle).map(|it| &it.span)
+}
+
+/// The first few, for a sentence.
+pub fn some_of(items: impl IntoIterator<Item = impl Display>) -> String {
+    const SHOWN: usize = 6;
+    let mut items = items.into_iter();
+    let shown: Vec<String> = items.by_ref().take(SHOWN).map(|it| it.to_string()).collect();
+    match items.count() {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
+}
+
+/// As one word of a POSIX shell. Addresses and paths spell out control characters, so nothing is unquotable.
+pub fn shell_word(text: impl Display) -> String {
+    shlex::try_quote(&text.to_string()).map(Into::into).unwrap_or_default()
+}

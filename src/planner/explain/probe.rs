@@ -1,0 +1,73 @@
+//! Reads beyond the plan's own. They are few, each has a deadline, and none can change anything.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::Case;
+use crate::base::address::{Name, ObjectAddress, ProviderAddress};
+use crate::base::schema::Schema;
+use crate::base::value::Value;
+use crate::provider::{Answer, Handle, ImportKey, Object, Query, Question, is_not_recorded};
+
+const DEADLINE: Duration = Duration::from_secs(60);
+
+/// Asks one provider about one type. An error is a sentence that says why there is no answer.
+pub struct Probe {
+    handle: Handle,
+    type_name: Name,
+    about: Option<ObjectAddress>,
+}
+
+impl Probe {
+    pub fn new(
+        case: &Case<'_>,
+        provider: &ProviderAddress,
+        type_name: &Name,
+        about: Option<&ObjectAddress>,
+    ) -> Result<Self, Unanswered> {
+        let handle = case.providers.and_then(|it| it.in_force(provider));
+        let handle = handle.ok_or_else(|| {
+            Unanswered::Failed(format!("{provider} is not configured in this plan"))
+        })?;
+        Ok(Self { handle, type_name: type_name.clone(), about: about.cloned() })
+    }
+
+    pub async fn ask(&self, query: Query) -> Result<Arc<Answer>, Unanswered> {
+        let asking =
+            self.handle.ask(self.about.as_ref(), Question { name: self.type_name.clone(), query });
+        let late = |_| Unanswered::Failed(format!("no answer came in {} s", DEADLINE.as_secs()));
+        let answer = tokio::time::timeout(DEADLINE, asking).await.map_err(late)?.answer;
+        match answer.diagnostics.iter().find(|it| it.is_error()) {
+            Some(error) if is_not_recorded(error) => Err(Unanswered::NotRecorded),
+            Some(error) => Err(Unanswered::Failed(format!("{}: {}", error.summary, error.detail))),
+            None => Ok(answer),
+        }
+    }
+
+    /// `None` if the provider finds no such object.
+    pub async fn read(&self, current: Object) -> Result<Option<Object>, Unanswered> {
+        let answer = self.ask(Query::Read { current, meta: None }).await?;
+        Ok(answer.objects.first().filter(|it| !it.value.is_null()).cloned())
+    }
+
+    /// The object as the provider finds it with no state to start from.
+    pub async fn import(
+        &self,
+        key: ImportKey,
+        schema: &Schema,
+    ) -> Result<Option<Value>, Unanswered> {
+        let answer = self.ask(Query::Import(key)).await?;
+        let Some(stub) = answer.objects.first().filter(|it| !it.value.is_null()) else {
+            return Ok(None);
+        };
+        Ok(self.read(stub.clone()).await?.map(|it| schema.block.mark_sensitive(&it.value)))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, thiserror::Error)]
+pub enum Unanswered {
+    #[error("this probe was not recorded")]
+    NotRecorded,
+    #[error("{}", .0.trim_end_matches(['.', ' ', ':']))]
+    Failed(String),
+}

@@ -1,0 +1,292 @@
+//! `read_gap`: attributes that the provider copies from the state instead of reading.
+
+use std::collections::BTreeMap;
+
+use futures::StreamExt;
+
+use super::parts::{self, differ_at, first_name, part, shell_word, some_of};
+use super::probe::{Probe, Unanswered};
+use super::{Case, Cause, Explanation, Fact, Finding, Observation};
+use crate::base::address::Name;
+use crate::base::diagnostic::plural;
+use crate::base::equivalence::{embedded, fingerprint, is_blank, same};
+use crate::base::value::{Kind, Number, Path, Type, Value, convert, json};
+use crate::planner::plan::Instance;
+use crate::provider::{ImportKey, Object};
+
+const MOST_OBJECTS: usize = 200;
+const MOST_ATTRIBUTES: usize = 20;
+const MARKER: &str = "planscope-probe";
+/// A marker in one of these would send the read somewhere else.
+const LOCATIONS: [&str; 9] =
+    ["account", "endpoint", "host", "location", "project", "region", "server", "uri", "url"];
+
+/// What the probes of one object showed.
+#[derive(Default)]
+struct Probed {
+    echoed: Vec<Name>,
+    /// Attributes that the provider is seen to read.
+    read: Vec<Name>,
+    /// Whether an import could narrow the search.
+    imported: bool,
+}
+
+pub async fn look(case: &Case<'_>, out: &mut Explanation) {
+    let objects: Vec<&Instance> =
+        case.living().filter(|it| !it.provider.source.is_built_in()).collect();
+    let mut probed = BTreeMap::new();
+    if !case.ask.probe {
+        out.unchecked
+            .push("Attributes that a provider never reads: probing finds them (--probe).".into());
+    } else {
+        let within = &objects[..objects.len().min(MOST_OBJECTS)];
+        case.progress.enter("Probing reads", within.len());
+        let work = (0..within.len()).map(|index| async move {
+            let instance = within[index];
+            case.progress.start(&instance.address);
+            let result = probe(case, instance).await;
+            case.progress.finish(&instance.address);
+            (index, result)
+        });
+        let results: BTreeMap<_, _> = futures::stream::iter(work)
+            .buffer_unordered(case.asked.options.parallelism.get())
+            .collect()
+            .await;
+        let mut failures: BTreeMap<Unanswered, Vec<_>> = BTreeMap::new();
+        for (index, result) in results {
+            match result {
+                Ok(result) => drop(probed.insert(&within[index].address, result)),
+                Err(why) => failures.entry(why).or_default().push(&within[index].address),
+            }
+        }
+        out.unchecked.extend(
+            failures
+                .into_iter()
+                .map(|(why, all)| format!("Unread attributes of {}: {why}.", some_of(all))),
+        );
+        if objects.len() > within.len() {
+            out.unchecked.push(format!(
+                "Unread attributes beyond the first {MOST_OBJECTS} objects: name an address."
+            ));
+        }
+        if !probed.is_empty() {
+            out.checked.push(format!(
+                "Probed {} for configured attributes that are never read.",
+                plural(probed.len(), "object")
+            ));
+        }
+    }
+    for instance in case.living() {
+        conclude(case, instance, probed.remove(&instance.address).unwrap_or_default(), out);
+    }
+}
+
+fn conclude(case: &Case<'_>, instance: &Instance, mut probed: Probed, out: &mut Explanation) {
+    let address = &instance.address;
+    let echoed = std::mem::take(&mut probed.echoed);
+    let echo = match probed.imported {
+        true => {
+            "An import doesn't find the value, and a marker put in its place came back from a read."
+        }
+        false => {
+            "A marker put in its place came back from a read. The type can't be imported, so that is the only test."
+        }
+    };
+    for seen in &case.ask.observed {
+        let (path, name) = (&seen.attribute, first_name(&seen.attribute));
+        if name.is_none_or(|name| instance.prior.as_ref().and_then(|it| it.get(name)).is_none()) {
+            out.warnings.push(format!("{address} has no attribute {path}."));
+        } else if agrees(seen, instance) {
+            out.checked.push(format!("The provider reads what you observed for {address}.{path}."));
+        } else if name.is_some_and(|name| probed.read.contains(name))
+            || differ_at(&instance.previous, &instance.prior, path)
+        {
+            out.warnings.push(format!("The provider does read {address}.{path}, and gets another value than you observed. Check that both look at the same object, account and region."));
+        } else {
+            let observed = Value::string(&seen.text).marked(parts::secrecy(instance, path));
+            let finding = finding(
+                case,
+                instance,
+                path,
+                "The object has another value than the provider's read reports.",
+            );
+            let echo = name.filter(|name| echoed.contains(name)).map(|_| Fact::Text(echo.into()));
+            out.findings.push(
+                finding
+                    .with([Fact::Value("observed", Some(observed))])
+                    .with(echo)
+                    .with(for_report(case, instance, path)),
+            );
+        }
+    }
+    let is_unobserved =
+        |name: &&Name| !case.ask.observed.iter().any(|it| first_name(&it.attribute) == Some(name));
+    for path in echoed.iter().filter(is_unobserved).map(|name| Path::attribute(name.clone())) {
+        let finding = finding(
+            case,
+            instance,
+            &path,
+            "The provider seems never to read it, so no plan would see it change.",
+        );
+        let check = format!(
+            "To confirm, give what the console shows: planscope why {} --observed {path}=VALUE",
+            shell_word(address)
+        );
+        out.findings.push(
+            finding.suspected().saying(echo).saying(check).with(for_report(case, instance, &path)),
+        );
+    }
+}
+
+fn finding(case: &Case<'_>, instance: &Instance, path: &Path, summary: &str) -> Finding {
+    let fix = "Correct the object by hand, or have it made anew from the configuration, which destroys it first:";
+    Finding::new(Cause::ReadGap, summary)
+        .about(instance)
+        .on(path)
+        .at(parts::setting(case.block(instance), path))
+        .with(
+            [("configured", &instance.config), ("read gives", &instance.prior)]
+                .map(|(label, it)| parts::version(label, it, instance, path)),
+        )
+        .fixed_by(fix, "Look at the object itself, since no plan can tell.")
+        .pasting(format!(
+            "{} apply -replace={}",
+            case.tool(),
+            shell_word(&instance.address.instance)
+        ))
+}
+
+fn for_report(case: &Case<'_>, instance: &Instance, path: &Path) -> [Fact; 1] {
+    let (source, type_name) =
+        (&instance.provider.source, &instance.address.instance.resource.type_name);
+    let version = case
+        .circumstances
+        .provider_versions
+        .get(source)
+        .map_or(String::new(), |it| format!(" {it}"));
+    [Fact::Text(format!(
+        "For a bug report: in {source}{version}, ReadResource of {type_name} returns {path} from the prior state."
+    ))]
+}
+
+/// Whether a person saw what the provider read, allowing for how a console spells numbers and JSON.
+pub fn agrees(seen: &Observation, instance: &Instance) -> bool {
+    let live = part(&instance.prior, &seen.attribute).unwrap_or(Value::null(Type::Dynamic));
+    let parsed = serde_json::from_str(&seen.text).ok().and_then(|it| json::decode_plain(&it).ok());
+    let readings = [Some(Value::string(&seen.text)), parsed].into_iter().flatten();
+    readings
+        .map(|it| convert(&it, &live.ty()).unwrap_or(it))
+        .any(|it| fingerprint(&it) == fingerprint(&live))
+}
+
+async fn probe(case: &Case<'_>, instance: &Instance) -> Result<Probed, Unanswered> {
+    let (Some(schema), Some(prior)) = (&instance.schema, &instance.prior) else {
+        return Ok(Probed::default());
+    };
+    let probe = Probe::new(
+        case,
+        &instance.provider,
+        &instance.address.instance.resource.type_name,
+        Some(&instance.address),
+    )?;
+    let prior = prior.deeply_unmarked();
+    let id = prior.get("id").and_then(Value::as_str).map(|id| ImportKey::Id(id.into()));
+    let key =
+        instance.prior_identity.clone().filter(|it| !it.is_null()).map(ImportKey::Identity).or(id);
+    let imported = match key {
+        Some(key) => probe.import(key, schema).await.or_else(only_if_recorded)?,
+        None => None,
+    };
+    let markers: BTreeMap<&Name, Value> = (prior.fields().into_iter().flat_map(|it| it.iter()))
+        .filter(|(name, _)| !name.split('_').any(|word| LOCATIONS.contains(&word)))
+        .filter(|(name, _)| {
+            let path = Path::attribute((*name).clone());
+            let is_observed = case.ask.observed.iter().any(|it| path.contains(&it.attribute));
+            &***name == "id"
+                || is_observed
+                || instance.config.is_some() && !parts::is_unset(instance, &path)
+        })
+        .filter_map(|(name, value)| Some((name, marker(value)?)))
+        .collect();
+    let private = case.asked.inputs.as_ref().and_then(|it| {
+        let stored_at = instance.moved_from.as_ref().unwrap_or(&instance.address.instance);
+        Some(it.state.objects.get(&stored_at.current())?.private.clone())
+    });
+    let read_with = |names: &[&Name]| {
+        let value = prior.map_children(|step, value| {
+            step.name()
+                .filter(|name| names.contains(name))
+                .and_then(|name| markers.get(name))
+                .unwrap_or(value)
+                .clone()
+        });
+        probe.read(Object {
+            value,
+            private: private.clone().unwrap_or_default(),
+            identity: instance.prior_identity.clone(),
+        })
+    };
+    let comes_back = |read: &Option<Object>, name: &Name| {
+        read.as_ref()
+            .and_then(|it| it.value.get(name))
+            .zip(markers.get(name))
+            .is_some_and(|(a, b)| same(a, b))
+    };
+
+    let mut result = Probed { imported: imported.is_some(), ..Probed::default() };
+    let names: Vec<&Name> = markers.keys().copied().collect();
+    let mut suspects = Vec::new();
+    for &name in names.iter().filter(|name| &****name != "id") {
+        let path = Path::attribute(name.clone());
+        if imported.is_some() && !differ_at(&imported, &instance.prior, &path) {
+            result.read.push(name.clone());
+        } else if case.ask.touches(&path) {
+            suspects.push(name);
+        }
+    }
+    for name in suspects.into_iter().take(MOST_ATTRIBUTES) {
+        let read = read_with(&[name]).await.or_else(only_if_recorded)?;
+        if comes_back(&read, name) {
+            result.echoed.push(name.clone());
+        } else if read.is_some() {
+            result.read.push(name.clone());
+        }
+    }
+    // If everything comes back, the id too, the object lives only in the state and there is nothing to read.
+    if !result.echoed.is_empty() && case.ask.attribute().is_none() {
+        let read = read_with(&names).await.or_else(only_if_recorded)?;
+        if names.iter().all(|name| comes_back(&read, name)) {
+            result.echoed.clear();
+        }
+    }
+    Ok(result)
+}
+
+/// A provider that refuses a probe has only declined to give evidence.
+fn only_if_recorded<T>(why: Unanswered) -> Result<Option<T>, Unanswered> {
+    if why == Unanswered::NotRecorded { Err(why) } else { Ok(None) }
+}
+
+/// Another value, as like this one as may be, since providers check the form of what they are given.
+fn marker(value: &Value) -> Option<Value> {
+    Some(match value.kind() {
+        _ if is_blank(value) => return None,
+        Kind::Bool(truth) => (!truth).into(),
+        Kind::Number(number) => number.checked_add(&Number::from(1_i64))?.into(),
+        Kind::String(text) if text.bytes().all(|it| it.is_ascii_digit()) => {
+            let (start, last) = text.split_at(text.len() - 1);
+            Value::string(format!("{start}{}", if last == "0" { 1 } else { 0 }))
+        }
+        Kind::String(text) if embedded::json(text).is_some() => {
+            Value::string(format!("{{\"{MARKER}\":true}}"))
+        }
+        Kind::String(text) => Value::string(format!("{text}-{MARKER}")),
+        _ => {
+            let (first, changed) =
+                value.steps().find_map(|(step, child)| Some((step, marker(child)?)))?;
+            value.map_children(
+                |step, child| if step == first { changed.clone() } else { child.clone() },
+            )
+        }
+    })
+}

@@ -1,0 +1,202 @@
+//! `index_shift`: an edit to a counted list that gives later instances their neighbours' settings.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::fmt::Display;
+
+use super::parts::{differing, first_name, is_unset, secrecy, some_of};
+use super::{Case, Cause, Explanation, Fact, Finding};
+use crate::base::address::{InstanceKey, ModuleAddress, Name, ObjectAddress, Quoted, Resource};
+use crate::base::diagnostic::plural;
+use crate::base::equivalence::fingerprint;
+use crate::base::source::Span;
+use crate::base::value::{Path, Type, Value, convert};
+use crate::planner::plan::{Action, Instance, Plan};
+
+/// One resource along one `count`: its own, or that of a module around it.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Row<'a> {
+    /// The block with the `count`, as `moved` would name it.
+    counted: String,
+    /// The rest of the instances' address.
+    inside: String,
+    /// The calling module and the call, if it is a module that is counted.
+    call: Option<(ModuleAddress, &'a Name)>,
+    resource: &'a Resource,
+}
+
+/// Gives the objects whose changes the shifts account for.
+pub fn look<'a>(
+    case: &Case<'_>,
+    plan: &'a Plan,
+    out: &mut Explanation,
+) -> HashSet<&'a ObjectAddress> {
+    let mut rows: BTreeMap<Row<'_>, BTreeMap<usize, &Instance>> = BTreeMap::new();
+    for instance in
+        plan.instances.iter().filter(|it| it.is_managed() && it.address.deposed.is_none())
+    {
+        for (row, index) in rows_of(instance) {
+            rows.entry(row).or_default().insert(index, instance);
+        }
+    }
+    let (mut shifted, mut told) = (HashSet::new(), HashSet::new());
+    for (row, instances) in &rows {
+        let Some((names, sources)) = shift_of(instances) else { continue };
+        let changing = instances.values().filter(|it| it.action() != Action::NoOp);
+        shifted.extend(changing.clone().map(|it| &it.address));
+        let mut asked = changing.filter(|it| case.ask.is_about(&it.address.instance));
+        if let Some(first) = asked.next().filter(|_| told.insert(&row.counted)) {
+            out.findings.push(finding(case, row, instances, first, &names, &sources));
+        }
+    }
+    shifted
+}
+
+fn rows_of(instance: &Instance) -> Vec<(Row<'_>, usize)> {
+    let address = &instance.address.instance;
+    let (steps, resource) = (address.module.steps(), &address.resource);
+    let mut rows = Vec::new();
+    if let InstanceKey::Index(index) = address.key {
+        let counted = address.resource_address().to_string();
+        rows.push((Row { counted, inside: String::new(), call: None, resource }, index));
+    }
+    for (depth, step) in steps.iter().enumerate() {
+        let InstanceKey::Index(index) = step.key else { continue };
+        let [caller, below]: [ModuleAddress; 2] =
+            [&steps[..depth], &steps[depth + 1..]].map(|it| it.iter().cloned().collect());
+        let counted = format!("{}module.{}", caller.prefix(), step.name);
+        let inside = format!("{below}{}", address.key);
+        rows.push((Row { counted, inside, call: Some((caller, &step.name)), resource }, index));
+    }
+    rows
+}
+
+/// The arguments that change, and for each new index the old one whose settings it has, if some index has moved.
+fn shift_of(
+    instances: &BTreeMap<usize, &Instance>,
+) -> Option<(BTreeSet<Name>, BTreeMap<usize, usize>)> {
+    let mut names = BTreeSet::new();
+    for it in
+        instances.values().filter(|it| it.action() == Action::Update || it.action().is_replace())
+    {
+        let changed = differing(it.previous.as_ref(), it.planned.as_ref());
+        let is_known = |name: &&Name| {
+            it.planned.as_ref().and_then(|it| it.get(name)).is_some_and(Value::is_wholly_known)
+        };
+        names.extend(
+            changed
+                .iter()
+                .filter(|path| !is_unset(it, path))
+                .filter_map(first_name)
+                .filter(is_known)
+                .cloned(),
+        );
+    }
+    let settings = |object: &Option<Value>| -> Option<Vec<u64>> {
+        names.iter().map(|name| object.as_ref()?.get(name).map(fingerprint)).collect()
+    };
+    // Settings that two instances share can't tell which went where.
+    let mut old: HashMap<Vec<u64>, Option<usize>> = HashMap::new();
+    for (&index, settings) in
+        instances.iter().filter_map(|(index, it)| Some((index, settings(&it.previous)?)))
+    {
+        old.entry(settings).and_modify(|it| *it = None).or_insert(Some(index));
+    }
+    let (mut sources, mut taken) = (BTreeMap::new(), HashSet::new());
+    for (&index, settings) in
+        instances.iter().filter_map(|(index, it)| Some((index, settings(&it.planned)?)))
+    {
+        let Some(&Some(from)) = old.get(&settings) else { continue };
+        if !taken.insert(from) {
+            return None;
+        }
+        sources.insert(index, from);
+    }
+    (!names.is_empty() && sources.iter().any(|(to, from)| to != from)).then_some((names, sources))
+}
+
+fn finding(
+    case: &Case<'_>,
+    row: &Row<'_>,
+    instances: &BTreeMap<usize, &Instance>,
+    first: &Instance,
+    names: &BTreeSet<Name>,
+    sources: &BTreeMap<usize, usize>,
+) -> Finding {
+    let moved: Vec<String> = sources
+        .iter()
+        .filter(|(to, from)| to != from)
+        .map(|(to, from)| format!("[{from}] to [{to}]"))
+        .collect();
+    let destroyed = instances.values().filter(|it| it.action().destroys()).count();
+    let count = count_of(case, row, first);
+    let keys = names.iter().find_map(|name| keys_by(name, instances, sources));
+    let key = |index: &usize| {
+        keys.as_ref()
+            .and_then(|it| it.get(index).cloned())
+            .unwrap_or_else(|| format!("KEY OF {index}"))
+    };
+    let counted = &row.counted;
+    let blocks = sources.iter().map(|(to, from)| {
+        moved_block(format!("{counted}[{from}]"), format!("{counted}[{}]", Quoted(&key(to))))
+    });
+    let summary = format!(
+        "A list edit shifted the indexes of {counted}, so objects get their neighbours' settings."
+    );
+    let fix = "A move can't start at an index that still exists, so change count to for_each, with these keys and moves:";
+    Finding::new(Cause::IndexShift, summary)
+        .about(first)
+        .at(count)
+        .with(count.map(|it| Fact::Code("count", it.clone())))
+        .saying(format!("The values of {} go from {}.", some_of(names), some_of(moved)))
+        .saying(format!("As it stands, the plan destroys {}.", plural(destroyed, "object")))
+        .fixed_by(
+            fix,
+            "The plan moves these instances, and changes only those that were added or dropped.",
+        )
+        .pasting(blocks.collect::<Vec<_>>().join("\n\n"))
+}
+
+fn count_of<'a>(case: &Case<'a>, row: &Row<'_>, instance: &Instance) -> Option<&'a Span> {
+    let repetition = match &row.call {
+        Some((caller, name)) => {
+            &case
+                .asked
+                .inputs
+                .as_ref()?
+                .config
+                .descendant(&caller.path())?
+                .module
+                .calls
+                .get(*name)?
+                .repetition
+        }
+        None => &case.block(instance)?.repetition,
+    };
+    Some(&repetition.expr()?.span)
+}
+
+/// An argument's values, if they would do as keys: text that is not secret and tells the instances apart.
+fn keys_by(
+    name: &Name,
+    instances: &BTreeMap<usize, &Instance>,
+    sources: &BTreeMap<usize, usize>,
+) -> Option<BTreeMap<usize, String>> {
+    let key = |index: &usize| {
+        let instance = instances
+            .get(index)
+            .filter(|it| secrecy(it, &Path::attribute(name.clone())).is_empty())?;
+        Some((
+            *index,
+            convert(instance.planned.as_ref()?.get(name)?, &Type::String)
+                .ok()?
+                .as_str()?
+                .to_owned(),
+        ))
+    };
+    let keys: BTreeMap<usize, String> = sources.keys().map(key).collect::<Option<_>>()?;
+    (keys.values().collect::<HashSet<_>>().len() == keys.len()).then_some(keys)
+}
+
+pub fn moved_block(from: impl Display, to: impl Display) -> String {
+    format!("moved {{\n  from = {from}\n  to   = {to}\n}}")
+}

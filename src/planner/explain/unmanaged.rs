@@ -1,0 +1,253 @@
+//! `unmanaged`: an address that the state doesn't hold, or that the plan leaves out.
+
+use std::collections::BTreeSet;
+use std::fmt::Display;
+
+use super::parts::{shell_word, some_of};
+use super::probe::{Probe, Unanswered};
+use super::{Case, Cause, Explanation, Fact, Finding, Focus};
+use crate::base::address::{
+    InstanceAddress, InstanceKey, ProviderAddress, Quoted, ResourceMode, Target,
+};
+use crate::base::diagnostic::plural;
+use crate::base::equivalence::is_blank;
+use crate::base::value::Value;
+use crate::lang::config::Removed;
+use crate::planner::graph::NodeKind;
+use crate::planner::plan::{self, Action, Instance, Outcome};
+use crate::provider::ImportKey;
+
+const SHOWS_IMPORT: &str = "The plan imports it, and changes nothing else in it.";
+
+pub async fn look(case: &Case<'_>, out: &mut Explanation) {
+    let managed: Vec<&Instance> = case.instances().filter(|it| it.is_managed()).collect();
+    out.findings.extend(
+        managed.iter().filter(|it| it.action() == Action::Forget).map(|it| being_forgotten(it)),
+    );
+    let left_out: Vec<_> = managed.iter().filter(|it| it.outcome == Outcome::Untargeted).collect();
+    if let Some(first) = left_out.first() {
+        let finding = untargeted().saying(format!(
+            "In the state, but neither read nor planned: {}.",
+            some_of(left_out.iter().map(|it| &it.address))
+        ));
+        out.findings.push(if case.ask.focus.is_some() {
+            finding.about(first)
+        } else {
+            finding.suspected()
+        });
+    }
+    let Some(Focus::Objects(target, _)) = &case.ask.focus else { return };
+    if case.instances().any(|it| it.previous.is_some() || it.import.is_some() || !it.is_managed()) {
+        if case.ask.id.is_some() {
+            out.warnings.push(format!("{target} is in the state already, so --id is not used."));
+        }
+        return out.checked.push(format!("{target} is in the state."));
+    }
+    let mut finding = absent(case, target, managed.first().copied()).named(target);
+    let address = match target {
+        Target::Instance(address) => address.clone(),
+        Target::Resource(address) => address.instance(InstanceKey::None),
+        Target::Module(_) => return out.findings.push(finding),
+    };
+    if address.resource.mode == ResourceMode::Managed && finding.fix.is_empty() {
+        let fix = "If the object exists, import it. Its block must be declared too.";
+        let id = case.ask.id.as_deref().unwrap_or("ITS ID");
+        finding =
+            finding.fixed_by(fix, SHOWS_IMPORT).pasting(import_block(&address, "id", Quoted(id)));
+    }
+    if let Some(id) = &case.ask.id {
+        finding = match read_by_id(case, &address, id).await {
+            Ok(Some(object)) => with_object(case, finding, &address, &object),
+            Ok(None) => finding
+                .suspected()
+                .saying(format!("The provider finds no object with the id {}.", Quoted(id))),
+            Err(why) => {
+                out.unchecked.push(format!("The object with the id {}: {why}.", Quoted(id)));
+                finding
+            }
+        };
+    }
+    out.findings.push(finding);
+}
+
+pub fn import_block(to: impl Display, by: &str, key: impl Display) -> String {
+    format!("import {{\n  {:width$} = {to}\n  {by} = {key}\n}}", "to", width = by.len())
+}
+
+fn untargeted() -> Finding {
+    Finding::new(Cause::Unmanaged, "-target or -exclude leaves it out of this plan.")
+        .fixed_by("Plan without -target and -exclude.", "The plan lists it, changed or not.")
+}
+
+fn being_forgotten(instance: &Instance) -> Finding {
+    let block = instance.change.iter().flat_map(|it| &it.causes).find_map(|cause| match cause {
+        plan::Cause::RemovedBlock(span) => Some(span),
+        _ => None,
+    });
+    Finding::new(
+        Cause::Unmanaged,
+        "A removed block has it forgotten: it will live on with nothing managing it.",
+    )
+    .about(instance)
+    .at(block)
+    .with(block.map(|it| Fact::Code("named by", it.clone())))
+    .saying("The plan neither compares it with a configuration nor destroys it.")
+    .fixed_by(
+        "To go on managing it, put its block back in place of the removed block.",
+        "The plan no longer forgets it.",
+    )
+}
+
+/// Tells apart the ways of not being in the state. Without a fix, an import is the fix.
+fn absent(case: &Case<'_>, target: &Target, planned: Option<&Instance>) -> Finding {
+    let new = |summary: &str| Finding::new(Cause::Unmanaged, summary);
+    let (plan, options) = (case.refreshed, &case.refreshed.options);
+    if let Some(instance) = planned {
+        let finding = new("It is declared but not yet created: the state has no object for it.")
+            .about(instance);
+        return finding
+            .saying("The plan would create it, whether or not something like it exists already.");
+    }
+    if let Some(moved) = plan
+        .instances
+        .iter()
+        .find(|it| it.moved_from.as_ref().is_some_and(|from| target.contains(from)))
+    {
+        let finding = new("It has moved to another address.")
+            .about(moved)
+            .saying(format!("It is now {}.", moved.address));
+        return finding
+            .fixed_by("Ask about the new address:", "That gives its findings.")
+            .pasting(format!("planscope why {}", shell_word(&moved.address)));
+    }
+    if let Some(removed) = removed_by(case, target) {
+        let finding = new("A removed block had it forgotten, so nothing here manages it.")
+            .at(Some(&removed.header));
+        return finding
+            .with([Fact::Code("named by", removed.header.clone())])
+            .saying("To manage it again, delete that block first.");
+    }
+    let graph = &plan.trace.graph;
+    let declared = graph.order().iter().map(|id| graph.node(*id)).find(|node| {
+        match (&node.key.kind, target.resource()) {
+            (NodeKind::Resource(it), Some(resource)) => {
+                it == resource && node.key.module == target.module().path()
+            }
+            (NodeKind::ModuleCall(name), None) => {
+                node.key.module.child(name) == target.module().path()
+            }
+            _ => false,
+        }
+    });
+    let finding = match declared.and_then(|node| node.span.as_ref()) {
+        Some(span) if !options.targets.is_empty() || !options.excludes.is_empty() => {
+            return untargeted().at(Some(span)).saying("It is declared, and not in the state.");
+        }
+        Some(span) => new("Its block is declared, but count or for_each gives no such instance.")
+            .at(Some(span)),
+        None => new("It was never declared here: no block and no stored object has this address."),
+    };
+    finding.saying(match near_misses(case, target) {
+        none if none.is_empty() => {
+            "No address in this plan is like it. Another workspace may own it.".into()
+        }
+        some => format!("Did you mean {}?", some.join(" or ")),
+    })
+}
+
+fn removed_by<'a>(case: &Case<'a>, target: &Target) -> Option<&'a Removed> {
+    let (inputs, module) = (case.asked.inputs.as_ref()?, target.module().path());
+    inputs.config.all().into_iter().find_map(|config| {
+        config.module.removals.iter().filter(|it| it.destroy != Some(true)).find(|block| {
+            let named = block.module_from(&config.path);
+            match &block.resource {
+                Some(resource) => named == module && Some(resource) == target.resource(),
+                None => named.contains(&module),
+            }
+        })
+    })
+}
+
+/// The same resource in another module or with another key is as near as a typing slip.
+fn near_misses(case: &Case<'_>, target: &Target) -> Vec<String> {
+    let asked = target.to_string();
+    let scored = case.refreshed.instances.iter().filter_map(|it| {
+        let address = &it.address.instance;
+        let whole = if target.resource().is_some() {
+            address.to_string()
+        } else {
+            address.module.to_string()
+        };
+        let distance = strsim::osa_distance(&asked, &whole)
+            .min(strsim::osa_distance(&asked, &address.resource_address().to_string()));
+        (distance <= 3 || Some(&address.resource) == target.resource()).then_some((distance, whole))
+    });
+    scored.collect::<BTreeSet<_>>().into_iter().take(3).map(|(_, address)| address).collect()
+}
+
+async fn read_by_id(
+    case: &Case<'_>,
+    address: &InstanceAddress,
+    id: &str,
+) -> Result<Option<Value>, Unanswered> {
+    let providers =
+        case.providers.ok_or(Unanswered::Failed("a saved plan has no providers to ask".into()))?;
+    let (plan, type_name) = (case.refreshed, &address.resource.type_name);
+    let own = plan.instance(&address.current()).map(|it| &it.provider);
+    let graph = &plan.trace.graph;
+    let mut configured: Vec<&ProviderAddress> = (graph.order().iter())
+        .filter_map(|id| {
+            if let NodeKind::Provider(it) = &graph.node(*id).key.kind { Some(it) } else { None }
+        })
+        .collect();
+    configured.sort_by_key(|it| it.alias.is_some());
+    for provider in own.into_iter().chain(configured) {
+        let schemas = providers.schemas(&provider.source).await.ok();
+        if let Some(schema) = schemas.and_then(|it| it.resource(ResourceMode::Managed, type_name)) {
+            case.progress.enter("Reading the object", 0);
+            let probe = Probe::new(case, provider, type_name, Some(&address.current()))?;
+            return probe.import(ImportKey::Id(id.into()), &schema).await;
+        }
+    }
+    Err(Unanswered::Failed(format!(
+        "no provider in use here is known to have the type {type_name}"
+    )))
+}
+
+fn with_object(
+    case: &Case<'_>,
+    finding: Finding,
+    address: &InstanceAddress,
+    object: &Value,
+) -> Finding {
+    let id = object.get("id").filter(|it| !is_blank(it));
+    let owner = case.refreshed.instances.iter().find(|it| {
+        it.address.instance.resource.type_name == address.resource.type_name
+            && it.is_managed()
+            && it
+                .prior
+                .as_ref()
+                .and_then(|it| it.get("id"))
+                .zip(id)
+                .is_some_and(|(a, b)| a.surely_equals(b))
+    });
+    if let Some(owner) = owner {
+        let finding = finding
+            .saying(format!("The object with that id is managed here, as {}.", owner.address));
+        let fix = "Don't import it twice. Ask about that address:";
+        return finding
+            .fixed_by(fix, "That gives its findings.")
+            .pasting(format!("planscope why {}", shell_word(&owner.address)));
+    }
+    let set: Vec<_> = object
+        .fields()
+        .into_iter()
+        .flat_map(|it| it.cloned())
+        .filter(|(_, it)| !is_blank(it))
+        .collect();
+    let text = format!(
+        "The provider finds an object with that id, with {} set.",
+        plural(set.len(), "attribute")
+    );
+    finding.saying(text).with([Fact::Value("live", Some(Value::object(set)))])
+}

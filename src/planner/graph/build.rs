@@ -1,0 +1,375 @@
+//! Makes a node of every block, and of every resource that only the state has, and joins them.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use petgraph::graph::DiGraph;
+
+use super::providers::source_of;
+use super::references::{deprecation, resolve};
+use super::{
+    Binding, Blueprint, Catalog, Edge, Graph, Link, Node, NodeId, NodeKey, NodeKind, Part, order,
+};
+use crate::base::address::{
+    ModulePath, Name, ProviderAddress, Quoted, Resource, ResourceMode, ResourcePath,
+};
+use crate::base::diagnostic::{Diagnostic, Diagnostics};
+use crate::base::host::Flavor;
+use crate::base::source::Span;
+use crate::lang::config::{Condition, Config, Import, ImportBy, ResourceBlock};
+use crate::lang::eval::{Constants, Reference, Referent, Uses, decode, suggest};
+use crate::lang::syntax::Expr;
+
+/// `stored` gives the provider that the state names for each of its resources. The diagnostics beside the
+/// blueprint belong to no node.
+pub fn build<'a>(
+    root: &Arc<Config>,
+    stored: impl IntoIterator<Item = (&'a ResourcePath, &'a ProviderAddress)>,
+    catalog: &Catalog,
+    flavor: Flavor,
+) -> Result<(Blueprint, Diagnostics), Diagnostic> {
+    let mut builder = Builder {
+        root,
+        catalog,
+        flavor,
+        nodes: DiGraph::new(),
+        ids: HashMap::new(),
+        parts: Vec::new(),
+        needs: Vec::new(),
+        loose: Vec::new(),
+    };
+    for config in root.all() {
+        builder.module(config);
+    }
+    for import in &root.module.imports {
+        builder.import(import);
+    }
+    for (path, provider) in stored {
+        if root.resource(path).is_none() {
+            builder.orphan(path, provider);
+        }
+    }
+    let Builder { mut nodes, ids, parts, needs, loose, .. } = builder;
+    for (id, needs) in nodes.node_indices().zip(needs) {
+        for (needed, edge) in needs {
+            nodes.add_edge(needed, id, edge);
+        }
+    }
+    let order = order::sort(&nodes)?;
+    Ok((Blueprint { graph: Arc::new(Graph { edges: nodes, order }), ids, parts }, loose))
+}
+
+struct Builder<'a> {
+    root: &'a Arc<Config>,
+    catalog: &'a Catalog,
+    flavor: Flavor,
+    nodes: DiGraph<Node, Edge>,
+    ids: HashMap<NodeKey, NodeId>,
+    parts: Vec<Part>,
+    needs: Vec<BTreeMap<NodeId, Edge>>,
+    loose: Diagnostics,
+}
+
+/// Where some references stand.
+#[derive(Clone, Copy)]
+struct Origin<'a> {
+    id: NodeId,
+    config: &'a Config,
+    check: Option<&'a Name>,
+    may_name_itself: bool,
+}
+
+impl<'a> Origin<'a> {
+    fn new(id: NodeId, config: &'a Config) -> Self {
+        Self { id, config, check: None, may_name_itself: false }
+    }
+}
+
+impl Builder<'_> {
+    /// The node of this key, made on first mention and placed inside its module's call.
+    fn node(&mut self, module: &ModulePath, kind: NodeKind) -> NodeId {
+        let key = NodeKey { module: module.clone(), kind };
+        if let Some(&id) = self.ids.get(&key) {
+            return id;
+        }
+        let id = self.nodes.add_node(Node { key: key.clone(), span: None });
+        let config = self.root.descendant(module).cloned();
+        let is_declared = config.is_some();
+        self.ids.insert(key, id);
+        self.parts.push(Part { config, ..Part::default() });
+        self.needs.push(BTreeMap::new());
+        if let Some((caller, name)) = module.split_last() {
+            let call = self.node(&caller, NodeKind::ModuleCall(name.clone()));
+            self.parts[id.index()].call = Some(call);
+            self.need(id, call, Edge::Structure);
+            if is_declared {
+                let end = self.node(&caller, NodeKind::ModuleEnd(name.clone()));
+                self.need(end, id, Edge::Structure);
+            }
+        }
+        id
+    }
+
+    fn block<'c>(&mut self, config: &'c Config, kind: NodeKind, span: &Span) -> Origin<'c> {
+        let id = self.node(&config.path, kind);
+        self.nodes[id].span = Some(span.clone());
+        Origin::new(id, config)
+    }
+
+    fn need(&mut self, id: NodeId, needed: NodeId, edge: Edge) {
+        let known = self.needs[id.index()].entry(needed).or_insert(edge);
+        *known = edge.min(*known);
+    }
+
+    fn fault(&mut self, id: NodeId, fault: Diagnostic) {
+        self.parts[id.index()].faults.push(fault);
+    }
+
+    fn module(&mut self, config: &Config) {
+        let module = &config.module;
+        for (name, variable) in &module.variables {
+            let at = self.block(config, NodeKind::Variable(name.clone()), &variable.header);
+            self.exprs(Origin { may_name_itself: true, ..at }, exprs_of(&variable.validations));
+        }
+        for (name, local) in &module.locals {
+            let at = self.block(config, NodeKind::Local(name.clone()), &local.span);
+            self.exprs(at, [&local.expr]);
+        }
+        for (name, output) in &module.outputs {
+            let at = self.block(config, NodeKind::Output(name.clone()), &output.header);
+            self.exprs(at, exprs_of(&output.preconditions).chain([&output.value]));
+            self.depends_on(at, &output.depends_on);
+        }
+        for (name, check) in &module.checks {
+            let at = self.block(config, NodeKind::Check(name.clone()), &check.header);
+            self.exprs(Origin { check: Some(name), ..at }, exprs_of(&check.asserts));
+            if let Some(data) = &check.data {
+                let data = self.node(&config.path, NodeKind::Resource(data.clone()));
+                self.need(at.id, data, Edge::Reference);
+            }
+        }
+        for (name, call) in &module.calls {
+            let at = self.block(config, NodeKind::ModuleCall(name.clone()), &call.header);
+            let keys = call.providers.values().filter_map(|it| it.value.key.as_ref());
+            self.exprs(at, keys.chain(call.repetition.expr()));
+            self.depends_on(at, &call.depends_on);
+            let end = self.block(config, NodeKind::ModuleEnd(name.clone()), &call.header);
+            self.need(end.id, at.id, Edge::Structure);
+            for (variable, argument) in &call.arguments {
+                let id = self.node(&config.path.child(name), NodeKind::Variable(variable.clone()));
+                self.exprs(Origin::new(id, config), [&argument.expr]);
+            }
+        }
+        for block in module.resources.values() {
+            self.resource(config, block);
+        }
+        self.actions(config);
+    }
+
+    fn resource(&mut self, config: &Config, block: &ResourceBlock) {
+        let at = self.block(config, NodeKind::Resource(block.resource.clone()), &block.header);
+        let at = Origin { check: block.check.as_ref(), ..at };
+        let path = ResourcePath { module: config.path.clone(), resource: block.resource.clone() };
+        let binding = Binding::of_block(self.root, &path, &block.provider);
+        self.bind(at.id, &block.resource, binding, Some(&block.header));
+        self.provider_meta(at, &block.provider.name.local);
+
+        let lifecycle = &block.lifecycle;
+        let conditions =
+            exprs_of(&lifecycle.preconditions).chain(exprs_of(&lifecycle.postconditions));
+        self.exprs(at, conditions.chain(&block.provider.key).chain(block.repetition.expr()));
+        self.triggers(at, &lifecycle.replace_triggered_by);
+        let mut uses = Uses::new(self.flavor);
+        uses.add_body(&block.body, self.parts[at.id.index()].schema.as_ref().map(|it| &it.block));
+        let own = Referent::Resource(block.resource.clone());
+        let to_itself = uses.references.iter().find(|it| it.referent == own);
+        self.parts[at.id.index()].self_reference = to_itself.map(|it| it.span.clone());
+        self.uses(Origin { may_name_itself: true, ..at }, uses);
+        self.depends_on(at, &block.depends_on);
+
+        let mut uses = Uses::new(self.flavor);
+        block.provisioners.iter().for_each(|body| uses.add_body(body, None));
+        let conditions = lifecycle.action_triggers.iter().filter_map(|it| it.condition.as_ref());
+        conditions.for_each(|expr| uses.add_expr(expr));
+        self.uses(Origin { may_name_itself: true, ..at }, uses);
+    }
+
+    /// They are never evaluated as values, so a wrong one is found only when its trigger is tested.
+    fn triggers(&mut self, at: Origin<'_>, entries: &[Expr]) {
+        let mut uses = Uses::new(self.flavor);
+        entries.iter().for_each(|expr| uses.add_expr(expr));
+        for mut reference in uses.references {
+            if matches!(&reference.referent, Referent::Resource(it) if at.config.module.resources.contains_key(it))
+            {
+                reference.rest.0.clear();
+                self.link(at, reference, Edge::Reference);
+            }
+        }
+    }
+
+    fn orphan(&mut self, path: &ResourcePath, stored: &ProviderAddress) {
+        let id = self.node(&path.module, NodeKind::Resource(path.resource.clone()));
+        // A data source is dropped without asking its provider.
+        if path.resource.mode == ResourceMode::Managed {
+            self.bind(id, &path.resource, Binding::of_stored(self.root, path, stored), None);
+        } else {
+            let schemas = self.catalog.get(&stored.source);
+            self.parts[id.index()].schema =
+                schemas.and_then(|it| it.resource(path.resource.mode, &path.resource.type_name));
+        }
+    }
+
+    fn bind(
+        &mut self,
+        id: NodeId,
+        resource: &Resource,
+        binding: Result<Binding, Diagnostic>,
+        header: Option<&Span>,
+    ) {
+        let binding = match binding {
+            Ok(binding) => binding,
+            Err(error) => return self.fault(id, error),
+        };
+        let provider = self.provider(&binding.address);
+        self.need(id, provider, Edge::Provider);
+        if let Some(schemas) = self.catalog.get(&binding.address.source) {
+            let Resource { mode, type_name, .. } = resource;
+            self.parts[id.index()].schema = schemas.resource(*mode, type_name);
+            if self.parts[id.index()].schema.is_none() {
+                let what = match mode {
+                    ResourceMode::Managed => "resource type",
+                    ResourceMode::Data => "data source",
+                    ResourceMode::Ephemeral => "ephemeral resource",
+                };
+                let source = &binding.address.source;
+                let detail = format!("The provider {source} has no {what} {}.", Quoted(type_name));
+                let mut error = Diagnostic::error(format!("Invalid {what}"), detail)
+                    .hint("Check the name, and the provider's version.");
+                error.span = header.cloned();
+                self.fault(id, suggest(error, type_name, schemas.resource_types(*mode)));
+            }
+        }
+        self.parts[id.index()].provider = Some(binding);
+    }
+
+    /// Only providers that something uses get a node, so the others are never configured.
+    fn provider(&mut self, address: &ProviderAddress) -> NodeId {
+        let count = self.parts.len();
+        let id = self.node(&address.module, NodeKind::Provider(address.clone()));
+        if id.index() < count {
+            return id;
+        }
+        let schema = self.catalog.get(&address.source).map(|it| it.provider());
+        let root = self.root;
+        if let (Some(block), Some(config)) =
+            (Binding::block(root, address), root.descendant(&address.module))
+        {
+            self.nodes[id].span = Some(block.header.clone());
+            let mut uses = Uses::new(self.flavor);
+            uses.add_body(&block.body, schema.as_ref().map(|it| &it.block));
+            block.for_each.iter().for_each(|expr| uses.add_expr(expr));
+            self.uses(Origin::new(id, config), uses);
+        }
+        self.parts[id.index()].schema = schema;
+        id
+    }
+
+    fn provider_meta(&mut self, at: Origin<'_>, local: &Name) {
+        let schemas = source_of(at.config, local).and_then(|it| self.catalog.get(it));
+        let (Some(body), Some(schemas)) = (at.config.module.provider_metas.get(local), schemas)
+        else {
+            return;
+        };
+        let part = &mut self.parts[at.id.index()];
+        match schemas.provider_meta().map(|schema| decode(body, &schema.block, &Constants)) {
+            Some(Ok(meta)) => part.meta = Some(meta),
+            Some(Err(errors)) => part.faults.extend(errors),
+            None => {
+                let detail = format!("The provider {} takes no provider_meta.", Quoted(local));
+                part.faults.push(Diagnostic::error("Invalid provider_meta", detail).at(&body.span));
+            }
+        }
+    }
+
+    fn import(&mut self, import: &Import) {
+        if self.root.resource(&import.resource).is_none() {
+            return;
+        }
+        let ResourcePath { module, resource } = &import.resource;
+        let id = self.node(module, NodeKind::Resource(resource.clone()));
+        let (ImportBy::Id(by) | ImportBy::Identity(by)) = &import.by;
+        let exprs = import.keys.iter().flatten().chain(&import.for_each).chain([by]);
+        self.exprs(Origin::new(id, self.root), exprs);
+    }
+
+    /// Actions never run, so they order nothing; their references are only checked.
+    fn actions(&mut self, config: &Config) {
+        for action in &config.module.actions {
+            let schemas =
+                source_of(config, &action.provider.name.local).and_then(|it| self.catalog.get(it));
+            let schema = schemas.and_then(|it| it.action(&action.type_name));
+            if schemas.is_some() && schema.is_none() {
+                let detail = format!("The provider has no action {}.", Quoted(&action.type_name));
+                self.loose
+                    .push(Diagnostic::error("Invalid action type", detail).at(&action.header));
+            }
+            let mut uses = Uses::new(self.flavor);
+            action.repetition.expr().into_iter().for_each(|expr| uses.add_expr(expr));
+            if let Some(body) = &action.config {
+                uses.add_body(body, schema.as_ref().map(|it| &it.block));
+            }
+            let faults = uses.references.iter().filter_map(|reference| {
+                Some(resolve(config, self.catalog, None, reference).err()?.at(&reference.span))
+            });
+            self.loose.extend(faults.chain(uses.diagnostics.iter().cloned()));
+        }
+    }
+
+    fn exprs<'e>(&mut self, at: Origin<'_>, exprs: impl IntoIterator<Item = &'e Expr>) {
+        let mut uses = Uses::new(self.flavor);
+        exprs.into_iter().for_each(|expr| uses.add_expr(expr));
+        self.uses(at, uses);
+    }
+
+    fn uses(&mut self, at: Origin<'_>, uses: Uses) {
+        self.parts[at.id.index()].faults.extend(uses.diagnostics);
+        for reference in uses.references {
+            self.link(at, reference, Edge::Reference);
+        }
+    }
+
+    fn depends_on(&mut self, at: Origin<'_>, references: &[Reference]) {
+        for reference in references {
+            // A key is never looked at here, so it is no fault for the block to have none.
+            let mut whole = reference.clone();
+            if matches!(whole.referent, Referent::Resource(_)) {
+                whole.rest.0.clear();
+            }
+            self.link(Origin { may_name_itself: true, ..at }, whole, Edge::DependsOn);
+        }
+    }
+
+    fn link(&mut self, at: Origin<'_>, reference: Reference, edge: Edge) {
+        let target = match resolve(at.config, self.catalog, at.check, &reference) {
+            Ok(Some(key)) => self.node(&key.module, key.kind),
+            Ok(None) => return,
+            Err(error) => return self.fault(at.id, error.at(&reference.span)),
+        };
+        self.loose.extend(deprecation(self.root, &self.nodes[target].key, &reference));
+        if target != at.id {
+            self.need(at.id, target, edge);
+            self.parts[at.id.index()].links.push(Link { target, edge, reference });
+        } else if !at.may_name_itself {
+            let summary = match reference.referent {
+                Referent::Local(_) => "Self-referencing local value",
+                _ => "Self-referential block",
+            };
+            let detail = format!("{} may not refer to itself.", reference.referent);
+            self.fault(at.id, Diagnostic::error(summary, detail).at(&reference.span));
+        }
+    }
+}
+
+fn exprs_of(conditions: &[Condition]) -> impl Iterator<Item = &Expr> {
+    conditions.iter().flat_map(|it| [&it.condition, &it.error_message])
+}

@@ -1,0 +1,113 @@
+//! Finds the provider configuration that a resource uses.
+
+use std::sync::Arc;
+
+use crate::base::address::{
+    InstanceKey, ModulePath, Name, ProviderAddress, ProviderSource, ResourcePath,
+};
+use crate::base::diagnostic::Diagnostic;
+use crate::lang::config::{Config, ProviderBlock, ProviderChoice};
+use crate::lang::syntax::Expr;
+
+#[derive(Clone, Debug)]
+pub struct Binding {
+    /// Without a key.
+    pub address: ProviderAddress,
+    pub key: Option<KeyChoice>,
+}
+
+/// Which instance of a provider with OpenTofu's `for_each`.
+#[derive(Clone, Debug)]
+pub struct KeyChoice {
+    pub expr: Expr,
+    /// The module whose call holds the expression; `None` if the resource does.
+    pub passed_to: Option<ModulePath>,
+}
+
+impl Binding {
+    /// Follows `providers` maps and inheritance upwards. Configurations match by source, whatever their local names.
+    pub fn of_block(
+        root: &Arc<Config>,
+        path: &ResourcePath,
+        choice: &ProviderChoice,
+    ) -> Result<Self, Diagnostic> {
+        let unknown =
+            || Diagnostic::error("Invalid provider", format!("{path} names no provider."));
+        let mut config = root.descendant(&path.module).ok_or_else(unknown)?;
+        let mut source = source_of(config, &choice.name.local).ok_or_else(unknown)?;
+        let mut alias = choice.name.alias.as_ref();
+        let mut key = choice.key.clone().map(|expr| KeyChoice { expr, passed_to: None });
+        while let Some((caller, name)) = config.path.split_last() {
+            let caller = root.descendant(&caller).ok_or_else(unknown)?;
+            let passed = caller.module.calls.get(name).and_then(|call| {
+                call.providers.iter().find_map(|(inner, outer)| {
+                    let given = source_of(caller, &outer.value.name.local)?;
+                    let taken = source_of(config, &inner.local).unwrap_or(given);
+                    (taken == source && inner.alias.as_ref() == alias)
+                        .then_some((given, &outer.value))
+                })
+            });
+            let own = block_in(config, source, alias);
+            match passed {
+                Some((given, outer)) if own.is_none_or(|block| block.is_empty) => {
+                    (source, alias) = (given, outer.name.alias.as_ref());
+                    let passed_to = Some(config.path.clone());
+                    key = key.or(outer.key.clone().map(|expr| KeyChoice { expr, passed_to }));
+                }
+                None if own.is_none() && alias.is_none() => {}
+                _ => break,
+            }
+            config = caller;
+        }
+        let address = ProviderAddress {
+            module: config.path.clone(),
+            source: source.clone(),
+            alias: alias.cloned(),
+            key: InstanceKey::None,
+        };
+        let hint = "Declare it in a provider block, or pass it in the module call's providers.";
+        Self { address, key }.present(root, path).map_err(|error| error.hint(hint))
+    }
+
+    /// For a resource without a block: the very configuration that the state names.
+    pub fn of_stored(
+        root: &Arc<Config>,
+        path: &ResourcePath,
+        stored: &ProviderAddress,
+    ) -> Result<Self, Diagnostic> {
+        let address = ProviderAddress { key: InstanceKey::None, ..stored.clone() };
+        let hint = "Put the provider block back until its objects are destroyed.";
+        Self { address, key: None }.present(root, path).map_err(|error| error.hint(hint))
+    }
+
+    fn present(self, root: &Arc<Config>, path: &ResourcePath) -> Result<Self, Diagnostic> {
+        let address = &self.address;
+        let is_implied = address.module.is_root() && address.alias.is_none();
+        if is_implied || Self::block(root, address).is_some() {
+            return Ok(self);
+        }
+        let detail = format!("{path} needs {address}, which the configuration doesn't have.");
+        Err(Diagnostic::error("Provider configuration not present", detail))
+    }
+
+    pub fn block<'a>(
+        root: &'a Arc<Config>,
+        address: &ProviderAddress,
+    ) -> Option<&'a Arc<ProviderBlock>> {
+        block_in(root.descendant(&address.module)?, &address.source, address.alias.as_ref())
+    }
+}
+
+pub fn source_of<'a>(config: &'a Config, local: &str) -> Option<&'a ProviderSource> {
+    config.module.providers.get(local).map(|it| &it.source)
+}
+
+fn block_in<'a>(
+    config: &'a Config,
+    source: &ProviderSource,
+    alias: Option<&Name>,
+) -> Option<&'a Arc<ProviderBlock>> {
+    config.module.provider_blocks.values().find(|block| {
+        block.name.alias.as_ref() == alias && source_of(config, &block.name.local) == Some(source)
+    })
+}

@@ -1,0 +1,199 @@
+//! Puts the records of a plan's walks together.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+use super::walk::{Job, Record, Walk};
+use super::{Action, CheckResult, CheckStatus, Instance, OutputChange, Pass, Plan, TraceStep};
+use crate::base::address::{InstanceAddress, InstanceKey, ModuleAddress, ModulePath, Name};
+use crate::base::diagnostic::{Diagnostics, Severity};
+use crate::base::value::{Marks, Path, Step, Type, Value};
+use crate::lang::config::Config;
+use crate::planner::graph::{Edge, NodeId, NodeKind};
+
+/// Adds a walk's steps and checks to the plan, and gives its instances and diagnostics in walking order.
+pub fn absorb(
+    plan: &mut Plan,
+    job: &Job,
+    pass: Pass,
+    mut records: Vec<Record>,
+) -> (Vec<Instance>, Diagnostics) {
+    let mut instances = Vec::with_capacity(records.iter().map(|it| it.instances.len()).sum());
+    let mut diagnostics = Vec::new();
+    plan.trace.steps.reserve_exact(records.iter().map(|it| it.steps.len()).sum());
+    plan.checks.clear();
+    for &node in job.blueprint.graph.order() {
+        let mut record = std::mem::take(&mut records[node.index()]);
+        record.steps.sort_by(|a, b| a.0.cmp(&b.0));
+        let steps =
+            record.steps.into_iter().map(|(module, event)| TraceStep { pass, node, module, event });
+        plan.trace.steps.extend(steps);
+        instances.append(&mut record.instances);
+        diagnostics.append(&mut record.diagnostics);
+        let key = &job.blueprint.graph.node(node).key;
+        if let Some(kind) =
+            job.blueprint.part(node).config.as_ref().and_then(|it| checkable(it, &key.kind))
+        {
+            let ran = pass == Pass::Plan && job.options.targets.is_empty();
+            let none = if ran { CheckStatus::Pass } else { CheckStatus::Unknown };
+            record.checks.retain(|_| pass == Pass::Plan);
+            let status = record.checks.iter().map(|it| it.status).max().unwrap_or(none);
+            plan.checks.push(CheckResult {
+                kind,
+                address: key.to_string(),
+                status,
+                instances: record.checks,
+            });
+        }
+    }
+    (instances, diagnostics)
+}
+
+/// The JSON plan's word for the node, if it has conditions.
+fn checkable(config: &Config, kind: &NodeKind) -> Option<&'static str> {
+    let module = &config.module;
+    let (word, conditions) = match kind {
+        NodeKind::Variable(name) => ("var", module.variables.get(name)?.validations.len()),
+        NodeKind::Output(name) => ("output_value", module.outputs.get(name)?.preconditions.len()),
+        NodeKind::Check(name) => ("check", module.checks.get(name)?.asserts.len()),
+        NodeKind::Resource(resource) => {
+            let lifecycle = &module.resources.get(resource)?.lifecycle;
+            ("resource", lifecycle.preconditions.len() + lifecycle.postconditions.len())
+        }
+        _ => return None,
+    };
+    (conditions > 0).then_some(word)
+}
+
+/// Terraform stops at the first stage that fails. What we find by going on is real, but secondary.
+pub fn demote(diagnostics: &mut Diagnostics) {
+    diagnostics.iter_mut().for_each(|it| it.severity = Severity::Warning);
+}
+
+/// A block is validated once and again for each instance, so a warning is kept for the first only.
+pub fn without_repeats(diagnostics: &mut Diagnostics) {
+    let mut seen = HashSet::new();
+    diagnostics.retain(|it| {
+        let address = it.address.clone().filter(|_| it.is_error());
+        seen.insert((it.summary.clone(), it.detail.clone(), it.span.clone(), address))
+    });
+    diagnostics.sort_by_key(|it| it.severity);
+}
+
+fn root_value(walk: &Walk, kind: NodeKind) -> Option<&Value> {
+    let id = walk.job.blueprint.find(&ModulePath::root(), kind)?;
+    walk.output(id)?.values.get(&ModuleAddress::root())
+}
+
+pub fn variables(walk: &Walk) -> BTreeMap<Name, Value> {
+    let names = walk.job.inputs.config.module.variables.keys();
+    let value = |name: &Name| {
+        Some((name.clone(), root_value(walk, NodeKind::Variable(name.clone()))?.clone()))
+    };
+    names.filter_map(value).collect()
+}
+
+pub fn outputs(walk: &Walk) -> Vec<OutputChange> {
+    let job = &walk.job;
+    let (declared, stored) = (&job.inputs.config.module.outputs, &job.inputs.state.outputs);
+    let names: BTreeSet<&Name> = declared.keys().chain(stored.keys()).collect();
+    let changes = names.into_iter().filter_map(|name| {
+        let before = stored.get(name);
+        if !declared.contains_key(name) {
+            return job
+                .options
+                .targets
+                .is_empty()
+                .then(|| output(job, name, Action::Delete, before, None));
+        }
+        let after = root_value(walk, NodeKind::Output(name.clone()))?;
+        let action = match before {
+            _ if after.is_null() && before.is_none_or(Value::is_null) => Action::NoOp,
+            None => Action::Create,
+            Some(before) if before.surely_equals(after) && before.marks() == after.marks() => {
+                Action::NoOp
+            }
+            Some(_) => Action::Update,
+        };
+        Some(output(job, name, action, before, Some(after)))
+    });
+    changes.collect()
+}
+
+/// Each output is deleted as the walk before the destroy left it in the state.
+pub fn destroyed_outputs(job: &Job, refresh: Option<&Walk>) -> Vec<OutputChange> {
+    let (declared, stored) = (&job.inputs.config.module.outputs, &job.inputs.state.outputs);
+    let names: BTreeSet<&Name> = declared.keys().chain(stored.keys()).collect();
+    let deletes = names.into_iter().filter(|_| job.options.targets.is_empty()).filter_map(|name| {
+        let fresh = refresh.and_then(|walk| root_value(walk, NodeKind::Output(name.clone())));
+        let before = fresh.filter(|it| it.is_wholly_known()).or(stored.get(name));
+        Some(output(job, name, Action::Delete, Some(before.filter(|it| !it.is_null())?), None))
+    });
+    deletes.collect()
+}
+
+fn output(
+    job: &Job,
+    name: &Name,
+    action: Action,
+    before: Option<&Value>,
+    after: Option<&Value>,
+) -> OutputChange {
+    let sensitive = before.into_iter().chain(after).any(|it| it.marks().sensitive);
+    let marks = Marks { sensitive, ephemeral: false };
+    let whole = |it: Option<&Value>| {
+        it.map_or(Value::null(Type::Dynamic), Value::deeply_unmarked).marked(marks)
+    };
+    let span = job.inputs.config.module.outputs.get(name).map(|it| it.header.clone());
+    OutputChange { name: name.clone(), action, before: whole(before), after: whole(after), span }
+}
+
+/// What the changing resources and outputs refer to, through locals, variables and outputs.
+pub fn relevant(job: &Job, plan: &Plan) -> Vec<(InstanceAddress, Path)> {
+    let blueprint = &job.blueprint;
+    let node_of = |it: &Instance| {
+        let address = &it.address.instance;
+        blueprint.find(&address.module.path(), NodeKind::Resource(address.resource.clone()))
+    };
+    let outputs = plan.outputs.iter().filter(|it| it.action != Action::NoOp);
+    let mut next: Vec<NodeId> = (plan.instances.iter().filter(|it| it.action() != Action::NoOp))
+        .filter_map(node_of)
+        .chain(outputs.filter_map(|it| {
+            blueprint.find(&ModulePath::root(), NodeKind::Output(it.name.clone()))
+        }))
+        .collect();
+    let mut seen = HashSet::new();
+    let mut paths: BTreeMap<NodeId, BTreeSet<&Path>> = BTreeMap::new();
+    while let Some(id) = next.pop() {
+        if !seen.insert(id) {
+            continue;
+        }
+        let graph = &blueprint.graph;
+        if matches!(graph.node(id).key.kind, NodeKind::ModuleEnd(_)) {
+            let inside = graph.dependencies(id).map(|(id, _)| id);
+            next.extend(
+                inside.filter(|id| matches!(graph.node(*id).key.kind, NodeKind::Output(_))),
+            );
+        }
+        for link in blueprint.part(id).links.iter().filter(|it| it.edge == Edge::Reference) {
+            if graph.node(link.target).key.is_managed() {
+                paths.entry(link.target).or_default().insert(&link.reference.rest);
+            } else {
+                next.push(link.target);
+            }
+        }
+    }
+    let mut relevant = Vec::new();
+    for instance in plan.instances.iter().filter(|it| it.address.deposed.is_none()) {
+        let address = &instance.address.instance;
+        for path in node_of(instance).and_then(|id| paths.get(&id)).into_iter().flatten() {
+            let inside = match (&path.0[..], &address.key) {
+                ([Step::Index(a), rest @ ..], InstanceKey::Index(b)) if a == b => rest,
+                ([Step::Key(a), rest @ ..], InstanceKey::Key(b)) if a == b => rest,
+                (whole @ [], _) | (whole, InstanceKey::None) => whole,
+                _ => continue,
+            };
+            relevant.push((address.clone(), Path(inside.to_vec())));
+        }
+    }
+    relevant
+}

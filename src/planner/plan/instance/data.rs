@@ -1,0 +1,116 @@
+//! Reads a data source or puts that off until apply, and opens an ephemeral resource.
+
+use super::converge::sensitive_paths;
+use super::{Declared, Run, proposal};
+use crate::base::diagnostic::Severity;
+use crate::base::value::{Marks, Value};
+use crate::planner::plan::conditions::Stopped;
+use crate::planner::plan::{Action, Cause, Change, Flags, Reason, changes};
+use crate::provider::{Query, Question, is_not_recorded};
+
+impl Run<'_> {
+    /// `skip_refresh` doesn't spare a data source its read.
+    pub(super) async fn read_data(
+        &mut self,
+        declared: Declared<'_>,
+        flags: Flags,
+    ) -> Result<(), Stopped> {
+        self.preconditions(declared)?;
+        let config = self.evaluated(declared)?;
+        let pending =
+            changes::first_pending(self.site.walk, &self.site.awaited, declared.scope.module);
+        let put_off = match (config.is_wholly_known(), &pending) {
+            (false, _) => Some(Reason::ConfigUnknown),
+            (true, Some(_)) => Some(Reason::DependencyPending),
+            (true, None) => None,
+        };
+        let block = &self.asker.schema.block;
+        let marked =
+            |value: &Value| block.mark_sensitive(&value.with_path_marks(&sensitive_paths(&config)));
+        let unread = || {
+            marked(&proposal::new_state(
+                block,
+                &Value::unknown(block.ty().clone()),
+                &config.deeply_unmarked(),
+            ))
+        };
+        let in_check = declared.block.check.is_some();
+        if let Some(reason) = put_off {
+            let is_unknown = reason == Reason::ConfigUnknown;
+            let why = if is_unknown {
+                "its arguments are not known yet"
+            } else {
+                "it waits for a change"
+            };
+            self.asker.skip("ReadDataSource", why);
+            self.instance.planned = (!flags.skip_plan_changes).then(unread);
+        } else {
+            let value = match self.ask_data(&config).await {
+                Ok(value) => marked(&value),
+                Err(Stopped) if in_check => {
+                    self.fail_check_alone();
+                    unread()
+                }
+                Err(Stopped) => return Err(Stopped),
+            };
+            (self.instance.prior, self.instance.planned) = (Some(value.clone()), Some(value));
+        }
+        let reason = put_off.or(in_check.then_some(Reason::CheckNested));
+        if reason.is_some() && !flags.skip_plan_changes {
+            let causes = pending.map(Cause::PendingDependency).into_iter().collect();
+            self.instance.change =
+                Some(Change { action: Action::Read, reason, replace_paths: Vec::new(), causes });
+        }
+        self.postconditions(declared)
+    }
+
+    async fn ask_data(&mut self, config: &Value) -> Result<Value, Stopped> {
+        self.ask_validation(config).await?;
+        let query =
+            Query::ReadData { config: config.deeply_unmarked(), meta: self.asker.meta.clone() };
+        let value = self.asker.object(query).await?.value;
+        if value.is_null() || !value.is_wholly_known() {
+            return Err(self
+                .asker
+                .blame("invalid object", "A data source gave a null or unknown result."));
+        }
+        Ok(value)
+    }
+
+    fn fail_check_alone(&mut self) {
+        for diagnostic in self.asker.diagnostics.iter_mut().filter(|it| it.is_error()) {
+            diagnostic.severity = Severity::Warning;
+            self.unread
+                .get_or_insert_with(|| format!("{}; {}", diagnostic.summary, diagnostic.detail));
+        }
+    }
+
+    pub(super) async fn open(&mut self, declared: Declared<'_>) -> Result<(), Stopped> {
+        self.preconditions(declared)?;
+        let config = self.evaluated(declared)?;
+        let block = &self.asker.schema.block;
+        let mut value = Value::unknown(block.ty().clone());
+        if config.is_wholly_known() {
+            match self.ask_open(&config).await {
+                Ok(opened) => value = opened.with_path_marks(&sensitive_paths(&config)),
+                // A recording never holds an ephemeral value.
+                Err(Stopped) if self.asker.diagnostics.iter().any(is_not_recorded) => {
+                    self.asker.diagnostics.retain(|it| !is_not_recorded(it));
+                }
+                Err(Stopped) => return Err(Stopped),
+            }
+        }
+        self.instance.planned = Some(block.mark_sensitive(&value).marked(Marks::EPHEMERAL));
+        self.postconditions(declared)
+    }
+
+    async fn ask_open(&mut self, config: &Value) -> Result<Value, Stopped> {
+        self.ask_validation(config).await?;
+        let object = self.asker.object(Query::OpenEphemeral { config: config.clone() }).await?;
+        let address = &self.subject.address;
+        let name = address.instance.resource.type_name.clone();
+        let close = Question { name, query: Query::CloseEphemeral { private: object.private } };
+        self.site.walk.opened.lock().push((self.asker.handle.clone(), address.clone(), close));
+        Ok(object.value)
+    }
+}

@@ -1,0 +1,208 @@
+//! Plans the change that makes a managed object match its block.
+
+use std::sync::Arc;
+
+use super::{Declared, Run, ignore, proposal, validity};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::host::Flavor;
+use crate::base::source::Spanned;
+use crate::base::value::{Marks, Path, PathMarks, Value};
+use crate::planner::plan::conditions::Stopped;
+use crate::planner::plan::walk::Stage;
+use crate::planner::plan::{Action, Cause, Change, Pass, Reason, Unignored, changes};
+use crate::provider::{Answer, ImportKey, Object, Query};
+
+impl Run<'_> {
+    pub(super) async fn converge(
+        &mut self,
+        declared: Declared<'_>,
+        mut prior: Option<Object>,
+    ) -> Result<(), Stopped> {
+        let (site, address) = (self.site, &self.subject.address.instance);
+        let block = &self.asker.schema.block;
+        let mut causes = Vec::new();
+        for entry in &declared.block.lifecycle.replace_triggered_by {
+            causes.extend(
+                changes::trigger(entry, &declared.scope).map_err(|it| self.asker.stop(it))?,
+            );
+        }
+        self.preconditions(declared)?;
+        let config = self.configuration(declared).await?;
+        // The walk before a destroy checks the import blocks, but adopts nothing.
+        let adopts = self.subject.entry.is_none() && site.walk.stage == Stage::Run(Pass::Plan);
+        if let Some(key) = site.imports.get(address).filter(|_| adopts) {
+            prior = Some(self.import(key, &config).await?);
+        }
+
+        // A tainted object is planned as if it were not there.
+        let kept = prior.as_ref().filter(|_| !self.instance.tainted);
+        let rules = &declared.block.lifecycle.ignore_changes;
+        let effective =
+            kept.map_or(config.clone(), |it| ignore::in_config(rules, block, &it.value, &config));
+        let nothing = Object::from(Value::null(block.ty().clone()));
+        let before = kept.map_or(nothing.clone(), |it| Object {
+            value: it.value.deeply_unmarked(),
+            ..it.clone()
+        });
+        let (mut planned, answer) = self.ask_plan(&before, &effective).await?;
+        if answer.legacy_type_system && kept.is_some() {
+            planned.value = ignore::in_plan(rules, &before.value, &planned.value);
+        }
+
+        if site.walk.job.options.plans_unignored && effective != config {
+            self.instance.unignored = self.plan_unignored(&before, &config).await.map(Box::new);
+        }
+
+        let replace_paths =
+            self.forcing_paths(&answer.requires_replace, &before.value, &planned.value);
+        let is_requested = site.walk.job.options.replace.contains(address);
+        let reason = match () {
+            () if !causes.is_empty() => Some(Reason::Triggered),
+            () if prior.is_none() => None,
+            () if kept.is_none() => Some(Reason::Tainted),
+            () if is_requested => Some(Reason::Requested),
+            () => (!replace_paths.is_empty()).then_some(Reason::CannotUpdate),
+        };
+        if kept.is_some() && reason.is_some() {
+            let fresh = Object { private: planned.private.clone(), ..nothing };
+            planned = self.ask_plan(&fresh, &config).await?.0;
+        }
+        let after = self.marked(&planned.value, &effective);
+        // A refresh gives an old state the marks that it lacks. Without one, that takes an update.
+        let lacks_marks = site.walk.flags().skip_refresh
+            && self
+                .subject
+                .entry
+                .zip(kept)
+                .is_some_and(|(entry, it)| entry.lacks_marks_of(&it.value));
+        let action = match (&prior, reason) {
+            (None, _) => Action::Create,
+            (Some(_), Some(_)) => self.replacement(&mut causes),
+            (Some(prior), None) if !lacks_marks && is_unchanged(&prior.value, &after) => {
+                Action::NoOp
+            }
+            (Some(_), None) => Action::Update,
+        };
+        if action.destroys() && site.walk.stage == Stage::Run(Pass::Plan) {
+            self.respect_prevent_destroy()?;
+        }
+        let unchanged = prior.filter(|_| action == Action::NoOp);
+        self.instance.planned = Some(unchanged.map_or(after, |it| it.value));
+        self.instance.planned_identity = planned.identity;
+        self.instance.change = Some(Change { action, reason, replace_paths, causes });
+        self.postconditions(declared)
+    }
+
+    async fn import(
+        &mut self,
+        key: &Spanned<ImportKey>,
+        config: &Value,
+    ) -> Result<Object, Stopped> {
+        let answer = self.asker.ask(Query::Import(key.value.clone())).await?;
+        let found = match answer.objects.first().filter(|it| !it.value.is_null()) {
+            Some(object) => self.asker.read(object.clone()).await?,
+            None => None,
+        };
+        let object = found.ok_or_else(|| {
+            let detail = "The provider finds no object with this id or identity.";
+            let error = Diagnostic::error("Cannot import non-existent remote object", detail);
+            self.asker.stop(
+                error.hint("Check the id, and the provider's account and region.").at(&key.span),
+            )
+        })?;
+        let value = match self.asker.job.inputs.host.flavor {
+            Flavor::Terraform => object.value.clone(),
+            Flavor::OpenTofu => object.value.with_path_marks(&sensitive_paths(config)),
+        };
+        let value = self.asker.schema.block.mark_sensitive(&value);
+        // The plan names the identity as the provider completed it.
+        self.instance.import = Some(match (&key.value, &object.identity) {
+            (ImportKey::Identity(_), Some(whole)) => ImportKey::Identity(whole.clone()),
+            (given, _) => given.clone(),
+        });
+        self.instance.prior = Some(value.clone());
+        self.instance.prior_identity.clone_from(&object.identity);
+        Ok(Object { value, ..object })
+    }
+
+    async fn ask_plan(
+        &mut self,
+        prior: &Object,
+        config: &Value,
+    ) -> Result<(Object, Arc<Answer>), Stopped> {
+        let (block, config) = (&self.asker.schema.block, config.deeply_unmarked());
+        let proposed = block.without_write_only(&proposal::new_state(block, &prior.value, &config));
+        let meta = self.asker.meta.clone();
+        let query = Query::Plan { prior: prior.clone(), proposed, config: config.clone(), meta };
+        let answer = self.asker.ask(query).await?;
+        let planned = self.asker.only(&answer)?;
+        if planned.value.is_null() || !planned.value.is_known() {
+            return Err(self
+                .asker
+                .blame("invalid plan", "It planned no object for a block that exists."));
+        }
+        if !answer.legacy_type_system
+            && let Err(error) = validity::check(block, &prior.value, &config, &planned.value)
+        {
+            return Err(self.asker.blame("invalid plan", format!("{error}.")));
+        }
+        Ok((planned, answer))
+    }
+
+    /// It is only a question, so the provider's complaints about it are not the plan's.
+    async fn plan_unignored(&mut self, prior: &Object, config: &Value) -> Option<Unignored> {
+        let reported = self.asker.diagnostics.len();
+        let asked = self.ask_plan(prior, config).await;
+        let refusal = self.asker.diagnostics.drain(reported..).find(Diagnostic::is_error);
+        let Ok((planned, answer)) = asked else { return refusal.map(Unignored::Refused) };
+        let replace_paths =
+            self.forcing_paths(&answer.requires_replace, &prior.value, &planned.value);
+        Some(Unignored::Planned { value: self.marked(&planned.value, config), replace_paths })
+    }
+
+    fn marked(&self, planned: &Value, config: &Value) -> Value {
+        let block = &self.asker.schema.block;
+        block.mark_sensitive(
+            &block.without_write_only(planned).with_path_marks(&sensitive_paths(config)),
+        )
+    }
+
+    /// Providers list what would force a replacement; only what really changes does.
+    fn forcing_paths(&self, listed: &[Path], prior: &Value, planned: &Value) -> Vec<Path> {
+        let attributes = &self.asker.schema.block.attributes;
+        let changes = |path: &&Path| {
+            let name = path.0.first().and_then(|step| step.name());
+            name.and_then(|name| attributes.get(name)).is_some_and(|it| it.write_only)
+                || match (prior.at(path), planned.at(path)) {
+                    (Some(before), Some(after)) => !before.surely_equals(after),
+                    (Some(only), None) | (None, Some(only)) => !only.is_null(),
+                    (None, None) => false,
+                }
+        };
+        let mut paths: Vec<Path> =
+            listed.iter().filter(|_| !prior.is_null()).filter(changes).cloned().collect();
+        paths.sort();
+        paths.dedup();
+        paths
+    }
+
+    fn replacement(&self, causes: &mut Vec<Cause>) -> Action {
+        let Some(asked_by) = self.site.walk.job.create_first.get(&self.site.id) else {
+            return Action::DeleteThenCreate;
+        };
+        if *asked_by != self.subject.address.instance.path() {
+            causes.push(Cause::InheritedCreateBeforeDestroy(asked_by.clone()));
+        }
+        Action::CreateThenDelete
+    }
+}
+
+/// A change of marks alone counts, since the state must record it.
+fn is_unchanged(prior: &Value, after: &Value) -> bool {
+    prior == after || prior.surely_equals(after) && prior.path_marks() == after.path_marks()
+}
+
+pub fn sensitive_paths(value: &Value) -> PathMarks {
+    let sensitive = value.path_marks().into_iter().filter(|(_, marks)| marks.sensitive);
+    sensitive.map(|(path, _)| (path, Marks::SENSITIVE)).collect()
+}

@@ -1,0 +1,146 @@
+//! Evaluates a resource's body and has the provider validate it: once for the block, then for each instance.
+
+use super::{Declared, Run, Site, placed};
+use crate::base::address::ResourceMode;
+use crate::base::diagnostic::{Diagnostic, Diagnostics, has_errors};
+use crate::base::schema::Schema;
+use crate::base::value::{Path, Value};
+use crate::lang::config::{IgnoreChanges, ResourceBlock};
+use crate::lang::eval::{Referent, decode, evaluate};
+use crate::planner::graph::check_path;
+use crate::planner::plan::conditions::{Failure, Stopped, Verdict};
+use crate::planner::plan::imports;
+use crate::planner::plan::repeat::Repeats;
+use crate::planner::plan::scope::Context;
+use crate::planner::plan::walk::Visit;
+use crate::provider::{Query, Question};
+
+/// Looks at the block with nothing expanded, so that a mistake shows even where `count` is zero.
+pub async fn validate(visit: &mut Visit<'_>, site: &Site<'_>) {
+    let (Some(block), Some(config)) = (site.block, &site.part.config) else { return };
+    for module in visit.modules() {
+        if !visit.enter(&module) {
+            continue;
+        }
+        let (Some(schema), Some(binding)) = (&site.part.schema, &site.part.provider) else {
+            return;
+        };
+        let mut diagnostics = ignored_names(block, schema);
+        let path = visit.key.resource();
+        diagnostics.extend(path.and_then(|it| imports::validate(site.walk, &it, schema).err()));
+        match evaluate_any(block, schema, &Context::new(site.walk, config, &module)) {
+            Ok(config) => {
+                let (job, name) = (&site.walk.job, block.resource.type_name.clone());
+                let question = Question { name, query: validation(block.resource.mode, &config) };
+                let reply = job
+                    .ask(&job.providers.unconfigured(&binding.address.source), None, question)
+                    .await;
+                diagnostics.extend(reply.answer.diagnostics.iter().cloned());
+            }
+            Err(errors) => diagnostics.extend(errors),
+        }
+        let diagnostics: Diagnostics = diagnostics
+            .into_iter()
+            .map(|it| placed(it, &block.body, schema, &block.header))
+            .collect();
+        if has_errors(&diagnostics) {
+            visit.fail(&module, diagnostics);
+        } else {
+            visit.report(&module, diagnostics);
+        }
+    }
+}
+
+fn evaluate_any(
+    block: &ResourceBlock,
+    schema: &Schema,
+    scope: &Context<'_>,
+) -> Result<Value, Diagnostics> {
+    let repeats = Repeats::any(&block.repetition, scope)?;
+    let scope = repeats.instances.first().map_or(*scope, |(_, each)| Context { each, ..*scope });
+    let config = evaluate_body(block, schema, &scope)?;
+    let own = Value::unknown(schema.block.ty().clone());
+    let with_self = Context { own: Some((&Referent::Own, &own)), ..scope };
+    for body in &block.provisioners {
+        body.loose_content()
+            .attributes
+            .iter()
+            .try_for_each(|it| evaluate(&it.expr, &with_self).map(drop))?;
+    }
+    let (lifecycle, mut errors) = (&block.lifecycle, Vec::new());
+    let failure = Failure { summary: "", severity: None, place: None };
+    let before = Verdict::default().check(&lifecycle.preconditions, failure, &scope, &mut errors);
+    let after =
+        Verdict::default().check(&lifecycle.postconditions, failure, &with_self, &mut errors);
+    before.and(after).map(|()| config).map_err(|Stopped| errors)
+}
+
+fn evaluate_body(
+    block: &ResourceBlock,
+    schema: &Schema,
+    scope: &Context<'_>,
+) -> Result<Value, Diagnostics> {
+    let config = decode(&block.body, &schema.block, scope)?;
+    if block.resource.mode == ResourceMode::Ephemeral || !config.deep_marks().ephemeral {
+        return Ok(config);
+    }
+    let stored = schema.block.without_write_only(&config).path_marks();
+    let refuse = |path: Path| {
+        let detail = format!("{path} is kept in the state, so it can't take an ephemeral value.");
+        let mut error = Diagnostic::error("Invalid use of ephemeral value", detail);
+        error.path = Some(path);
+        error.hint("Use a write-only argument, if the resource has one.")
+    };
+    let errors: Diagnostics =
+        stored.into_iter().filter(|(_, it)| it.ephemeral).map(|(path, _)| refuse(path)).collect();
+    if errors.is_empty() { Ok(config) } else { Err(errors) }
+}
+
+/// Ephemeral marks stay, since they tell the provider layer what it must not remember.
+fn validation(mode: ResourceMode, config: &Value) -> Query {
+    let config =
+        if config.deep_marks().ephemeral { config.clone() } else { config.deeply_unmarked() };
+    Query::Validate { mode, config }
+}
+
+fn ignored_names(block: &ResourceBlock, schema: &Schema) -> Diagnostics {
+    let IgnoreChanges::Paths(paths) = &block.lifecycle.ignore_changes else { return Vec::new() };
+    let faults = paths.iter().filter_map(|path| {
+        if let Err(error) = check_path(schema.block.ty(), &path.value.0) {
+            return Some(error.at(&path.span));
+        }
+        let attribute = schema.block.attributes.get(path.value.0.first()?.name()?)?;
+        let detail = format!("Only the provider sets {}, so ignoring it does nothing.", path.value);
+        let warning =
+            Diagnostic::warning("Redundant ignore_changes element", detail).at(&path.span);
+        (!attribute.optional && !attribute.required).then_some(warning)
+    });
+    faults.collect()
+}
+
+impl Run<'_> {
+    pub(super) fn evaluated(
+        &mut self,
+        Declared { block, scope }: Declared<'_>,
+    ) -> Result<Value, Stopped> {
+        let config = evaluate_body(block, self.asker.schema, &scope).map_err(|errors| {
+            self.asker.diagnostics.extend(errors);
+            Stopped
+        })?;
+        self.instance.config = Some(self.asker.schema.block.without_write_only(&config));
+        Ok(config)
+    }
+
+    pub(super) async fn ask_validation(&mut self, config: &Value) -> Result<(), Stopped> {
+        self.asker
+            .ask(validation(self.subject.address.instance.resource.mode, config))
+            .await
+            .map(drop)
+    }
+
+    pub(super) async fn configuration(&mut self, declared: Declared<'_>) -> Result<Value, Stopped> {
+        let config = self.evaluated(declared)?;
+        self.ask_validation(&config).await?;
+        Ok(config)
+    }
+}

@@ -1,0 +1,52 @@
+//! An output of any module.
+
+use super::{Findings, each_value};
+use crate::base::address::Name;
+use crate::base::diagnostic::{Diagnostic, Severity};
+use crate::base::value::{Marks, Value};
+use crate::lang::config::Output;
+use crate::lang::eval::evaluate;
+use crate::planner::plan::conditions::{Failure, Stopped};
+use crate::planner::plan::scope::Context;
+use crate::planner::plan::walk::Visit;
+
+pub fn output(visit: &mut Visit<'_>, name: &Name) {
+    if let Some(output) = visit.part.config.as_ref().and_then(|it| it.module.outputs.get(name)) {
+        each_value(visit, |scope, found| settle(output, scope, found));
+    }
+}
+
+fn settle(output: &Output, scope: &Context<'_>, found: &mut Findings) -> Result<Value, Stopped> {
+    let failure = Failure {
+        summary: "Module output value precondition failed",
+        // One that fails on constants alone fails validation, and so every mode.
+        severity: scope.walk.condition_severity().or(Some(Severity::Error)),
+        place: None,
+    };
+    found.verdict.check(&output.preconditions, failure, scope, &mut found.diagnostics)?;
+    value_of(output, scope).map_err(|error| found.stop(error))
+}
+
+fn value_of(output: &Output, scope: &Context<'_>) -> Result<Value, Diagnostic> {
+    let mut value = evaluate(&output.value, scope)?;
+    if let Some(constraint) = &output.constraint {
+        value = constraint.apply(&value).map_err(|error| {
+            let detail = format!("The value doesn't suit the output's type: {error}.");
+            Diagnostic::error("Invalid output value", detail).at(&output.value.span)
+        })?;
+    }
+    let marks = value.deep_marks();
+    if marks.sensitive && !output.sensitive && scope.module.is_root() {
+        let detail = "A root output that holds a sensitive value must say so.";
+        let error = Diagnostic::error("Output refers to sensitive values", detail);
+        return Err(error.hint("Add sensitive = true to its block.").at(&output.header));
+    }
+    if marks.ephemeral && !output.ephemeral {
+        let detail = "This output is not declared as ephemeral, so its value could be stored.";
+        let error = Diagnostic::error("Ephemeral value not allowed", detail);
+        return Err(error
+            .hint("Leave the value out with ephemeralasnull().")
+            .at(&output.value.span));
+    }
+    Ok(value.marked(Marks { sensitive: output.sensitive, ephemeral: output.ephemeral }))
+}

@@ -1,0 +1,107 @@
+//! What a plan is asked to do. It is decided once, and has no default to fall back on by mistake.
+
+use std::fmt;
+use std::num::NonZeroUsize;
+
+use crate::base::address::{InstanceAddress, Target};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Options {
+    pub mode: Mode,
+    pub targets: Vec<Target>,
+    /// OpenTofu's `-exclude`.
+    pub excludes: Vec<Target>,
+    pub replace: Vec<InstanceAddress>,
+    pub parallelism: NonZeroUsize,
+    /// Also asks what each object's plan would be without its `ignore_changes`. The plan itself stays the same.
+    pub plans_unignored: bool,
+}
+
+impl Options {
+    pub const PARALLELISM: NonZeroUsize = NonZeroUsize::new(10).expect("ten is not zero");
+
+    pub fn new(mode: Mode) -> Self {
+        Self {
+            mode,
+            targets: Vec::new(),
+            excludes: Vec::new(),
+            replace: Vec::new(),
+            parallelism: Self::PARALLELISM,
+            plans_unignored: false,
+        }
+    }
+
+    /// The same request in another mode, without `-replace` where that mode refuses it.
+    #[must_use]
+    pub fn in_mode(&self, mode: Mode) -> Self {
+        let replace = if mode.goal() == Goal::Converge { self.replace.clone() } else { Vec::new() };
+        Self { mode, replace, ..self.clone() }
+    }
+}
+
+/// Every legal combination of `-refresh-only`, `-refresh=false` and `-destroy`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Mode {
+    Normal,
+    RefreshOnly,
+    NoRefresh,
+    Destroy,
+    DestroyNoRefresh,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Goal {
+    /// Make the objects match the configuration.
+    Converge,
+    /// Make the state match the objects.
+    Observe,
+    Destroy,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Flags {
+    pub skip_refresh: bool,
+    pub skip_plan_changes: bool,
+}
+
+impl Mode {
+    pub const PRESETS: [Self; 4] =
+        [Self::Normal, Self::RefreshOnly, Self::NoRefresh, Self::Destroy];
+    pub const ALL: [Self; 5] =
+        [Self::Normal, Self::RefreshOnly, Self::NoRefresh, Self::Destroy, Self::DestroyNoRefresh];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Normal => "normal",
+            Self::RefreshOnly => "refresh-only",
+            Self::NoRefresh => "no-refresh",
+            Self::Destroy => "destroy",
+            Self::DestroyNoRefresh => "destroy-no-refresh",
+        }
+    }
+
+    pub fn from_name(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|mode| mode.name() == name)
+    }
+
+    pub fn goal(self) -> Goal {
+        match self {
+            Self::Normal | Self::NoRefresh => Goal::Converge,
+            Self::RefreshOnly => Goal::Observe,
+            Self::Destroy | Self::DestroyNoRefresh => Goal::Destroy,
+        }
+    }
+
+    pub fn flags(self) -> Flags {
+        Flags {
+            skip_refresh: matches!(self, Self::NoRefresh | Self::DestroyNoRefresh),
+            skip_plan_changes: self == Self::RefreshOnly,
+        }
+    }
+}
+
+impl fmt::Display for Mode {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}

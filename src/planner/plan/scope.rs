@@ -1,0 +1,175 @@
+//! What an expression sees from inside one module instance.
+
+use std::sync::Arc;
+
+use super::repeat::{Each, gather};
+use super::walk::{Stage, Walk};
+use crate::base::address::{ModuleAddress, Name, Quoted};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::host::Host;
+use crate::base::value::{Marks, Type, Value};
+use crate::lang::config::{Config, Repetition};
+use crate::lang::eval::{PathKind, ProviderFunction, Recent, Reference, Referent, Scope};
+use crate::planner::graph::{NodeKind, named_output};
+use crate::provider::{Query, Question};
+
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    pub walk: &'a Walk,
+    pub config: &'a Arc<Config>,
+    pub module: &'a ModuleAddress,
+    pub each: &'a Each,
+    /// A value that no finished node holds yet: `self`, or the variable being validated.
+    pub own: Option<(&'a Referent, &'a Value)>,
+}
+
+impl<'a> Context<'a> {
+    pub fn new(walk: &'a Walk, config: &'a Arc<Config>, module: &'a ModuleAddress) -> Self {
+        Self { walk, config, module, each: &Each::None, own: None }
+    }
+
+    /// Looks from where the call of a module instance stands, with that instance's `count` or `each`.
+    pub fn in_caller<T>(
+        walk: &Walk,
+        module: &ModuleAddress,
+        look: impl FnOnce(&Context<'_>) -> Option<T>,
+    ) -> Option<T> {
+        let (caller, step) = module.split_last()?;
+        let config = walk.job.inputs.config.descendant(&caller.path())?;
+        let call =
+            walk.job.blueprint.find(&config.path, NodeKind::ModuleCall(step.name.clone()))?;
+        let each = walk.output(call)?.calls.get(&caller)?.each(&step.key)?;
+        look(&Context { each, ..Context::new(walk, config, &caller) })
+    }
+
+    /// What was left out or pruned has no value, and so is unknown.
+    fn value_of(&self, kind: NodeKind) -> Value {
+        let node = self.walk.job.blueprint.find(&self.config.path, kind);
+        let value = node.and_then(|id| self.walk.output(id)?.values.get(self.module));
+        value.cloned().unwrap_or_else(Value::dynamic)
+    }
+
+    /// Holds just the output that the reference names, if it names one: the others may not be ready.
+    fn module_value(&self, name: &Name, reference: &Reference) -> Option<Value> {
+        let (walk, child) = (self.walk, self.config.children.get(name)?);
+        let repetition = &self.config.module.calls.get(name)?.repetition;
+        let only = named_output(self.config, name, reference);
+        let names: Vec<&Name> =
+            only.map_or_else(|| child.module.outputs.keys().collect(), |name| vec![name]);
+        if walk.stage == Stage::Validate {
+            let ty = Type::object(names.into_iter().map(|name| (name.clone(), Type::Dynamic)));
+            // Really a tuple or an object, but this lets a wrong output's name show now.
+            return Some(Value::unknown(match repetition {
+                Repetition::Single | Repetition::Enabled(_) => ty,
+                Repetition::Count(_) => Type::list(ty),
+                Repetition::ForEach(_) => Type::map(ty),
+            }));
+        }
+        let call =
+            walk.job.blueprint.find(&self.config.path, NodeKind::ModuleCall(name.clone()))?;
+        let key = (call, self.module.clone(), only.cloned());
+        if let Some(value) = walk.module_values.lock().get(&key) {
+            return Some(value.clone());
+        }
+        let instances = walk.output(call)?.calls.get(self.module)?.keys().map(|key| {
+            let module = self.module.child(name, key.clone());
+            let inside = Context::new(walk, child, &module);
+            let output = |name: &&Name| {
+                ((*name).clone(), inside.value_of(NodeKind::Output((*name).clone())))
+            };
+            (key.clone(), Value::object(names.iter().map(output)))
+        });
+        let value = gather(repetition, instances, &Value::null(Type::Dynamic));
+        walk.module_values.lock().insert(key, value.clone());
+        Some(value)
+    }
+}
+
+impl Scope for Context<'_> {
+    fn lookup(&self, reference: &Reference) -> Result<Value, Diagnostic> {
+        let inputs = &self.walk.job.inputs;
+        let out_of_place = |summary: &str, detail: &str| Err(Diagnostic::error(summary, detail));
+        if let Some((_, value)) = self.own.filter(|(own, _)| **own == reference.referent) {
+            return Ok(value.clone());
+        }
+        Ok(match (&reference.referent, self.each) {
+            (Referent::Variable(name), _) => self.value_of(NodeKind::Variable(name.clone())),
+            (Referent::Local(name), _) => self.value_of(NodeKind::Local(name.clone())),
+            (Referent::Resource(it), _) => self.value_of(NodeKind::Resource(it.clone())),
+            (Referent::ModuleCall(name), _) => {
+                self.module_value(name, reference).unwrap_or_else(Value::dynamic)
+            }
+            (Referent::CountIndex, Each::Index(value))
+            | (Referent::EachKey, Each::Entry { key: value, .. })
+            | (Referent::EachValue, Each::Entry { value, .. }) => value.clone(),
+            (Referent::CountIndex, _) => {
+                return out_of_place(
+                    "Reference to \"count\" in non-counted context",
+                    "count.index can be used only inside a block that sets count.",
+                );
+            }
+            (Referent::EachKey | Referent::EachValue, _) => {
+                return out_of_place(
+                    "Reference to \"each\" in context without for_each",
+                    "each can be used only inside a block that sets for_each.",
+                );
+            }
+            (Referent::Own, _) => {
+                return out_of_place(
+                    "Invalid \"self\" reference",
+                    "self can be used only in postconditions, provisioners and connections.",
+                );
+            }
+            (Referent::Path(PathKind::Module), _) => Value::string(&self.config.directory),
+            (Referent::Path(PathKind::Root), _) => Value::string(&inputs.config.directory),
+            (Referent::Path(PathKind::Cwd), _) => Value::string(
+                inputs.host.cwd.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"),
+            ),
+            (Referent::Workspace, _) => Value::string(&inputs.workspace),
+            (Referent::Applying, _) => Value::from(false).marked(Marks::EPHEMERAL),
+        })
+    }
+
+    fn host(&self) -> Option<&Host> {
+        Some(&self.walk.job.inputs.host)
+    }
+
+    fn recent(&self) -> Option<&Recent> {
+        Some(&self.walk.recent)
+    }
+
+    fn provider_function(
+        &self,
+        provider: &str,
+        function: &str,
+    ) -> Result<ProviderFunction<'_>, Diagnostic> {
+        let job = &self.walk.job;
+        let declared = self.config.module.providers.get(provider).filter(|it| it.declared);
+        let source = declared.map(|it| &it.source).ok_or_else(|| {
+            let detail = format!("This module requires no provider named {}.", Quoted(provider));
+            Diagnostic::error("Unknown provider function", detail)
+                .hint("Add it to required_providers.")
+        })?;
+        let signature = job.catalog.get(source).and_then(|it| it.function(function));
+        let signature = signature.ok_or_else(|| {
+            let detail = format!("The provider {source} has no function {}.", Quoted(function));
+            Diagnostic::error("Unknown provider function", detail)
+        })?;
+        let (handle, name) = (job.providers.unconfigured(source), Name::from(function));
+        let call = move |arguments| {
+            let question =
+                Question { name: name.clone(), query: Query::CallFunction { arguments } };
+            // The evaluator is synchronous, and a function call is too rare to make it otherwise.
+            let runtime = tokio::runtime::Handle::current();
+            let reply =
+                tokio::task::block_in_place(|| runtime.block_on(handle.ask(None, question)));
+            match reply.answer.diagnostics.iter().find(|it| it.is_error()) {
+                Some(error) if error.detail.is_empty() => Err(error.summary.clone()),
+                Some(error) => Err(error.detail.clone()),
+                None => (reply.answer.objects.first().map(|it| it.value.clone()))
+                    .ok_or_else(|| "the provider gave no result".to_owned()),
+            }
+        };
+        Ok(ProviderFunction { signature, call: Box::new(call) })
+    }
+}

@@ -1,0 +1,181 @@
+use std::sync::Arc;
+
+use crate::base::address::{Name, ProviderSource, ResourceMode};
+use crate::base::diagnostic::Diagnostics;
+use crate::base::value::{Path, Value};
+use crate::state::RawState;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Question {
+    /// The resource type or the function. Empty for the provider itself.
+    pub name: Name,
+    pub query: Query,
+}
+
+/// `meta` is the module's `provider_meta` block, if it has one.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Query {
+    ValidateProvider {
+        config: Value,
+    },
+    Validate {
+        mode: ResourceMode,
+        config: Value,
+    },
+    /// The provider client drops stored attributes that the schema no longer has.
+    Upgrade {
+        version: i64,
+        raw: RawState,
+    },
+    /// Answers with the identity as its object's value.
+    UpgradeIdentity {
+        version: i64,
+        json: Arc<str>,
+    },
+    Move {
+        from_provider: ProviderSource,
+        from_type: Name,
+        version: i64,
+        raw: RawState,
+        private: Arc<[u8]>,
+        identity: Option<(i64, Arc<str>)>,
+    },
+    Read {
+        current: Object,
+        meta: Option<Value>,
+    },
+    Plan {
+        prior: Object,
+        proposed: Value,
+        config: Value,
+        meta: Option<Value>,
+    },
+    /// Answers with the imported objects of the type asked for.
+    Import(ImportKey),
+    ReadData {
+        config: Value,
+        meta: Option<Value>,
+    },
+    OpenEphemeral {
+        config: Value,
+    },
+    CloseEphemeral {
+        private: Arc<[u8]>,
+    },
+    /// Answers with the result as its object's value.
+    CallFunction {
+        arguments: Vec<Value>,
+    },
+    List {
+        config: Value,
+        limit: usize,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum ImportKey {
+    Id(Name),
+    Identity(Value),
+}
+
+/// A value with what the provider keeps beside it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Object {
+    pub value: Value,
+    pub private: Arc<[u8]>,
+    pub identity: Option<Value>,
+}
+
+impl From<Value> for Object {
+    fn from(value: Value) -> Self {
+        Self { value, private: Arc::default(), identity: None }
+    }
+}
+
+/// Values in it have the schema's type and no marks.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Answer {
+    /// One, except that validation gives none and an import any number.
+    pub objects: Vec<Object>,
+    pub listed: Vec<Listed>,
+    pub requires_replace: Vec<Path>,
+    pub legacy_type_system: bool,
+    pub diagnostics: Diagnostics,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Listed {
+    pub display_name: String,
+    pub identity: Value,
+}
+
+impl From<Diagnostics> for Answer {
+    fn from(diagnostics: Diagnostics) -> Self {
+        Self { diagnostics, ..Self::default() }
+    }
+}
+
+impl Answer {
+    #[must_use]
+    pub fn with(self, object: impl Into<Object>) -> Self {
+        Self { objects: vec![object.into()], ..self }
+    }
+}
+
+impl Query {
+    /// Whether the answer tells of the world outside, and so grows old.
+    pub fn is_reading(&self) -> bool {
+        matches!(
+            self,
+            Self::Read { .. } | Self::ReadData { .. } | Self::Import(_) | Self::List { .. }
+        )
+    }
+
+    /// Every value in it.
+    pub(super) fn values_mut(&mut self) -> Vec<&mut Value> {
+        fn parts(object: &mut Object) -> impl Iterator<Item = &mut Value> {
+            [&mut object.value].into_iter().chain(&mut object.identity)
+        }
+        match self {
+            Self::ValidateProvider { config }
+            | Self::Validate { config, .. }
+            | Self::OpenEphemeral { config }
+            | Self::List { config, .. }
+            | Self::Import(ImportKey::Identity(config)) => vec![config],
+            Self::Read { current, meta } => parts(current).chain(meta).collect(),
+            Self::Plan { prior, proposed, config, meta } => {
+                parts(prior).chain([proposed, config]).chain(meta).collect()
+            }
+            Self::ReadData { config, meta } => [config].into_iter().chain(meta).collect(),
+            Self::CallFunction { arguments } => arguments.iter_mut().collect(),
+            Self::Upgrade { .. }
+            | Self::UpgradeIdentity { .. }
+            | Self::Move { .. }
+            | Self::Import(ImportKey::Id(_))
+            | Self::CloseEphemeral { .. } => Vec::new(),
+        }
+    }
+
+    /// The protocol's name for the call.
+    pub fn call(&self) -> &'static str {
+        match self {
+            Self::ValidateProvider { .. } => "ValidateProviderConfig",
+            Self::Validate { mode: ResourceMode::Managed, .. } => "ValidateResourceConfig",
+            Self::Validate { mode: ResourceMode::Data, .. } => "ValidateDataResourceConfig",
+            Self::Validate { mode: ResourceMode::Ephemeral, .. } => {
+                "ValidateEphemeralResourceConfig"
+            }
+            Self::Upgrade { .. } => "UpgradeResourceState",
+            Self::UpgradeIdentity { .. } => "UpgradeResourceIdentity",
+            Self::Move { .. } => "MoveResourceState",
+            Self::Read { .. } => "ReadResource",
+            Self::Plan { .. } => "PlanResourceChange",
+            Self::Import(_) => "ImportResourceState",
+            Self::ReadData { .. } => "ReadDataSource",
+            Self::OpenEphemeral { .. } => "OpenEphemeralResource",
+            Self::CloseEphemeral { .. } => "CloseEphemeralResource",
+            Self::CallFunction { .. } => "CallFunction",
+            Self::List { .. } => "ListResource",
+        }
+    }
+}

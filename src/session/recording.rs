@@ -1,0 +1,194 @@
+//! All that a workspace's plans took, in one file that every later release can open. docs/formats.md describes it.
+
+mod destination;
+mod replay;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use serde::de::IgnoredAny;
+use serde::{Deserialize, Serialize};
+use serde_json::Value as Json;
+use serde_json::value::RawValue;
+
+pub use destination::Destination;
+pub use replay::Replay;
+
+use crate::base::diagnostic::Diagnostic;
+use crate::base::document;
+use crate::base::host::{Flavor, Snapshot};
+use crate::base::value::{Type, json};
+use crate::lang::config::CoreVersion;
+use crate::planner::plan::{Inputs, Mode, Options};
+use crate::provider;
+use crate::session::workspace::{Invocation, Settings};
+
+const VERSION: u64 = 1;
+
+/// What a session has read and been told so far.
+pub struct Capture {
+    pub settings: Settings,
+    pub invocation: Invocation,
+    pub core_version: CoreVersion,
+    pub inputs: Arc<Inputs>,
+    pub files: Snapshot,
+    pub state: Arc<[u8]>,
+    pub answers: provider::Snapshot,
+    pub notes: Vec<String>,
+}
+
+/// Version 1. A field may be added with a default; any other change needs a new version, and a reader for this one.
+#[derive(Serialize, Deserialize)]
+pub struct Recording {
+    planscope_recording: u64,
+    made_by: String,
+    title: String,
+    clock: jiff::Timestamp,
+    flavor: Flavor,
+    core_version: CoreVersion,
+    workspace: String,
+    root: PathBuf,
+    cwd: PathBuf,
+    home: Option<PathBuf>,
+    data_dir: PathBuf,
+    invocation: Invocation,
+    options: StoredOptions,
+    notes: Vec<String>,
+    variables: BTreeMap<String, Variable>,
+    files: Snapshot,
+    state: Option<Box<RawValue>>,
+    answers: provider::Snapshot,
+    /// The JSON plan of each mode.
+    results: BTreeMap<String, Box<RawValue>>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredOptions {
+    mode: String,
+    targets: Vec<String>,
+    excludes: Vec<String>,
+    replace: Vec<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Variable {
+    origin: String,
+    /// `{"value", "type"}`. An ephemeral variable has none.
+    #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "present")]
+    given: Option<Json>,
+}
+
+/// Tells a null from a field that is left out.
+fn present<'de, D: serde::Deserializer<'de>>(field: D) -> Result<Option<Json>, D::Error> {
+    Json::deserialize(field).map(Some)
+}
+
+impl Recording {
+    pub fn new(capture: Capture, options: &Options) -> Result<Self, Diagnostic> {
+        fn texts(items: &[impl ToString]) -> Vec<String> {
+            items.iter().map(ToString::to_string).collect()
+        }
+        let Capture { settings, invocation, core_version, inputs, files, state, answers, notes } =
+            capture;
+        Ok(Self {
+            planscope_recording: VERSION,
+            made_by: env!("CARGO_PKG_VERSION").into(),
+            title: settings.title(),
+            clock: inputs.host.now,
+            flavor: inputs.host.flavor,
+            core_version,
+            workspace: inputs.workspace.to_string(),
+            root: settings.root,
+            cwd: settings.cwd,
+            home: settings.home,
+            data_dir: settings.data_dir,
+            invocation: invocation.without_secrets(),
+            options: StoredOptions {
+                mode: options.mode.name().into(),
+                targets: texts(&options.targets),
+                excludes: texts(&options.excludes),
+                replace: texts(&options.replace),
+            },
+            notes,
+            variables: variables(&inputs)?,
+            files,
+            state: (!state.is_empty()).then(|| compact("The state", &state)).transpose()?,
+            answers,
+            results: BTreeMap::new(),
+        })
+    }
+
+    /// Keeps a finished plan, given in the format of `terraform show -json`.
+    pub fn add_result(&mut self, mode: Mode, json: &[u8]) -> Result<(), Diagnostic> {
+        self.results.insert(mode.name().into(), compact("A plan", json)?);
+        Ok(())
+    }
+
+    pub fn file_count(&self) -> usize {
+        self.files.paths().count()
+    }
+
+    /// `None` for JSON that is not a recording.
+    pub fn parse(name: &str, bytes: &[u8]) -> Result<Option<Self>, Diagnostic> {
+        #[derive(Deserialize)]
+        struct Heading {
+            planscope_recording: Option<u64>,
+            made_by: Option<Json>,
+        }
+        let unreadable = |fault| {
+            Diagnostic::error("Unreadable file", format!("{name} {fault}.")).hint(
+                "planscope opens its own recordings, saved plans, and the output of \
+                 `terraform show -json PLAN`. If this is one, copy or make it again.",
+            )
+        };
+        if bytes.starts_with(b"{\"@level\"") {
+            return Err(unreadable("is the log of `plan -json`, which holds no values".into()));
+        }
+        document::parse::<IgnoredAny>(bytes).map_err(unreadable)?;
+        if !bytes.trim_ascii_start().starts_with(b"{") {
+            return Ok(None);
+        }
+        let Heading { planscope_recording, made_by } =
+            document::parse(bytes).map_err(unreadable)?;
+        match planscope_recording {
+            None => Ok(None),
+            Some(VERSION) => document::parse(bytes).map(Some).map_err(|it| damaged(name, &it)),
+            Some(version) => {
+                let maker = made_by.as_ref().and_then(Json::as_str).unwrap_or("of another version");
+                let detail = format!(
+                    "{name} has format {version}, from planscope {maker}. This release reads \
+                     format {VERSION}."
+                );
+                Err(Diagnostic::error("Unsupported recording", detail).hint("Upgrade planscope."))
+            }
+        }
+    }
+}
+
+/// The values as they were given. Those of undeclared `TF_VAR_` names never get this far.
+fn variables(inputs: &Inputs) -> Result<BTreeMap<String, Variable>, Diagnostic> {
+    let declared = &inputs.config.module.variables;
+    let stored = inputs.variables.iter().map(|(name, input)| {
+        let is_kept = declared.get(name).is_some_and(|it| !it.ephemeral);
+        let given = is_kept.then(|| json::encode(&input.value, &Type::Dynamic)).transpose();
+        let given = given.map_err(|error| unrecordable(&format!("var.{name}"), &error))?;
+        Ok((name.to_string(), Variable { origin: input.origin.clone(), given }))
+    });
+    stored.collect()
+}
+
+fn compact(what: &str, bytes: &[u8]) -> Result<Box<RawValue>, Diagnostic> {
+    let raw: &RawValue = document::parse(bytes).map_err(|fault| unrecordable(what, &fault))?;
+    RawValue::from_string(document::compact(raw)).map_err(|error| unrecordable(what, &error))
+}
+
+fn unrecordable(what: &str, fault: &dyn std::fmt::Display) -> Diagnostic {
+    Diagnostic::error("Recording failed", format!("{what} can't be recorded: {fault}."))
+}
+
+/// `fault` completes a sentence that starts with the file's name.
+fn damaged(name: &str, fault: &str) -> Diagnostic {
+    Diagnostic::error("Damaged recording", format!("{name} {fault}."))
+        .hint("Copy it again, or make a new one with `planscope record`.")
+}

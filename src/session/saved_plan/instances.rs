@@ -1,0 +1,142 @@
+//! Gathers each object's values from the three lists that mention it.
+
+use std::collections::BTreeMap;
+
+use serde_json::Value as Json;
+
+use super::Fault;
+use super::file::{self, File, ResourceChange};
+use crate::base::address::{
+    InstanceAddress, InstanceKey, ObjectAddress, ProviderAddress, ProviderSource,
+};
+use crate::base::host::Flavor;
+use crate::base::value::Value;
+use crate::planner::plan::{
+    Action, Change, Instance, InstanceKind, Mode, OrphanReason, Outcome, Reason,
+};
+use crate::provider::ImportKey;
+
+type Instances = BTreeMap<ObjectAddress, Instance>;
+
+pub fn read(file: &File, mode: Mode) -> Result<Vec<Instance>, Fault> {
+    let mut instances = Instances::new();
+    for object in file.prior_state.values.root_module.all() {
+        let deposed = object.deposed_key.as_deref();
+        let it = entry(&mut instances, &object.address, deposed, &object.provider_name)?;
+        it.prior = Some(object.value()?);
+        it.previous = it.prior.clone().filter(|_| it.is_managed());
+        it.planned.clone_from(&it.prior);
+        it.prior_identity = identity(&object.identity)?;
+        it.tainted = object.tainted;
+        // Every managed object that was planned has a change, if only a no-op.
+        if it.is_managed() && mode != Mode::RefreshOnly {
+            it.outcome = if file.errored { Outcome::Blocked } else { Outcome::Untargeted };
+        }
+    }
+    let counts = counts(file);
+    for stored in &file.resource_changes {
+        let deposed = stored.deposed.as_deref();
+        let it = entry(&mut instances, &stored.address, deposed, &stored.provider_name)?;
+        let count = counts.get(&it.address.instance.resource_address()).copied().unwrap_or(0);
+        add_change(it, stored, count)?;
+    }
+    for drift in &file.resource_drift {
+        let it =
+            entry(&mut instances, &drift.address, drift.deposed.as_deref(), &drift.provider_name)?;
+        it.previous = drift.change.before()?;
+        it.moved_from = it.moved_from.take().or(moved_from(drift)?);
+    }
+    let flagged = |it: Instance| Instance {
+        flags: (it.outcome == Outcome::Done).then(|| mode.flags()),
+        ..it
+    };
+    Ok(instances.into_values().map(flagged).collect())
+}
+
+fn add_change(it: &mut Instance, stored: &ResourceChange, count: usize) -> Result<(), Fault> {
+    let (change, action) = (&stored.change, stored.change.action()?);
+    let reason = stored.action_reason.as_deref().and_then(|name| reason(name, count));
+    if let (Some(Reason::Orphan(why)), InstanceKind::Desired) = (reason, it.kind) {
+        it.kind = InstanceKind::Orphan(why);
+    }
+    it.import = match &change.importing {
+        Some(file::Importing { id: Some(id), .. }) => Some(ImportKey::Id(id.as_str().into())),
+        Some(importing) => Some(ImportKey::Identity(file::plain(&importing.identity)?)),
+        None => None,
+    };
+    it.outcome = Outcome::Done;
+    it.prior = change.before()?;
+    it.previous = it.prior.clone().filter(|_| it.import.is_none());
+    it.planned = change.after()?.filter(|_| !matches!(action, Action::Delete | Action::Forget));
+    it.planned_identity = identity(&change.after_identity)?;
+    it.moved_from = moved_from(stored)?;
+    let replace_paths = change.replace_paths.iter().map(|steps| file::path(steps)).collect();
+    it.change = Some(Change { action, reason, replace_paths, causes: Vec::new() });
+    Ok(())
+}
+
+/// Each resource's `count`, going by the highest index that stays.
+fn counts(file: &File) -> BTreeMap<crate::base::address::ResourceAddress, usize> {
+    let mut counts = BTreeMap::new();
+    let stays = |it: &&ResourceChange| {
+        it.deposed.is_none()
+            && !it.action_reason.as_ref().is_some_and(|it| it.starts_with("delete_"))
+    };
+    let addresses = file.resource_changes.iter().filter(stays);
+    for address in addresses.filter_map(|it| it.address.parse::<InstanceAddress>().ok()) {
+        if let InstanceKey::Index(index) = address.key {
+            let count: &mut usize = counts.entry(address.resource_address()).or_default();
+            *count = index.saturating_add(1).max(*count);
+        }
+    }
+    counts
+}
+
+fn reason(name: &str, count: usize) -> Option<Reason> {
+    use OrphanReason as Why;
+    let orphans = [
+        Why::CountIndex { count },
+        Why::EachKey,
+        Why::WrongRepetition,
+        Why::Disabled,
+        Why::ResourceRemoved,
+        Why::ModuleInstanceRemoved,
+        Why::NoMoveTarget,
+    ];
+    let others = [
+        Reason::Triggered,
+        Reason::Tainted,
+        Reason::Requested,
+        Reason::CannotUpdate,
+        Reason::ConfigUnknown,
+        Reason::DependencyPending,
+        Reason::CheckNested,
+    ];
+    orphans.map(Reason::Orphan).into_iter().chain(others).find(|it| it.name() == name)
+}
+
+fn entry<'a>(
+    instances: &'a mut Instances,
+    address: &str,
+    deposed: Option<&str>,
+    provider: &str,
+) -> Result<&'a mut Instance, Fault> {
+    let address = ObjectAddress { instance: parse(address)?, deposed: deposed.map(Into::into) };
+    let source = ProviderSource::parse(provider, Flavor::Terraform.registry())
+        .map_err(|_| format!("has no valid provider_name for {address}"))?;
+    let kind = if deposed.is_some() { InstanceKind::Deposed } else { InstanceKind::Desired };
+    let provider = ProviderAddress::root_default(source);
+    Ok(instances.entry(address.clone()).or_insert_with(|| Instance::new(address, provider, kind)))
+}
+
+fn moved_from(stored: &ResourceChange) -> Result<Option<InstanceAddress>, Fault> {
+    stored.previous_address.as_deref().map(parse).transpose()
+}
+
+fn parse(address: &str) -> Result<InstanceAddress, Fault> {
+    address.parse().map_err(|_| format!("has an address that can't be read: {address:?}"))
+}
+
+fn identity(stored: &Json) -> Result<Option<Value>, Fault> {
+    (!stored.is_null()).then(|| file::plain(stored)).transpose()
+}

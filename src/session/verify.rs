@@ -1,0 +1,84 @@
+//! Holds a plan against the one that the user's own `terraform` or `tofu` makes.
+
+mod differences;
+
+use std::ffi::OsString;
+use std::path::Path;
+
+pub use differences::{Difference, differences};
+
+use crate::base::diagnostic::Diagnostic;
+use crate::base::host::Disk;
+use crate::planner::plan::{Goal, Inputs, Options, Plan};
+use crate::session::saved_plan::SavedPlan;
+use crate::session::workspace::{
+    DEFAULT_WORKSPACE, Settings, StateSource, Tool, private_directory,
+};
+
+/// The tool's plan. It takes no lock, and all that it writes goes to a private directory that is then removed.
+/// If the tool fails, so does the plan; an error is for when it could not be asked.
+pub async fn reference_plan(
+    settings: &Settings,
+    inputs: &Inputs,
+    options: &Options,
+) -> Result<Plan, Diagnostic> {
+    refuse_side_effects(settings, inputs)?;
+    let tool = Tool::find(inputs.host.flavor)?;
+    let directory = private_directory()?;
+    let file = directory.path().join("plan");
+    // Providers put their sockets in TMPDIR, and can't remove them if the run is cut short.
+    let run = tool.run(&settings.root, "plan").env("TMPDIR", directory.path());
+    let run = run.args(settings.variable_flags()).args(flags(settings, options, &file));
+    if let Err(mut failure) = run.stdout(&format!("{} failed", tool.flavor.program())).await {
+        failure.hint = None;
+        return Ok(Plan::failed(options, failure.into()));
+    }
+    let show = tool.run_in(settings, "show -json").env("TMPDIR", directory.path()).args([&file]);
+    let name = format!("{}'s plan", tool.flavor.program());
+    let shown = show.stdout("Unreadable saved plan").await?;
+    Ok(SavedPlan::parse(&name, &shown, Some(options.mode))?.into_plan())
+}
+
+fn flags(settings: &Settings, options: &Options, file: &Path) -> Vec<OsString> {
+    let Options { mode, targets, excludes, replace, parallelism, plans_unignored: _ } = options;
+    let mut flags = vec!["-lock=false".to_owned(), format!("-parallelism={parallelism}")];
+    flags.extend(match mode.goal() {
+        Goal::Converge => None,
+        Goal::Observe => Some("-refresh-only".into()),
+        Goal::Destroy => Some("-destroy".into()),
+    });
+    flags.extend(mode.flags().skip_refresh.then(|| "-refresh=false".into()));
+    flags.extend(targets.iter().map(|it| format!("-target={it}")));
+    flags.extend(excludes.iter().map(|it| format!("-exclude={it}")));
+    flags.extend(replace.iter().map(|it| format!("-replace={it}")));
+    let with_path = |flag: &str, path: &Path| [flag.as_ref(), path.as_os_str()].join("=".as_ref());
+    let state = settings.state.as_deref().map(|path| with_path("-state", path));
+    flags.into_iter().map(OsString::from).chain(state).chain([with_path("-out", file)]).collect()
+}
+
+/// Where the tool's `plan` would leave something behind.
+fn refuse_side_effects(settings: &Settings, inputs: &Inputs) -> Result<(), Diagnostic> {
+    let (root, workspace, flavor) = (&inputs.config.module, &*inputs.workspace, inputs.host.flavor);
+    let refusal = |detail: String| Diagnostic::error("Can't verify here", detail);
+    let program = flavor.program();
+    if let Some(backend) =
+        root.backend.as_ref().filter(|it| matches!(&*it.kind, "cloud" | "remote"))
+    {
+        let detail =
+            format!("`{program} plan` could upload this directory and start a remote run.");
+        return Err(refusal(detail).at(&backend.header).hint(
+            "Compare with that service's JSON plan by eye: `planscope plan --from FILE` prints it.",
+        ));
+    }
+    let settings = Settings { state: None, ..settings.clone() };
+    match StateSource::locate(&settings, root, flavor, workspace, &Disk::new(&settings.root))? {
+        StateSource::File { name, .. }
+            if workspace != DEFAULT_WORKSPACE
+                && !settings.root.join(&name).parent().is_some_and(Path::is_dir) =>
+        {
+            let detail = format!("`{program} plan` would create the workspace {workspace:?}.");
+            Err(refusal(detail).hint(format!("Run `{program} workspace new` first.")))
+        }
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,130 @@
+//! A working directory as `init` left it: whose it is, which workspace is selected, and where its state lives.
+
+mod backend;
+mod core_version;
+mod flavor;
+mod invocation;
+mod locks;
+mod remote_state;
+mod scripts;
+mod tool;
+
+use std::path::{Path, PathBuf};
+
+pub use backend::{StateDocument, StateSource, remote_variables_note};
+pub use core_version::{core_version, is_version};
+pub use flavor::detect_flavor;
+pub use invocation::Invocation;
+pub use locks::check_locked_versions;
+pub use remote_state::StateReader;
+pub use scripts::scripts_skipping_refresh;
+pub use tool::{Run, Tool, private_directory};
+
+use crate::base::diagnostic::Diagnostic;
+use crate::base::host::{Files, Flavor};
+use crate::lang::config::Assignment;
+
+pub const DEFAULT_WORKSPACE: &str = "default";
+
+/// What the command line and the environment say about a working directory.
+#[derive(Clone, Debug)]
+pub struct Settings {
+    /// The root module's directory, absolute.
+    pub root: PathBuf,
+    /// Where the command was started.
+    pub cwd: PathBuf,
+    pub home: Option<PathBuf>,
+    /// `TF_DATA_DIR`, or `.terraform`. A relative path starts at `root`.
+    pub data_dir: PathBuf,
+    /// `TF_WORKSPACE`.
+    pub workspace: Option<String>,
+    /// `-state`.
+    pub state: Option<PathBuf>,
+    /// `--tool`.
+    pub flavor: Option<Flavor>,
+    /// `--core-version` or `PLANSCOPE_CORE_VERSION`.
+    pub core_version: Option<String>,
+    /// Whether `TF_ENCRYPTION` is set.
+    pub encryption_in_environment: bool,
+    /// Weakest first.
+    pub assignments: Vec<Assignment>,
+}
+
+impl Settings {
+    /// A directory with no flags and nothing from the environment.
+    pub fn new(root: impl Into<PathBuf>) -> Self {
+        let root = root.into();
+        Self {
+            cwd: root.clone(),
+            root,
+            home: None,
+            data_dir: ".terraform".into(),
+            workspace: None,
+            state: None,
+            flavor: None,
+            core_version: None,
+            encryption_in_environment: false,
+            assignments: Vec::new(),
+        }
+    }
+
+    /// The directory's last two names: `shop/prod`.
+    pub fn title(&self) -> String {
+        let name = |path: &Path| Some(path.file_name()?.to_string_lossy().into_owned());
+        let names = [self.root.parent().and_then(name), name(&self.root)];
+        names.into_iter().flatten().collect::<Vec<_>>().join("/")
+    }
+
+    /// `TF_WORKSPACE`, or what `workspace select` chose.
+    pub fn selected_workspace(&self, files: &dyn Files) -> Result<String, Diagnostic> {
+        let selected = || {
+            let bytes = files.read(&self.data_dir.join("environment")).ok()?;
+            Some(String::from_utf8_lossy(&bytes).trim().to_owned()).filter(|name| !name.is_empty())
+        };
+        let name = self.workspace.clone().or_else(selected);
+        let name = name.unwrap_or_else(|| DEFAULT_WORKSPACE.into());
+        check_workspace_name(&name)?;
+        Ok(name)
+    }
+
+    /// The assignments as flags for the user's own tool, which inherits `TF_VAR_*` by itself.
+    pub fn variable_flags(&self) -> Vec<String> {
+        let flag = |assignment: &Assignment| match assignment {
+            Assignment::Environment { .. } => None,
+            Assignment::Flag { name, text } => Some(format!("-var={name}={text}")),
+            Assignment::File(path) => Some(format!("-var-file={}", path.display())),
+        };
+        self.assignments.iter().filter_map(flag).collect()
+    }
+}
+
+/// A name becomes part of a path or a URL, so it may hold only what needs no escaping there.
+fn check_workspace_name(name: &str) -> Result<(), Diagnostic> {
+    if name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.~$&+=:@".contains(c)) {
+        return Ok(());
+    }
+    let detail = format!("{name:?} holds a character that a workspace's name can't have.");
+    Err(Diagnostic::error("Invalid workspace name", detail)
+        .hint("Check TF_WORKSPACE, or select a workspace again."))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::host::Snapshot;
+
+    #[test]
+    fn the_environment_wins_over_the_selected_workspace() {
+        let files = Snapshot::of([("data/environment", "staging\r\n")]);
+        for (data_dir, variable, want) in [
+            (".terraform", None, Some("default")),
+            ("data", None, Some("staging")),
+            ("data", Some("prod"), Some("prod")),
+            ("data", Some("../prod"), None),
+        ] {
+            let (data_dir, workspace) = (data_dir.into(), variable.map(String::from));
+            let settings = Settings { data_dir, workspace, ..Settings::new("/w") };
+            assert_eq!(settings.selected_workspace(&files).ok().as_deref(), want);
+        }
+    }
+}

@@ -1,0 +1,279 @@
+//! Finds a workspace's state. A backend that can't be read is an error, never an empty state.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde::Deserialize;
+use serde_json::Value as Json;
+
+use super::{DEFAULT_WORKSPACE, Settings, Tool};
+use crate::base::address::Quoted;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::document;
+use crate::base::host::{Disk, Files, Flavor};
+use crate::lang::config::{Backend, Module};
+use crate::lang::eval;
+use crate::lang::syntax::Expected;
+use crate::state::State;
+
+/// Where the state is. While this stays equal, the state need not be fetched or parsed again.
+#[derive(Clone, PartialEq)]
+pub enum StateSource {
+    /// No bytes if the file doesn't exist.
+    File {
+        name: String,
+        bytes: Arc<[u8]>,
+        is_locked: bool,
+    },
+    /// A local file that only `tofu` can decrypt.
+    Encrypted {
+        bytes: Arc<[u8]>,
+    },
+    Remote {
+        record: BackendRecord,
+        workspace: String,
+    },
+}
+
+/// A state, and the text that it was read from.
+#[derive(Clone)]
+pub struct StateDocument {
+    pub state: Arc<State>,
+    pub bytes: Arc<[u8]>,
+}
+
+/// What `init` saved about the backend, with `-backend-config` merged in. It can hold credentials.
+#[derive(Clone, PartialEq, Deserialize)]
+pub struct BackendRecord {
+    #[serde(rename = "type")]
+    kind: String,
+    #[serde(default)]
+    config: Json,
+    /// Of the block as it was written then.
+    #[serde(default)]
+    hash: u64,
+}
+
+impl StateSource {
+    pub fn locate(
+        settings: &Settings,
+        root: &Module,
+        flavor: Flavor,
+        workspace: &str,
+        disk: &Disk,
+    ) -> Result<Self, Diagnostic> {
+        let local = match initialised_backend(settings, root.backend.as_ref(), flavor, disk)? {
+            None => LocalBackend::default(),
+            Some(record) if record.kind == "local" => LocalBackend::from_json(&record.config),
+            Some(record) => return Ok(Self::Remote { record, workspace: workspace.into() }),
+        };
+        let path = settings.state.clone().unwrap_or_else(|| local.state_path(workspace));
+        let bytes = read_state_file(disk, &path)?;
+        let has_keys = root.encryption.is_some() || settings.encryption_in_environment;
+        // `state pull` takes no -state flag, so it would read another file.
+        if has_keys && flavor == Flavor::OpenTofu && !bytes.is_empty() && settings.state.is_none() {
+            return Ok(Self::Encrypted { bytes });
+        }
+        let lock = format!(".{}.lock.info", path.file_name().unwrap_or_default().display());
+        let is_locked = disk.kind(&path.with_file_name(lock)).is_ok();
+        Ok(Self::File { name: path.display().to_string(), bytes, is_locked })
+    }
+
+    /// An apply rewrites a local state in place, so for a moment it even reads as empty.
+    pub fn lock_warning(&self) -> Option<Diagnostic> {
+        let Self::File { name, is_locked: true, .. } = self else { return None };
+        let detail =
+            format!("Another run has locked {name}, and may be halfway through changing it.");
+        Some(
+            Diagnostic::warning("The state is in use", detail)
+                .hint("Plan again when it has ended."),
+        )
+    }
+
+    /// Says so when `-state` does not do what the user probably expects.
+    pub fn flag_warning(&self, settings: &Settings) -> Option<Diagnostic> {
+        let path = settings.state.as_ref()?.display();
+        let detail = match self {
+            Self::Remote { record, .. } => {
+                format!("{path} is not read, as the {} backend holds the state.", record.kind)
+            }
+            Self::File { bytes, .. } if bytes.is_empty() => {
+                format!("{path} is missing or empty, so this plan starts from nothing.")
+            }
+            Self::File { .. } | Self::Encrypted { .. } => return None,
+        };
+        Some(Diagnostic::warning("No state read from -state", detail))
+    }
+
+    pub async fn read(
+        &self,
+        settings: &Settings,
+        flavor: Flavor,
+    ) -> Result<StateDocument, Diagnostic> {
+        let (name, bytes) = match self {
+            Self::File { name, bytes, .. } => (name.clone(), bytes.clone()),
+            Self::Encrypted { .. } => {
+                ("The decrypted state".into(), pull(settings, flavor, DEFAULT_WORKSPACE).await?)
+            }
+            Self::Remote { record, workspace } => (
+                format!("The state in the {} backend", record.kind),
+                pull(settings, flavor, workspace).await?,
+            ),
+        };
+        Ok(StateDocument { state: Arc::new(State::parse(&name, &bytes)?), bytes })
+    }
+}
+
+/// Several backends answer a pull from a workspace that they lack by locking and writing an empty state, so
+/// `expected` is looked up first.
+async fn pull(
+    settings: &Settings,
+    flavor: Flavor,
+    expected: &str,
+) -> Result<Arc<[u8]>, Diagnostic> {
+    const FAILED: &str = "Error loading state";
+    let tool = Tool::find(flavor).map_err(|mut missing| {
+        missing.detail.push_str(" Remote or encrypted state is read with its `state pull`.");
+        missing
+    })?;
+    let run = |subcommand| tool.run_in(settings, subcommand).stdout(FAILED);
+    if expected != DEFAULT_WORKSPACE {
+        let listed = run("workspace list").await?;
+        let listed = String::from_utf8_lossy(&listed);
+        if !listed.lines().any(|line| line.trim_start_matches('*').trim() == expected) {
+            let detail = format!("The backend has no workspace named {expected:?}.");
+            return Err(Diagnostic::error("Workspace does not exist", detail)
+                .hint(format!("`{} workspace list` shows those it has.", flavor.program())));
+        }
+    }
+    Ok(state_in(&run("state pull").await?).into())
+}
+
+/// The tool prints its warnings on the same stream, before the state.
+pub(super) fn state_in(output: &[u8]) -> &[u8] {
+    let start = output.windows(2).position(|pair| pair == b"\n{");
+    let start = start.filter(|_| !output.starts_with(b"{"));
+    output[start.unwrap_or(0)..].trim_ascii()
+}
+
+pub(super) fn read_state_file(disk: &Disk, path: &Path) -> Result<Arc<[u8]>, Diagnostic> {
+    match disk.read_document(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Arc::default()),
+        read => read.map_err(|error| {
+            let detail = format!("{} can't be read: {error}.", path.display());
+            Diagnostic::error("Error loading state", detail)
+        }),
+    }
+}
+
+/// For backends whose service can supply variables.
+pub fn remote_variables_note(root: &Module) -> Option<String> {
+    let backend = root.backend.as_ref().filter(|it| matches!(&*it.kind, "cloud" | "remote"))?;
+    Some(format!(
+        "This workspace uses a remote service ({}). planscope can't see the variables and \
+         credentials stored there: give the same values with -var, -var-file or the environment, \
+         or this plan may differ from the service's.",
+        backend.header
+    ))
+}
+
+/// The record that `init` saved, if it still fits the configuration.
+fn initialised_backend(
+    settings: &Settings,
+    configured: Option<&Backend>,
+    flavor: Flavor,
+    disk: &Disk,
+) -> Result<Option<BackendRecord>, Diagnostic> {
+    let needs_init = |reason: String| {
+        let error = Diagnostic::error("Backend initialization required", reason)
+            .hint(format!("Run `{} init`.", flavor.program()));
+        if let Some(backend) = configured { error.at(&backend.header) } else { error }
+    };
+    let record = read_record(&settings.data_dir.join("terraform.tfstate"), disk);
+    let reason = match (configured, record.map_err(needs_init)?) {
+        (None, None) => return Ok(None),
+        (Some(Backend { kind, .. }), None) => format!("The {kind} backend is not initialised."),
+        (None, Some(BackendRecord { kind, .. })) => {
+            format!("This directory was initialised with a {kind} backend that is now gone.")
+        }
+        (Some(backend), Some(record)) if *backend.kind != record.kind => {
+            format!("The backend changed from {} to {}.", record.kind, backend.kind)
+        }
+        (Some(backend), Some(record)) if record.kind == "local" && !fits(backend, &record) => {
+            "The backend's settings have changed since it was initialised.".into()
+        }
+        // The tool checks another backend's settings when it pulls.
+        (Some(_), record) => return Ok(record),
+    };
+    Err(needs_init(reason))
+}
+
+fn read_record(path: &Path, disk: &Disk) -> Result<Option<BackendRecord>, String> {
+    #[derive(Deserialize)]
+    struct File {
+        backend: Option<BackendRecord>,
+    }
+    let file = match disk.read(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
+        Err(error) => Err(format!("can't be read: {error}")),
+        Ok(bytes) if bytes.is_empty() => return Ok(None),
+        Ok(bytes) => document::parse::<File>(&bytes),
+    };
+    let file = file.map_err(|fault| format!("{} {fault}.", path.display()))?;
+    Ok(file.backend.filter(|record| !record.kind.is_empty()))
+}
+
+/// Whether a local backend's block is the one that `init` saw, or says what `init` saved.
+fn fits(backend: &Backend, record: &BackendRecord) -> bool {
+    // OpenTofu allows variables here, and then the saved values are all there is to go by.
+    LocalBackend::from_block(backend).is_none_or(|written| {
+        written.hash() == record.hash || written == LocalBackend::from_json(&record.config)
+    })
+}
+
+#[derive(Default, PartialEq)]
+pub(super) struct LocalBackend {
+    path: Option<String>,
+    workspace_dir: Option<String>,
+}
+
+impl LocalBackend {
+    pub const ARGUMENTS: [&str; 2] = ["path", "workspace_dir"];
+
+    pub fn from_json(config: &Json) -> Self {
+        let [path, workspace_dir] = Self::ARGUMENTS.map(|it| config[it].as_str().map(Into::into));
+        Self { path, workspace_dir }
+    }
+
+    /// `None` unless every argument is a constant.
+    fn from_block(backend: &Backend) -> Option<Self> {
+        let mut config = serde_json::Map::new();
+        for attribute in backend.body.content(|_| Some(Expected::Attribute)).attributes {
+            let value = eval::constant(&attribute.expr).ok()?;
+            config.insert(attribute.name.to_string(), value.as_str().into());
+        }
+        Some(Self::from_json(&config.into()))
+    }
+
+    pub fn state_path(&self, workspace: &str) -> PathBuf {
+        let setting = |it: &Option<String>, default| {
+            PathBuf::from(it.as_deref().filter(|it| !it.is_empty()).unwrap_or(default))
+        };
+        if workspace == DEFAULT_WORKSPACE {
+            return setting(&self.path, "terraform.tfstate");
+        }
+        setting(&self.workspace_dir, "terraform.tfstate.d")
+            .join(workspace)
+            .join("terraform.tfstate")
+    }
+
+    /// The checksum that `init` saves. It alone tells an edited block from one that `-backend-config` overrode.
+    fn hash(&self) -> u64 {
+        let [path, workspace_dir] = [&self.path, &self.workspace_dir]
+            .map(|it| it.as_deref().map_or("~".into(), |text| Quoted(text).to_string()));
+        let mut checksum = flate2::Crc::new();
+        checksum.update(format!("<\"local\";<{path};{workspace_dir};>;>").as_bytes());
+        checksum.sum().into()
+    }
+}

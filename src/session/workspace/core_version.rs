@@ -1,0 +1,86 @@
+//! The version of Terraform or OpenTofu that the user would run.
+
+use std::sync::OnceLock;
+
+use super::{Settings, Tool};
+use crate::base::host::{Files, Flavor};
+use crate::lang::config::CoreVersion;
+
+/// The release whose behaviour the planner follows.
+const FOLLOWED: &str = "1.15.5";
+
+/// It may run the installed tool and block until that ends; `asked` keeps the answer.
+pub fn core_version(
+    settings: &Settings,
+    flavor: Flavor,
+    files: &dyn Files,
+    asked: &OnceLock<Option<CoreVersion>>,
+) -> CoreVersion {
+    let found = |version: &str, origin: String| CoreVersion { version: version.into(), origin };
+    let given = settings.core_version.as_deref();
+    let given = given.map(|it| found(it, "--core-version or PLANSCOPE_CORE_VERSION".into()));
+    // Version managers look in the directories above too. They also take words such as "latest", which only the
+    // installed tool can resolve.
+    let pinned = || {
+        let names = [version_file(flavor), version_file(flavor.other())];
+        let mut paths = settings.root.ancestors().flat_map(|it| names.map(|name| it.join(name)));
+        let (bytes, path) = paths.find_map(|path| Some((files.read(&path).ok()?, path)))?;
+        // A byte order mark is obeyed: Windows PowerShell redirects to UTF-16.
+        let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+        let version = bare(text.split_whitespace().next()?)?;
+        let shown = path.strip_prefix(&settings.root).unwrap_or(&path);
+        Some(found(version, shown.display().to_string()))
+    };
+    let installed = || {
+        let tool = Tool::find_either(flavor).ok()?;
+        let banner = tool.banner()?;
+        let version = banner.split_whitespace().find_map(bare)?;
+        Some(found(version, format!("the installed {}", tool.flavor.program())))
+    };
+    given.or_else(pinned).or_else(|| asked.get_or_init(installed).clone()).unwrap_or_else(|| {
+        found(FOLLOWED, "planscope's default, as no terraform or tofu gave one".into())
+    })
+}
+
+/// `1.15.5` or `1.16.0-beta1`.
+pub fn is_version(text: &str) -> bool {
+    let numbers = text.split(['-', '+']).next().unwrap_or_default();
+    numbers.split('.').count() == 3 && numbers.split('.').all(|it| it.parse::<u64>().is_ok())
+}
+
+fn bare(word: &str) -> Option<&str> {
+    Some(word.strip_prefix('v').unwrap_or(word)).filter(|it| is_version(it))
+}
+
+fn version_file(flavor: Flavor) -> &'static str {
+    match flavor {
+        Flavor::Terraform => ".terraform-version",
+        Flavor::OpenTofu => ".opentofu-version",
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::host::Snapshot;
+
+    #[test]
+    fn the_flag_wins_and_then_the_nearest_file() {
+        let files = Snapshot::of([
+            ("/repo/.terraform-version", "1.0.7\n"),
+            ("/repo/a/.terraform-version", "\u{feff}v1.9.0\r\n"),
+            ("/repo/a/.opentofu-version", "1.11.5"),
+        ]);
+        for (root, given, flavor, want) in [
+            ("/repo/a", Some("1.2.3"), Flavor::Terraform, "1.2.3 --core-version"),
+            ("/repo/a", None, Flavor::Terraform, "1.9.0 .terraform-version"),
+            ("/repo/a", None, Flavor::OpenTofu, "1.11.5 .opentofu-version"),
+            ("/repo/b", None, Flavor::Terraform, "1.0.7 /repo/.terraform-version"),
+        ] {
+            let settings = Settings { core_version: given.map(Into::into), ..Settings::new(root) };
+            let CoreVersion { version, origin } =
+                core_version(&settings, flavor, &files, &OnceLock::new());
+            assert!(format!("{version} {origin}").starts_with(want), "{version} {origin}");
+        }
+    }
+}

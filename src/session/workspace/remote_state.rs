@@ -1,0 +1,122 @@
+//! Reads the states that `terraform_remote_state` names.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use parking_lot::Mutex;
+use serde_json::{Value as Json, json};
+use tokio::sync::OnceCell;
+
+use super::backend::{LocalBackend, read_state_file, state_in};
+use super::{Tool, check_workspace_name, private_directory};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::host::{Disk, Flavor};
+use crate::base::value::{Value, json::encode_plain};
+use crate::provider::RemoteStates;
+use crate::state::State;
+
+const FAILED: &str = "Error loading remote state";
+
+/// A local state is read afresh each time. A pulled one is kept until [`StateReader::forget`].
+pub struct StateReader {
+    flavor: Flavor,
+    disk: Mutex<Arc<Disk>>,
+    pulled: Mutex<HashMap<Place, Arc<OnceCell<Option<State>>>>>,
+}
+
+/// The backend, its settings and the workspace.
+type Place = (String, Value, String);
+
+impl StateReader {
+    pub fn new(flavor: Flavor, disk: Arc<Disk>) -> Self {
+        Self { flavor, disk: Mutex::new(disk), pulled: Mutex::default() }
+    }
+
+    /// Notes local states on this disk from now on.
+    pub fn use_disk(&self, disk: Arc<Disk>) {
+        *self.disk.lock() = disk;
+    }
+
+    pub fn forget(&self) {
+        self.pulled.lock().clear();
+    }
+
+    fn read_local(&self, config: &Json, workspace: &str) -> Result<Option<State>, Diagnostic> {
+        let mut names = config.as_object().into_iter().flat_map(|it| it.keys());
+        if let Some(name) = names.find(|it| !LocalBackend::ARGUMENTS.contains(&it.as_str())) {
+            let detail = format!("The local backend takes path and workspace_dir, not {name:?}.");
+            return Err(Diagnostic::error("Invalid backend configuration", detail));
+        }
+        let path = LocalBackend::from_json(config).state_path(workspace);
+        let disk = self.disk.lock().clone();
+        parse(&path.display().to_string(), &read_state_file(&disk, &path)?)
+    }
+
+    /// Initialises an otherwise empty directory with this backend, and pulls from there.
+    async fn pull(
+        &self,
+        backend: &str,
+        config: Json,
+        workspace: &str,
+    ) -> Result<Option<State>, Diagnostic> {
+        let tool = Tool::find(self.flavor)?;
+        let directory = private_directory()?;
+        let module = json!({"terraform": {"backend": {backend: without_nulls(config)}}});
+        std::fs::write(directory.path().join("main.tf.json"), module.to_string()).map_err(
+            |error| {
+                Diagnostic::error(
+                    FAILED,
+                    format!("The backend's settings can't be written: {error}."),
+                )
+            },
+        )?;
+        let run = |subcommand| {
+            let run = tool.run(directory.path(), subcommand).in_workspace(workspace);
+            run.env("TF_DATA_DIR", ".terraform").stdout(FAILED)
+        };
+        // This fails on a workspace that doesn't exist, before a pull could create it.
+        run("init").await.map_err(|error| {
+            if !error.detail.contains("Failed to select workspace") {
+                return error;
+            }
+            let detail = format!("The {backend} backend has no workspace named {workspace:?}.");
+            Diagnostic::error("Unable to find remote state", detail)
+                .hint("Check the data source's `workspace` and `config`.")
+        })?;
+        parse(&format!("The state in the {backend} backend"), state_in(&run("state pull").await?))
+    }
+}
+
+#[async_trait]
+impl RemoteStates for StateReader {
+    async fn read(
+        &self,
+        backend: &str,
+        config: &Value,
+        workspace: &str,
+    ) -> Result<Option<State>, Diagnostic> {
+        check_workspace_name(workspace)?;
+        let settings = if config.is_null() { json!({}) } else { encode_plain(config) };
+        if backend == "local" {
+            return self.read_local(&settings, workspace);
+        }
+        let place = (backend.into(), config.clone(), workspace.into());
+        let pulled = self.pulled.lock().entry(place).or_default().clone();
+        pulled.get_or_try_init(|| self.pull(backend, settings, workspace)).await.cloned()
+    }
+}
+
+/// Where there is no state, some versions of the tool print a blank one that was never saved.
+fn parse(name: &str, bytes: &[u8]) -> Result<Option<State>, Diagnostic> {
+    let state = State::parse(name, bytes)?;
+    Ok(Some(state).filter(|it| !it.lineage.is_empty() || !it.outputs.is_empty()))
+}
+
+/// A null stands for an argument or block that is left out.
+fn without_nulls(mut config: Json) -> Json {
+    if let Some(settings) = config.as_object_mut() {
+        settings.retain(|_, value| !value.is_null());
+    }
+    config
+}

@@ -1,0 +1,85 @@
+//! Two plans, made ready to be seen side by side.
+
+use std::sync::Arc;
+
+use crate::base::source::Span;
+use crate::planner::plan::{Mode, Plan};
+use crate::report::compare::{Comparison, Subject};
+use crate::report::words::Badge;
+use crate::report::{Line, Mask, Role, diagnostics};
+use crate::tui::selection::Selection;
+use crate::tui::view::Shown;
+use crate::tui::widgets::screens;
+
+pub struct Pair {
+    sides: [Arc<Shown>; 2],
+    /// Of both plans: what is secret in one is hidden in the other.
+    pub mask: Mask,
+    /// With the differences first, and among them the orphans.
+    pub comparison: Comparison,
+    pub differences: usize,
+    /// The masked address of each row.
+    pub addresses: Vec<String>,
+    /// What the widest address with its badges, and the widest cell of each side, would like.
+    pub natural: [usize; 3],
+    /// Each side's errors in full, under its mode's name.
+    pub problems: Vec<Line>,
+}
+
+impl Pair {
+    /// Where a cell's summary starts.
+    pub const STATUS_CELLS: usize = 11;
+
+    pub fn of(sides: [Arc<Shown>; 2]) -> Self {
+        let plans = sides.each_ref().map(|it| &it.plan);
+        let mask = Mask::of(plans);
+        let mut comparison = Comparison::of(plans, &mask);
+        comparison.rows.sort_by_key(|row| (row.same, !row.badges.contains(&Badge::Orphan)));
+        let mut natural = [0; 3];
+        for row in &comparison.rows {
+            let badges = screens::badges(&row.badges, usize::MAX).width() + 1;
+            natural[0] = natural[0].max(row.label.width() + 1 + badges);
+            for (widest, cell) in natural[1..].iter_mut().zip(&row.cells) {
+                *widest = (*widest).max(Self::STATUS_CELLS + cell.summary.width());
+            }
+        }
+        let errors = comparison.sides.each_ref().map(|it| diagnostics::all(&it.errors, &mask));
+        let failed = comparison.sides.iter().zip(&errors).filter(|(_, lines)| !lines.is_empty());
+        let problems = failed.flat_map(|(side, lines)| {
+            let heading = Line::of(Role::Heading, format!("In {} mode", side.mode));
+            [heading].into_iter().chain(lines.iter().cloned()).chain([Line::default()])
+        });
+        Self {
+            problems: problems.collect(),
+            addresses: comparison
+                .rows
+                .iter()
+                .map(|it| mask.address(Role::Plain, Selection::from(&it.subject)).to_string())
+                .collect(),
+            differences: comparison.differences(),
+            sides,
+            mask,
+            comparison,
+            natural,
+        }
+    }
+
+    pub fn key(&self) -> [u64; 2] {
+        self.sides.each_ref().map(|it| it.id)
+    }
+
+    pub fn plans(&self) -> [&Plan; 2] {
+        self.sides.each_ref().map(|it| &it.plan)
+    }
+
+    pub fn modes(&self) -> [Mode; 2] {
+        self.plans().map(|it| it.options.mode)
+    }
+
+    pub fn place(&self, row: usize) -> Option<Span> {
+        self.plans().into_iter().find_map(|plan| match &self.comparison.rows[row].subject {
+            Subject::Object(address) => plan.instance(address)?.span.clone(),
+            Subject::Output(name) => plan.outputs.iter().find(|it| it.name == *name)?.span.clone(),
+        })
+    }
+}

@@ -1,0 +1,153 @@
+//! Draws the table of objects and outputs.
+
+use ratatui::layout::Rect;
+
+use super::TITLE;
+use super::pair::Pair;
+use crate::report::compare::{Cell, Row};
+use crate::report::{Line, Role, diagnostics};
+use crate::tui::keys::Command;
+use crate::tui::widgets::canvas::{Canvas, below, cells, clip_middle, fit, row, share};
+use crate::tui::widgets::screens::{self, offers};
+use crate::tui::widgets::scroll::Cursor;
+
+/// The cursor, the sign of a difference and a space.
+const LEAD: usize = 3;
+const RULE: &str = " │ ";
+/// From this width on, summaries line up.
+const ROOMY_CELL: usize = 32;
+/// Cut shorter than this, a summary says nothing.
+const LEAST_SUMMARY: usize = 14;
+/// Longer addresses are shortened to make room for values.
+const MODEST_ADDRESS: usize = 52;
+
+pub struct Rows<'a> {
+    pub pair: &'a Pair,
+    pub rows: &'a [usize],
+    pub cursor: &'a mut Cursor,
+    pub differences_only: bool,
+    pub focused: bool,
+}
+
+impl Rows<'_> {
+    /// The rows that it would fill, frame included.
+    pub fn height(&self) -> u16 {
+        let rows = if self.rows.is_empty() { 4 } else { self.rows.len() };
+        cells(rows + self.failures().len() + 3)
+    }
+
+    pub fn draw(&mut self, canvas: &mut Canvas<'_>, area: Rect) {
+        let all = self.pair.comparison.rows.len();
+        let count = format!("  {} of {all} differ", self.pair.differences);
+        let inner = canvas.pane(
+            area,
+            &Line::of(Role::Heading, TITLE).with(Role::Muted, count),
+            self.focused,
+        );
+        canvas.caption(
+            area,
+            &match self.differences_only {
+                true => Line::of(Role::Warning, "Differences only: ")
+                    .followed_by(offers(&[(Command::ToggleDifferences, "shows all")])),
+                false => Line::default(),
+            },
+        );
+        let failures = self.failures();
+        canvas.lines(inner, &failures);
+        let inner = below(inner, cells(failures.len()));
+        let widths = self.widths(inner.width.into());
+        self.draw_heading(canvas, row(inner, 0), widths);
+        let inner = below(inner, 1);
+        let window = self.cursor.window(inner, self.rows.len());
+        canvas.scrollbar(inner, window.start, self.rows.len());
+        for (area, place) in inner.rows().zip(window) {
+            let is_current = place == self.cursor.index;
+            canvas.line(
+                area,
+                &line(&self.pair.comparison.rows[self.rows[place]], widths, is_current),
+            );
+            if is_current {
+                canvas.highlight(area, self.focused);
+            }
+        }
+        if self.rows.is_empty() {
+            self.draw_nothing(canvas, inner);
+        }
+    }
+
+    fn draw_nothing(&self, canvas: &mut Canvas<'_>, area: Rect) {
+        let another = (Command::PickOtherMode, "picks another mode");
+        let (heading, advice, next) = match (self.pair.comparison.rows.len(), self.pair.differences)
+        {
+            (0, _) => ("Nothing to compare", "Neither side has an object or an output.", another),
+            (_, 0) if self.differences_only => {
+                ("No differences", "Both modes plan the same state.", another)
+            }
+            _ => ("Nothing matches", "No address fits the filter.", (Command::Back, "clears it")),
+        };
+        screens::nothing(canvas, area, heading, advice, &[next]);
+    }
+
+    fn failures(&self) -> Vec<Line> {
+        let failures = self.pair.comparison.sides.iter().filter_map(|side| {
+            let error = diagnostics::headline(side.errors.first()?, &self.pair.mask);
+            Some(
+                Line::of(Role::Error, format!(" {} failed. ", side.mode.name().to_uppercase()))
+                    .followed_by(error),
+            )
+        });
+        failures.collect()
+    }
+
+    /// Of the address and the two cells. Addresses are served first, up to half of the row.
+    fn widths(&self, width: usize) -> [usize; 3] {
+        let room = width.saturating_sub(LEAD + 2 * RULE.chars().count() + 1);
+        let [label, left, right] = self.pair.natural;
+        let wanted = [left, right].map(|it| it.max(ROOMY_CELL));
+        let most = (room / 2).min(MODEST_ADDRESS).max(room.saturating_sub(wanted[0] + wanted[1]));
+        let label = label.min(most);
+        let [left, right] = share(wanted, room - label);
+        [label, left + (room - label - left - right) / 2, right + (room - label - left - right) / 2]
+    }
+
+    fn draw_heading(&self, canvas: &mut Canvas<'_>, area: Rect, [label, widths @ ..]: [usize; 3]) {
+        let mut rest = canvas.line(area, &fit(&Line::default(), LEAD + label));
+        for (side, width) in self.pair.comparison.sides.iter().zip(widths) {
+            rest = canvas.line(rest, &Line::of(Role::Muted, RULE));
+            let name = Line::of(Role::Heading, side.mode.name().to_uppercase());
+            let counted = name.clone().with(Role::Plain, " ").followed_by(side.counts.clone());
+            rest = canvas
+                .line(rest, &fit(if counted.width() <= width { &counted } else { &name }, width));
+        }
+    }
+}
+
+fn line(row: &Row, [label_width, widths @ ..]: [usize; 3], is_current: bool) -> Line {
+    let badge = screens::badge_room(&row.badges);
+    let label = clip_middle(&row.label, label_width.saturating_sub(badge).max(label_width / 2));
+    let label = if row.same { label.tinted(Role::Muted) } else { label };
+    let badges = screens::badges(&row.badges, label_width.saturating_sub(label.width() + 1));
+    let label = fit(&label, label_width - badges.width()).followed_by(badges);
+    let lead = Line::of(Role::Accent, if is_current { "▶" } else { " " })
+        .with(Role::Warning, if row.same { "  " } else { "≠ " });
+    row.cells.iter().zip(widths).fold(lead.followed_by(label), |line, (it, width)| {
+        let text = cell(it, width);
+        let text = if row.same && it.status.width() == 0 { text.tinted(Role::Muted) } else { text };
+        line.with(Role::Muted, RULE).followed_by(fit(&text, width))
+    })
+}
+
+fn cell(cell: &Cell, width: usize) -> Line {
+    let status = match cell.status.width() {
+        0 => Line::default(),
+        used if width < ROOMY_CELL => fit(&cell.status, used + 2),
+        used => fit(&cell.status, Pair::STATUS_CELLS.max(used + 2)),
+    };
+    let room = width.saturating_sub(status.width());
+    match (cell.summary.width() <= room, cell.in_planned_state, status.is_empty()) {
+        (true, ..) | (_, true, true) => status.followed_by(cell.summary.clone()),
+        (_, true, _) if room >= LEAST_SUMMARY => status.followed_by(cell.summary.clone()),
+        (_, false, true) => Line::of(Role::Muted, "absent"),
+        _ => status,
+    }
+}

@@ -1,0 +1,314 @@
+//! The Graph view: the expanded graph as boxes and edges, and the walk through it step by step.
+//!
+//! A plan becomes a [`Model`], and a model seen through the user's [`Lens`] a [`Scene`], both in the background.
+//! Stepping, moving and panning change only how a scene is painted.
+
+mod camera;
+mod face;
+mod facts;
+mod geometry;
+mod input;
+mod inspect;
+mod layout;
+mod lens;
+mod model;
+mod paint;
+mod panes;
+mod scene;
+mod walk;
+mod wires;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use ratatui::layout::{Position, Rect};
+
+use self::camera::Camera;
+use self::face::Face;
+use self::lens::Lens;
+use self::model::{Id, Key, Model, ROOT};
+use self::scene::{Scene, Shape};
+use self::walk::Walk;
+use crate::planner::explain::Place;
+use crate::report::steps::{Description, ObjectSoFar, StateSoFar, describe};
+use crate::report::{Line, Mask, Role};
+use crate::tui::keys::{Command, Scope};
+use crate::tui::selection::Selection;
+use crate::tui::view::{Context, Gesture, View};
+use crate::tui::widgets::canvas::{Canvas, plain_text};
+use crate::tui::widgets::overlay::Overlay;
+use crate::tui::widgets::scroll::Scroll;
+use crate::tui::work::{Derived, discard};
+
+/// The time that playing spends on a step.
+const BEAT: Duration = Duration::from_millis(450);
+
+const NO_STEP: &str = "The walk has no step for this.";
+
+#[derive(Default)]
+pub struct GraphView {
+    models: Derived<u64, Arc<Model>>,
+    scenes: Derived<(u64, Lens), Arc<Scene>>,
+    descriptions: Derived<(u64, Option<usize>), Description>,
+    states: Derived<(u64, usize), State>,
+    values: Derived<u64, (Line, Vec<Line>)>,
+    /// How often the user has asked for values.
+    inspections: u64,
+    /// Commands that came before the first scene did.
+    early: Vec<Command>,
+
+    lens: Lens,
+    walk: Walk,
+    selection: Option<Key>,
+    /// What the view was last told to select.
+    told: Option<Selection>,
+    /// Whether the lens must give way to the selection.
+    must_show: bool,
+    /// Whether the lower panes tell of the current step, or else of the selection.
+    on_step: bool,
+    /// The parts in the open menu of edges.
+    choices: Option<(Arc<Model>, Vec<Id>)>,
+
+    pane: Pane,
+    camera: Camera,
+    /// Whether the camera keeps the selection in sight, as it does until the user pans.
+    follow: bool,
+    step_text: Scroll,
+    state_list: Scroll,
+    /// The same for the list of objects, until the user scrolls it.
+    follow_in_state: bool,
+    areas: panes::Areas,
+    /// Where the mouse took hold.
+    grip: Option<Position>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Pane {
+    #[default]
+    Picture,
+    Step,
+    State,
+}
+
+struct State {
+    objects: Vec<ObjectSoFar>,
+    summary: Line,
+    /// Of the plan that the objects are from, which may no longer be the one on screen.
+    mask: Mask,
+}
+
+impl View for GraphView {
+    fn scope(&self) -> Scope {
+        Scope::Graph
+    }
+
+    fn sync(&mut self, context: &mut Context<'_>) {
+        let shown = context.shown.clone();
+        if self.models.want(shown.id, context.effects, move || Arc::new(Model::of(shown))) {
+            self.lens.revealed.clone_from(&self.selection);
+        }
+        self.receive_scene(context);
+        if let Some(scene) = self.scene() {
+            std::mem::take(&mut self.early)
+                .into_iter()
+                .for_each(|it| self.run(it, &scene, context));
+            self.bring_out_selection(&scene);
+            self.sync_description(&scene, context);
+            self.sync_state(&scene, context);
+            self.sync_values(&scene, context);
+        }
+        if let Some(model) = self.models.get().cloned() {
+            let (key, lens) = ((model.shown.id, self.lens.clone()), self.lens.clone());
+            let before = self.scene();
+            if self.scenes.want(key, context.effects, move || Arc::new(Scene::of(model, &lens))) {
+                self.scene_changed(before, context);
+            }
+        }
+    }
+
+    fn draw(&mut self, canvas: &mut Canvas<'_>, area: Rect) {
+        match self.scene() {
+            Some(scene) => self.draw_panes(canvas, area, &scene),
+            None => canvas.notice(area, &[Line::of(Role::Muted, "Laying out the graph…")]),
+        }
+    }
+
+    fn command(&mut self, command: Command, context: &mut Context<'_>) {
+        match self.scene() {
+            Some(scene) => self.run(command, &scene, context),
+            None => self.early.push(command),
+        }
+    }
+
+    fn mouse(&mut self, gesture: Gesture, at: Position, context: &mut Context<'_>) {
+        if let Some(scene) = self.scene() {
+            self.point(gesture, at, &scene, context);
+        }
+    }
+
+    fn filter(&mut self, query: &str) {
+        query.trim().clone_into(&mut self.lens.query);
+    }
+
+    fn selection(&self) -> Option<Selection> {
+        let key = self.selection.as_ref()?;
+        let found = self.models.get().and_then(|model| Some(model.selection(model.get(key)?)));
+        found.unwrap_or_else(|| key.selection())
+    }
+
+    fn select(&mut self, selection: &Selection) {
+        // The other views have no variables or locals, so a visit there must not lose the place on one.
+        let told = self.told.replace(selection.clone());
+        if self.selection().or(told).as_ref() != Some(selection) {
+            self.jump(Key::of(selection));
+        }
+    }
+
+    fn place(&self) -> Option<Place> {
+        let scene = self.scenes.get()?;
+        scene.model.parts[self.subject(scene)?].span.as_ref().map(Place::from)
+    }
+
+    fn copy(&self) -> Option<String> {
+        let scene = self.scenes.get()?;
+        Some(match self.pane {
+            Pane::Picture => scene.model.parts[self.subject(scene)?].address.clone(),
+            Pane::Step => {
+                let description = self.descriptions.get()?;
+                let facts = facts::lines(description, usize::MAX, None);
+                format!("{}\n{}", description.headline, plain_text(&facts))
+            }
+            Pane::State => {
+                let state = self.states.get()?;
+                plain_text(&state.objects.iter().map(|it| it.line(&state.mask)).collect::<Vec<_>>())
+            }
+        })
+    }
+
+    fn tick(&self) -> Option<Duration> {
+        self.walk.playing.then_some(BEAT)
+    }
+}
+
+impl GraphView {
+    fn scene(&self) -> Option<Arc<Scene>> {
+        self.scenes.get().cloned()
+    }
+
+    fn receive_scene(&mut self, context: &mut Context<'_>) {
+        let before = self.scene();
+        if self.scenes.receive(context.effects) {
+            self.scene_changed(before, context);
+        }
+    }
+
+    fn scene_changed(&mut self, before: Option<Arc<Scene>>, context: &mut Context<'_>) {
+        let Some(scene) = self.scene() else { return };
+        self.walk.carry_over(&scene.model);
+        let Some(before) = before else {
+            let first = self.selected(&scene).map(|id| scene.model.parts[id].key.clone());
+            return self.selection.clone().or(first).into_iter().for_each(|key| self.choose(key));
+        };
+        if let Some((from, to)) = self.cursor(&before).zip(self.cursor(&scene))
+            && before.model.parts[from.part].key == scene.model.parts[to.part].key
+        {
+            self.camera.track(from.area.corner(), to.area.corner());
+        } else {
+            self.follow = true;
+        }
+        discard(before, context.effects);
+    }
+
+    /// Opens what hides the selection for its size alone, or lets a filter move it.
+    fn bring_out_selection(&mut self, scene: &Scene) {
+        let is_current = self.scenes.key().is_some_and(|(_, lens)| *lens == self.lens);
+        let Some(part) = self.selected(scene) else { return };
+        let wanted = self.selection.as_ref().map_or(part, |key| scene.model.nearest(key));
+        if scene.kept[wanted] && scene.shape(wanted).is_none() {
+            self.lens.revealed.clone_from(&self.selection);
+        } else if !scene.kept[wanted] && is_current && self.must_show {
+            self.lens.changes_only = false;
+            self.lens.focus = self.lens.focus.take().and(self.selection.clone());
+        } else if !scene.kept[wanted] && is_current && !self.lens.query.is_empty() {
+            self.choose(scene.model.parts[part].key.clone());
+        }
+        self.must_show &= !is_current;
+    }
+
+    fn sync_description(&mut self, scene: &Scene, context: &mut Context<'_>) {
+        let (shown, step) = (scene.model.shown.clone(), self.described(scene));
+        self.descriptions.want((shown.id, step), context.effects, move || match step {
+            Some(step) => describe(&shown.plan, step, &shown.mask),
+            None => Description { headline: Line::of(Role::Muted, NO_STEP), facts: Vec::new() },
+        });
+    }
+
+    fn sync_state(&mut self, scene: &Scene, context: &mut Context<'_>) {
+        let shown = scene.model.shown.clone();
+        let step = self.walk.horizon().min(scene.model.steps().len().saturating_sub(1));
+        self.states.want((shown.id, step), context.effects, move || {
+            let state = StateSoFar::at(&shown.plan, step);
+            State { summary: state.summary(), objects: state.objects, mask: shown.mask.clone() }
+        });
+    }
+
+    fn sync_values(&mut self, scene: &Scene, context: &mut Context<'_>) {
+        let (model, horizon) = (scene.model.clone(), self.walk.horizon());
+        let part = self.selected(scene).unwrap_or(ROOT);
+        let job = move || inspect::values(&model, part, horizon);
+        if self.inspections > 0 && self.values.want(self.inspections, context.effects, job) {
+            context.overlay =
+                self.values.get().cloned().map(|(title, lines)| Overlay::text(title, lines));
+        }
+    }
+
+    fn choose(&mut self, key: Key) {
+        self.selection = Some(key);
+        (self.follow, self.follow_in_state, self.on_step) = (true, true, false);
+        self.step_text = Scroll::default();
+    }
+
+    /// Selects something that may be out of the picture.
+    fn jump(&mut self, key: Key) {
+        self.lens.unfold_around(&key);
+        (self.must_show, self.walk.playing) = (true, false);
+        self.choose(key);
+    }
+
+    /// The selected part, which a fold may hide; or another, if the lens or this plan leaves that one out.
+    fn selected(&self, scene: &Scene) -> Option<Id> {
+        let wanted = self.selection.as_ref().map(|key| scene.model.nearest(key));
+
+        let kept = wanted.filter(|&id| id != ROOT && scene.kept[id]);
+        kept.or_else(|| scene.first_innermost().map(|it| it.part))
+    }
+
+    /// The shape that is drawn as selected. Before its block expands, an instance is not drawn.
+    fn cursor<'s>(&self, scene: &'s Scene) -> Option<&'s Shape> {
+        let shape = scene.cover(self.selected(scene)?)?;
+        let is_ahead = |id: &Id| !Face::of(&scene.model, *id, self.walk.horizon()).is_reached();
+        scene
+            .model
+            .outwards(shape.part)
+            .filter(is_ahead)
+            .last()
+            .map_or(Some(shape), |id| scene.shape(id))
+    }
+
+    /// The part that the lower panes, `e` and `y` are about.
+    fn subject(&self, scene: &Scene) -> Option<Id> {
+        scene
+            .model
+            .part_at(self.walk.step)
+            .filter(|_| self.on_step)
+            .or_else(|| self.selected(scene))
+    }
+
+    fn described(&self, scene: &Scene) -> Option<usize> {
+        if self.on_step {
+            return Some(self.walk.step);
+        }
+        let steps = scene.model.steps_about(self.selected(scene)?);
+        steps.iter().rfind(|&&step| step <= self.walk.horizon()).or(steps.first()).copied()
+    }
+}

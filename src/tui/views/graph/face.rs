@@ -1,0 +1,230 @@
+//! The words on a box or row, as they stand once the walk has come as far as a step: the horizon.
+
+use super::model::{Id, Key, Model, Part, Sort};
+use crate::base::address::ResourceMode;
+use crate::planner::graph::NodeKind;
+use crate::planner::plan::{Action, CheckStatus, Event, Pass};
+use crate::report::words::{self, Badge, action_line, action_role, badge_line, plural};
+use crate::report::{Line, Role, steps};
+use crate::tui::widgets::canvas::{clip_middle, fit};
+
+/// The horizon of the finished plan.
+pub const FINISHED: usize = usize::MAX;
+
+const LABEL_CELLS: usize = 56;
+const KEY_CELLS: usize = 32;
+const VALUE_CELLS: usize = 22;
+
+/// The widths of a list's columns: key, kind, outcome, flags.
+pub type Columns = [usize; 4];
+
+#[derive(Clone, Copy)]
+pub struct Face<'a> {
+    model: &'a Model,
+    id: Id,
+    part: &'a Part,
+    horizon: usize,
+}
+
+impl<'a> Face<'a> {
+    pub fn of(model: &'a Model, id: Id, horizon: usize) -> Self {
+        Self { model, id, part: &model.parts[id], horizon }
+    }
+
+    /// Every face that a part shows during the walk. Room is made for all, so that stepping moves nothing.
+    pub fn all(model: &'a Model, id: Id) -> impl Iterator<Item = Self> {
+        let part = &model.parts[id];
+        let born = part.lifetime.map(|(born, _)| born).filter(|it| part.steps.first() != Some(it));
+        let earlier = part.steps.iter().copied().rev().skip(1).take(3);
+        born.into_iter().chain(earlier).chain([FINISHED]).map(move |it| Self::of(model, id, it))
+    }
+
+    pub fn is_reached(self) -> bool {
+        self.horizon == FINISHED || self.part.lifetime.is_some_and(|(born, _)| born <= self.horizon)
+    }
+
+    fn is_finished(self) -> bool {
+        self.part.lifetime.is_none_or(|(_, last)| last <= self.horizon)
+    }
+
+    pub fn title(self, is_open: bool) -> Line {
+        let mut line = self.name(is_open, LABEL_CELLS);
+        if self.is_reached() && !self.part.repetition.is_empty() {
+            line.push(Role::Muted, format!("  {}", self.part.repetition));
+        }
+        if self.is_reached() && self.part.sort == Sort::Module && !self.part.badges.is_empty() {
+            line = line.with(Role::Plain, "  ").followed_by(badge_line(&self.part.badges));
+        }
+        line
+    }
+
+    fn name(self, is_open: bool, width: usize) -> Line {
+        let role = match &self.part.key {
+            _ if !self.is_reached() => Role::Muted,
+            Key::Block(_, NodeKind::ModuleCall(_)) | Key::Module(_) => Role::Keyword,
+            Key::Block(_, NodeKind::Resource(_)) => Role::Heading,
+            Key::Block(..) => Role::Name,
+            Key::Object(_) => Role::Plain,
+        };
+        let fold = match (self.part.sort, is_open) {
+            (Sort::Leaf, _) => "",
+            (_, true) => "▾ ",
+            (_, false) => "▸ ",
+        };
+        let parent = &self.model.parts[self.part.parent];
+        let label = match &self.part.label {
+            // The call's own title may be far out of sight.
+            key if is_open && parent.sort == Sort::List => format!("{}{key}", parent.label),
+            key if key.is_empty() => "(no key)".to_owned(),
+            label => label.clone(),
+        };
+        Line::of(Role::Muted, fold).followed_by(clip_middle(&Line::of(role, label), width))
+    }
+
+    /// The one line inside a box that is not open.
+    pub fn body(self) -> Line {
+        if self.part.sort != Sort::Leaf {
+            return self.summary();
+        }
+        let Some(event) = self.model.latest(self.id, self.horizon) else {
+            return Line::of(Role::Muted, if self.horizon == FINISHED { "not walked" } else { "" });
+        };
+        match event {
+            _ if self.part.object.is_some() => {
+                Line::joined([self.kind(false), self.outcome()], "  ")
+            }
+            Event::Value(value) => {
+                let width = VALUE_CELLS.max(self.part.label.len().min(LABEL_CELLS));
+                let change =
+                    self.output_action().map(|it| Line::of(action_role(it), words::glyph(it)));
+                Line::joined(
+                    change.into_iter().chain([self.model.shown.mask.value(value, width)]),
+                    " ",
+                )
+            }
+            Event::Configure => Line::of(Role::Muted, "configured"),
+            Event::Expand(_) | Event::Instance(_) => Line::of(Role::Muted, "no instances"),
+            Event::Open(_) => Line::of(Role::Muted, "opened"),
+            Event::Check(status) => {
+                let role = if *status < CheckStatus::Fail { Role::Muted } else { Role::Warning };
+                Line::of(role, words::check_status(*status))
+            }
+            Event::Failed => badge_line(&[Badge::Failed]),
+            Event::Blocked => badge_line(&[Badge::Blocked]),
+        }
+    }
+
+    fn summary(self) -> Line {
+        if !self.is_reached() {
+            return Line::default();
+        }
+        let noun = if self.part.sort == Sort::List { "instance" } else { "node" };
+        let size = Line::of(Role::Muted, plural(self.part.children.len(), noun));
+        Line::joined([size, self.tally()], "  ")
+    }
+
+    /// `+1 -2  2 ORPHAN`, once all inside is walked.
+    pub fn tally(self) -> Line {
+        if !self.is_finished() {
+            return Line::of(Role::Muted, "…");
+        }
+        let counts = &self.part.counts;
+        let orphans = if self.part.badges.contains(&Badge::Orphan) { 0 } else { counts.orphans };
+        let others = [
+            (orphans, Badge::Orphan),
+            (counts.drifted, Badge::Drifted),
+            (counts.failed, Badge::Failed),
+        ];
+        let others = others.into_iter().filter(|(count, _)| *count > 0);
+        let others =
+            others.map(|(count, it)| Line::of(it.role(), format!("{count} {}", it.name())));
+        Line::joined([counts.actions()].into_iter().chain(others), "  ")
+    }
+
+    /// The flags that an object ran with.
+    pub fn flags(self) -> Line {
+        match self.model.latest(self.id, self.horizon) {
+            Some(Event::Instance(step)) => steps::flags(step.flags),
+            _ => Line::default(),
+        }
+    }
+
+    /// What a row of a list holds, a cell for each of its [`Columns`].
+    pub fn cells(self) -> [Line; 4] {
+        let outcome = if self.part.sort == Sort::Leaf { self.outcome() } else { self.summary() };
+        [self.name(false, KEY_CELLS), self.kind(true), outcome, self.flags()]
+    }
+
+    pub fn row(self, columns: Columns) -> Line {
+        let cells = self.cells().into_iter().zip(columns).filter(|(_, width)| *width > 0);
+        Line::joined(cells.map(|(cell, width)| fit(&cell, width)), "  ")
+    }
+
+    /// `desired` is only worth its room beside something that is not.
+    fn kind(self, in_list: bool) -> Line {
+        let unwanted =
+            self.part.badges.iter().find(|it| matches!(it, Badge::Orphan | Badge::Deposed));
+        match unwanted {
+            Some(badge) => badge_line(&[*badge]),
+            None if in_list && self.model.parts[self.part.parent].counts.orphans > 0 => {
+                Line::of(Role::Muted, "desired")
+            }
+            None => Line::default(),
+        }
+    }
+
+    fn outcome(self) -> Line {
+        let action = match self.model.latest(self.id, self.horizon) {
+            Some(Event::Instance(_)) if self.is_superseded() => {
+                let text = if self.is_finished() { "nothing to destroy" } else { "waiting" };
+                return Line::of(Role::Muted, text);
+            }
+            Some(Event::Instance(step)) if !step.failed => match step.action {
+                None if !step.in_planned_state => Line::of(Role::Plain, "dropped"),
+                None if step.address.instance.resource.mode == ResourceMode::Data => {
+                    Line::of(Role::Muted, "was read")
+                }
+                action => action_line(action),
+            },
+            Some(Event::Instance(_) | Event::Failed | Event::Blocked) => Line::default(),
+            _ => return Line::of(Role::Muted, "waiting"),
+        };
+        let others =
+            self.part.badges.iter().filter(|it| !matches!(it, Badge::Orphan | Badge::Deposed));
+        Line::joined([action, badge_line(&others.copied().collect::<Vec<_>>())], " ")
+    }
+
+    /// Once the destroy walk starts, the actions of the walk before it mean nothing.
+    fn is_superseded(self) -> bool {
+        let steps = self.model.steps();
+        let own = self.part.steps.iter().rfind(|&&step| step <= self.horizon);
+        let passes =
+            [own.and_then(|&step| steps.get(step)), steps.get(self.horizon).or(steps.last())];
+        passes.map(|step| step.map(|it| it.pass)) == [Some(Pass::PreDestroy), Some(Pass::Destroy)]
+    }
+
+    fn output_action(self) -> Option<Action> {
+        let Key::Block(module, NodeKind::Output(name)) = &self.part.key else { return None };
+        let outputs = &self.model.shown.plan.outputs;
+        let output = outputs.get(outputs.binary_search_by(|it| it.name.cmp(name)).ok()?)?;
+        Some(output.action)
+            .filter(|&it| it != Action::NoOp && module.is_root() && self.is_finished())
+    }
+
+    /// The colour of the gravest thing that happens inside, which the words say too.
+    pub fn tint(self) -> Option<Role> {
+        let counts = &self.part.counts;
+        let ranked = [
+            (counts.failed, Role::Error),
+            (counts.delete, Role::Delete),
+            (counts.replace, Role::Replace),
+            (counts.orphans, Role::Orphan),
+            (counts.update, Role::Update),
+            (counts.create, Role::Create),
+            (counts.read, Role::Read),
+            (counts.drifted, Role::Drift),
+        ];
+        let gravest = ranked.into_iter().find(|(count, _)| *count > 0).map(|(_, role)| role);
+        gravest.filter(|_| self.is_finished()).or_else(|| self.output_action().map(action_role))
+    }
+}

@@ -1,0 +1,213 @@
+//! The expanded graph as a tree of parts: modules hold blocks, and blocks hold their instances.
+
+mod build;
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::sync::Arc;
+
+use crate::base::address::{InstanceKey, ModuleAddress, ObjectAddress, ResourceAddress};
+use crate::base::source::Span;
+use crate::planner::graph::{Edge, NodeKind};
+use crate::planner::plan::{Event, TraceStep};
+use crate::report::words::{Badge, Counts};
+use crate::tui::selection::Selection;
+use crate::tui::view::Shown;
+
+/// A place in [`Model::parts`], where each part is followed by all that it holds.
+pub type Id = usize;
+
+pub const ROOT: Id = 0;
+
+pub struct Model {
+    pub shown: Arc<Shown>,
+    pub parts: Vec<Part>,
+    pub links: Vec<Link>,
+    /// For each node of the expanded graph, its part. A module's end belongs to its call.
+    pub node_parts: Vec<Id>,
+    step_parts: Vec<Id>,
+    index: HashMap<Key, Id>,
+}
+
+/// A block with one instance that has no key is one part, not two.
+pub struct Part {
+    pub key: Key,
+    pub sort: Sort,
+    pub parent: Id,
+    pub children: Vec<Id>,
+    /// Itself and all that it holds.
+    pub extent: Range<Id>,
+    /// Masked, like `address`.
+    pub label: String,
+    pub address: String,
+    /// `count 2→1`
+    pub repetition: String,
+    pub span: Option<Span>,
+    pub object: Option<ObjectAddress>,
+    /// Its own, without those of its children.
+    pub steps: Vec<usize>,
+    /// The step that brings it into being, and the last that works on anything in it.
+    pub lifetime: Option<(usize, usize)>,
+    pub badges: Vec<Badge>,
+    /// Of all that it holds.
+    pub counts: Counts,
+    /// It, or something in it, changes, drifted, failed or is an orphan.
+    pub notable: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sort {
+    /// A module instance: its children are drawn as a graph.
+    Module,
+    /// A resource or module call: its children are its instances.
+    List,
+    Leaf,
+}
+
+/// An edge between two nodes of the expanded graph.
+pub struct Link {
+    pub from: usize,
+    pub to: usize,
+    pub edge: Edge,
+}
+
+/// Names a part in any plan.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Key {
+    Module(ModuleAddress),
+    Block(ModuleAddress, NodeKind),
+    Object(ObjectAddress),
+}
+
+impl Key {
+    pub fn of(selection: &Selection) -> Self {
+        match selection.clone() {
+            Selection::Module(module) => Self::Module(module),
+            Selection::Resource(it) => Self::Block(it.module, NodeKind::Resource(it.resource)),
+            Selection::Object(object) => Self::Object(object),
+            Selection::Output(name) => Self::Block(ModuleAddress::root(), NodeKind::Output(name)),
+        }
+    }
+
+    pub fn parent(&self) -> Option<Self> {
+        Some(match self {
+            Self::Object(it) => Self::of(&Selection::Resource(it.instance.resource_address())),
+            Self::Block(module, _) => Self::Module(module.clone()),
+            Self::Module(module) => {
+                let (caller, call) = module.split_last()?;
+                Self::Block(caller, NodeKind::ModuleCall(call.name.clone()))
+            }
+        })
+    }
+
+    pub fn selection(&self) -> Option<Selection> {
+        match self.clone() {
+            Self::Object(object) => Some(Selection::Object(object)),
+            Self::Block(module, NodeKind::Resource(resource)) => {
+                Some(Selection::Resource(ResourceAddress { module, resource }))
+            }
+            Self::Block(module, NodeKind::Output(name)) if module.is_root() => {
+                Some(Selection::Output(name))
+            }
+            Self::Module(module) | Self::Block(module, _) => {
+                (!module.is_root()).then_some(Selection::Module(module))
+            }
+        }
+    }
+}
+
+impl Model {
+    pub fn steps(&self) -> &[TraceStep] {
+        &self.shown.plan.trace.steps
+    }
+
+    pub fn event(&self, step: usize) -> Option<&Event> {
+        self.steps().get(step).map(|it| &it.event)
+    }
+
+    pub fn part_at(&self, step: usize) -> Option<Id> {
+        self.step_parts.get(step).copied()
+    }
+
+    pub fn get(&self, key: &Key) -> Option<Id> {
+        self.index.get(key).copied()
+    }
+
+    /// The part, or the nearest around it if this plan doesn't have it.
+    pub fn nearest(&self, key: &Key) -> Id {
+        let mut outwards = std::iter::successors(Some(key.clone()), Key::parent);
+        outwards.find_map(|key| self.get(&key)).unwrap_or(ROOT)
+    }
+
+    /// The nearest thing that the other views show. They know a module call by its instances.
+    pub fn selection(&self, id: Id) -> Option<Selection> {
+        let part = &self.parts[id];
+        match (&part.object, &part.key, part.children.first()) {
+            (Some(object), ..) => Some(Selection::Object(object.clone())),
+            (_, Key::Block(caller, NodeKind::ModuleCall(name)), Some(&first)) => match part.sort {
+                Sort::List => self.parts[first].key.selection(),
+                _ => Some(Selection::Module(caller.child(name, InstanceKey::None))),
+            },
+            _ => part.key.selection(),
+        }
+    }
+
+    /// The part and those around it, without the root.
+    pub fn outwards(&self, id: Id) -> impl Iterator<Item = Id> {
+        std::iter::successors(Some(id), |&id| Some(self.parts[id].parent))
+            .take_while(|&id| id != ROOT)
+    }
+
+    /// The part that edges meet: for an instance of a resource, the resource.
+    pub fn block_of(&self, id: Id) -> Id {
+        match self.parts[id].key {
+            Key::Object(_) if self.parts[self.parts[id].parent].sort == Sort::List => {
+                self.parts[id].parent
+            }
+            _ => id,
+        }
+    }
+
+    /// The steps that tell about a part. A module instance has only its call's.
+    pub fn steps_about(&self, id: Id) -> &[usize] {
+        let all = self.outwards(id).map(|id| self.parts[id].steps.as_slice());
+        all.take(2).find(|steps| !steps.is_empty()).unwrap_or_default()
+    }
+
+    /// The last of a part's own steps up to `horizon`.
+    pub fn latest(&self, id: Id, horizon: usize) -> Option<&Event> {
+        self.event(*self.parts[id].steps.iter().rfind(|&&step| step <= horizon)?)
+    }
+
+    /// What a part needs, or what needs it, outside itself.
+    pub fn neighbours(&self, id: Id, towards: Towards) -> Vec<Id> {
+        let inside = &self.parts[self.block_of(id)].extent;
+        let links = self.links.iter().filter(|link| link.edge != Edge::Structure);
+        let crossing = links.filter_map(|link| {
+            let (near, far) = towards.ends(link);
+            let (near, far) = (self.node_parts[near], self.node_parts[far]);
+            (inside.contains(&near) && !inside.contains(&far))
+                .then_some((link.edge == Edge::Provider, far))
+        });
+        let mut found: Vec<_> = crossing.collect();
+        found.sort_unstable();
+        found.dedup();
+        found.into_iter().map(|(_, far)| far).collect()
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Towards {
+    Dependencies,
+    Dependents,
+}
+
+impl Towards {
+    /// Where one stands, and where the link leads.
+    pub fn ends(self, link: &Link) -> (usize, usize) {
+        match self {
+            Self::Dependencies => (link.to, link.from),
+            Self::Dependents => (link.from, link.to),
+        }
+    }
+}

@@ -1,0 +1,226 @@
+//! Nests the flat lists of the expanded graph.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::{Id, Key, Link, Model, Part, ROOT, Sort};
+use crate::base::address::{InstanceKey, ModuleAddress, ObjectAddress};
+use crate::planner::graph::NodeKind;
+use crate::planner::plan::{Action, Event};
+use crate::report::Role;
+use crate::report::expanded::Expanded;
+use crate::report::words::{Badge, Counts, badges};
+use crate::tui::view::Shown;
+
+impl Model {
+    /// It walks the whole plan, so it belongs off the loop.
+    pub fn of(shown: Arc<Shown>) -> Self {
+        let expanded = Expanded::of(&shown.plan, &shown.mask);
+        let links = expanded.edges.iter().map(|&(from, to, edge)| Link { from, to, edge });
+        let model = Self {
+            shown,
+            parts: Vec::new(),
+            links: links.collect(),
+            node_parts: vec![ROOT; expanded.nodes.len()],
+            step_parts: Vec::new(),
+            index: HashMap::new(),
+        };
+        let mut builder =
+            Builder { model, expanded: &expanded, contents: &Contents::of(&expanded) };
+        builder.add(Key::Module(ModuleAddress::root()), ROOT, String::new(), String::new());
+        if !expanded.modules.is_empty() {
+            builder.fill_module(0, ROOT);
+        }
+        builder.assign_steps();
+        let mut model = builder.model;
+        model.sum_up();
+        model
+    }
+
+    fn sum_up(&mut self) {
+        for id in 1..self.parts.len() {
+            let part = &self.parts[id];
+            let own = part.steps.first().copied().zip(part.steps.last().copied());
+            let list = Some(&self.parts[part.parent]).filter(|it| it.sort == Sort::List);
+            // An instance exists from the expansion that names it.
+            self.parts[id].lifetime = match list.and_then(|it| it.lifetime) {
+                Some((born, _)) => Some((born, own.map_or(born, |(_, last)| last))),
+                None => own,
+            };
+        }
+        for id in (1..self.parts.len()).rev() {
+            let Part { parent, counts, notable, lifetime, ref extent, .. } = self.parts[id];
+            let end = extent.end;
+            let parent = &mut self.parts[parent];
+            parent.counts.add(&counts);
+            parent.notable |= notable;
+            parent.extent.end = parent.extent.end.max(end);
+            let both = parent.lifetime.into_iter().chain(lifetime);
+            parent.lifetime = both.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
+        }
+    }
+}
+
+/// What each module and each call of the expanded graph holds.
+struct Contents {
+    nodes: Vec<Vec<usize>>,
+    instances: Vec<Vec<usize>>,
+    /// By module, the instances in it whose call has no node.
+    uncalled: Vec<Vec<usize>>,
+}
+
+impl Contents {
+    fn of(expanded: &Expanded) -> Self {
+        let by_module = vec![Vec::new(); expanded.modules.len()];
+        let instances = vec![Vec::new(); expanded.nodes.len()];
+        let mut contents = Self { nodes: by_module.clone(), instances, uncalled: by_module };
+        for (index, node) in expanded.nodes.iter().enumerate() {
+            contents.nodes[node.module].push(index);
+        }
+        for (index, module) in expanded.modules.iter().enumerate() {
+            match (module.call, module.parent) {
+                (Some(call), _) => contents.instances[call].push(index),
+                (None, Some(parent)) => contents.uncalled[parent].push(index),
+                (None, None) => {}
+            }
+        }
+        contents
+    }
+}
+
+struct Builder<'a> {
+    model: Model,
+    expanded: &'a Expanded,
+    contents: &'a Contents,
+}
+
+impl Builder<'_> {
+    fn add(&mut self, key: Key, parent: Id, label: String, address: String) -> Id {
+        let id = self.model.parts.len();
+        let span = self.model.parts.get_mut(parent).and_then(|parent| {
+            parent.children.push(id);
+            parent.span.clone()
+        });
+        self.model.index.insert(key.clone(), id);
+        self.model.parts.push(Part {
+            key,
+            sort: Sort::Leaf,
+            parent,
+            children: Vec::new(),
+            extent: id..id + 1,
+            label,
+            address,
+            repetition: String::new(),
+            span,
+            object: None,
+            steps: Vec::new(),
+            lifetime: None,
+            badges: Vec::new(),
+            counts: Counts::default(),
+            notable: false,
+        });
+        id
+    }
+
+    fn fill_module(&mut self, module: usize, id: Id) {
+        let Self { expanded, contents, .. } = *self;
+        let address = &expanded.modules[module].address;
+        self.model.index.insert(Key::Module(address.clone()), id);
+        self.model.parts[id].sort = Sort::Module;
+        if expanded.modules[module].orphan {
+            self.model.parts[id].badges.push(Badge::Orphan);
+            self.model.parts[id].notable = true;
+        }
+        let prefix = self.model.shown.mask.address(Role::Plain, address.prefix()).to_string();
+        let mut nodes = contents.nodes[module].clone();
+        nodes.retain(|&node| !matches!(expanded.nodes[node].kind, NodeKind::ModuleEnd(_)));
+        // Providers are walked first, but matter least to the picture.
+        nodes.sort_by_key(|&node| matches!(expanded.nodes[node].kind, NodeKind::Provider(_)));
+        nodes.into_iter().for_each(|node| self.add_block(node, id, &prefix));
+        for &node in &contents.nodes[module] {
+            if let NodeKind::ModuleEnd(name) = &expanded.nodes[node].kind {
+                let call = Key::Block(address.clone(), NodeKind::ModuleCall(name.clone()));
+                self.model.node_parts[node] = self.model.nearest(&call);
+            }
+        }
+        for &instance in &contents.uncalled[module] {
+            self.add_module(instance, id, expanded.modules[instance].label.clone());
+        }
+    }
+
+    fn add_module(&mut self, module: usize, parent: Id, label: String) {
+        let address = &self.expanded.modules[module].address;
+        let text = self.model.shown.mask.address(Role::Plain, address).to_string();
+        let id = self.add(Key::Module(address.clone()), parent, label, text);
+        self.fill_module(module, id);
+    }
+
+    fn add_block(&mut self, index: usize, parent: Id, prefix: &str) {
+        let Self { expanded, contents, .. } = *self;
+        let node = &expanded.nodes[index];
+        let key = Key::Block(expanded.modules[node.module].address.clone(), node.kind.clone());
+        let id = self.add(key, parent, node.label.clone(), format!("{prefix}{}", node.label));
+        self.model.node_parts[index] = id;
+        let part = &mut self.model.parts[id];
+        part.span.clone_from(&node.span);
+        if !expanded.modules[node.module].orphan {
+            part.repetition.clone_from(&node.repetition);
+        }
+        part.notable = node.changes || node.failed || node.blocked;
+        part.counts.failed = usize::from((node.failed || node.blocked) && node.members.is_empty());
+
+        let is_unkeyed = |module: usize| {
+            let last = expanded.modules[module].address.steps().last();
+            last.is_none_or(|step| step.key == InstanceKey::None)
+        };
+        match (contents.instances[index].as_slice(), node.members.as_slice()) {
+            ([], []) => {}
+            (&[only], _) if is_unkeyed(only) => self.fill_module(only, id),
+            ([], [only]) if only.label.is_empty() => self.fill_object(&only.address, id),
+            (modules, members) => {
+                self.model.parts[id].sort = Sort::List;
+                for &module in modules {
+                    let label = &expanded.modules[module].label;
+                    self.add_module(
+                        module,
+                        id,
+                        label.strip_prefix(&node.label).unwrap_or(label).into(),
+                    );
+                }
+                for member in members {
+                    let text =
+                        self.model.shown.mask.address(Role::Plain, &member.address).to_string();
+                    let key = Key::Object(member.address.clone());
+                    let row = self.add(key, id, member.label.clone(), text);
+                    self.fill_object(&member.address, row);
+                }
+            }
+        }
+    }
+
+    fn fill_object(&mut self, address: &ObjectAddress, id: Id) {
+        self.model.index.insert(Key::Object(address.clone()), id);
+        let part = &mut self.model.parts[id];
+        part.object = Some(address.clone());
+        if let Some(instance) = self.model.shown.plan.instance(address) {
+            part.badges = badges(instance);
+            part.badges.retain(|badge| *badge != Badge::Normalised);
+            part.counts = Counts::of([instance]);
+            part.notable |= instance.action() != Action::NoOp
+                || part.badges.iter().any(|badge| *badge != Badge::Untargeted);
+        }
+    }
+
+    fn assign_steps(&mut self) {
+        let model = &mut self.model;
+        for (step, &node) in self.expanded.step_nodes.iter().enumerate() {
+            let object = match model.event(step) {
+                Some(Event::Instance(it)) => model.get(&Key::Object(it.address.clone())),
+                _ => None,
+            };
+            let id = object.or(model.node_parts.get(node).copied()).unwrap_or(ROOT);
+            model.step_parts.push(id);
+            model.parts[id].steps.push(step);
+        }
+    }
+}

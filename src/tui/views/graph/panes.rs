@@ -1,0 +1,237 @@
+//! Draws the view: the timeline on top of the picture, and under it the step and the state so far.
+
+use ratatui::layout::{Constraint, Layout, Margin, Rect};
+
+use super::geometry::Area;
+use super::model::Model;
+use super::paint::Painter;
+use super::scene::{Form, Scene};
+use super::{GraphView, Pane, facts};
+use crate::planner::plan::{Event, Pass};
+use crate::report::steps::headline;
+use crate::report::{Line, Role};
+use crate::tui::keys::Command;
+use crate::tui::widgets::canvas::{Canvas, cells, clip, clip_middle, row};
+use crate::tui::widgets::screens::{nothing, offers};
+
+/// From this width on, the state has a pane beside the step's instead of behind it.
+const WIDE: u16 = 130;
+/// Under this height the picture gets all of it.
+const LOW: u16 = 14;
+
+/// Where the last frame put things, for the mouse.
+#[derive(Clone, Copy, Default)]
+pub struct Areas {
+    pub timeline: Rect,
+    pub step: Rect,
+    pub state: Rect,
+}
+
+impl GraphView {
+    pub(super) fn draw_panes(&mut self, canvas: &mut Canvas<'_>, area: Rect, scene: &Scene) {
+        self.areas = Areas::default();
+        if scene.model.parts.len() <= 1 {
+            let advice = match scene.model.shown.plan.inputs {
+                Some(_) => {
+                    "This plan walked nothing. Add a resource, variable or output, and save."
+                }
+                None => {
+                    "This file holds a plan's result but not its walk. Open its workspace or a recording."
+                }
+            };
+            return nothing(canvas, area, "No graph", advice, &[(Command::Quit, "quits")]);
+        }
+        let height = match self.pane {
+            Pane::Picture if area.height < LOW => 0,
+            Pane::Picture => (area.height.saturating_mul(2) / 7).clamp(7, 12),
+            Pane::Step | Pane::State => area.height / 2,
+        };
+        let [top, bottom] =
+            area.layout(&Layout::vertical([Constraint::Fill(1), Constraint::Length(height)]));
+        match self.pane {
+            Pane::Picture if area.width >= WIDE => {
+                let halves = Layout::horizontal([Constraint::Fill(1); 2]);
+                [self.areas.step, self.areas.state] = bottom.layout(&halves);
+            }
+            Pane::Picture | Pane::Step => self.areas.step = bottom,
+            Pane::State => self.areas.state = bottom,
+        }
+        self.draw_picture(canvas, top, scene);
+        self.draw_timeline(canvas, row(top, 0).inner(Margin::new(1, 0)), &scene.model);
+        self.draw_step(canvas, scene);
+        self.draw_state(canvas, scene);
+    }
+
+    fn draw_picture(&mut self, canvas: &mut Canvas<'_>, area: Rect, scene: &Scene) {
+        let focused = self.pane == Pane::Picture;
+        let window = canvas.pane(area, &Line::default(), focused);
+        let is_resized = std::mem::replace(&mut self.camera.window, window) != window;
+        let selected = self.cursor(scene);
+        if let Some(shape) = selected.filter(|_| self.follow || is_resized) {
+            // What matters least comes first, so each shows as far as the next allows.
+            let around: Vec<_> =
+                scene.model.outwards(shape.part).filter_map(|id| scene.shape(id)).collect();
+            let fits =
+                |it: &Area| it.width <= window.width.into() && it.height <= window.height.into();
+            let context =
+                around.iter().rev().map(|it| it.area).chain(scene.with_source(shape.part));
+            context.filter(fits).for_each(|it| self.camera.show(it));
+            self.camera.show(shape.area);
+        }
+        self.camera.stay_on(scene.size);
+        let current = scene.model.part_at(self.walk.step).filter(|_| self.walk.rewound);
+        let mut painter = Painter {
+            canvas,
+            scene,
+            camera: self.camera,
+            horizon: self.walk.horizon(),
+            selected: selected.map(|it| it.part),
+            current: current.and_then(|id| scene.cover(id)).map(|it| it.part),
+            focused,
+        };
+        painter.paint();
+        if scene.shapes.is_empty() {
+            let (heading, advice) = match self.lens.query.is_empty() {
+                true => ("No changes", "Nothing here changes, has drifted or is an orphan."),
+                false => ("No match", "No address in the graph matches the filter."),
+            };
+            nothing(canvas, window, heading, advice, &[(Command::Back, "shows more")]);
+        }
+        let beyond = self.beyond(scene);
+        let room = usize::from(area.width).saturating_sub(beyond.width() + 8);
+        canvas.caption(area, &clip(&self.showing(scene), room));
+        canvas.caption_right(area, &beyond);
+    }
+
+    /// What the picture is of, and the key that changes that.
+    fn showing(&self, scene: &Scene) -> Line {
+        let model = &scene.model;
+        let chip = |text: String| Line::of(Role::Warning, text);
+        let focus =
+            self.lens.focus.as_ref().map(|key| &model.parts[model.block_of(model.nearest(key))]);
+        let mut chips = Vec::new();
+        chips.extend(self.models.is_pending().then(|| chip("updating…".into())));
+        chips.extend(self.lens.changes_only.then(|| chip("changes only".into())));
+        chips.extend(focus.map(|part| chip(format!("focus on {}", part.address))));
+        let undrawn: usize = scene.levels.iter().map(|it| it.layout.undrawn).sum();
+        chips.extend((undrawn > 0).then(|| chip(format!("{undrawn} long edges not drawn"))));
+        chips.push(match (focus.is_some() || self.lens.changes_only, self.walk.rewound) {
+            (true, _) => offers(&[(Command::Back, "shows more")]),
+            (false, true) => offers(&[(Command::Back, "shows the finished plan")]),
+            (false, false) => Line::of(Role::Muted, "finished plan · ")
+                .followed_by(offers(&[(Command::StepForward, "walks through it")])),
+        });
+        Line::joined(chips, " · ")
+    }
+
+    /// How many boxes lie out of sight on each side.
+    fn beyond(&self, scene: &Scene) -> Line {
+        let sight = self.camera.sight();
+        let mut counts = [0; 4];
+        for it in scene.shapes.iter().filter(|it| !matches!(it.form, Form::Frame { .. })) {
+            let it = it.area;
+            let sides = [
+                it.bottom() <= sight.y,
+                it.y >= sight.bottom(),
+                it.right() <= sight.x,
+                it.x >= sight.right(),
+            ];
+            if let Some(side) = sides.iter().position(|beyond| *beyond) {
+                counts[side] += 1;
+            }
+        }
+        let sides = ["↑", "↓", "←", "→"].into_iter().zip(counts).filter(|(_, count)| *count > 0);
+        Line::joined(
+            sides.map(|(arrow, count)| {
+                Line::of(Role::Accent, arrow).with(Role::Muted, format!(" {count}"))
+            }),
+            "  ",
+        )
+    }
+
+    fn draw_timeline(&mut self, canvas: &mut Canvas<'_>, area: Rect, model: &Model) {
+        let (step, total) = (self.walk.step, model.steps().len());
+        let label = format!(" step {} of {total} ", total.min(step + 1));
+        // The bar keeps its place as the number grows.
+        let gap = " ".repeat(total.to_string().len().saturating_sub((step + 1).to_string().len()));
+        let rest = canvas.line(area, &Line::of(Role::Heading, label).with(Role::Plain, gap));
+        let length = usize::from((area.width / 6).min(rest.width));
+        let done =
+            (length.saturating_sub(1) * step).checked_div(total.saturating_sub(1)).unwrap_or(0);
+        let bar = Line::of(Role::Accent, "━".repeat(done))
+            .with(Role::Accent, if self.walk.playing { "▶" } else { "●" })
+            .with(Role::Muted, "─".repeat(length.saturating_sub(done + 1)));
+        self.areas.timeline = Rect { width: cells(length), ..rest };
+        let rest = canvas.line(rest, &bar);
+        let Some(step) = model.steps().get(step) else { return };
+        let pass = match step.pass {
+            Pass::PreDestroy => " pre-destroy:",
+            Pass::Destroy => " destroy:",
+            Pass::Plan => "",
+        };
+        let headline = headline(&model.shown.plan, step, &model.shown.mask);
+        let headline = Line::of(Role::Warning, pass).with(Role::Plain, " ").followed_by(headline);
+        // An instance's outcome comes last, and its address is in the pane below.
+        let cut = if matches!(step.event, Event::Instance(_)) { clip_middle } else { clip };
+        canvas.line(
+            rest,
+            &cut(&headline, rest.width.saturating_sub(1).into()).with(Role::Plain, " "),
+        );
+    }
+
+    fn draw_step(&mut self, canvas: &mut Canvas<'_>, scene: &Scene) {
+        let (area, model) = (self.areas.step, &scene.model);
+        let Some(part) = self.subject(scene).filter(|_| !area.is_empty()) else {
+            canvas.pane(area, &Line::default(), self.pane == Pane::Step);
+            return;
+        };
+        let step = self.described(scene);
+        let mut title = Line::of(Role::Heading, &model.parts[part].address);
+        if let Some(step) = step.filter(|&step| step != self.walk.step) {
+            title.push(Role::Muted, format!(" · at step {} · ", step + 1));
+            title = title.followed_by(offers(&[(Command::GoToStep, "goes there")]));
+        }
+        let inner = canvas.pane(area, &title, self.pane == Pane::Step);
+        if let Some(description) = self.descriptions.get() {
+            let text = inner.inner(Margin::new(1, 0));
+            let room = (self.pane != Pane::Step).then_some(usize::from(text.height));
+            self.step_text.draw(canvas, inner, &facts::lines(description, text.width.into(), room));
+        }
+        let state = self.states.get().filter(|_| self.areas.state.is_empty());
+        let room = usize::from(area.width).saturating_sub(7);
+        let summary = state.map(|it| clip(&it.summary, room * 3 / 4)).unwrap_or_default();
+        canvas.caption(area, &summary);
+        if let Some(span) = &model.parts[part].span {
+            let place = model.shown.mask.line(Role::Muted, span);
+            canvas.caption_right(area, &clip_middle(&place, room - summary.width()));
+        }
+    }
+
+    fn draw_state(&mut self, canvas: &mut Canvas<'_>, scene: &Scene) {
+        let area = self.areas.state;
+        let title = if self.walk.rewound { "State so far" } else { "State after the walk" };
+        let inner = canvas.pane(area, &Line::of(Role::Heading, title), self.pane == Pane::State);
+        let Some(state) = self.states.get().filter(|_| !area.is_empty()) else { return };
+        canvas.caption(area, &state.summary);
+        let object = self.subject(scene).and_then(|id| {
+            scene.model.parts[scene.model.parts[id].extent.clone()]
+                .iter()
+                .find_map(|it| it.object.as_ref())
+        });
+        let found = object
+            .and_then(|it| state.objects.binary_search_by(|other| other.address.cmp(it)).ok());
+        if let Some(index) = found.filter(|_| self.follow_in_state) {
+            self.state_list.top = index.saturating_sub(usize::from(inner.height) / 2);
+        }
+        let window = self.state_list.window(inner, state.objects.len());
+        canvas.scrollbar(inner, window.start, state.objects.len());
+        for (row, index) in inner.rows().zip(window) {
+            let marker = Line::of(Role::Accent, if found == Some(index) { "▶" } else { " " });
+            let line = marker.followed_by(state.objects[index].line(&state.mask));
+            canvas.line(row, &clip_middle(&line, usize::from(row.width.saturating_sub(1))));
+        }
+        if state.objects.is_empty() {
+            canvas.line(inner, &Line::of(Role::Muted, " No objects."));
+        }
+    }
+}

@@ -1,0 +1,320 @@
+//! The Plan view: a tree of what the plan does, and the values or source of the selected row.
+
+mod facet;
+mod list;
+mod marks;
+mod page;
+mod source;
+mod table;
+mod tree;
+
+use std::sync::Arc;
+
+use ratatui::layout::{Position, Rect};
+
+use self::facet::Facet;
+use self::list::List;
+use self::marks::Marks;
+use self::page::{Page, Request};
+use self::tree::Tree;
+use super::why::inquiry::Inquiry;
+use crate::base::value::Path;
+use crate::planner::explain::{Ask, Place};
+use crate::planner::plan::Mode;
+use crate::report::detail::Show;
+use crate::report::{Line, Role, text};
+use crate::tui::keys::{Command, Scope};
+use crate::tui::outline::Item;
+use crate::tui::selection::Selection;
+use crate::tui::view::{Context, Gesture, Shown, View};
+use crate::tui::widgets::canvas::{Canvas, fit, plain_text};
+use crate::tui::widgets::overlay::Overlay;
+use crate::tui::widgets::screens::{self, offers};
+use crate::tui::widgets::scroll::Pager;
+use crate::tui::work::{Derived, discard};
+
+/// The least that the tree needs beside the detail pane.
+const LIST_CELLS: u16 = 56;
+
+#[derive(Default)]
+pub struct PlanView {
+    shown: Option<Arc<Shown>>,
+    tree: Tree,
+    /// Whether the tree lags behind the filter or the choice.
+    stale: bool,
+    marks: Marks,
+    /// What a clean plan hides.
+    hidden: Inquiry,
+    page: Derived<Request, Page>,
+    /// The plan and node that `pager`, `show.reveal` and `asked` are about.
+    subject: Option<(u64, usize)>,
+    pager: Pager,
+    in_detail: bool,
+    source: bool,
+    show: Show,
+    asked: Option<Asked>,
+    detail_area: Rect,
+}
+
+/// What the open overlay offers.
+enum Asked {
+    Facet(Vec<Facet>),
+    WhichSecret(Vec<(Path, Line)>),
+    Reveal(Path),
+}
+
+impl View for PlanView {
+    fn scope(&self) -> Scope {
+        Scope::Plan
+    }
+
+    fn sync(&mut self, context: &mut Context<'_>) {
+        let shown = context.shown.clone();
+        if self.shown.as_ref().is_none_or(|it| it.id != shown.id) {
+            discard(self.shown.replace(shown.clone()), context.effects);
+            self.marks.follow(&shown);
+            self.stale = true;
+        }
+        // In any other mode, finding out would ask the providers for more than the user did.
+        match shown.summary.clean.is_some() && shown.plan.options.mode == Mode::Normal {
+            true => _ = self.hidden.want(Ask::default(), context),
+            false => self.hidden.cancel(),
+        }
+        if std::mem::take(&mut self.stale) {
+            self.tree.rebuild(&shown.outline);
+            if self.tree.chosen.is_none() {
+                self.tree.keep_choice(&shown.outline);
+            }
+        }
+        let subject = self.tree.node().map(|node| (shown.id, node));
+        if subject != self.subject {
+            (self.subject, self.pager) = (subject, Pager::default());
+            self.show.reveal.clear();
+            self.asked.take_if(|it| !matches!(it, Asked::Facet(_)));
+        }
+        if let Some(request) = self.request() {
+            self.page.want(request.clone(), context.effects, move || Page::of(&shown, &request));
+        }
+    }
+
+    fn draw(&mut self, canvas: &mut Canvas<'_>, area: Rect) {
+        let Some(shown) = &self.shown else { return };
+        if shown.outline.nodes.is_empty() {
+            let advice = "Neither the configuration nor the state holds a resource or an output in this mode.";
+            let next = [(Command::PickMode, "plans in another mode"), (Command::Quit, "quits")];
+            return screens::nothing(canvas, area, "Nothing to plan", advice, &next);
+        }
+        let mut list = List {
+            shown,
+            tree: &mut self.tree,
+            marks: &self.marks,
+            hidden: &self.hidden,
+            focused: !self.in_detail,
+        };
+        let [list_area, detail_area] =
+            screens::split(area, LIST_CELLS, list.height(), self.in_detail);
+        list.draw(canvas, list_area);
+        self.detail_area = detail_area;
+        // The last page stays until the next is ready, unless it shows what should be hidden again.
+        let is_safe =
+            self.page.key().is_some_and(|it| it.show.reveal.is_empty() || it.show == self.show);
+        match self.page.get().filter(|_| self.subject.is_some() && is_safe) {
+            Some(page) => page.draw(canvas, detail_area, &mut self.pager, self.in_detail),
+            None => _ = canvas.pane(detail_area, &Line::default(), self.in_detail),
+        }
+    }
+
+    fn command(&mut self, command: Command, context: &mut Context<'_>) {
+        let Some(shown) = self.shown.clone() else { return };
+        let on_leaf = self.tree.node().is_some_and(|it| !shown.outline.nodes[it].is_group());
+        match command {
+            Command::NextPane => self.in_detail = !self.in_detail,
+            Command::Back | Command::Left | Command::Open if self.in_detail => {
+                self.in_detail = false
+            }
+            Command::Open | Command::Right if on_leaf => self.in_detail = true,
+            Command::Back => self.set_facet(Facet::Everything),
+            Command::ToggleUnchanged => {
+                self.show.unchanged = self.source || !self.show.unchanged;
+                (self.source, self.pager) = (false, Pager::default());
+            }
+            Command::ToggleSource => (self.source, self.pager) = (!self.source, Pager::default()),
+            Command::ToggleReviewed => self.toggle_reviewed(&shown, context),
+            Command::NextUnreviewed => self.next_unreviewed(&shown, context),
+            Command::PickFacet => self.offer_facets(&shown, context),
+            Command::Reveal if !self.show.reveal.is_empty() => self.show.reveal.clear(),
+            Command::Reveal => self.offer_secrets(context),
+            Command::Choose(_) | Command::Confirm => self.answer(command, context),
+            _ if self.in_detail => _ = self.pager.command(command),
+            _ => self.tree.command(command, &shown.outline),
+        }
+    }
+
+    fn mouse(&mut self, gesture: Gesture, at: Position, _: &mut Context<'_>) {
+        let Some(shown) = &self.shown else { return };
+        match (gesture, self.detail_area.contains(at)) {
+            (Gesture::Wheel(command), true) => _ = self.pager.command(command),
+            (Gesture::Wheel(command @ (Command::Up | Command::Down)), false) => {
+                self.tree.command(command, &shown.outline)
+            }
+            (Gesture::Click, true) => self.in_detail = true,
+            (Gesture::Click, false) => {
+                self.in_detail = false;
+                if let Some(row) = self.tree.cursor.row_at(at, self.tree.rows.len()) {
+                    self.tree.cursor.index = row;
+                    self.tree.keep_choice(&shown.outline);
+                    self.tree.command(Command::Open, &shown.outline);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn filter(&mut self, query: &str) {
+        if let Some(shown) = self.shown.as_ref().filter(|_| query.is_empty() && !self.stale) {
+            self.tree.keep_choice(&shown.outline);
+        }
+        self.tree.query = query.to_owned();
+        (self.stale, self.in_detail) = (true, false);
+    }
+
+    fn selection(&self) -> Option<Selection> {
+        Some(self.shown.as_ref()?.outline.nodes[self.tree.node()?].subject.clone())
+    }
+
+    fn select(&mut self, selection: &Selection) {
+        self.tree.chosen = Some(selection.clone());
+        self.show.reveal.clear();
+        self.stale = true;
+    }
+
+    fn place(&self) -> Option<Place> {
+        let shown = self.shown.as_ref()?;
+        source::place(shown, &shown.outline.nodes[self.tree.node()?]).as_ref().map(Place::from)
+    }
+
+    /// The address from the tree; from the detail pane, what it shows. A revealed value is copied masked.
+    fn copy(&self) -> Option<String> {
+        let (shown, index) = (self.shown.as_ref()?, self.tree.node()?);
+        let node = &shown.outline.nodes[index];
+        let lines = match node.item {
+            _ if !self.in_detail => return Some(shown.outline.addresses[index].clone()),
+            _ if self.source => {
+                source::lines(shown, node).ok()?.into_iter().map(|it| it.text).collect()
+            }
+            Item::Instance(place) => text::instance(&shown.plan.instances[place], &shown.mask),
+            Item::Output(place) => shown.mask.value_lines(&shown.plan.outputs[place].after),
+            Item::Group | Item::Rest => self.page.get()?.head.clone(),
+        };
+        Some(plain_text(&lines))
+    }
+}
+
+impl PlanView {
+    fn request(&self) -> Option<Request> {
+        let (plan, node) = self.subject?;
+        Some(Request { plan, node, source: self.source, show: self.show.clone() })
+    }
+
+    fn set_facet(&mut self, facet: Facet) {
+        if let Some(shown) = self.shown.as_ref().filter(|_| facet != self.tree.facet) {
+            self.tree.keep_choice(&shown.outline);
+            (self.tree.facet, self.stale) = (facet, true);
+        }
+    }
+
+    fn toggle_reviewed(&mut self, shown: &Shown, context: &mut Context<'_>) {
+        let family = self.tree.node().map(|it| shown.outline.nodes[it].family.clone());
+        // What a filter hides has not been seen.
+        let seen: Vec<usize> =
+            family.into_iter().flatten().filter(|&it| self.tree.is_admitted(it)).collect();
+        if !self.marks.toggle(shown, &seen) {
+            context.message = Some(Line::of(Role::Warning, "There is no change here to review."));
+        }
+    }
+
+    fn next_unreviewed(&mut self, shown: &Shown, context: &mut Context<'_>) {
+        let after = self.tree.node().map_or(0, |it| it + 1);
+        let mut around = (after..shown.outline.nodes.len()).chain(0..after);
+        let (done, all) = self.marks.progress();
+        let (role, sentence) =
+            match around.find(|&it| self.marks.is_open(it) && self.tree.is_admitted(it)) {
+                Some(node) => return self.tree.choose(&shown.outline, node),
+                None if all == 0 => (Role::Muted, "There is no change to review.".to_owned()),
+                None if done == all => (Role::Create, "✓ Every change is reviewed.".to_owned()),
+                None => (Role::Warning, format!("The filter hides {} unreviewed.", all - done)),
+            };
+        context.message = Some(Line::of(role, sentence));
+    }
+
+    fn offer_facets(&mut self, shown: &Shown, context: &mut Context<'_>) {
+        let offered = Facet::offered(&shown.outline);
+        let choices = offered.iter().enumerate().map(|(index, (facet, count))| {
+            (
+                fit(&facet.name(), 16).with(Role::Muted, format!("{count:>6}")),
+                Command::Choose(index),
+            )
+        });
+        let current = offered.iter().position(|(it, _)| *it == self.tree.facet).unwrap_or(0);
+        context.overlay =
+            Some(Overlay::menu(Line::of(Role::Heading, "Show only"), choices.collect(), current));
+        self.asked = Some(Asked::Facet(offered.into_iter().map(|(facet, _)| facet).collect()));
+    }
+
+    fn offer_secrets(&mut self, context: &mut Context<'_>) {
+        let (Some(shown), Some(request)) = (&self.shown, self.request()) else { return };
+        let secrets = match self.page.get().filter(|_| self.page.key() == Some(&request)) {
+            Some(page) => page.secrets(),
+            None => Page::of(shown, &request).secrets(),
+        };
+        match secrets.as_slice() {
+            [] => {
+                let more = offers(&[(Command::ToggleUnchanged, "shows unchanged attributes")]);
+                context.message = Some(
+                    Line::of(Role::Warning, "No masked value is in the table. ").followed_by(more),
+                );
+            }
+            [only] => self.confirm(only, context),
+            several => {
+                let choices = several
+                    .iter()
+                    .enumerate()
+                    .map(|(index, (_, label))| (label.clone(), Command::Choose(index)));
+                context.overlay = Some(Overlay::menu(
+                    Line::of(Role::Heading, "Reveal which value?"),
+                    choices.collect(),
+                    0,
+                ));
+                self.asked = Some(Asked::WhichSecret(secrets));
+            }
+        }
+    }
+
+    fn confirm(&mut self, (path, label): &(Path, Line), context: &mut Context<'_>) {
+        let lines = vec![
+            Line::of(Role::Plain, "Show ")
+                .followed_by(label.clone())
+                .with(Role::Plain, " in the clear?"),
+            Line::of(Role::Muted, "It is masked again when you move on, and in what you copy."),
+        ];
+        context.overlay =
+            Some(Overlay::question(Line::of(Role::Warning, "Reveal a sensitive value"), lines));
+        self.asked = Some(Asked::Reveal(path.clone()));
+    }
+
+    fn answer(&mut self, command: Command, context: &mut Context<'_>) {
+        match (self.asked.take(), command) {
+            (Some(Asked::Facet(facets)), Command::Choose(index)) => {
+                self.set_facet(facets.get(index).copied().unwrap_or_default());
+            }
+            (Some(Asked::WhichSecret(secrets)), Command::Choose(index)) => {
+                secrets.get(index).into_iter().for_each(|secret| self.confirm(secret, context));
+            }
+            (Some(Asked::Reveal(path)), Command::Confirm) => self.show.reveal = vec![path],
+            _ => {
+                context.message =
+                    Some(Line::of(Role::Warning, "The plan has changed meanwhile. Ask again."))
+            }
+        }
+    }
+}

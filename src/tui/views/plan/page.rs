@@ -1,0 +1,182 @@
+//! What the detail pane says about one row of the tree. It is made in the background.
+
+use ratatui::layout::{Margin, Rect};
+
+use super::source::{self, SourceLine};
+use super::table::Table;
+use crate::base::source::Span;
+use crate::base::value::Path;
+use crate::planner::plan::{Action, Instance, Outcome};
+use crate::report::detail::{Detail, Show};
+use crate::report::words::plural;
+use crate::report::{Line, Mask, Role, diagnostics, steps, words};
+use crate::tui::keys::Command;
+use crate::tui::outline::Item;
+use crate::tui::view::Shown;
+use crate::tui::widgets::canvas::{Canvas, hanging, row, wrap};
+use crate::tui::widgets::screens::offers;
+use crate::tui::widgets::scroll::Pager;
+
+/// All that a page depends on.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Request {
+    pub plan: u64,
+    pub node: usize,
+    pub source: bool,
+    pub show: Show,
+}
+
+#[derive(Default)]
+pub struct Page {
+    title: Line,
+    place: Option<Span>,
+    /// Above the table, and below it.
+    pub head: Vec<Line>,
+    table: Option<Table>,
+    tail: Vec<Line>,
+    /// In place of all three.
+    source: Vec<SourceLine>,
+    caption: Line,
+}
+
+impl Page {
+    pub fn of(shown: &Shown, request: &Request) -> Self {
+        let Shown { plan, mask, outline, .. } = shown;
+        let node = &outline.nodes[request.node];
+        let body = match node.item {
+            _ if request.source => Self::of_source(source::lines(shown, node)),
+            Item::Group | Item::Rest => {
+                Self { head: members(shown, request.node), ..Self::default() }
+            }
+            Item::Instance(index) => {
+                Self::of_instance(shown, &plan.instances[index], &request.show)
+            }
+            Item::Output(index) => {
+                let detail = Detail::of_output(&plan.outputs[index], mask, &request.show);
+                Self::with_table(detail, &request.show)
+            }
+        };
+        let title = Line::of(Role::Heading, &outline.addresses[request.node]);
+        Self { title, place: source::place(shown, node), ..body }
+    }
+
+    fn of_source(found: Result<Vec<SourceLine>, &str>) -> Self {
+        let caption = offers(&[(Command::ToggleSource, "shows the values")]);
+        let mut source = match found {
+            Ok(lines) => lines,
+            Err(why) => {
+                return Self { head: vec![Line::of(Role::Muted, why)], caption, ..Self::default() };
+            }
+        };
+        let gutter = source.iter().map(|it| it.origin.width()).max().unwrap_or(0);
+        for line in &mut source {
+            line.origin = std::mem::take(&mut line.origin).padded(gutter).with(Role::Muted, " │ ");
+        }
+        Self { source, caption, ..Self::default() }
+    }
+
+    fn of_instance(shown: &Shown, instance: &Instance, show: &Show) -> Self {
+        let mask = &shown.mask;
+        let mut head = vec![fate(instance)];
+        head.extend(words::reasons(instance, mask));
+        head.extend(errors(shown, instance, mask));
+        let mut tail = words::calls(instance, true);
+        if !tail.is_empty() {
+            tail.splice(0..0, [Line::default(), Line::of(Role::Heading, "Provider calls")]);
+        }
+        Self { head, tail, ..Self::with_table(Detail::of_instance(instance, mask, show), show) }
+    }
+
+    fn with_table(detail: Detail, show: &Show) -> Self {
+        let unchanged =
+            Line::of(Role::Muted, format!("{}: ", plural(detail.unchanged, "unchanged attribute")));
+        let caption = match (detail.unchanged, show.unchanged) {
+            _ if !show.reveal.is_empty() => Line::of(Role::Warning, "A secret is on screen: ")
+                .followed_by(offers(&[(Command::Reveal, "hides it")])),
+            (0, _) => Line::default(),
+            (_, true) => unchanged.followed_by(offers(&[(Command::ToggleUnchanged, "hides")])),
+            (_, false) => unchanged.followed_by(offers(&[(Command::ToggleUnchanged, "shows")])),
+        };
+        let table = (!detail.rows.is_empty()).then(|| Table::new(detail));
+        Self { table, caption, ..Self::default() }
+    }
+
+    /// The rows that hide something, with their labels.
+    pub fn secrets(&self) -> Vec<(Path, Line)> {
+        let rows = self.table.iter().flat_map(|it| &it.detail.rows);
+        rows.filter(|it| it.masked).map(|it| (it.path.clone(), it.label.clone())).collect()
+    }
+
+    pub fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, pager: &mut Pager, focused: bool) {
+        let inner = canvas.detail_pane(area, &self.title, focused);
+        canvas.caption(area, &self.caption);
+        let place = self.place.as_ref().map(|it| Line::of(Role::Muted, it.to_string()));
+        if let Some(place) =
+            place.filter(|it| self.caption.width() + it.width() + 7 <= area.width.into())
+        {
+            canvas.caption_right(area, &place);
+        }
+        if !self.source.is_empty() {
+            return pager.draw(canvas, inner, self.source.len(), |index, width| {
+                hanging(&self.source[index].origin, &self.source[index].text, width)
+            });
+        }
+        let head = self.head.len();
+        // The heading and the rows.
+        let table = self.table.as_ref().map_or(0, |it| it.detail.rows.len() + 1);
+        pager.draw(canvas, inner, head + table + self.tail.len(), |entry, width| {
+            match (entry.checked_sub(head), &self.table) {
+                (None, _) => wrap(&self.head[entry], width),
+                (Some(0), Some(it)) => {
+                    let gap = (head > 0 && inner.height > 12).then(Line::default);
+                    [gap, Some(it.heading(width)), it.losses(width)].into_iter().flatten().collect()
+                }
+                (Some(index), Some(it)) if index < table => it.row(index - 1, width),
+                (Some(index), _) => wrap(&self.tail[index - table], width),
+            }
+        });
+        // The heading stays in sight for as long as the rows do.
+        if let Some(it) =
+            self.table.as_ref().filter(|_| (head + 1..head + table).contains(&pager.first()))
+        {
+            let top = row(inner, 0).inner(Margin::new(1, 0));
+            canvas.clear(top);
+            canvas.line(top, &it.heading(top.width.into()));
+        }
+    }
+}
+
+/// The action, and the flags that the instance ran with.
+fn fate(instance: &Instance) -> Line {
+    let action = match (instance.outcome, &instance.change, &instance.planned) {
+        (Outcome::Done, _, None) if instance.action() == Action::NoOp => {
+            Line::of(Role::Plain, "not in planned state")
+        }
+        (Outcome::Done, change, _) => words::action_line(change.as_ref().map(|it| it.action)),
+        _ => Line::of(Role::Muted, "not planned"),
+    };
+    Line::joined([action].into_iter().chain(instance.flags.map(steps::flag_values)), "  ")
+}
+
+fn errors(shown: &Shown, instance: &Instance, mask: &Mask) -> Vec<Line> {
+    let address = instance.address.to_string();
+    let own = shown.plan.diagnostics.iter().filter(|it| it.address.as_ref() == Some(&address));
+    let lines = own.map(|it| [Line::default()].into_iter().chain(diagnostics::lines(it, mask)));
+    lines.flatten().collect()
+}
+
+/// A module's or resource's counts, and what in it has news.
+fn members(shown: &Shown, group: usize) -> Vec<Line> {
+    let outline = &shown.outline;
+    let node = &outline.nodes[group];
+    let mut lines = vec![node.counts.line(), Line::default()];
+    for member in node.family.clone().filter(|&it| outline.nodes[it].needs_review()) {
+        let (address, node) = (&outline.addresses[member], &outline.nodes[member]);
+        let inside = address.strip_prefix(&outline.addresses[group]).unwrap_or(address);
+        let line =
+            Line::of(words::action_role(node.action), format!("{} ", words::glyph(node.action)))
+                .with(Role::Plain, format!("{}  ", inside.trim_start_matches('.')));
+        lines.push(line.followed_by(words::badge_line(&node.badges)));
+    }
+    lines
+}

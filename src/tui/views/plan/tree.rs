@@ -1,0 +1,146 @@
+//! Which rows of an outline are on screen, and which is selected.
+
+use std::collections::HashMap;
+
+use super::facet::Facet;
+use crate::tui::keys::Command;
+use crate::tui::outline::{Item, Outline, Weight};
+use crate::tui::selection::Selection;
+use crate::tui::widgets::filter::Filter;
+use crate::tui::widgets::scroll::Cursor;
+
+#[derive(Default)]
+pub struct Tree {
+    /// The visible nodes, in order.
+    pub rows: Vec<usize>,
+    pub cursor: Cursor,
+    pub query: String,
+    pub facet: Facet,
+    pub filter: Option<Filter>,
+    /// What the user chose. It outlives a plan or filter that lacks it, so the cursor returns when it does.
+    pub chosen: Option<Selection>,
+    /// By node: whether the filters let it through, and whether it is unfolded.
+    admitted: Vec<bool>,
+    open: Vec<bool>,
+    /// Folds that the user made, which outlive the plan.
+    folds: HashMap<Selection, bool>,
+    all_open: Option<bool>,
+}
+
+impl Tree {
+    pub fn node(&self) -> Option<usize> {
+        self.rows.get(self.cursor.index).copied()
+    }
+
+    pub fn is_open(&self, node: usize) -> bool {
+        self.open[node]
+    }
+
+    pub fn is_admitted(&self, node: usize) -> bool {
+        self.admitted[node]
+    }
+
+    pub fn is_filtered(&self) -> bool {
+        !self.query.trim().is_empty() || self.facet != Facet::Everything
+    }
+
+    /// For a new plan, filter or choice.
+    pub fn rebuild(&mut self, outline: &Outline) {
+        self.admit(outline);
+        // A filter opens all that it finds; otherwise only what has news is open.
+        let all_open = if self.is_filtered() { Some(true) } else { self.all_open };
+        let by_default =
+            outline.nodes.iter().map(|it| all_open.unwrap_or(it.weight != Weight::Quiet));
+        self.open = by_default.collect();
+        if !self.is_filtered() {
+            for (subject, &open) in &self.folds {
+                outline.find(subject).into_iter().for_each(|node| self.open[node] = open);
+            }
+        }
+        let chosen = self.chosen.as_ref().and_then(|it| outline.nearest(it));
+        let first_leaf = || {
+            (0..outline.nodes.len()).find(|&it| self.admitted[it] && !outline.nodes[it].is_group())
+        };
+        let has_news = outline.nodes.first().is_some_and(|it| it.weight != Weight::Quiet);
+        let start = || first_leaf().filter(|_| has_news || self.is_filtered());
+        match chosen.filter(|&it| self.admitted[it]).or_else(start) {
+            Some(node) => self.show(outline, node),
+            None => self.list(outline, 0),
+        }
+    }
+
+    fn admit(&mut self, outline: &Outline) {
+        let found =
+            (!self.query.trim().is_empty()).then(|| Filter::apply(&self.query, &outline.addresses));
+        self.admitted = vec![false; outline.nodes.len()];
+        for (index, node) in outline.nodes.iter().enumerate().rev() {
+            let matches = found.as_ref().is_none_or(|(_, matches)| matches[index]);
+            self.admitted[index] |= !node.is_group() && matches && self.facet.admits(node);
+            if let Some(parent) = node.parent.filter(|_| self.admitted[index]) {
+                self.admitted[parent] = true;
+            }
+        }
+        self.filter = found.map(|(filter, _)| filter);
+    }
+
+    /// Unfolds down to a node and puts the cursor on it.
+    fn show(&mut self, outline: &Outline, node: usize) {
+        outline.ancestors(node).for_each(|it| self.open[it] = true);
+        self.list(outline, node);
+    }
+
+    /// Lists the visible nodes, with the cursor on `selected` or the fold that hides it.
+    fn list(&mut self, outline: &Outline, selected: usize) {
+        self.rows.clear();
+        let mut next = 0;
+        while let Some(node) = outline.nodes.get(next) {
+            self.rows.extend(self.admitted[next].then_some(next));
+            next = if self.admitted[next] && self.open[next] { next + 1 } else { node.family.end };
+        }
+        self.cursor.index = self.rows.partition_point(|&it| it <= selected).saturating_sub(1);
+    }
+
+    pub fn choose(&mut self, outline: &Outline, node: usize) {
+        self.show(outline, node);
+        self.keep_choice(outline);
+    }
+
+    /// Makes the row under the cursor the one to come back to.
+    pub fn keep_choice(&mut self, outline: &Outline) {
+        if let Some(node) = self.node() {
+            self.chosen = Some(outline.nodes[node].subject.clone());
+        }
+    }
+
+    pub fn command(&mut self, command: Command, outline: &Outline) {
+        let Some(index) = self.node() else { return };
+        let node = &outline.nodes[index];
+        match command {
+            Command::Open if node.is_group() => self.fold(outline, index, !self.open[index]),
+            Command::Left if node.is_group() && self.open[index] => {
+                self.fold(outline, index, false)
+            }
+            Command::Left => self.list(outline, node.parent.unwrap_or(index)),
+            Command::Right if !self.open[index] => self.fold(outline, index, true),
+            Command::Right => _ = self.cursor.command(Command::Down, self.rows.len()),
+            Command::FoldAll | Command::UnfoldAll => {
+                let open = command == Command::UnfoldAll;
+                self.folds.clear();
+                self.all_open = Some(open);
+                self.open.fill(open);
+                self.list(outline, index);
+            }
+            _ if self.cursor.command(command, self.rows.len()) => {}
+            _ => return,
+        }
+        self.keep_choice(outline);
+    }
+
+    fn fold(&mut self, outline: &Outline, node: usize, open: bool) {
+        self.open[node] = open;
+        if outline.nodes[node].item == Item::Group {
+            self.folds.insert(outline.nodes[node].subject.clone(), open);
+        }
+        self.list(outline, node);
+    }
+}

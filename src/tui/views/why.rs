@@ -1,0 +1,285 @@
+//! The Why view: what a plan hides and what causes its changes, with the evidence and the fix.
+
+pub mod inquiry;
+
+use std::time::Duration;
+
+use ratatui::layout::{Position, Rect};
+
+use self::inquiry::{Answer, Inquiry};
+use crate::base::address::Target;
+use crate::base::value::Path;
+use crate::planner::explain::{Ask, Finding, Focus, Place};
+use crate::report::compare::Subject;
+use crate::report::words::plural;
+use crate::report::{Line, Role, why};
+use crate::tui::app::PROGRESS_INTERVAL;
+use crate::tui::keys::{Command, Scope};
+use crate::tui::selection::Selection;
+use crate::tui::view::{Context, Gesture, View};
+use crate::tui::widgets::canvas::{Canvas, below, cells, clip_middle, plain_text, row};
+use crate::tui::widgets::filter::Filter;
+use crate::tui::widgets::screens::{self, offers};
+use crate::tui::widgets::scroll::{Cursor, Pager};
+
+/// The least that the findings need beside the detail pane: each has a cause, an address and an attribute.
+const LIST_CELLS: u16 = 76;
+/// The width at which prose is wrapped for the clipboard.
+const COPIED_WIDTH: usize = 100;
+
+#[derive(Default)]
+pub struct WhyView {
+    inquiry: Inquiry,
+    /// What the question is about, and its masked name. `None` is the whole plan.
+    focus: Option<(Selection, Line)>,
+    /// The plans and focuses that the user asked to probe. Nothing else is ever probed.
+    probed: Vec<(u64, Option<Focus>)>,
+    is_probing: bool,
+    /// The findings that the filter lets through. One more row follows them, for what was checked.
+    rows: Vec<usize>,
+    /// Whether `rows` lags behind the answer, the filter or the choice.
+    stale: bool,
+    cursor: Cursor,
+    chosen: Option<Selection>,
+    /// The label under the cursor, since an object may have several findings.
+    chosen_label: Option<String>,
+    query: String,
+    /// The lines of the detail pane, by row and width.
+    page: Option<((usize, u16), Vec<Line>)>,
+    pager: Pager,
+    in_detail: bool,
+    detail_area: Rect,
+}
+
+impl View for WhyView {
+    fn scope(&self) -> Scope {
+        Scope::Why
+    }
+
+    fn sync(&mut self, context: &mut Context<'_>) {
+        let focus = self.asked_focus();
+        let covers = |(plan, probed): &(u64, Option<Focus>)| {
+            *plan == context.shown.id && (probed.is_none() || *probed == focus)
+        };
+        let probe = self.probed.iter().any(covers);
+        self.stale |= self.inquiry.want(Ask { focus, probe, ..Ask::default() }, context);
+        self.is_probing = probe && self.inquiry.progress().is_some();
+        if std::mem::take(&mut self.stale) {
+            self.list();
+        }
+    }
+
+    fn draw(&mut self, canvas: &mut Canvas<'_>, area: Rect) {
+        let about = self.focus.as_ref().map(|(_, name)| name.clone());
+        let title = Line::joined([Line::of(Role::Heading, "Why")].into_iter().chain(about), " ");
+        let Some(answer) = self.inquiry.answer() else {
+            let inner = canvas.pane(area, &title, true);
+            let progress = self.inquiry.progress().unwrap_or_default();
+            return screens::waiting(canvas, inner, "Looking for causes", &progress);
+        };
+        let count = self.rows.len() + 1;
+        let [list, detail] = screens::split(area, LIST_CELLS, cells(count + 3), self.in_detail);
+        let inner = canvas.pane(list, &title, !self.in_detail);
+        canvas.caption(list, &self.caption());
+        canvas.line(row(inner, 0), &answer.summary.clone().indented(2));
+        let inner = below(inner, 1);
+        let window = self.cursor.window(inner, count);
+        canvas.scrollbar(inner, window.start, count);
+        for (area, place) in inner.rows().zip(window) {
+            let is_current = place == self.cursor.index;
+            let rest =
+                canvas.line(area, &Line::of(Role::Accent, if is_current { "▶ " } else { "  " }));
+            canvas.line(
+                rest,
+                &clip_middle(
+                    &self.label(answer, place, answer.cause_width),
+                    rest.width.saturating_sub(1).into(),
+                ),
+            );
+            if is_current {
+                canvas.highlight(area, !self.in_detail);
+            }
+        }
+
+        self.detail_area = detail;
+        let title = self.label(answer, self.cursor.index, 0);
+        let inner = canvas.detail_pane(detail, &title, self.in_detail);
+        if self.finding().is_some_and(|it| it.snippet.is_some()) {
+            canvas.caption(detail, &offers(&[(Command::Copy, "copies the fix")]));
+        }
+        let key = (self.cursor.index, inner.width);
+        let kept = self.page.take().filter(|(it, _)| *it == key);
+        let (_, lines) =
+            kept.unwrap_or_else(|| (key, self.body(answer, inner.width.saturating_sub(2).into())));
+        self.pager.draw_text(canvas, inner, &lines);
+        self.page = Some((key, lines));
+    }
+
+    fn command(&mut self, command: Command, context: &mut Context<'_>) {
+        match command {
+            Command::Back if self.is_probing => {
+                self.probed.clear();
+                context.message = Some(Line::of(Role::Warning, "Probing is cancelled."));
+            }
+            Command::Back | Command::Left if self.in_detail => self.in_detail = false,
+            Command::Back => (self.focus, self.stale) = (None, true),
+            Command::NextPane => self.in_detail = !self.in_detail,
+            Command::Right => self.in_detail = true,
+            Command::Explain => {
+                let name = |it: &Selection| context.shown.mask.address(Role::Accent, it);
+                self.focus = self.selection().map(|it| (it.clone(), name(&it)));
+                (self.stale, self.in_detail) = (true, false);
+            }
+            Command::Probe => self.probed.push((context.shown.id, self.asked_focus())),
+            Command::Open => match self.finding().and_then(|it| it.object.clone()) {
+                Some(object) => {
+                    self.chosen = Some(Selection::Object(object));
+                    context.next = Some(Command::Show(Scope::Plan));
+                }
+                None => self.in_detail = !self.in_detail,
+            },
+            _ if self.in_detail => _ = self.pager.command(command),
+            _ => self.move_cursor(command),
+        }
+    }
+
+    fn mouse(&mut self, gesture: Gesture, at: Position, _: &mut Context<'_>) {
+        match (gesture, self.detail_area.contains(at)) {
+            (Gesture::Wheel(command), true) => _ = self.pager.command(command),
+            (Gesture::Wheel(command), false) => self.move_cursor(command),
+            (Gesture::Click, in_detail) => {
+                self.in_detail = in_detail;
+                if let Some(row) = self.cursor.row_at(at, self.rows.len() + 1) {
+                    self.cursor.index = row;
+                    self.keep_choice();
+                }
+            }
+            (Gesture::Drag, _) => {}
+        }
+    }
+
+    fn filter(&mut self, query: &str) {
+        self.query = query.to_owned();
+        (self.stale, self.in_detail) = (true, false);
+    }
+
+    fn selection(&self) -> Option<Selection> {
+        self.chosen.clone()
+    }
+
+    fn select(&mut self, selection: &Selection) {
+        if self.chosen.replace(selection.clone()).as_ref() != Some(selection) {
+            (self.focus, self.chosen_label, self.stale) = (None, None, true);
+        }
+    }
+
+    fn place(&self) -> Option<Place> {
+        self.finding()?.source.clone()
+    }
+
+    /// The fix, if there is one to paste, and otherwise all of the detail pane.
+    fn copy(&self) -> Option<String> {
+        let answer = self.inquiry.answer()?;
+        Some(plain_text(&match self.finding().filter(|it| it.snippet.is_some()) {
+            Some(finding) => why::snippet(finding, &answer.mask),
+            None => {
+                [vec![self.label(answer, self.cursor.index, 0)], self.body(answer, COPIED_WIDTH)]
+                    .concat()
+            }
+        }))
+    }
+
+    fn tick(&self) -> Option<Duration> {
+        self.inquiry.progress().map(|_| PROGRESS_INTERVAL)
+    }
+}
+
+impl WhyView {
+    fn asked_focus(&self) -> Option<Focus> {
+        Some(match self.focus.as_ref()?.0.clone() {
+            Selection::Module(module) => Focus::Objects(Target::Module(module), Path::default()),
+            Selection::Resource(resource) => {
+                Focus::Objects(Target::Resource(resource), Path::default())
+            }
+            Selection::Object(object) => object.instance.into(),
+            Selection::Output(name) => Focus::Output(name),
+        })
+    }
+
+    fn list(&mut self) {
+        (self.page, self.pager) = (None, Pager::default());
+        let Some(Answer { labels, explanation, .. }) = self.inquiry.answer() else {
+            return self.rows.clear();
+        };
+        let matches = Filter::apply(&self.query, labels).1;
+        self.rows = (0..labels.len()).filter(|&it| matches[it]).collect();
+        let is_chosen = |&row: &usize| {
+            let object = explanation.findings[row].object.clone().map(Subject::Object);
+            self.chosen.as_ref().zip(object).is_some_and(|(chosen, object)| chosen.holds(&object))
+        };
+        let same =
+            self.rows.iter().position(|&row| Some(&labels[row]) == self.chosen_label.as_ref());
+        self.cursor.index = same.or_else(|| self.rows.iter().position(is_chosen)).unwrap_or(0);
+    }
+
+    fn move_cursor(&mut self, command: Command) {
+        if self.cursor.command(command, self.rows.len() + 1) {
+            self.keep_choice();
+        }
+    }
+
+    fn keep_choice(&mut self) {
+        let label = self.inquiry.answer().zip(self.rows.get(self.cursor.index));
+        self.chosen_label = label.and_then(|(answer, &row)| answer.labels.get(row).cloned());
+        self.chosen = self
+            .finding()
+            .and_then(|it| it.object.clone())
+            .map(Selection::Object)
+            .or(self.chosen.take());
+        self.pager = Pager::default();
+    }
+
+    fn finding(&self) -> Option<&Finding> {
+        self.inquiry.answer()?.explanation.findings.get(*self.rows.get(self.cursor.index)?)
+    }
+
+    fn label(
+        &self,
+        Answer { explanation, mask, .. }: &Answer,
+        place: usize,
+        column: usize,
+    ) -> Line {
+        match (
+            self.rows.get(place).and_then(|&row| explanation.findings.get(row)),
+            explanation.warnings.len(),
+        ) {
+            (Some(finding), _) => why::aligned_label(finding, mask, column),
+            (None, 0) => Line::of(Role::Muted, "What was checked, and what was not"),
+            (None, count) => Line::of(
+                Role::Warning,
+                format!("! {}, and what was checked", plural(count, "warning")),
+            ),
+        }
+    }
+
+    fn body(&self, Answer { explanation, mask, .. }: &Answer, width: usize) -> Vec<Line> {
+        match self.finding() {
+            Some(finding) => why::body(finding, mask, width),
+            None => why::footer(explanation, mask, width),
+        }
+    }
+
+    fn caption(&self) -> Line {
+        let Some(progress) = self.inquiry.progress() else {
+            return match self.focus {
+                Some(_) => offers(&[(Command::Back, "shows the whole plan")]),
+                None => Line::default(),
+            };
+        };
+        let cancel = self.is_probing.then(|| offers(&[(Command::Back, "cancels")]));
+        Line::joined(
+            [Line::of(Role::Warning, screens::progress_text(&progress))].into_iter().chain(cancel),
+            " · ",
+        )
+    }
+}

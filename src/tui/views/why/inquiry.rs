@@ -1,0 +1,76 @@
+//! One question about one plan, answered in the background.
+
+use std::sync::Arc;
+
+use crate::planner::explain::{Ask, Explanation};
+use crate::planner::plan::{Progress, Snapshot};
+use crate::report::{Line, Mask, why};
+use crate::tui::view::Context;
+use crate::tui::work::{Derived, blocking};
+
+#[derive(Default)]
+pub struct Inquiry {
+    /// By the plan's id and the question.
+    answer: Derived<(u64, Ask), Answer>,
+    wanted: Option<(u64, Ask)>,
+    progress: Arc<Progress>,
+}
+
+pub struct Answer {
+    pub explanation: Explanation,
+    pub mask: Mask,
+    pub summary: Line,
+    /// The masked label of each finding, for the filter.
+    pub labels: Vec<String>,
+    /// Of the longest cause's name.
+    pub cause_width: usize,
+}
+
+impl Inquiry {
+    /// Asks about the plan on screen, and gives up any earlier question. Gives whether an answer arrived.
+    pub fn want(&mut self, ask: Ask, context: &mut Context<'_>) -> bool {
+        let (shown, source) = (context.shown.clone(), context.plans.source());
+        let key = (shown.id, ask.clone());
+        if self.wanted.replace(key.clone()).as_ref() != Some(&key) {
+            self.progress = Arc::default();
+        }
+        let progress = self.progress.clone();
+        self.answer.want_async(key, context.effects, async move {
+            let explanation = source.why(&shown.plan, &ask, &progress).await;
+            blocking(move || {
+                let mask = why::mask(&shown.plan, &explanation);
+                let labels = explanation
+                    .findings
+                    .iter()
+                    .map(|it| why::label(it, &mask).to_string())
+                    .collect();
+                let cause_width =
+                    explanation.findings.iter().map(|it| it.cause.name().len()).max().unwrap_or(0);
+                Answer {
+                    summary: why::summary(&explanation),
+                    labels,
+                    cause_width,
+                    mask,
+                    explanation,
+                }
+            })
+            .await
+        })
+    }
+
+    pub fn cancel(&mut self) {
+        self.wanted = None;
+        self.answer.cancel();
+    }
+
+    /// The last answer about the same objects, which stays while the plan is made again or probes run.
+    pub fn answer(&self) -> Option<&Answer> {
+        let ((_, answered), (_, wanted)) = (self.answer.key()?, self.wanted.as_ref()?);
+        self.answer.get().filter(|_| answered.focus == wanted.focus)
+    }
+
+    /// How far it has come, while the answer is being sought.
+    pub fn progress(&self) -> Option<Snapshot> {
+        self.answer.is_pending().then(|| self.progress.snapshot())
+    }
+}

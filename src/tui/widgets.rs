@@ -1,0 +1,7 @@
+//! What the views draw with. A widget knows no view.
+
+pub mod canvas;
+pub mod filter;
+pub mod overlay;
+pub mod screens;
+pub mod scroll;
