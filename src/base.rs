@@ -8,4 +8,5 @@ pub mod host;
 pub mod limits;
 pub mod schema;
 pub mod source;
+pub mod text;
 pub mod value;

@@ -26,10 +26,10 @@ pub use recent::Recent;
 pub use reference::{PathKind, Reference, Referent};
 pub use uses::Uses;
 
-use crate::base::address::Quoted;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::host::Host;
 use crate::base::schema;
+use crate::base::text::Quoted;
 use crate::base::value::{Name, Value};
 use crate::lang::syntax::Expr;
 use evaluator::Evaluator;

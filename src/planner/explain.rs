@@ -23,7 +23,7 @@ pub use ask::{Ask, Focus, Observation};
 pub use finding::{Cause, Confidence, Explanation, Fact, Finding, Place};
 
 use crate::base::address::ProviderSource;
-use crate::base::diagnostic::plural;
+use crate::base::text::plural;
 use crate::lang::config::{CoreVersion, ResourceBlock};
 use crate::planner::plan::{self, Goal, Instance, Mode, Options, Outcome, Plan, Progress};
 use crate::provider::{Providers, is_not_recorded};

@@ -8,7 +8,7 @@ pub use counts::Counts;
 
 use super::{Line, Mask, Role, hcl};
 use crate::base::address::{ObjectAddress, ResourceMode};
-pub use crate::base::diagnostic::plural;
+pub use crate::base::text::plural;
 use crate::planner::plan::{
     Action, Call, CallStatus, Cause, CheckStatus, Goal, Instance, InstanceKind, Outcome,
     OutputChange, Plan, Reason,

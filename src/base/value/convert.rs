@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use super::unify::{converts, unify};
 use super::{Fields, Kind, Number, ObjectType, PathError, Refinement, Step, Type, Value};
-use crate::base::address::Quoted;
+use crate::base::text::Quoted;
 
 /// Terraform's implicit conversion, those that can fail included. Marks are kept.
 /// An error never quotes the value, and its path stops at a marked part.

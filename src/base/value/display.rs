@@ -1,7 +1,7 @@
 use std::fmt;
 
 use super::{Kind, Value};
-use crate::base::address::Quoted;
+use crate::base::text::Quoted;
 
 /// A one-line HCL literal, for messages. It never shows a part that is sensitive or ephemeral.
 impl fmt::Display for Value {

@@ -3,8 +3,8 @@
 use serde_json::{Map, Value as Json, json};
 
 use super::{Fields, Kind, Name, Number, ObjectType, PathError, Step, Type, Value, convert};
-use crate::base::address::Quoted;
 use crate::base::limits;
+use crate::base::text::Quoted;
 
 type Result<T> = std::result::Result<T, PathError>;
 

@@ -1,7 +1,7 @@
 use std::fmt;
 
 use super::{Name, Value};
-use crate::base::address::Quoted;
+use crate::base::text::Quoted;
 
 /// The way to a part of a value: `tags["Owner"]`, `ingress[0].port`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]

@@ -2,7 +2,7 @@ use std::fmt::Write;
 use std::sync::Arc;
 
 use super::{Kind, Marks, Number, Type, Value};
-use crate::base::address::is_printable;
+use crate::base::text::is_printable;
 
 impl Value {
     /// Drops repeats, puts the items in Terraform's order, and lifts their marks to the set.

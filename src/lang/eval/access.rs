@@ -3,10 +3,10 @@
 use super::evaluator::Evaluator;
 use super::reference::Chain;
 use super::{Recent, suggest, variables_not_allowed};
-use crate::base::address::Quoted;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::host::Flavor;
 use crate::base::source::Span;
+use crate::base::text::Quoted;
 use crate::base::value::{Fields, Kind, Name, Refinement, Type, Value, convert};
 use crate::lang::syntax::{Expr, ExprKind};
 

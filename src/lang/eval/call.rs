@@ -5,10 +5,10 @@ use super::evaluator::Evaluator;
 use super::functions::{self, BEYOND_LIMIT, Fault, FunctionError};
 use super::reference::Chain;
 use super::{Recent, TypeConstraint, functions_not_allowed, suggest};
-use crate::base::address::Quoted;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::host::Flavor;
 use crate::base::source::Span;
+use crate::base::text::Quoted;
 use crate::base::value::{Kind, Type, Value};
 use crate::lang::syntax::{Call, Expr, ExprKind};
 

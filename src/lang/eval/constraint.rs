@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::reference::unquoted;
 use super::{constant, suggest};
-use crate::base::address::Quoted;
 use crate::base::diagnostic::Diagnostic;
+use crate::base::text::Quoted;
 use crate::base::value::{Kind, Name, ObjectType, PathError, Step, Type, Value, convert};
 use crate::lang::syntax::{Call, Expr, ExprKind};
 

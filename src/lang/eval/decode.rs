@@ -11,11 +11,11 @@ pub(super) use layout::Layout;
 use super::evaluator::{Evaluator, withhold};
 use super::loops::{entries, iteration_fault};
 use super::{Scope, suggest};
-use crate::base::address::Quoted;
 use crate::base::diagnostic::{Diagnostic, Diagnostics};
 use crate::base::limits;
 use crate::base::schema::{self, NestedBlock, Nesting};
 use crate::base::source::{Span, Spanned};
+use crate::base::text::Quoted;
 use crate::base::value::{Marks, Name, Type, Value, convert};
 use crate::lang::syntax::{Attribute, Block, Body, Expr};
 

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use super::access::noun;
 use super::evaluator::{Evaluator, withhold};
-use crate::base::address::Quoted;
 use crate::base::diagnostic::Diagnostic;
+use crate::base::text::Quoted;
 use crate::base::value::{Kind, Marks, Name, Step, Type, Value};
 use crate::lang::syntax::{Expr, For};
 

@@ -2,10 +2,11 @@ use std::borrow::Cow;
 use std::fmt;
 
 use super::suggest;
-use crate::base::address::{Quoted, Resource, ResourceMode};
+use crate::base::address::{Resource, ResourceMode};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::host::Flavor;
 use crate::base::source::{SourceFile, Span};
+use crate::base::text::Quoted;
 use crate::base::value::{Kind, Name, Path, Step};
 use crate::lang::syntax::{self, Expr, ExprKind};
 

@@ -5,10 +5,10 @@ use std::fmt::Display;
 
 use super::parts::{differing, first_name, is_unset, secrecy, some_of};
 use super::{Case, Cause, Explanation, Fact, Finding};
-use crate::base::address::{InstanceKey, ModuleAddress, Name, ObjectAddress, Quoted, Resource};
-use crate::base::diagnostic::plural;
+use crate::base::address::{InstanceKey, ModuleAddress, Name, ObjectAddress, Resource};
 use crate::base::equivalence::fingerprint;
 use crate::base::source::Span;
+use crate::base::text::{Quoted, plural};
 use crate::base::value::{Path, Type, Value, convert};
 use crate::planner::plan::{Action, Instance, Plan};
 

@@ -6,11 +6,9 @@ use std::fmt::Display;
 use super::parts::{shell_word, some_of};
 use super::probe::{Probe, Unanswered};
 use super::{Case, Cause, Explanation, Fact, Finding, Focus};
-use crate::base::address::{
-    InstanceAddress, InstanceKey, ProviderAddress, Quoted, ResourceMode, Target,
-};
-use crate::base::diagnostic::plural;
+use crate::base::address::{InstanceAddress, InstanceKey, ProviderAddress, ResourceMode, Target};
 use crate::base::equivalence::is_blank;
+use crate::base::text::{Quoted, plural};
 use crate::base::value::Value;
 use crate::lang::config::Removed;
 use crate::planner::graph::NodeKind;

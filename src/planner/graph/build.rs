@@ -11,11 +11,12 @@ use super::{
     Binding, Blueprint, Catalog, Edge, Graph, Link, Node, NodeId, NodeKey, NodeKind, Part, order,
 };
 use crate::base::address::{
-    ModulePath, Name, ProviderAddress, Quoted, Resource, ResourceMode, ResourcePath,
+    ModulePath, Name, ProviderAddress, Resource, ResourceMode, ResourcePath,
 };
 use crate::base::diagnostic::{Diagnostic, Diagnostics};
 use crate::base::host::Flavor;
 use crate::base::source::Span;
+use crate::base::text::Quoted;
 use crate::lang::config::{Condition, Config, Import, ImportBy, ResourceBlock};
 use crate::lang::eval::{Constants, Reference, Referent, Uses, decode, suggest};
 use crate::lang::syntax::Expr;

@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use super::providers::source_of;
 use super::{Catalog, NodeKey, NodeKind};
-use crate::base::address::{Quoted, Resource, ResourceMode};
+use crate::base::address::{Resource, ResourceMode};
 use crate::base::diagnostic::Diagnostic;
+use crate::base::text::Quoted;
 use crate::base::value::{Name, Step, Type};
 use crate::lang::config::{Config, Repetition};
 use crate::lang::eval::{Reference, Referent, suggest};

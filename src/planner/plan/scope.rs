@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use super::repeat::{Each, gather};
 use super::walk::{Stage, Walk};
-use crate::base::address::{ModuleAddress, Name, Quoted};
+use crate::base::address::{ModuleAddress, Name};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::host::Host;
+use crate::base::text::Quoted;
 use crate::base::value::{Marks, Type, Value};
 use crate::lang::config::{Config, Repetition};
 use crate::lang::eval::{PathKind, ProviderFunction, Recent, Reference, Referent, Scope};

@@ -11,8 +11,8 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
-use crate::base::address::Quoted;
 use crate::base::source::{SourceFile, Span};
+use crate::base::text::Quoted;
 
 const AS_WORD: usize = 4;
 const ANYWHERE: usize = 8;

@@ -1,7 +1,7 @@
 //! Values as masked HCL literals.
 
 use super::{HIDDEN, Mask, pieces};
-use crate::base::address::Quoted;
+use crate::base::text::Quoted;
 use crate::base::value::{Kind, Name, Value};
 use crate::report::{Line, Role};
 

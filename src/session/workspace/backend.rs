@@ -8,10 +8,10 @@ use serde::Deserialize;
 use serde_json::Value as Json;
 
 use super::{DEFAULT_WORKSPACE, Settings, Tool};
-use crate::base::address::Quoted;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::document;
 use crate::base::host::{Disk, Files, Flavor};
+use crate::base::text::Quoted;
 use crate::lang::config::{Backend, Module};
 use crate::lang::eval;
 use crate::lang::syntax::Expected;

@@ -2,8 +2,8 @@ use std::fmt::Display;
 
 use super::Result;
 use super::error::{FunctionError, bad_argument, failure};
-use crate::base::address::Quoted;
 use crate::base::host::Host;
+use crate::base::text::Quoted;
 use crate::base::value::{Fields, Kind, Marks, Number, Type, Value};
 use crate::lang::eval::Scope;
 use crate::lang::eval::access::noun;

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use crate::base::address::{ModuleAddress, Quoted, Resource, ResourceMode, ResourcePath};
+use crate::base::address::{ModuleAddress, Resource, ResourceMode, ResourcePath};
 use crate::base::source::Span;
+use crate::base::text::Quoted;
 use crate::lang::config::{Config, ModuleCall, Output, Repetition, ResourceBlock, Setting};
 use crate::lang::eval::Reference;
 use crate::report::{Line, Mask, Role, hcl};

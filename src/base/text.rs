@@ -1,0 +1,40 @@
+//! Text as Terraform spells it in addresses, values and messages.
+
+use std::fmt::{self, Write};
+
+/// Prints text as an HCL string literal that reads back as the same text.
+pub struct Quoted<'a>(pub &'a str);
+
+impl fmt::Display for Quoted<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_char('"')?;
+        let mut chars = self.0.chars().peekable();
+        while let Some(c) = chars.next() {
+            match c {
+                '\n' => f.write_str("\\n")?,
+                '\r' => f.write_str("\\r")?,
+                '\t' => f.write_str("\\t")?,
+                '"' | '\\' => write!(f, "\\{c}")?,
+                '$' | '%' if chars.peek() == Some(&'{') => write!(f, "{c}{c}")?,
+                _ if is_printable(c) => f.write_char(c)?,
+                _ if u32::from(c) <= 0xffff => write!(f, "\\u{:04x}", u32::from(c))?,
+                _ => write!(f, "\\U{:08x}", u32::from(c))?,
+            }
+        }
+        f.write_char('"')
+    }
+}
+
+/// Letters, marks, numbers, punctuation, symbols and the plain space: what Terraform leaves unescaped.
+pub fn is_printable(c: char) -> bool {
+    if c.is_ascii() {
+        return !c.is_ascii_control();
+    }
+    // Past its first character, `escape_debug` escapes just the other Unicode categories.
+    String::from_iter(['a', c]).escape_debug().count() == 2
+}
+
+/// `1 object`, `2 objects`.
+pub fn plural(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
