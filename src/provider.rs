@@ -1,12 +1,12 @@
 //! Asks providers questions and remembers their answers. There is no question that changes anything.
 
 mod built_in;
+mod cache;
 mod fingerprint;
 mod handle;
-mod memory;
 pub mod msgpack;
 mod plugin;
-mod question;
+mod request;
 mod runner;
 mod snapshot;
 mod stored;
@@ -19,9 +19,9 @@ use std::time::SystemTime;
 use async_trait::async_trait;
 use parking_lot::Mutex;
 
-pub use handle::{Handle, Reply};
+pub use handle::{CallResult, Handle};
 pub use plugin::{Installation, Locked, Plugins, end_all_plugins, platform, wire};
-pub use question::{Answer, ImportKey, Listed, Object, Query, Question};
+pub use request::{ImportKey, Listed, Object, Operation, Request, Response};
 pub use snapshot::Snapshot;
 pub use table::SchemaTable;
 
@@ -30,8 +30,8 @@ use crate::base::diagnostic::{Diagnostic, Diagnostics};
 use crate::base::schema::Schemas;
 use crate::base::value::Value;
 use built_in::BuiltIn;
+use cache::Cache;
 use fingerprint::Fingerprint;
-use memory::Memory;
 use runner::{Configured, Runner, Tasks};
 
 /// One running provider: a plugin process, the built-in one, or a test's.
@@ -40,7 +40,7 @@ pub trait Provider: Send + Sync {
     /// Called at most once, and before any question that needs settings.
     async fn configure(&self, settings: &Value) -> Diagnostics;
     /// Failures, a dead process included, are diagnostics in the answer.
-    async fn ask(&self, question: &Question) -> Answer;
+    async fn call(&self, request: &Request) -> Response;
     /// One that is not gets replaced.
     fn is_running(&self) -> bool {
         true
@@ -85,13 +85,13 @@ pub struct Providers {
 struct Source {
     runner: Arc<Runner>,
     /// What it answered without settings.
-    memory: Arc<Memory>,
+    cache: Arc<Cache>,
 }
 
 #[derive(Default)]
 struct Configuration {
     /// Settings that refer to resources differ between modes, so each has its own answers until the next edit.
-    memories: BTreeMap<Fingerprint, Arc<Memory>>,
+    caches: BTreeMap<Fingerprint, Arc<Cache>>,
     latest: Option<(Fingerprint, Arc<Configured>)>,
 }
 
@@ -121,8 +121,8 @@ impl Providers {
 
     /// For validation and functions. It starts no process until a question has no remembered answer.
     pub fn unconfigured(self: &Arc<Self>, source: &ProviderSource) -> Handle {
-        let Source { runner, memory } = self.source(source);
-        Handle { runner, configured: None, memory, replays: self.replays }
+        let Source { runner, cache } = self.source(source);
+        Handle { runner, configured: None, cache, replays: self.replays }
     }
 
     /// Validates the settings and configures a provider with them, unless the same ones are already in force at
@@ -146,9 +146,9 @@ impl Providers {
     ) -> Result<(Handle, Diagnostics), Diagnostics> {
         let runner = self.source(&address.source).runner;
         let fingerprint = fingerprint::of_settings(&settings, &*runner.schemas().await?);
-        let (configured, memory) = {
+        let (configured, cache) = {
             let mut configurations = self.configurations.lock();
-            let Configuration { memories, latest } =
+            let Configuration { caches, latest } =
                 configurations.entry(address.clone()).or_default();
             let settings = settings.deeply_unmarked();
             let configured = match latest {
@@ -156,29 +156,29 @@ impl Providers {
                 _ => Configured::new(runner.clone(), settings),
             };
             *latest = Some((fingerprint, configured.clone()));
-            (configured, memories.entry(fingerprint).or_default().clone())
+            (configured, caches.entry(fingerprint).or_default().clone())
         };
-        configured.forgive();
+        configured.clear_errors();
         // Settings that have worked before need a process only when a question has no answer.
-        let warnings = match memory.settings_warnings.get() {
+        let warnings = match cache.settings_warnings.get() {
             Some(warnings) => warnings,
             None => {
                 let started = configured.started().await?;
-                memory.settings_warnings.get_or_init(|| started.warnings)
+                cache.settings_warnings.get_or_init(|| started.warnings)
             }
         };
         let (warnings, replays) = (warnings.clone(), self.replays);
-        Ok((Handle { runner, configured: Some(configured), memory, replays }, warnings))
+        Ok((Handle { runner, configured: Some(configured), cache, replays }, warnings))
     }
 
     /// The provider at this address as the last plan configured it, for questions beyond the plan.
     pub fn in_force(&self, address: &ProviderAddress) -> Option<Handle> {
         let runner = self.source(&address.source).runner;
         let configurations = self.configurations.lock();
-        let Configuration { memories, latest } = configurations.get(address)?;
+        let Configuration { caches, latest } = configurations.get(address)?;
         let (fingerprint, configured) = latest.clone()?;
-        let memory = memories.get(&fingerprint)?.clone();
-        Some(Handle { runner, configured: Some(configured), memory, replays: self.replays })
+        let cache = caches.get(&fingerprint)?.clone();
+        Some(Handle { runner, configured: Some(configured), cache, replays: self.replays })
     }
 
     /// Whether the answers come from a recording.
@@ -199,43 +199,43 @@ impl Providers {
     }
 
     /// Makes the next plan read everything again, through new processes: providers keep caches of their own.
-    pub fn forget_readings(&self) {
+    pub fn clear_reads(&self) {
         if self.replays {
             return;
         }
-        for Source { runner, memory } in self.sources.lock().values() {
-            runner.forgive();
-            memory.clear();
+        for Source { runner, cache } in self.sources.lock().values() {
+            runner.clear_errors();
+            cache.clear();
         }
-        for Configuration { memories, latest } in self.configurations.lock().values_mut() {
-            memories.clear();
+        for Configuration { caches, latest } in self.configurations.lock().values_mut() {
+            caches.clear();
             latest.iter().for_each(|(_, configured)| configured.retire());
         }
     }
 
     /// Makes the next plan read again what is on this machine.
-    pub fn forget_local_readings(&self) {
+    pub fn clear_local_reads(&self) {
         if self.replays {
             return;
         }
-        let age = |source: &ProviderSource, memory: &Memory| {
-            if reads_this_machine(source) { memory.clear() } else { memory.age() }
+        let evict_unused = |source: &ProviderSource, cache: &Cache| {
+            if reads_this_machine(source) { cache.clear() } else { cache.evict_unused() }
         };
-        for (source, Source { runner, memory }) in self.sources.lock().iter() {
-            runner.forgive();
-            age(source, memory);
+        for (source, Source { runner, cache }) in self.sources.lock().iter() {
+            runner.clear_errors();
+            evict_unused(source, cache);
         }
-        for (address, Configuration { memories, latest }) in self.configurations.lock().iter_mut() {
-            memories.retain(|settings, _| latest.as_ref().is_some_and(|it| it.0 == *settings));
-            memories.values().for_each(|memory| age(&address.source, memory));
+        for (address, Configuration { caches, latest }) in self.configurations.lock().iter_mut() {
+            caches.retain(|settings, _| latest.as_ref().is_some_and(|it| it.0 == *settings));
+            caches.values().for_each(|cache| evict_unused(&address.source, cache));
         }
     }
 
     /// When the oldest cloud reading was taken.
-    pub fn oldest_reading(&self) -> Option<SystemTime> {
+    pub fn oldest_read(&self) -> Option<SystemTime> {
         let configurations = self.configurations.lock();
         let remote = configurations.iter().filter(|(at, _)| !reads_this_machine(&at.source));
-        remote.flat_map(|(_, it)| it.memories.values()).filter_map(|it| it.oldest_reading()).min()
+        remote.flat_map(|(_, it)| it.caches.values()).filter_map(|it| it.oldest_read()).min()
     }
 
     /// Ends every process and removes their sockets. Nothing starts afterwards.
@@ -249,7 +249,7 @@ impl Providers {
             let launcher =
                 if source.is_built_in() { self.built_in.clone() } else { self.launcher.clone() };
             let runner = Runner::new(source.clone(), launcher, self.tasks.clone());
-            Source { runner, memory: Arc::default() }
+            Source { runner, cache: Arc::default() }
         };
         self.sources.lock().entry(source.clone()).or_insert_with(new).clone()
     }

@@ -10,7 +10,7 @@ use super::output::Output;
 use super::{Outcome, Status, signals, spelling};
 use crate::base::diagnostic::Diagnostic;
 use crate::lang::config::Assignment;
-use crate::planner::plan::{Goal, Mode, Options};
+use crate::planner::plan::{Mode, Options, PlanningMode};
 use crate::session::Session;
 use crate::session::workspace::{Invocation, Settings};
 
@@ -88,7 +88,7 @@ impl Request {
     /// The options for planning one mode.
     pub fn options(&self, session: &Session) -> Result<Options, Diagnostic> {
         let options = self.options_for_any_mode(session)?;
-        if options.mode.goal() != Goal::Converge && !self.planning.replace.is_empty() {
+        if options.mode.goal() != PlanningMode::Normal && !self.planning.replace.is_empty() {
             let detail = format!("-replace can't be used in {} mode.", options.mode);
             return Err(self.incompatible(detail));
         }

@@ -25,7 +25,7 @@ pub use finding::{Cause, Confidence, Explanation, Fact, Finding, Place};
 use crate::base::address::ProviderSource;
 use crate::base::text::plural;
 use crate::lang::config::{CoreVersion, ResourceBlock};
-use crate::planner::plan::{self, Goal, Instance, Mode, Options, Outcome, Plan, Progress};
+use crate::planner::plan::{self, Instance, Mode, Options, Outcome, Plan, PlanningMode, Progress};
 use crate::provider::{Providers, is_not_recorded};
 
 /// What a plan doesn't say about how it came to be made.
@@ -121,7 +121,11 @@ impl<'a> Case<'a> {
 
     /// The plan whose changes are in question. Refresh-only and destroy have none that need explaining.
     fn converging(&self) -> &'a Plan {
-        if self.asked.options.mode.goal() == Goal::Converge { self.asked } else { self.refreshed }
+        if self.asked.options.mode.goal() == PlanningMode::Normal {
+            self.asked
+        } else {
+            self.refreshed
+        }
     }
 
     fn block(&self, instance: &Instance) -> Option<&'a ResourceBlock> {

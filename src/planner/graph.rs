@@ -7,6 +7,7 @@ mod references;
 
 use std::collections::{HashMap, HashSet};
 use std::fmt;
+use std::ops::Deref;
 use std::sync::Arc;
 
 use petgraph::Direction;
@@ -78,14 +79,14 @@ pub enum Edge {
 pub type Catalog = HashMap<ProviderSource, Arc<dyn Schemas>>;
 
 /// The graph, with all that is known of each node before any value is.
-pub struct Blueprint {
+pub struct ConfigGraph {
     pub graph: Arc<Graph>,
     ids: HashMap<NodeKey, NodeId>,
-    parts: Vec<Part>,
+    node_configs: Vec<NodeConfig>,
 }
 
 #[derive(Default)]
-pub struct Part {
+pub struct NodeConfig {
     /// The module that declares it; `None` if only the state remembers that module.
     pub config: Option<Arc<Config>>,
     /// The call that makes the instances of its module; `None` in the root.
@@ -108,9 +109,17 @@ pub struct Link {
     pub reference: Reference,
 }
 
-impl Blueprint {
-    pub fn part(&self, id: NodeId) -> &Part {
-        &self.parts[id.index()]
+impl Deref for ConfigGraph {
+    type Target = Graph;
+
+    fn deref(&self) -> &Graph {
+        &self.graph
+    }
+}
+
+impl ConfigGraph {
+    pub fn node_config(&self, id: NodeId) -> &NodeConfig {
+        &self.node_configs[id.index()]
     }
 
     pub fn find(&self, module: &ModulePath, kind: NodeKind) -> Option<NodeId> {

@@ -4,28 +4,28 @@ mod apply_order;
 mod assemble;
 mod changes;
 mod conditions;
+mod expansion;
 mod imports;
+mod instance;
 mod moves;
 mod nodes;
-mod object;
 mod options;
 mod prepare;
 mod progress;
 mod quota;
 mod removals;
-mod repeat;
 mod resource;
 mod result;
 mod scope;
-mod selection;
 mod stored;
+mod targeting;
 mod trace;
 mod walk;
 
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
-pub use options::{Flags, Goal, Mode, Options};
+pub use options::{Flags, Mode, Options, PlanningMode};
 pub use progress::{Progress, Snapshot};
 pub use result::*;
 pub use trace::*;
@@ -38,8 +38,8 @@ use crate::planner::graph::NodeId;
 use crate::provider::Providers;
 use crate::state::State;
 use moves::Moves;
-use selection::Selection;
-use walk::{Job, Stage, Walk};
+use targeting::Targeting;
+use walk::{PlanContext, Stage, Walk};
 
 /// All that a plan depends on, apart from the providers' answers.
 pub struct Inputs {
@@ -64,9 +64,10 @@ pub async fn run(
         Plan { inputs: Some(inputs.clone()), ..Plan::failed(options, inputs.warnings.clone()) };
     let walked = async {
         let moves = Moves::of(&inputs.config)?;
-        let job = prepare::job(inputs, providers, options, progress, &moves, &mut plan.diagnostics)
-            .await?;
-        walk_all(&Arc::new(job), &moves, &mut plan).await
+        let context =
+            prepare::context(inputs, providers, options, progress, &moves, &mut plan.diagnostics)
+                .await?;
+        walk_all(&Arc::new(context), &moves, &mut plan).await
     };
     if let Err(error) = walked.await {
         plan.diagnostics.push(error);
@@ -75,11 +76,15 @@ pub async fn run(
     plan
 }
 
-async fn walk_all(job: &Arc<Job>, moves: &Moves<'_>, plan: &mut Plan) -> Result<(), Diagnostic> {
-    plan.trace.graph = job.blueprint.graph.clone();
-    let invalid = validate(job, plan).await?;
-    let (mode, state) = (job.options.mode, &job.inputs.state);
-    let is_destroy = mode.goal() == Goal::Destroy;
+async fn walk_all(
+    context: &Arc<PlanContext>,
+    moves: &Moves<'_>,
+    plan: &mut Plan,
+) -> Result<(), Diagnostic> {
+    plan.trace.graph = context.graph.graph.clone();
+    let invalid = validate(context, plan).await?;
+    let (mode, state) = (context.options.mode, &context.inputs.state);
+    let is_destroy = mode.goal() == PlanningMode::Destroy;
     let has_nothing_to_refresh =
         mode.flags().skip_refresh || state.objects.is_empty() && state.outputs.is_empty();
 
@@ -87,14 +92,18 @@ async fn walk_all(job: &Arc<Job>, moves: &Moves<'_>, plan: &mut Plan) -> Result<
     if !is_destroy || !has_nothing_to_refresh {
         let pass = if is_destroy { Pass::PreDestroy } else { Pass::Plan };
         if !mode.flags().skip_plan_changes {
-            let root = &job.inputs.config;
-            add(plan, removals::still_declared(root, job.inputs.host.flavor));
+            let root = &context.inputs.config;
+            add(plan, removals::still_declared(root, context.inputs.host.flavor));
             add(plan, imports::without_block(root));
         }
-        job.progress.enter("Planning", state.objects.len());
-        let walk =
-            Arc::new(Walk::new(job, Stage::Run(pass), Selection::for_plan(job), invalid.clone()));
-        let (instances, mut found) = assemble::absorb(plan, job, pass, walk.run().await?);
+        context.progress.enter("Planning", state.objects.len());
+        let walk = Arc::new(Walk::new(
+            context,
+            Stage::Run(pass),
+            Targeting::for_plan(context),
+            invalid.clone(),
+        ));
+        let (instances, mut found) = assemble::absorb(plan, context, pass, walk.run().await?);
         // A wrong move is the likely cause of any other error.
         let wrong_moves = moves.still_declared(&plan.trace);
         add(plan, wrong_moves);
@@ -106,28 +115,31 @@ async fn walk_all(job: &Arc<Job>, moves: &Moves<'_>, plan: &mut Plan) -> Result<
     match first {
         Some(walk) if !is_destroy => plan.outputs = assemble::outputs(&walk),
         first => {
-            plan.outputs = assemble::destroyed_outputs(job, first.as_deref());
-            destroy(job, plan, first.is_some(), invalid).await?;
+            plan.outputs = assemble::destroyed_outputs(context, first.as_deref());
+            destroy(context, plan, first.is_some(), invalid).await?;
         }
     }
     plan.instances.sort_unstable_by(|a, b| a.address.cmp(&b.address));
     plan.opened = plan.instances.extract_if(.., |it| it.is_ephemeral()).collect();
     if !plan.errored() {
-        plan.diagnostics.extend(apply_order::cycle(job, &plan.instances));
+        plan.diagnostics.extend(apply_order::cycle(context, &plan.instances));
     }
-    plan.relevant = assemble::relevant(job, plan);
-    let advice = advice(job, plan);
+    plan.relevant = assemble::relevant(context, plan);
+    let advice = advice(context, plan);
     add(plan, advice);
     Ok(())
 }
 
 /// Gives the nodes that are at fault themselves.
-async fn validate(job: &Arc<Job>, plan: &mut Plan) -> Result<HashSet<NodeId>, Diagnostic> {
-    job.progress.enter("Validating", 0);
-    let walk = Walk::new(job, Stage::Validate, Selection::everything(), HashSet::new());
+async fn validate(
+    context: &Arc<PlanContext>,
+    plan: &mut Plan,
+) -> Result<HashSet<NodeId>, Diagnostic> {
+    context.progress.enter("Validating", 0);
+    let walk = Walk::new(context, Stage::Validate, Targeting::everything(), HashSet::new());
     let mut records = Arc::new(walk).run().await?;
     let (mut invalid, mut found) = (HashSet::new(), Vec::new());
-    for &id in job.blueprint.graph.order() {
+    for &id in context.graph.order() {
         let diagnostics = &mut records[id.index()].diagnostics;
         invalid.extend(has_errors(diagnostics).then_some(id));
         found.append(diagnostics);
@@ -138,21 +150,25 @@ async fn validate(job: &Arc<Job>, plan: &mut Plan) -> Result<HashSet<NodeId>, Di
 
 /// Of the walk before it, only the refreshed state is kept.
 async fn destroy(
-    job: &Arc<Job>,
+    context: &Arc<PlanContext>,
     plan: &mut Plan,
     refreshed: bool,
     invalid: HashSet<NodeId>,
 ) -> Result<(), Diagnostic> {
-    job.progress.enter("Planning the destroy", job.inputs.state.objects.len());
+    context.progress.enter("Planning the destroy", context.inputs.state.objects.len());
     let earlier = std::mem::take(&mut plan.instances)
         .into_iter()
         .map(|it| (it.address.clone(), Instance { change: None, planned: None, ..it }));
-    let mut walk =
-        Walk::new(job, Stage::Run(Pass::Destroy), Selection::for_destroy(job, refreshed), invalid);
+    let mut walk = Walk::new(
+        context,
+        Stage::Run(Pass::Destroy),
+        Targeting::for_destroy(context, refreshed),
+        invalid,
+    );
     walk.earlier = earlier.collect();
     let mut all = walk.earlier.clone();
     let (instances, found) =
-        assemble::absorb(plan, job, Pass::Destroy, Arc::new(walk).run().await?);
+        assemble::absorb(plan, context, Pass::Destroy, Arc::new(walk).run().await?);
     add(plan, found);
     for mut instance in instances {
         if let Some(earlier) = all.remove(&instance.address) {
@@ -174,8 +190,8 @@ fn add(plan: &mut Plan, mut found: Diagnostics) {
 }
 
 /// What a reader could otherwise take the plan to say.
-fn advice(job: &Job, plan: &Plan) -> Diagnostics {
-    let options = &job.options;
+fn advice(context: &PlanContext, plan: &Plan) -> Diagnostics {
+    let options = &context.options;
     let mut advice = Vec::new();
     if !options.targets.is_empty() || !options.excludes.is_empty() {
         let detail =
@@ -188,7 +204,8 @@ fn advice(job: &Job, plan: &Plan) -> Diagnostics {
             Diagnostic::warning("Nothing to replace", detail).hint("Give the instance's key too."),
         );
     }
-    let blocks = job.inputs.config.all().into_iter().flat_map(|it| it.module.resources.values());
+    let blocks =
+        context.inputs.config.all().into_iter().flat_map(|it| it.module.resources.values());
     if let Some(trigger) = blocks.flat_map(|it| &it.lifecycle.action_triggers).next() {
         let detail = "An apply may invoke actions that this plan doesn't list.";
         advice.push(Diagnostic::warning("Actions are not planned", detail).at(&trigger.header));

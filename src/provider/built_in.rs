@@ -10,7 +10,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 
 use super::{
-    Answer, Launcher, Provider, Query, Question, RemoteStates, SchemaTable, function_error,
+    Launcher, Operation, Provider, RemoteStates, Request, Response, SchemaTable, function_error,
 };
 use crate::base::address::{Name, ProviderSource, ResourceMode};
 use crate::base::diagnostic::{Diagnostic, Diagnostics};
@@ -32,29 +32,37 @@ impl BuiltIn {
         Self { remote_states, data: data::schema() }
     }
 
-    async fn answer(&self, Question { name, query }: &Question) -> Result<Answer, Diagnostic> {
-        let answer = Answer::default();
-        Ok(match (&**name, query) {
-            (_, Query::ValidateProvider { .. }) => answer,
-            (DATA, Query::Validate { config, .. }) => data::validate(config).map(|()| answer)?,
-            (DATA, Query::Upgrade { raw, .. }) => answer.with(data::upgrade(raw, &self.data)?),
-            (DATA, Query::Move { from_provider, from_type, raw, .. }) => {
-                answer.with(data::moved(from_provider, from_type, raw)?)
+    async fn response(
+        &self,
+        Request { name, operation }: &Request,
+    ) -> Result<Response, Diagnostic> {
+        let response = Response::default();
+        Ok(match (&**name, operation) {
+            (_, Operation::ValidateProvider { .. }) => response,
+            (DATA, Operation::Validate { config, .. }) => {
+                data::validate(config).map(|()| response)?
             }
-            (DATA, Query::Read { current, .. }) => answer.with(current.clone()),
-            (DATA, Query::Plan { prior, proposed, .. }) => data::plan(&prior.value, proposed),
-            (DATA, Query::Import(key)) => answer.with(data::import(key)?),
-            (REMOTE_STATE, Query::Validate { config, .. }) => {
-                remote_state::validate(config).map(|()| answer)?
+            (DATA, Operation::Upgrade { raw, .. }) => {
+                response.with(data::upgrade(raw, &self.data)?)
             }
-            (REMOTE_STATE, Query::ReadData { config, .. }) => {
-                answer.with(remote_state::read(config, &*self.remote_states).await?)
+            (DATA, Operation::Move { from_provider, from_type, raw, .. }) => {
+                response.with(data::moved(from_provider, from_type, raw)?)
             }
-            (_, Query::CallFunction { arguments }) => {
-                answer.with(call_terraform(name, arguments).map_err(function_error)?)
+            (DATA, Operation::Read { current, .. }) => response.with(current.clone()),
+            (DATA, Operation::Plan { prior, proposed, .. }) => data::plan(&prior.value, proposed),
+            (DATA, Operation::Import(key)) => response.with(data::import(key)?),
+            (REMOTE_STATE, Operation::Validate { config, .. }) => {
+                remote_state::validate(config).map(|()| response)?
+            }
+            (REMOTE_STATE, Operation::ReadData { config, .. }) => {
+                response.with(remote_state::read(config, &*self.remote_states).await?)
+            }
+            (_, Operation::CallFunction { arguments }) => {
+                response.with(call_terraform(name, arguments).map_err(function_error)?)
             }
             _ => {
-                let detail = format!("The built-in provider has no {} for {name}.", query.call());
+                let detail =
+                    format!("The built-in provider has no {} for {name}.", operation.rpc_name());
                 return Err(Diagnostic::error("Unsupported by the provider", detail));
             }
         })
@@ -96,8 +104,8 @@ impl Provider for BuiltIn {
         Diagnostics::new()
     }
 
-    async fn ask(&self, question: &Question) -> Answer {
-        self.answer(question).await.unwrap_or_else(|error| vec![error].into())
+    async fn call(&self, request: &Request) -> Response {
+        self.response(request).await.unwrap_or_else(|error| vec![error].into())
     }
 
     async fn stop(&self) {}

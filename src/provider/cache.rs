@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
 use super::fingerprint::Fingerprint;
-use super::{Answer, Query, Question, Reply};
+use super::{CallResult, Operation, Request, Response};
 use crate::base::address::Name;
 use crate::base::diagnostic::{Diagnostics, has_errors};
 
@@ -18,7 +18,7 @@ use crate::base::diagnostic::{Diagnostics, has_errors};
 const EDITS_UNUSED: u8 = 8;
 
 #[derive(Default)]
-pub struct Memory {
+pub struct Cache {
     /// Set once the provider has accepted the settings.
     pub settings_warnings: OnceLock<Diagnostics>,
     table: Mutex<Table>,
@@ -26,35 +26,35 @@ pub struct Memory {
 
 #[derive(Default)]
 struct Table {
-    kept: HashMap<Fingerprint, Kept>,
+    entry: HashMap<Fingerprint, CacheEntry>,
     /// Weak, so that a call is cancelled when nobody waits for it any more.
-    in_flight: HashMap<Fingerprint, WeakShared<BoxFuture<'static, Reply>>>,
-    oldest_reading: Option<SystemTime>,
+    in_flight: HashMap<Fingerprint, WeakShared<BoxFuture<'static, CallResult>>>,
+    oldest_read: Option<SystemTime>,
     /// Tells a call that began before the table was cleared.
     clearings: u64,
 }
 
 #[derive(Clone)]
-pub struct Kept {
-    pub topic: Topic,
-    pub answer: Arc<Answer>,
+pub struct CacheEntry {
+    pub info: RequestInfo,
+    pub response: Arc<Response>,
     pub took: Duration,
     edits_unused: u8,
 }
 
 /// What must be known of a question to store its answer.
 #[derive(Clone)]
-pub struct Topic {
+pub struct RequestInfo {
     pub name: Name,
-    pub holds: Holds,
-    pub is_reading: bool,
+    pub schema: ValueSchema,
+    pub is_read: bool,
     pub had_secrets: bool,
 }
 
 /// Which schema the values in an answer follow.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Holds {
+pub enum ValueSchema {
     Nothing,
     Managed,
     Identity,
@@ -62,66 +62,66 @@ pub enum Holds {
     Result,
 }
 
-impl Topic {
-    pub fn of(question: &Question, had_secrets: bool) -> Self {
-        let holds = match question.query {
-            Query::ValidateProvider { .. }
-            | Query::Validate { .. }
-            | Query::OpenEphemeral { .. }
-            | Query::CloseEphemeral { .. } => Holds::Nothing,
-            Query::Upgrade { .. }
-            | Query::Move { .. }
-            | Query::Read { .. }
-            | Query::Plan { .. }
-            | Query::Import(_)
-            | Query::List { .. } => Holds::Managed,
-            Query::UpgradeIdentity { .. } => Holds::Identity,
-            Query::ReadData { .. } => Holds::Data,
-            Query::CallFunction { .. } => Holds::Result,
+impl RequestInfo {
+    pub fn of(request: &Request, had_secrets: bool) -> Self {
+        let schema = match request.operation {
+            Operation::ValidateProvider { .. }
+            | Operation::Validate { .. }
+            | Operation::OpenEphemeral { .. }
+            | Operation::CloseEphemeral { .. } => ValueSchema::Nothing,
+            Operation::Upgrade { .. }
+            | Operation::Move { .. }
+            | Operation::Read { .. }
+            | Operation::Plan { .. }
+            | Operation::Import(_)
+            | Operation::List { .. } => ValueSchema::Managed,
+            Operation::UpgradeIdentity { .. } => ValueSchema::Identity,
+            Operation::ReadData { .. } => ValueSchema::Data,
+            Operation::CallFunction { .. } => ValueSchema::Result,
         };
-        let is_reading = question.query.is_reading();
-        Self { name: question.name.clone(), holds, is_reading, had_secrets }
+        let is_read = request.operation.is_read();
+        Self { name: request.name.clone(), schema, is_read, had_secrets }
     }
 }
 
-impl Memory {
-    pub fn recall(&self, key: Fingerprint) -> Option<Reply> {
-        self.table.lock().recall(key)
+impl Cache {
+    pub fn get(&self, key: Fingerprint) -> Option<CallResult> {
+        self.table.lock().get(key)
     }
 
     /// Those who come while the provider is being asked share its reply, even an error.
-    pub async fn recall_or_ask<F: Future<Output = Reply> + Send + 'static>(
+    pub async fn get_or_call<F: Future<Output = CallResult> + Send + 'static>(
         self: &Arc<Self>,
         key: Fingerprint,
-        topic: Topic,
-        ask: impl FnOnce() -> F,
-    ) -> Reply {
-        let (call, remembered) = {
+        info: RequestInfo,
+        call: impl FnOnce() -> F,
+    ) -> CallResult {
+        let (call, cached) = {
             let mut table = self.table.lock();
-            if let Some(reply) = table.recall(key) {
-                return reply;
+            if let Some(result) = table.get(key) {
+                return result;
             }
             if let Some(call) = table.in_flight.get(&key).and_then(WeakShared::upgrade) {
                 (call, true)
             } else {
-                let (memory, clearings) = (self.clone(), table.clearings);
-                let finish = move |reply: &Reply| {
-                    let mut table = memory.table.lock();
+                let (cache, clearings) = (self.clone(), table.clearings);
+                let finish = move |result: &CallResult| {
+                    let mut table = cache.table.lock();
                     if table.clearings == clearings {
                         table.in_flight.remove(&key);
-                        table.keep(key, topic, reply);
+                        table.insert(key, info, result);
                     }
                 };
-                let call = ask().inspect(finish).boxed().shared();
+                let call = call().inspect(finish).boxed().shared();
                 table.in_flight.extend(call.downgrade().map(|weak| (key, weak)));
                 (call, false)
             }
         };
-        Reply { remembered, ..call.await }
+        CallResult { cached, ..call.await }
     }
 
-    pub fn keep(&self, key: Fingerprint, topic: Topic, reply: &Reply) {
-        self.table.lock().keep(key, topic, reply);
+    pub fn insert(&self, key: Fingerprint, info: RequestInfo, result: &CallResult) {
+        self.table.lock().insert(key, info, result);
     }
 
     pub fn clear(&self) {
@@ -130,41 +130,41 @@ impl Memory {
     }
 
     /// Notes an edit, so that a day of them does not fill the memory with plans of old text.
-    pub fn age(&self) {
-        self.table.lock().kept.retain(|_, kept| {
-            kept.edits_unused += u8::from(!kept.topic.is_reading);
-            kept.edits_unused <= EDITS_UNUSED
+    pub fn evict_unused(&self) {
+        self.table.lock().entry.retain(|_, entry| {
+            entry.edits_unused += u8::from(!entry.info.is_read);
+            entry.edits_unused <= EDITS_UNUSED
         });
     }
 
-    pub fn oldest_reading(&self) -> Option<SystemTime> {
-        self.table.lock().oldest_reading
+    pub fn oldest_read(&self) -> Option<SystemTime> {
+        self.table.lock().oldest_read
     }
 
-    pub fn set_oldest_reading(&self, time: Option<SystemTime>) {
-        self.table.lock().oldest_reading = time;
+    pub fn set_oldest_read(&self, time: Option<SystemTime>) {
+        self.table.lock().oldest_read = time;
     }
 
-    pub fn all(&self) -> Vec<(Fingerprint, Kept)> {
-        self.table.lock().kept.iter().map(|(key, kept)| (*key, kept.clone())).collect()
+    pub fn all(&self) -> Vec<(Fingerprint, CacheEntry)> {
+        self.table.lock().entry.iter().map(|(key, entry)| (*key, entry.clone())).collect()
     }
 }
 
 impl Table {
-    fn recall(&mut self, key: Fingerprint) -> Option<Reply> {
-        let kept = self.kept.get_mut(&key)?;
-        kept.edits_unused = 0;
-        Some(Reply { answer: kept.answer.clone(), took: kept.took, remembered: true })
+    fn get(&mut self, key: Fingerprint) -> Option<CallResult> {
+        let entry = self.entry.get_mut(&key)?;
+        entry.edits_unused = 0;
+        Some(CallResult { response: entry.response.clone(), took: entry.took, cached: true })
     }
 
-    fn keep(&mut self, key: Fingerprint, topic: Topic, reply: &Reply) {
-        if has_errors(&reply.answer.diagnostics) {
+    fn insert(&mut self, key: Fingerprint, info: RequestInfo, result: &CallResult) {
+        if has_errors(&result.response.diagnostics) {
             return;
         }
-        if topic.is_reading {
-            self.oldest_reading.get_or_insert_with(SystemTime::now);
+        if info.is_read {
+            self.oldest_read.get_or_insert_with(SystemTime::now);
         }
-        let (answer, took) = (reply.answer.clone(), reply.took);
-        self.kept.insert(key, Kept { topic, answer, took, edits_unused: 0 });
+        let (response, took) = (result.response.clone(), result.took);
+        self.entry.insert(key, CacheEntry { info, response, took, edits_unused: 0 });
     }
 }

@@ -5,7 +5,7 @@
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::{ImportKey, Object, Query, Question, msgpack};
+use super::{ImportKey, Object, Operation, Request, msgpack};
 use crate::base::address::{ObjectAddress, ResourceMode};
 use crate::base::schema::{Block, Schema, Schemas};
 use crate::base::value::{Type, Value};
@@ -21,58 +21,62 @@ pub struct Key {
 }
 
 /// `None` if the answer must not be kept, or the question does not fit the schema.
-pub fn of_question(
+pub fn of_request(
     about: Option<&ObjectAddress>,
-    Question { name, query }: &Question,
+    Request { name, operation }: &Request,
     schemas: &dyn Schemas,
 ) -> Option<Key> {
     let mut hasher = Hasher::default();
     hasher.part(about.map(ToString::to_string).unwrap_or_default());
-    hasher.part(query.call());
+    hasher.part(operation.rpc_name());
     hasher.part(&**name);
     let managed = || schemas.resource(ResourceMode::Managed, name);
-    match query {
-        Query::ValidateProvider { config } => hasher.block(config, &schemas.provider().block)?,
-        Query::Validate { mode, config } => {
+    match operation {
+        Operation::ValidateProvider { config } => {
+            hasher.block(config, &schemas.provider().block)?
+        }
+        Operation::Validate { mode, config } => {
             hasher.block(config, &schemas.resource(*mode, name)?.block)?;
         }
-        Query::Upgrade { version, raw } => hasher.stored(*version, raw),
-        Query::UpgradeIdentity { version, json } => hasher.json(*version, json),
-        Query::Move { from_provider, from_type, version, raw, private, identity } => {
+        Operation::Upgrade { version, raw } => hasher.stored(*version, raw),
+        Operation::UpgradeIdentity { version, json } => hasher.json(*version, json),
+        Operation::Move { from_provider, from_type, version, raw, private, identity } => {
             hasher.part(format!("{from_provider} {from_type}"));
             hasher.stored(*version, raw);
             hasher.part(private);
             identity.iter().for_each(|(version, json)| hasher.json(*version, json));
         }
-        Query::Read { current, meta } => {
+        Operation::Read { current, meta } => {
             hasher.object(current, &*managed()?)?;
             hasher.optional(meta)?;
         }
-        Query::Plan { prior, proposed, config, meta } => {
+        Operation::Plan { prior, proposed, config, meta } => {
             let schema = managed()?;
             hasher.object(prior, &schema)?;
             hasher.block(proposed, &schema.block)?;
             hasher.block(config, &schema.block)?;
             hasher.optional(meta)?;
         }
-        Query::Import(ImportKey::Id(id)) => hasher.value(&Value::string(id), &Type::Dynamic)?,
-        Query::Import(ImportKey::Identity(identity)) => hasher.value(identity, &Type::Dynamic)?,
-        Query::ReadData { config, meta } => {
+        Operation::Import(ImportKey::Id(id)) => hasher.value(&Value::string(id), &Type::Dynamic)?,
+        Operation::Import(ImportKey::Identity(identity)) => {
+            hasher.value(identity, &Type::Dynamic)?
+        }
+        Operation::ReadData { config, meta } => {
             hasher.block(config, &schemas.resource(ResourceMode::Data, name)?.block)?;
             hasher.optional(meta)?;
         }
-        Query::CallFunction { arguments } => {
+        Operation::CallFunction { arguments } => {
             arguments.iter().try_for_each(|argument| hasher.value(argument, &Type::Dynamic))?;
         }
-        Query::List { config, limit } => {
+        Operation::List { config, limit } => {
             hasher.block(config, &schemas.list(name)?.block)?;
             hasher.part(limit.to_string());
         }
-        Query::OpenEphemeral { .. } | Query::CloseEphemeral { .. } => return None,
+        Operation::OpenEphemeral { .. } | Operation::CloseEphemeral { .. } => return None,
     }
     let leaves_out_secrets = hasher.left_out_secrets;
     // These answers are made from their arguments, and so would hold the secret.
-    let echoes = matches!(query, Query::CallFunction { .. } | Query::ReadData { .. });
+    let echoes = matches!(operation, Operation::CallFunction { .. } | Operation::ReadData { .. });
     let key = Key { fingerprint: hasher.finish(), leaves_out_secrets };
     (!(echoes && leaves_out_secrets)).then_some(key)
 }

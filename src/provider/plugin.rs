@@ -1,9 +1,9 @@
 //! Providers that run as the plugins that `init` installed.
 
-mod cache;
 mod catalog;
 mod client;
 mod connection;
+mod disk_cache;
 mod lock;
 mod package;
 mod process;
@@ -143,9 +143,9 @@ impl Plugins {
         Err(Diagnostic::error("Required plugins are not installed", detail).at(&span).hint(init))
     }
 
-    fn cache_entry(&self, hash: &str) -> Option<cache::Entry> {
+    fn cache_entry(&self, hash: &str) -> Option<disk_cache::Entry> {
         let cache_dir = self.installation.cache_dir.as_deref()?;
-        Some(cache::Entry::new(cache_dir, "schemas", hash.as_bytes(), &[]))
+        Some(disk_cache::Entry::new(cache_dir, "schemas", hash.as_bytes(), &[]))
     }
 
     fn known_catalog(&self, hash: &str) -> Option<Arc<Catalog>> {

@@ -6,15 +6,15 @@ use crate::base::value::{Path, Value};
 use crate::state::RawState;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Question {
+pub struct Request {
     /// The resource type or the function. Empty for the provider itself.
     pub name: Name,
-    pub query: Query,
+    pub operation: Operation,
 }
 
 /// `meta` is the module's `provider_meta` block, if it has one.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Query {
+pub enum Operation {
     ValidateProvider {
         config: Value,
     },
@@ -94,7 +94,7 @@ impl From<Value> for Object {
 
 /// Values in it have the schema's type and no marks.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Answer {
+pub struct Response {
     /// One, except that validation gives none and an import any number.
     pub objects: Vec<Object>,
     pub listed: Vec<Listed>,
@@ -109,22 +109,22 @@ pub struct Listed {
     pub identity: Value,
 }
 
-impl From<Diagnostics> for Answer {
+impl From<Diagnostics> for Response {
     fn from(diagnostics: Diagnostics) -> Self {
         Self { diagnostics, ..Self::default() }
     }
 }
 
-impl Answer {
+impl Response {
     #[must_use]
     pub fn with(self, object: impl Into<Object>) -> Self {
         Self { objects: vec![object.into()], ..self }
     }
 }
 
-impl Query {
+impl Operation {
     /// Whether the answer tells of the world outside, and so grows old.
-    pub fn is_reading(&self) -> bool {
+    pub fn is_read(&self) -> bool {
         matches!(
             self,
             Self::Read { .. } | Self::ReadData { .. } | Self::Import(_) | Self::List { .. }
@@ -157,7 +157,7 @@ impl Query {
     }
 
     /// The protocol's name for the call.
-    pub fn call(&self) -> &'static str {
+    pub fn rpc_name(&self) -> &'static str {
         match self {
             Self::ValidateProvider { .. } => "ValidateProviderConfig",
             Self::Validate { mode: ResourceMode::Managed, .. } => "ValidateResourceConfig",

@@ -11,7 +11,7 @@ use tokio::task::JoinError;
 use tokio_util::sync::CancellationToken;
 
 use super::snapshot::NotedSchemas;
-use super::{Launcher, Provider, Query, Question};
+use super::{Launcher, Operation, Provider, Request};
 use crate::base::address::ProviderSource;
 use crate::base::diagnostic::{Diagnostic, Diagnostics, has_errors};
 use crate::base::schema::Schemas;
@@ -73,9 +73,9 @@ impl Runner {
     }
 
     /// Lets what has failed be tried again.
-    pub fn forgive(&self) {
+    pub fn clear_errors(&self) {
         self.schemas.lock().take_if(|it| matches!(it.peek(), Some(Err(_))));
-        self.newest.lock().slot.forgive();
+        self.newest.lock().slot.clear_errors();
     }
 
     /// A process for the caller alone to configure.
@@ -125,8 +125,8 @@ impl Configured {
         self.retired.store(true, Ordering::Relaxed);
     }
 
-    pub fn forgive(&self) {
-        self.slot.lock().forgive();
+    pub fn clear_errors(&self) {
+        self.slot.lock().clear_errors();
     }
 
     pub fn started(&self) -> Attempt<Started, Diagnostics> {
@@ -141,8 +141,8 @@ async fn configure(
     settings: Value,
 ) -> Result<Started, Diagnostics> {
     let provider = process.await?.provider;
-    let query = Query::ValidateProvider { config: settings.clone() };
-    let mut diagnostics = provider.ask(&Question { name: "".into(), query }).await.diagnostics;
+    let operation = Operation::ValidateProvider { config: settings.clone() };
+    let mut diagnostics = provider.call(&Request { name: "".into(), operation }).await.diagnostics;
     if !has_errors(&diagnostics) {
         diagnostics.extend(provider.configure(&settings).await);
     }
@@ -173,7 +173,7 @@ impl Slot {
         self.attempt.get_or_insert_with(start).clone()
     }
 
-    fn forgive(&mut self) {
+    fn clear_errors(&mut self) {
         self.attempt.take_if(|it| matches!(it.peek(), Some(Err(_))));
         self.restarts = 0;
     }

@@ -1,6 +1,6 @@
 //! Remembered answers as a recording holds them, and providers that answer from those alone.
 
-mod answer;
+mod response;
 mod schemas;
 
 use std::collections::BTreeMap;
@@ -12,15 +12,15 @@ use serde::{Deserialize, Serialize};
 
 pub use schemas::NotedSchemas;
 
+use super::cache::Cache;
 use super::fingerprint::Fingerprint;
-use super::memory::Memory;
 use super::{Launcher, Provider, Providers, RemoteStates, not_recorded};
 use crate::base::address::{ProviderAddress, ProviderSource};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::schema::Schemas;
 use crate::base::value::Value;
 use crate::state::State;
-use answer::{StoredAnswer, Warning};
+use response::{StoredResponse, Warning};
 use schemas::StoredSchemas;
 
 /// It holds no provider's settings, and nothing write-only or ephemeral.
@@ -37,7 +37,8 @@ struct StoredProvider {
     source: String,
     schemas: StoredSchemas,
     /// Those given without settings.
-    answers: Vec<StoredAnswer>,
+    #[serde(rename = "answers")]
+    responses: Vec<StoredResponse>,
     configurations: Vec<StoredConfiguration>,
 }
 
@@ -47,7 +48,8 @@ struct StoredConfiguration {
     settings: Fingerprint,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     warnings: Vec<Warning>,
-    answers: Vec<StoredAnswer>,
+    #[serde(rename = "answers")]
+    responses: Vec<StoredResponse>,
 }
 
 impl Providers {
@@ -57,13 +59,12 @@ impl Providers {
         let providers = sources.iter().filter_map(|(source, it)| {
             let schemas = it.runner.loaded_schemas()?;
             // Storing an answer looks its schema up, so the schemas come last.
-            let answers = answer::store_all(&it.memory, &*schemas);
+            let responses = response::store_all(&it.cache, &*schemas);
             let configurations = self.store_configurations(source, &*schemas);
             let (source, schemas) = (source.to_string(), schemas.store());
-            Some(StoredProvider { source, schemas, answers, configurations })
+            Some(StoredProvider { source, schemas, responses, configurations })
         });
-        let age =
-            self.oldest_reading().and_then(|it| it.duration_since(SystemTime::UNIX_EPOCH).ok());
+        let age = self.oldest_read().and_then(|it| it.duration_since(SystemTime::UNIX_EPOCH).ok());
         Snapshot { providers: providers.collect(), read_at: age.map(|it| it.as_secs()) }
     }
 
@@ -74,13 +75,13 @@ impl Providers {
     ) -> Vec<StoredConfiguration> {
         let mut stored = Vec::new();
         for (address, it) in self.configurations.lock().iter().filter(|it| it.0.source == *source) {
-            for (&settings, memory) in &it.memories {
-                let warnings = memory.settings_warnings.get();
+            for (&settings, cache) in &it.caches {
+                let warnings = cache.settings_warnings.get();
                 stored.extend(warnings.map(|warnings| StoredConfiguration {
                     address: address.to_string(),
                     settings,
                     warnings: warnings.iter().map(Warning::store).collect(),
-                    answers: answer::store_all(memory, schemas),
+                    responses: response::store_all(cache, schemas),
                 }));
             }
         }
@@ -106,23 +107,19 @@ impl Providers {
         let recorded = Arc::new(Recorded(loaded.iter().cloned().collect()));
         let providers = Self { replays: true, ..Self::empty(recorded.clone(), recorded) };
         for (provider, (source, schemas)) in stored.iter().zip(&loaded) {
-            answer::load_all(&provider.answers, &providers.source(source).memory, &**schemas)?;
-            for StoredConfiguration { address, settings, warnings, answers } in
+            response::load_all(&provider.responses, &providers.source(source).cache, &**schemas)?;
+            for StoredConfiguration { address, settings, warnings, responses } in
                 &provider.configurations
             {
                 let address = address.parse::<ProviderAddress>().map_err(|it| it.0)?;
-                let memory = Memory::default();
-                memory
+                let cache = Cache::default();
+                cache
                     .settings_warnings
                     .get_or_init(|| warnings.iter().map(Warning::load).collect());
-                answer::load_all(answers, &memory, &**schemas)?;
-                memory.set_oldest_reading(read_at);
+                response::load_all(responses, &cache, &**schemas)?;
+                cache.set_oldest_read(read_at);
                 let mut configurations = providers.configurations.lock();
-                configurations
-                    .entry(address)
-                    .or_default()
-                    .memories
-                    .insert(*settings, memory.into());
+                configurations.entry(address).or_default().caches.insert(*settings, cache.into());
             }
         }
         Ok(providers)

@@ -9,7 +9,7 @@ use crate::base::address::{InstanceKey, ModuleAddress, ObjectAddress};
 use crate::base::source::Span;
 use crate::planner::graph::{Edge, NodeId, NodeKind};
 use crate::planner::plan::{
-    Action, Event, Expansion, Flags, InstanceKind, InstanceStep, Plan, Rule, TraceStep,
+    Action, Event, ExpansionStep, Flags, InstanceKind, InstanceStep, Plan, Rule, TraceStep,
 };
 
 /// Nodes, modules and steps are named by their place in these lists and in the trace. Labels are masked.
@@ -181,7 +181,7 @@ impl Builder<'_> {
         }
     }
 
-    fn expand(&mut self, place: usize, caller: &ModuleAddress, expansion: &Expansion) {
+    fn expand(&mut self, place: usize, caller: &ModuleAddress, expansion: &ExpansionStep) {
         let node = &mut self.graph.nodes[place];
         if node.repetition.is_empty() {
             node.repetition = repetition(expansion);
@@ -228,7 +228,7 @@ impl Builder<'_> {
 }
 
 /// `count 2→1`, `for_each 3`, `removed`, or nothing.
-pub fn repetition(expansion: &Expansion) -> String {
+pub fn repetition(expansion: &ExpansionStep) -> String {
     let (name, _) = steps::rule(&expansion.rule);
     let (stored, desired) = (expansion.stored.len(), expansion.desired.len());
     match expansion.rule {

@@ -10,7 +10,7 @@ use crate::base::source::Span;
 use crate::base::value::Value;
 use crate::planner::graph::NodeKind;
 use crate::planner::plan::{
-    Action, Call, CheckStatus, Event, Expansion, Flags, InstanceKind, InstanceStep, Pass, Plan,
+    Action, Call, CheckStatus, Event, ExpansionStep, Flags, InstanceKind, InstanceStep, Pass, Plan,
     Rule, TraceStep,
 };
 
@@ -110,7 +110,7 @@ pub fn headline(plan: &Plan, step: &TraceStep, mask: &Mask) -> Line {
     }
 }
 
-fn expanded(expansion: &Expansion, mask: &Mask) -> Line {
+fn expanded(expansion: &ExpansionStep, mask: &Mask) -> Line {
     let asked = match (&expansion.rule, rule(&expansion.rule)) {
         (Rule::ForEach(..), _) => Line::of(Role::Plain, "for_each gives ").followed_by(keys(
             &expansion.desired,

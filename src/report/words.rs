@@ -10,8 +10,8 @@ use super::{Line, Mask, Role, hcl};
 use crate::base::address::{ObjectAddress, ResourceMode};
 pub use crate::base::text::plural;
 use crate::planner::plan::{
-    Action, Call, CallStatus, Cause, CheckStatus, Goal, Instance, InstanceKind, Outcome,
-    OutputChange, Plan, Reason,
+    Action, Call, CallStatus, Cause, CheckStatus, Instance, InstanceKind, Outcome, OutputChange,
+    Plan, PlanningMode, Reason,
 };
 use crate::provider::ImportKey;
 
@@ -163,7 +163,7 @@ pub fn call(call: &Call, timings: bool) -> Line {
             Line::of(Role::Muted, call.name).with(Role::Warning, format!(" skipped ({why})"))
         }
         CallStatus::Made { .. } if !timings => made,
-        CallStatus::Made { remembered: true, .. } => made.with(Role::Muted, " remembered"),
+        CallStatus::Made { cached: true, .. } => made.with(Role::Muted, " remembered"),
         CallStatus::Made { took, .. } => {
             made.with(Role::Muted, format!(" {} ms", took.as_millis()))
         }
@@ -189,7 +189,7 @@ pub fn verdict(plan: &Plan) -> Line {
     let outputs = plan.outputs.iter().filter(|it| it.action != Action::NoOp).count();
     let outputs = (outputs > 0).then(|| Line::of(Role::Plain, plural(outputs, "output change")));
     let goal = plan.options.mode.goal();
-    let found = (goal == Goal::Observe && counts.drifted > 0)
+    let found = (goal == PlanningMode::RefreshOnly && counts.drifted > 0)
         .then(|| Line::of(Role::Drift, format!("drift in {}", plural(counts.drifted, "object"))));
     let parts = counts.phrases().chain(found).chain(outputs);
     let parts = Line::joined(parts, ", ");
@@ -205,17 +205,21 @@ pub fn verdict(plan: &Plan) -> Line {
         (1.., false, _) => {
             (Role::Error, format!("INCOMPLETE plan ({}): ", plural(errors, "error")))
         }
-        (0, false, Goal::Observe) => (Role::Heading, "Only the state would change: ".into()),
+        (0, false, PlanningMode::RefreshOnly) => {
+            (Role::Heading, "Only the state would change: ".into())
+        }
         (0, false, _) => (Role::Heading, "Plan: ".into()),
-        (0, true, Goal::Observe) if plan.has_changes() => {
+        (0, true, PlanningMode::RefreshOnly) if plan.has_changes() => {
             (Role::Heading, "No real drift: only the state's bookkeeping would change".into())
         }
-        (0, true, Goal::Observe) => (Role::Create, "No changes. The refresh found no drift".into()),
-        (0, true, Goal::Destroy) => (Role::Create, "No changes. Nothing to destroy".into()),
-        (0, true, Goal::Converge) if plan.options.mode.flags().skip_refresh => {
+        (0, true, PlanningMode::RefreshOnly) => {
+            (Role::Create, "No changes. The refresh found no drift".into())
+        }
+        (0, true, PlanningMode::Destroy) => (Role::Create, "No changes. Nothing to destroy".into()),
+        (0, true, PlanningMode::Normal) if plan.options.mode.flags().skip_refresh => {
             (Role::Create, "No changes, going by the stored state: nothing was refreshed".into())
         }
-        (0, true, Goal::Converge) => (Role::Create, "No changes".into()),
+        (0, true, PlanningMode::Normal) => (Role::Create, "No changes".into()),
     };
     Line::of(role, lead).followed_by(parts).with(Role::Plain, ".")
 }

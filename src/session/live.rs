@@ -156,7 +156,7 @@ impl Live {
         *self.loaded.lock() = Arc::default();
         self.watch.follow(None);
         if let Some(providers) = self.providers() {
-            providers.forget_local_readings();
+            providers.clear_local_reads();
         }
     }
 
@@ -166,7 +166,7 @@ impl Live {
         kept.state.take_if(|(source, _)| !matches!(source, StateSource::File { .. }));
         if let Some(running) = &kept.running {
             running.remote_states.forget();
-            running.providers.forget_readings();
+            running.providers.clear_reads();
         }
         drop(kept);
         self.reload();

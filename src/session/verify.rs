@@ -9,7 +9,7 @@ pub use differences::{Difference, differences};
 
 use crate::base::diagnostic::Diagnostic;
 use crate::base::host::Disk;
-use crate::planner::plan::{Goal, Inputs, Options, Plan};
+use crate::planner::plan::{Inputs, Options, Plan, PlanningMode};
 use crate::session::saved_plan::SavedPlan;
 use crate::session::workspace::{
     DEFAULT_WORKSPACE, Settings, StateSource, Tool, private_directory,
@@ -43,9 +43,9 @@ fn flags(settings: &Settings, options: &Options, file: &Path) -> Vec<OsString> {
     let Options { mode, targets, excludes, replace, parallelism, plans_unignored: _ } = options;
     let mut flags = vec!["-lock=false".to_owned(), format!("-parallelism={parallelism}")];
     flags.extend(match mode.goal() {
-        Goal::Converge => None,
-        Goal::Observe => Some("-refresh-only".into()),
-        Goal::Destroy => Some("-destroy".into()),
+        PlanningMode::Normal => None,
+        PlanningMode::RefreshOnly => Some("-refresh-only".into()),
+        PlanningMode::Destroy => Some("-destroy".into()),
     });
     flags.extend(mode.flags().skip_refresh.then(|| "-refresh=false".into()));
     flags.extend(targets.iter().map(|it| format!("-target={it}")));

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use super::selection::Selection;
 use crate::base::address::{InstanceKey, ModuleAddress};
-use crate::planner::plan::{Action, Event, Expansion, Instance, OutputChange, Plan};
+use crate::planner::plan::{Action, Event, ExpansionStep, Instance, OutputChange, Plan};
 use crate::report::expanded::repetition;
 use crate::report::words::{self, Badge, Counts};
 use crate::report::{Line, Mask, Role};
@@ -184,7 +184,7 @@ struct Builder<'a> {
     /// Each with the place of its parent, which comes before it.
     branches: Vec<(usize, Branch)>,
     modules: HashMap<ModuleAddress, usize>,
-    expansions: HashMap<&'a str, &'a Expansion>,
+    expansions: HashMap<&'a str, &'a ExpansionStep>,
 }
 
 impl<'a> Builder<'a> {

@@ -52,20 +52,18 @@ fn slow_calls(plan: &Plan, mask: &Mask) -> Vec<Line> {
     let mut calls = Vec::new();
     for instance in &plan.instances {
         calls.extend(instance.calls.iter().filter_map(|call| match call.status {
-            CallStatus::Made { took, remembered } => {
-                Some((took, remembered, call.name, &instance.address))
-            }
+            CallStatus::Made { took, cached } => Some((took, cached, call.name, &instance.address)),
             CallStatus::Skipped(_) => None,
         }));
     }
     calls.sort_by_key(|(took, ..)| Reverse(*took));
-    let remembered = calls.iter().filter(|(_, remembered, ..)| *remembered).count();
-    let total = format!("{} · {remembered} answered from memory", plural(calls.len(), "call"));
-    let rows = calls.iter().take(SLOWEST_CALLS).map(|(took, remembered, name, address)| {
+    let cached = calls.iter().filter(|(_, cached, ..)| *cached).count();
+    let total = format!("{} · {cached} answered from memory", plural(calls.len(), "call"));
+    let rows = calls.iter().take(SLOWEST_CALLS).map(|(took, cached, name, address)| {
         Line::of(Role::Number, format!("{:>5} ms  ", took.as_millis()))
             .with(Role::Name, format!("{name:<20} "))
             .followed_by(mask.address(Role::Plain, address))
-            .with(Role::Muted, if *remembered { "  remembered" } else { "" })
+            .with(Role::Muted, if *cached { "  remembered" } else { "" })
     });
     [Line::of(Role::Muted, total), Line::default()].into_iter().chain(rows).collect()
 }

@@ -1,7 +1,7 @@
 //! The provider layer against a real plugin process, without the planner.
 
+mod caching;
 mod launching;
-mod remembering;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -14,8 +14,8 @@ use planscope::base::diagnostic::Diagnostic;
 use planscope::base::host::Flavor;
 use planscope::base::value::{Path, Type, Value, json};
 use planscope::provider::{
-    Answer, Handle, ImportKey, Installation, Object, Plugins, Providers, Query, Question,
-    RemoteStates, Reply,
+    CallResult, Handle, ImportKey, Installation, Object, Operation, Plugins, Providers,
+    RemoteStates, Request, Response,
 };
 use planscope::state::{RawState, State};
 use serde_json::{Value as Json, json};
@@ -78,32 +78,32 @@ fn address(name: &str) -> ObjectAddress {
     format!("test_thing.{name}").parse::<InstanceAddress>().unwrap().current()
 }
 
-async fn ask(handle: &Handle, name: &str, query: Query) -> Reply {
-    handle.ask(Some(&address("a")), Question { name: name.into(), query }).await
+async fn call(handle: &Handle, name: &str, operation: Operation) -> CallResult {
+    handle.call(Some(&address("a")), Request { name: name.into(), operation }).await
 }
 
-async fn read(providers: &Arc<Providers>, handle: &Handle, id: &str) -> Reply {
+async fn read(providers: &Arc<Providers>, handle: &Handle, id: &str) -> CallResult {
     let current = thing(providers, json!({"id": id, "value": "stored"})).await.into();
-    ask(handle, "test_thing", Query::Read { current, meta: None }).await
+    call(handle, "test_thing", Operation::Read { current, meta: None }).await
 }
 
-fn plan(config: Value) -> Query {
+fn plan(config: Value) -> Operation {
     let prior = Value::null(config.ty()).into();
-    Query::Plan { prior, proposed: config.clone(), config, meta: None }
+    Operation::Plan { prior, proposed: config.clone(), config, meta: None }
 }
 
-fn only(reply: &Reply) -> &Object {
-    assert_eq!((&reply.answer.diagnostics[..], reply.answer.objects.len()), (&[][..], 1));
-    &reply.answer.objects[0]
+fn only(result: &CallResult) -> &Object {
+    assert_eq!((&result.response.diagnostics[..], result.response.objects.len()), (&[][..], 1));
+    &result.response.objects[0]
 }
 
-fn value_in(reply: &Reply) -> &str {
-    only(reply).value.get("value").unwrap().as_str().unwrap()
+fn value_in(result: &CallResult) -> &str {
+    only(result).value.get("value").unwrap().as_str().unwrap()
 }
 
-fn error_in(reply: &Reply) -> &Diagnostic {
-    assert_eq!((&reply.answer.objects[..], reply.answer.diagnostics.len()), (&[][..], 1));
-    &reply.answer.diagnostics[0]
+fn error_in(result: &CallResult) -> &Diagnostic {
+    assert_eq!((&result.response.objects[..], result.response.diagnostics.len()), (&[][..], 1));
+    &result.response.diagnostics[0]
 }
 
 fn identity(id: &str) -> Value {
@@ -141,15 +141,15 @@ async fn both_protocols_upgrade_move_read_and_plan() {
         let workspace = in_protocol(protocol_5);
         let providers = providers(&workspace);
         let handle = configure(&providers).await;
-        let ask = async |query| ask(&handle, "test_thing", query).await;
+        let call = async |operation| call(&handle, "test_thing", operation).await;
 
         let raw = RawState::Json(r#"{"id":"a","since_removed":1}"#.into());
-        assert_eq!(value_in(&ask(Query::Upgrade { version: 0, raw }).await), "upgraded");
+        assert_eq!(value_in(&call(Operation::Upgrade { version: 0, raw }).await), "upgraded");
         let json: Arc<str> = r#"{"id":"a"}"#.into();
-        let upgraded = ask(Query::UpgradeIdentity { version: 0, json: json.clone() }).await;
+        let upgraded = call(Operation::UpgradeIdentity { version: 0, json: json.clone() }).await;
         assert_eq!(only(&upgraded).value, identity("a"));
 
-        let moved = ask(Query::Move {
+        let moved = call(Operation::Move {
             from_provider: source(),
             from_type: "test_old".into(),
             version: 0,
@@ -160,18 +160,18 @@ async fn both_protocols_upgrade_move_read_and_plan() {
         .await;
         assert_eq!(value_in(&moved), "test_old");
 
-        let read = ask(Query::Read { current: only(&moved).clone(), meta: None }).await;
+        let read = call(Operation::Read { current: only(&moved).clone(), meta: None }).await;
         assert_eq!((value_in(&read), &*only(&read).private), ("current", &b"kept"[..]));
         assert_eq!(only(&read).identity, Some(identity("a")));
 
-        let planned = ask(plan(thing(&providers, json!({"value": "new"})).await)).await;
+        let planned = call(plan(thing(&providers, json!({"value": "new"})).await)).await;
         assert_eq!(only(&planned).value.get("id"), Some(&Value::unknown(Type::String)));
-        assert_eq!(planned.answer.requires_replace, [Path::attribute("zone")]);
+        assert_eq!(planned.response.requires_replace, [Path::attribute("zone")]);
 
         // Only a provider that asks for it hears of a destroy.
         let (prior, null) = (only(&read).clone(), Value::null(Type::Dynamic));
-        let destroy = Query::Plan { prior, proposed: null.clone(), config: null, meta: None };
-        assert!(only(&ask(destroy).await).value.is_null());
+        let destroy = Operation::Plan { prior, proposed: null.clone(), config: null, meta: None };
+        assert!(only(&call(destroy).await).value.is_null());
         assert_eq!(workspace.count("PlanResourceChange a"), usize::from(!protocol_5));
     }
 }
@@ -181,16 +181,19 @@ async fn both_protocols_import_and_list() {
     for protocol_5 in [true, false] {
         let workspace = in_protocol(protocol_5);
         let handle = configure(&providers(&workspace)).await;
-        let ask = async |query| ask(&handle, "test_thing", query).await;
+        let call = async |operation| call(&handle, "test_thing", operation).await;
         for key in [ImportKey::Id("b".into()), ImportKey::Identity(identity("b"))] {
-            assert_eq!(only(&ask(Query::Import(key)).await).value.get("id"), Some(&"b".into()));
+            assert_eq!(
+                only(&call(Operation::Import(key)).await).value.get("id"),
+                Some(&"b".into())
+            );
         }
-        let missing = ask(Query::Import(ImportKey::Id("z".into()))).await;
+        let missing = call(Operation::Import(ImportKey::Id("z".into()))).await;
         assert_eq!(error_in(&missing).summary, "No such thing");
 
-        let listed = ask(Query::List { config: Value::object::<&str>([]), limit: 2 }).await;
+        let listed = call(Operation::List { config: Value::object::<&str>([]), limit: 2 }).await;
         let identities: Vec<_> =
-            listed.answer.listed.iter().map(|it| it.identity.clone()).collect();
+            listed.response.listed.iter().map(|it| it.identity.clone()).collect();
         assert_eq!(identities, [identity("a"), identity("b")]);
     }
 }
@@ -201,21 +204,21 @@ async fn both_protocols_serve_data_ephemerals_and_functions() {
         let workspace = in_protocol(protocol_5);
         let handle = configure(&providers(&workspace)).await;
         let config = Value::object([("id", "a".into()), ("value", Value::null(Type::String))]);
-        let validate = Query::Validate { mode: ResourceMode::Data, config: config.clone() };
-        assert_eq!(*ask(&handle, "test_lookup", validate).await.answer, Answer::default());
-        let data = ask(&handle, "test_lookup", Query::ReadData { config, meta: None }).await;
+        let validate = Operation::Validate { mode: ResourceMode::Data, config: config.clone() };
+        assert_eq!(*call(&handle, "test_lookup", validate).await.response, Response::default());
+        let data = call(&handle, "test_lookup", Operation::ReadData { config, meta: None }).await;
         assert_eq!(value_in(&data), "current");
 
         let config = Value::object([("value", Value::null(Type::String))]);
-        let opened = ask(&handle, "test_token", Query::OpenEphemeral { config }).await;
+        let opened = call(&handle, "test_token", Operation::OpenEphemeral { config }).await;
         let private = only(&opened).private.clone();
-        ask(&handle, "test_token", Query::CloseEphemeral { private }).await;
+        call(&handle, "test_token", Operation::CloseEphemeral { private }).await;
         assert_eq!(workspace.count("CloseEphemeralResource lease"), 1);
 
         workspace.fail("CallFunction bad", Fault::Refuse);
-        let call = |text: &str| Query::CallFunction { arguments: vec![text.into()] };
-        assert_eq!(only(&ask(&handle, "upper", call("é")).await).value, "É".into());
-        let refused = ask(&handle, "upper", call("bad")).await;
+        let with = |text: &str| Operation::CallFunction { arguments: vec![text.into()] };
+        assert_eq!(only(&call(&handle, "upper", with("é")).await).value, "É".into());
+        let refused = call(&handle, "upper", with("bad")).await;
         assert_eq!(error_in(&refused).detail, "No valid credentials");
     }
 }

@@ -215,8 +215,8 @@ impl Source for Fake {
         let mut plan = std::thread::spawn(move || planner(mode)).join().unwrap();
         // Timings would make every frame differ.
         for call in plan.instances.iter_mut().flat_map(|it| &mut it.calls) {
-            if let CallStatus::Made { took, remembered } = &mut call.status {
-                (*took, *remembered) = (Duration::from_millis(call.name.len() as u64), false);
+            if let CallStatus::Made { took, cached } = &mut call.status {
+                (*took, *cached) = (Duration::from_millis(call.name.len() as u64), false);
             }
         }
         plan

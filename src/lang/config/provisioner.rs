@@ -96,10 +96,10 @@ impl Reader {
         let mut uses = Uses::new(self.flavor);
         uses.add_body(body, None);
         for reference in uses.references {
-            use Referent::{Applying, CountIndex, EachKey, Own, Path, Workspace};
+            use Referent::{Applying, CountIndex, EachKey, Path, SelfObject, Workspace};
             if !matches!(
                 reference.referent,
-                Own | CountIndex | EachKey | Path(_) | Workspace | Applying
+                SelfObject | CountIndex | EachKey | Path(_) | Workspace | Applying
             ) {
                 let detail = "At destroy time only self, count.index and each.key can be used.";
                 self.error(&reference.span, "Invalid reference from destroy provisioner", detail);

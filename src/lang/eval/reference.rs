@@ -29,7 +29,7 @@ pub enum Referent {
     EachKey,
     EachValue,
     /// `self`
-    Own,
+    SelfObject,
     Path(PathKind),
     /// `terraform.workspace`, and OpenTofu's `tofu.workspace`.
     Workspace,
@@ -143,7 +143,7 @@ fn referent(root: &Name, steps: &[Step], flavor: Flavor) -> Result<(Referent, us
         })
     };
     let referent = match (&**root, flavor) {
-        ("self", _) => return Ok((Referent::Own, 0)),
+        ("self", _) => return Ok((Referent::SelfObject, 0)),
         ("data", _) => return resource(ResourceMode::Data),
         ("ephemeral", _) => return resource(ResourceMode::Ephemeral),
         ("resource", _) => return resource(ResourceMode::Managed),
@@ -189,7 +189,7 @@ impl fmt::Display for Referent {
             Self::CountIndex => f.write_str("count.index"),
             Self::EachKey => f.write_str("each.key"),
             Self::EachValue => f.write_str("each.value"),
-            Self::Own => f.write_str("self"),
+            Self::SelfObject => f.write_str("self"),
             Self::Path(PathKind::Module) => f.write_str("path.module"),
             Self::Path(PathKind::Root) => f.write_str("path.root"),
             Self::Path(PathKind::Cwd) => f.write_str("path.cwd"),

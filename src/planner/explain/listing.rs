@@ -14,7 +14,7 @@ use crate::base::host::Flavor;
 use crate::base::text::{Quoted, plural};
 use crate::base::value::Value;
 use crate::planner::plan::Instance;
-use crate::provider::{Listed, Query};
+use crate::provider::{Listed, Operation};
 
 /// Objects of one type.
 const MOST: usize = 500;
@@ -56,8 +56,8 @@ pub async fn look(case: &Case<'_>, out: &mut Explanation) {
 
     let (mut listed_types, mut seen, mut taken) = (BTreeSet::new(), HashSet::new(), HashSet::new());
     let mut failures: BTreeMap<Unanswered, BTreeSet<&Name>> = BTreeMap::new();
-    for ((type_name, provider), answer) in asks.into_iter().zip(answers) {
-        let Ok(listed) = answer.map_err(|why| failures.entry(why).or_default().insert(type_name))
+    for ((type_name, provider), response) in asks.into_iter().zip(answers) {
+        let Ok(listed) = response.map_err(|why| failures.entry(why).or_default().insert(type_name))
         else {
             continue;
         };
@@ -107,8 +107,8 @@ async fn list(
     if schema.block.attributes.values().any(|it| it.required) {
         return Err(cannot("they can't be listed without arguments"));
     }
-    let query = Query::List { config: schema.block.empty_value(), limit: MOST };
-    Ok(Probe::new(case, provider, type_name, None)?.ask(query).await?.listed.clone())
+    let operation = Operation::List { config: schema.block.empty_value(), limit: MOST };
+    Ok(Probe::new(case, provider, type_name, None)?.ask(operation).await?.listed.clone())
 }
 
 /// For an object stored without an identity: every part of the identity that it has as an attribute agrees.

@@ -7,7 +7,7 @@ use super::Case;
 use crate::base::address::{Name, ObjectAddress, ProviderAddress};
 use crate::base::schema::Schema;
 use crate::base::value::Value;
-use crate::provider::{Answer, Handle, ImportKey, Object, Query, Question, is_not_recorded};
+use crate::provider::{Handle, ImportKey, Object, Operation, Request, Response, is_not_recorded};
 
 const DEADLINE: Duration = Duration::from_secs(60);
 
@@ -32,22 +32,23 @@ impl Probe {
         Ok(Self { handle, type_name: type_name.clone(), about: about.cloned() })
     }
 
-    pub async fn ask(&self, query: Query) -> Result<Arc<Answer>, Unanswered> {
-        let asking =
-            self.handle.ask(self.about.as_ref(), Question { name: self.type_name.clone(), query });
+    pub async fn ask(&self, operation: Operation) -> Result<Arc<Response>, Unanswered> {
+        let asking = self
+            .handle
+            .call(self.about.as_ref(), Request { name: self.type_name.clone(), operation });
         let late = |_| Unanswered::Failed(format!("no answer came in {} s", DEADLINE.as_secs()));
-        let answer = tokio::time::timeout(DEADLINE, asking).await.map_err(late)?.answer;
-        match answer.diagnostics.iter().find(|it| it.is_error()) {
+        let response = tokio::time::timeout(DEADLINE, asking).await.map_err(late)?.response;
+        match response.diagnostics.iter().find(|it| it.is_error()) {
             Some(error) if is_not_recorded(error) => Err(Unanswered::NotRecorded),
             Some(error) => Err(Unanswered::Failed(format!("{}: {}", error.summary, error.detail))),
-            None => Ok(answer),
+            None => Ok(response),
         }
     }
 
     /// `None` if the provider finds no such object.
     pub async fn read(&self, current: Object) -> Result<Option<Object>, Unanswered> {
-        let answer = self.ask(Query::Read { current, meta: None }).await?;
-        Ok(answer.objects.first().filter(|it| !it.value.is_null()).cloned())
+        let response = self.ask(Operation::Read { current, meta: None }).await?;
+        Ok(response.objects.first().filter(|it| !it.value.is_null()).cloned())
     }
 
     /// The object as the provider finds it with no state to start from.
@@ -56,8 +57,8 @@ impl Probe {
         key: ImportKey,
         schema: &Schema,
     ) -> Result<Option<Value>, Unanswered> {
-        let answer = self.ask(Query::Import(key)).await?;
-        let Some(stub) = answer.objects.first().filter(|it| !it.value.is_null()) else {
+        let response = self.ask(Operation::Import(key)).await?;
+        let Some(stub) = response.objects.first().filter(|it| !it.value.is_null()) else {
             return Ok(None);
         };
         Ok(self.read(stub.clone()).await?.map(|it| schema.block.mark_sensitive(&it.value)))

@@ -8,7 +8,8 @@ use petgraph::graph::DiGraph;
 use super::providers::source_of;
 use super::references::{deprecation, resolve};
 use super::{
-    Binding, Blueprint, Catalog, Edge, Graph, Link, Node, NodeId, NodeKey, NodeKind, Part, order,
+    Binding, Catalog, ConfigGraph, Edge, Graph, Link, Node, NodeConfig, NodeId, NodeKey, NodeKind,
+    order,
 };
 use crate::base::address::{
     ModulePath, Name, ProviderAddress, Resource, ResourceMode, ResourcePath,
@@ -28,14 +29,14 @@ pub fn build<'a>(
     stored: impl IntoIterator<Item = (&'a ResourcePath, &'a ProviderAddress)>,
     catalog: &Catalog,
     flavor: Flavor,
-) -> Result<(Blueprint, Diagnostics), Diagnostic> {
+) -> Result<(ConfigGraph, Diagnostics), Diagnostic> {
     let mut builder = Builder {
         root,
         catalog,
         flavor,
         nodes: DiGraph::new(),
         ids: HashMap::new(),
-        parts: Vec::new(),
+        node_configs: Vec::new(),
         needs: Vec::new(),
         loose: Vec::new(),
     };
@@ -50,14 +51,14 @@ pub fn build<'a>(
             builder.orphan(path, provider);
         }
     }
-    let Builder { mut nodes, ids, parts, needs, loose, .. } = builder;
+    let Builder { mut nodes, ids, node_configs, needs, loose, .. } = builder;
     for (id, needs) in nodes.node_indices().zip(needs) {
         for (needed, edge) in needs {
             nodes.add_edge(needed, id, edge);
         }
     }
     let order = order::sort(&nodes)?;
-    Ok((Blueprint { graph: Arc::new(Graph { edges: nodes, order }), ids, parts }, loose))
+    Ok((ConfigGraph { graph: Arc::new(Graph { edges: nodes, order }), ids, node_configs }, loose))
 }
 
 struct Builder<'a> {
@@ -66,7 +67,7 @@ struct Builder<'a> {
     flavor: Flavor,
     nodes: DiGraph<Node, Edge>,
     ids: HashMap<NodeKey, NodeId>,
-    parts: Vec<Part>,
+    node_configs: Vec<NodeConfig>,
     needs: Vec<BTreeMap<NodeId, Edge>>,
     loose: Diagnostics,
 }
@@ -97,11 +98,11 @@ impl Builder<'_> {
         let config = self.root.descendant(module).cloned();
         let is_declared = config.is_some();
         self.ids.insert(key, id);
-        self.parts.push(Part { config, ..Part::default() });
+        self.node_configs.push(NodeConfig { config, ..NodeConfig::default() });
         self.needs.push(BTreeMap::new());
         if let Some((caller, name)) = module.split_last() {
             let call = self.node(&caller, NodeKind::ModuleCall(name.clone()));
-            self.parts[id.index()].call = Some(call);
+            self.node_configs[id.index()].call = Some(call);
             self.need(id, call, Edge::Structure);
             if is_declared {
                 let end = self.node(&caller, NodeKind::ModuleEnd(name.clone()));
@@ -123,7 +124,7 @@ impl Builder<'_> {
     }
 
     fn fault(&mut self, id: NodeId, fault: Diagnostic) {
-        self.parts[id.index()].faults.push(fault);
+        self.node_configs[id.index()].faults.push(fault);
     }
 
     fn module(&mut self, config: &Config) {
@@ -181,10 +182,13 @@ impl Builder<'_> {
         self.exprs(at, conditions.chain(&block.provider.key).chain(block.repetition.expr()));
         self.triggers(at, &lifecycle.replace_triggered_by);
         let mut uses = Uses::new(self.flavor);
-        uses.add_body(&block.body, self.parts[at.id.index()].schema.as_ref().map(|it| &it.block));
+        uses.add_body(
+            &block.body,
+            self.node_configs[at.id.index()].schema.as_ref().map(|it| &it.block),
+        );
         let own = Referent::Resource(block.resource.clone());
         let to_itself = uses.references.iter().find(|it| it.referent == own);
-        self.parts[at.id.index()].self_reference = to_itself.map(|it| it.span.clone());
+        self.node_configs[at.id.index()].self_reference = to_itself.map(|it| it.span.clone());
         self.uses(Origin { may_name_itself: true, ..at }, uses);
         self.depends_on(at, &block.depends_on);
 
@@ -215,7 +219,7 @@ impl Builder<'_> {
             self.bind(id, &path.resource, Binding::of_stored(self.root, path, stored), None);
         } else {
             let schemas = self.catalog.get(&stored.source);
-            self.parts[id.index()].schema =
+            self.node_configs[id.index()].schema =
                 schemas.and_then(|it| it.resource(path.resource.mode, &path.resource.type_name));
         }
     }
@@ -235,8 +239,8 @@ impl Builder<'_> {
         self.need(id, provider, Edge::Provider);
         if let Some(schemas) = self.catalog.get(&binding.address.source) {
             let Resource { mode, type_name, .. } = resource;
-            self.parts[id.index()].schema = schemas.resource(*mode, type_name);
-            if self.parts[id.index()].schema.is_none() {
+            self.node_configs[id.index()].schema = schemas.resource(*mode, type_name);
+            if self.node_configs[id.index()].schema.is_none() {
                 let what = match mode {
                     ResourceMode::Managed => "resource type",
                     ResourceMode::Data => "data source",
@@ -250,12 +254,12 @@ impl Builder<'_> {
                 self.fault(id, suggest(error, type_name, schemas.resource_types(*mode)));
             }
         }
-        self.parts[id.index()].provider = Some(binding);
+        self.node_configs[id.index()].provider = Some(binding);
     }
 
     /// Only providers that something uses get a node, so the others are never configured.
     fn provider(&mut self, address: &ProviderAddress) -> NodeId {
-        let count = self.parts.len();
+        let count = self.node_configs.len();
         let id = self.node(&address.module, NodeKind::Provider(address.clone()));
         if id.index() < count {
             return id;
@@ -271,7 +275,7 @@ impl Builder<'_> {
             block.for_each.iter().for_each(|expr| uses.add_expr(expr));
             self.uses(Origin::new(id, config), uses);
         }
-        self.parts[id.index()].schema = schema;
+        self.node_configs[id.index()].schema = schema;
         id
     }
 
@@ -281,13 +285,15 @@ impl Builder<'_> {
         else {
             return;
         };
-        let part = &mut self.parts[at.id.index()];
+        let node_config = &mut self.node_configs[at.id.index()];
         match schemas.provider_meta().map(|schema| decode(body, &schema.block, &Constants)) {
-            Some(Ok(meta)) => part.meta = Some(meta),
-            Some(Err(errors)) => part.faults.extend(errors),
+            Some(Ok(meta)) => node_config.meta = Some(meta),
+            Some(Err(errors)) => node_config.faults.extend(errors),
             None => {
                 let detail = format!("The provider {} takes no provider_meta.", Quoted(local));
-                part.faults.push(Diagnostic::error("Invalid provider_meta", detail).at(&body.span));
+                node_config
+                    .faults
+                    .push(Diagnostic::error("Invalid provider_meta", detail).at(&body.span));
             }
         }
     }
@@ -333,7 +339,7 @@ impl Builder<'_> {
     }
 
     fn uses(&mut self, at: Origin<'_>, uses: Uses) {
-        self.parts[at.id.index()].faults.extend(uses.diagnostics);
+        self.node_configs[at.id.index()].faults.extend(uses.diagnostics);
         for reference in uses.references {
             self.link(at, reference, Edge::Reference);
         }
@@ -359,7 +365,7 @@ impl Builder<'_> {
         self.loose.extend(deprecation(self.root, &self.nodes[target].key, &reference));
         if target != at.id {
             self.need(at.id, target, edge);
-            self.parts[at.id.index()].links.push(Link { target, edge, reference });
+            self.node_configs[at.id.index()].links.push(Link { target, edge, reference });
         } else if !at.may_name_itself {
             let summary = match reference.referent {
                 Referent::Local(_) => "Self-referencing local value",

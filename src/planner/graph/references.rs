@@ -48,7 +48,7 @@ pub fn resolve(
         Referent::CountIndex
         | Referent::EachKey
         | Referent::EachValue
-        | Referent::Own
+        | Referent::SelfObject
         | Referent::Path(_)
         | Referent::Workspace
         | Referent::Applying => Ok(None),

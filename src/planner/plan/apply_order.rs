@@ -7,19 +7,19 @@ use std::collections::{BTreeSet, HashMap};
 use petgraph::algo::{astar, kosaraju_scc};
 use petgraph::graph::{DiGraph, NodeIndex};
 
-use super::walk::Job;
-use super::{Action, Goal, Instance, InstanceKind};
+use super::walk::PlanContext;
+use super::{Action, Instance, InstanceKind, PlanningMode};
 use crate::base::address::{ModuleAddress, ObjectAddress};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::value::Step;
 use crate::planner::graph::{NodeId, NodeKind};
 
 /// The instances must be in address order.
-pub fn cycle(job: &Job, instances: &[Instance]) -> Option<Diagnostic> {
+pub fn cycle(context: &PlanContext, instances: &[Instance]) -> Option<Diagnostic> {
     if !instances.iter().any(|it| it.action().destroys()) {
         return None;
     }
-    let mut order = Order { job, waits: DiGraph::new(), groups: HashMap::new() };
+    let mut order = Order { context, waits: DiGraph::new(), groups: HashMap::new() };
     order.add_blocks();
     for instance in instances {
         order.add_steps(instance);
@@ -56,7 +56,7 @@ enum Role {
 type Group<'a> = (NodeId, Option<&'a ModuleAddress>, Role);
 
 struct Order<'a> {
-    job: &'a Job,
+    context: &'a PlanContext,
     /// An edge runs from what waits. The first nodes are the plan graph's, and only a step has a weight.
     waits: DiGraph<Option<(&'a ObjectAddress, Role)>, ()>,
     /// A node that waits for a whole group, and one that the group waits for: they spare an edge for every pair.
@@ -66,8 +66,7 @@ struct Order<'a> {
 impl<'a> Order<'a> {
     /// A block waits for the blocks that it refers to, and for their writes.
     fn add_blocks(&mut self) {
-        let blueprint = &self.job.blueprint;
-        let graph = &blueprint.graph;
+        let graph = &self.context.graph;
         for _ in graph.order() {
             self.waits.add_node(None);
         }
@@ -75,7 +74,7 @@ impl<'a> Order<'a> {
             for (needed, _) in graph.dependencies(id) {
                 self.waits.add_edge(id, needed, ());
             }
-            for link in &blueprint.part(id).links {
+            for link in &graph.node_config(id).links {
                 // One that names an instance waits for no other.
                 if !matches!(link.reference.rest.0.first(), Some(Step::Index(_) | Step::Key(_))) {
                     self.waits_for(id, (link.target, None, Role::Write));
@@ -85,10 +84,10 @@ impl<'a> Order<'a> {
     }
 
     fn add_steps(&mut self, instance: &'a Instance) -> Option<()> {
-        let (job, address) = (self.job, &instance.address);
+        let (context, address) = (self.context, &instance.address);
         let (path, module) = (address.instance.path(), &address.instance.module);
-        let id = job.blueprint.find(&path.module, NodeKind::Resource(path.resource.clone()))?;
-        let entries = job.stored.of(&path);
+        let id = context.graph.find(&path.module, NodeKind::Resource(path.resource.clone()))?;
+        let entries = context.stored.of(&path);
         let found = entries.binary_search_by(|it| it.address.cmp(&address.instance.current()));
         let current = found.ok().and_then(|index| entries.get(index)).map(|it| &it.object);
         let is_last =
@@ -102,14 +101,13 @@ impl<'a> Order<'a> {
             Action::NoOp | Action::Read | Action::Forget => return None,
         };
         let stored = current.into_iter().flat_map(|it| &it.dependencies).filter_map(|it| {
-            job.blueprint.find(&it.module, NodeKind::Resource(it.resource.clone()))
+            context.graph.find(&it.module, NodeKind::Resource(it.resource.clone()))
         });
         let needed: BTreeSet<NodeId> = stored
             .chain(self.refreshed_dependencies(id, instance))
             .filter(|it| *it != id)
             .collect();
-        let near =
-            |other| (job.blueprint.graph.node(other).key.module == path.module).then_some(module);
+        let near = |other| (context.graph.node(other).key.module == path.module).then_some(module);
         if writes {
             let step = self.add_step(id, address, Role::Write);
             self.waits.add_edge(step, id, ());
@@ -136,14 +134,16 @@ impl<'a> Order<'a> {
     /// A refresh adds today's dependencies to the stored ones. Terraform drops a wait between two providers
     /// rather than have a cycle, unless it is destroying everything.
     fn refreshed_dependencies(&self, id: NodeId, instance: &Instance) -> Vec<NodeId> {
-        let (blueprint, mode) = (&self.job.blueprint, self.job.options.mode);
+        let (graph, mode) = (&self.context.graph, self.context.options.mode);
         if mode.flags().skip_refresh || instance.kind != InstanceKind::Desired {
             return Vec::new();
         }
-        let provider = |id| blueprint.part(id).provider.as_ref().map(|it| &it.address);
-        let direct = blueprint.part(id).links.iter().map(|link| link.target);
+        let provider = |id| graph.node_config(id).provider.as_ref().map(|it| &it.address);
+        let direct = graph.node_config(id).links.iter().map(|link| link.target);
         direct
-            .filter(|other| mode.goal() == Goal::Destroy || provider(*other) == provider(id))
+            .filter(|other| {
+                mode.goal() == PlanningMode::Destroy || provider(*other) == provider(id)
+            })
             .collect()
     }
 

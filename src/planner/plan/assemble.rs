@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use super::walk::{Job, Record, Walk};
+use super::walk::{NodeRecord, PlanContext, Walk};
 use super::{Action, CheckResult, CheckStatus, Instance, OutputChange, Pass, Plan, TraceStep};
 use crate::base::address::{InstanceAddress, InstanceKey, ModuleAddress, ModulePath, Name};
 use crate::base::diagnostic::{Diagnostics, Severity};
@@ -13,15 +13,15 @@ use crate::planner::graph::{Edge, NodeId, NodeKind};
 /// Adds a walk's steps and checks to the plan, and gives its instances and diagnostics in walking order.
 pub fn absorb(
     plan: &mut Plan,
-    job: &Job,
+    context: &PlanContext,
     pass: Pass,
-    mut records: Vec<Record>,
+    mut records: Vec<NodeRecord>,
 ) -> (Vec<Instance>, Diagnostics) {
     let mut instances = Vec::with_capacity(records.iter().map(|it| it.instances.len()).sum());
     let mut diagnostics = Vec::new();
     plan.trace.steps.reserve_exact(records.iter().map(|it| it.steps.len()).sum());
     plan.checks.clear();
-    for &node in job.blueprint.graph.order() {
+    for &node in context.graph.order() {
         let mut record = std::mem::take(&mut records[node.index()]);
         record.steps.sort_by(|a, b| a.0.cmp(&b.0));
         let steps =
@@ -29,11 +29,11 @@ pub fn absorb(
         plan.trace.steps.extend(steps);
         instances.append(&mut record.instances);
         diagnostics.append(&mut record.diagnostics);
-        let key = &job.blueprint.graph.node(node).key;
+        let key = &context.graph.node(node).key;
         if let Some(kind) =
-            job.blueprint.part(node).config.as_ref().and_then(|it| checkable(it, &key.kind))
+            context.graph.node_config(node).config.as_ref().and_then(|it| checkable(it, &key.kind))
         {
-            let ran = pass == Pass::Plan && job.options.targets.is_empty();
+            let ran = pass == Pass::Plan && context.options.targets.is_empty();
             let none = if ran { CheckStatus::Pass } else { CheckStatus::Unknown };
             record.checks.retain(|_| pass == Pass::Plan);
             let status = record.checks.iter().map(|it| it.status).max().unwrap_or(none);
@@ -80,12 +80,12 @@ pub fn without_repeats(diagnostics: &mut Diagnostics) {
 }
 
 fn root_value(walk: &Walk, kind: NodeKind) -> Option<&Value> {
-    let id = walk.job.blueprint.find(&ModulePath::root(), kind)?;
+    let id = walk.context.graph.find(&ModulePath::root(), kind)?;
     walk.output(id)?.values.get(&ModuleAddress::root())
 }
 
 pub fn variables(walk: &Walk) -> BTreeMap<Name, Value> {
-    let names = walk.job.inputs.config.module.variables.keys();
+    let names = walk.context.inputs.config.module.variables.keys();
     let value = |name: &Name| {
         Some((name.clone(), root_value(walk, NodeKind::Variable(name.clone()))?.clone()))
     };
@@ -93,17 +93,17 @@ pub fn variables(walk: &Walk) -> BTreeMap<Name, Value> {
 }
 
 pub fn outputs(walk: &Walk) -> Vec<OutputChange> {
-    let job = &walk.job;
-    let (declared, stored) = (&job.inputs.config.module.outputs, &job.inputs.state.outputs);
+    let context = &walk.context;
+    let (declared, stored) = (&context.inputs.config.module.outputs, &context.inputs.state.outputs);
     let names: BTreeSet<&Name> = declared.keys().chain(stored.keys()).collect();
     let changes = names.into_iter().filter_map(|name| {
         let before = stored.get(name);
         if !declared.contains_key(name) {
-            return job
+            return context
                 .options
                 .targets
                 .is_empty()
-                .then(|| output(job, name, Action::Delete, before, None));
+                .then(|| output(context, name, Action::Delete, before, None));
         }
         let after = root_value(walk, NodeKind::Output(name.clone()))?;
         let action = match before {
@@ -114,25 +114,32 @@ pub fn outputs(walk: &Walk) -> Vec<OutputChange> {
             }
             Some(_) => Action::Update,
         };
-        Some(output(job, name, action, before, Some(after)))
+        Some(output(context, name, action, before, Some(after)))
     });
     changes.collect()
 }
 
 /// Each output is deleted as the walk before the destroy left it in the state.
-pub fn destroyed_outputs(job: &Job, refresh: Option<&Walk>) -> Vec<OutputChange> {
-    let (declared, stored) = (&job.inputs.config.module.outputs, &job.inputs.state.outputs);
+pub fn destroyed_outputs(context: &PlanContext, refresh: Option<&Walk>) -> Vec<OutputChange> {
+    let (declared, stored) = (&context.inputs.config.module.outputs, &context.inputs.state.outputs);
     let names: BTreeSet<&Name> = declared.keys().chain(stored.keys()).collect();
-    let deletes = names.into_iter().filter(|_| job.options.targets.is_empty()).filter_map(|name| {
-        let fresh = refresh.and_then(|walk| root_value(walk, NodeKind::Output(name.clone())));
-        let before = fresh.filter(|it| it.is_wholly_known()).or(stored.get(name));
-        Some(output(job, name, Action::Delete, Some(before.filter(|it| !it.is_null())?), None))
-    });
+    let deletes =
+        names.into_iter().filter(|_| context.options.targets.is_empty()).filter_map(|name| {
+            let fresh = refresh.and_then(|walk| root_value(walk, NodeKind::Output(name.clone())));
+            let before = fresh.filter(|it| it.is_wholly_known()).or(stored.get(name));
+            Some(output(
+                context,
+                name,
+                Action::Delete,
+                Some(before.filter(|it| !it.is_null())?),
+                None,
+            ))
+        });
     deletes.collect()
 }
 
 fn output(
-    job: &Job,
+    context: &PlanContext,
     name: &Name,
     action: Action,
     before: Option<&Value>,
@@ -143,38 +150,38 @@ fn output(
     let whole = |it: Option<&Value>| {
         it.map_or(Value::null(Type::Dynamic), Value::deeply_unmarked).marked(marks)
     };
-    let span = job.inputs.config.module.outputs.get(name).map(|it| it.header.clone());
+    let span = context.inputs.config.module.outputs.get(name).map(|it| it.header.clone());
     OutputChange { name: name.clone(), action, before: whole(before), after: whole(after), span }
 }
 
 /// What the changing resources and outputs refer to, through locals, variables and outputs.
-pub fn relevant(job: &Job, plan: &Plan) -> Vec<(InstanceAddress, Path)> {
-    let blueprint = &job.blueprint;
+pub fn relevant(context: &PlanContext, plan: &Plan) -> Vec<(InstanceAddress, Path)> {
+    let graph = &context.graph;
     let node_of = |it: &Instance| {
         let address = &it.address.instance;
-        blueprint.find(&address.module.path(), NodeKind::Resource(address.resource.clone()))
+        graph.find(&address.module.path(), NodeKind::Resource(address.resource.clone()))
     };
     let outputs = plan.outputs.iter().filter(|it| it.action != Action::NoOp);
-    let mut next: Vec<NodeId> = (plan.instances.iter().filter(|it| it.action() != Action::NoOp))
-        .filter_map(node_of)
-        .chain(outputs.filter_map(|it| {
-            blueprint.find(&ModulePath::root(), NodeKind::Output(it.name.clone()))
-        }))
-        .collect();
+    let mut next: Vec<NodeId> =
+        (plan.instances.iter().filter(|it| it.action() != Action::NoOp))
+            .filter_map(node_of)
+            .chain(outputs.filter_map(|it| {
+                graph.find(&ModulePath::root(), NodeKind::Output(it.name.clone()))
+            }))
+            .collect();
     let mut seen = HashSet::new();
     let mut paths: BTreeMap<NodeId, BTreeSet<&Path>> = BTreeMap::new();
     while let Some(id) = next.pop() {
         if !seen.insert(id) {
             continue;
         }
-        let graph = &blueprint.graph;
         if matches!(graph.node(id).key.kind, NodeKind::ModuleEnd(_)) {
             let inside = graph.dependencies(id).map(|(id, _)| id);
             next.extend(
                 inside.filter(|id| matches!(graph.node(*id).key.kind, NodeKind::Output(_))),
             );
         }
-        for link in blueprint.part(id).links.iter().filter(|it| it.edge == Edge::Reference) {
+        for link in graph.node_config(id).links.iter().filter(|it| it.edge == Edge::Reference) {
             if graph.node(link.target).key.is_managed() {
                 paths.entry(link.target).or_default().insert(&link.reference.rest);
             } else {

@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::scope::Context;
-use super::selection::Selection;
-use super::walk::{Job, Walk};
+use super::scope::ModuleScope;
+use super::targeting::Targeting;
+use super::walk::{PlanContext, Walk};
 use super::{Action, Cause, Instance};
 use crate::base::address::{
     InstanceAddress, InstanceKey, ModuleAddress, Resource, ResourceMode, ResourcePath,
@@ -14,7 +14,7 @@ use crate::base::value::{Kind, Path, Step, Value};
 use crate::lang::config::ResourceBlock;
 use crate::lang::eval::evaluate;
 use crate::lang::syntax::{Expr, ExprKind};
-use crate::planner::graph::{Blueprint, Edge, NodeId, NodeKind};
+use crate::planner::graph::{ConfigGraph, Edge, NodeId, NodeKind};
 
 /// The changes of one managed resource in one module instance.
 #[derive(Default)]
@@ -45,15 +45,14 @@ impl Changes {
 }
 
 /// The managed resources whose changes put off a data source's read until apply.
-pub fn awaited_by(blueprint: &Blueprint, id: NodeId, block: &ResourceBlock) -> Vec<NodeId> {
-    let graph = &blueprint.graph;
+pub fn awaited_by(graph: &ConfigGraph, id: NodeId, block: &ResourceBlock) -> Vec<NodeId> {
     let is_resource = |id: &NodeId| matches!(graph.node(*id).key.kind, NodeKind::Resource(_));
-    let calls = std::iter::successors(Some(id), |id| blueprint.part(*id).call);
+    let calls = std::iter::successors(Some(id), |id| graph.node_config(*id).call);
     let declared =
-        calls.flat_map(|id| &blueprint.part(id).links).filter(|it| it.edge == Edge::DependsOn);
+        calls.flat_map(|id| &graph.node_config(id).links).filter(|it| it.edge == Edge::DependsOn);
     let (mut awaited, mut through): (Vec<_>, Vec<_>) =
         declared.map(|it| it.target).partition(is_resource);
-    awaited.extend(blueprint.part(id).links.iter().map(|it| it.target));
+    awaited.extend(graph.node_config(id).links.iter().map(|it| it.target));
     // Conditions must see the final state of all that they could depend on.
     if !block.lifecycle.preconditions.is_empty() || !block.lifecycle.postconditions.is_empty() {
         through.push(id);
@@ -74,7 +73,7 @@ pub fn first_pending(
     let path = reader.path();
     awaited.iter().find_map(|id| {
         let changes = &walk.output(*id)?.changes;
-        if walk.job.blueprint.graph.node(*id).key.module == path {
+        if walk.context.graph.node(*id).key.module == path {
             changes.get(reader)?.pending.clone()
         } else {
             changes.values().find_map(|it| it.pending.clone())
@@ -83,7 +82,7 @@ pub fn first_pending(
 }
 
 /// Whether this entry of `replace_triggered_by` fires.
-pub fn trigger(entry: &Expr, scope: &Context<'_>) -> Result<Option<Cause>, Diagnostic> {
+pub fn trigger(entry: &Expr, scope: &ModuleScope<'_>) -> Result<Option<Cause>, Diagnostic> {
     let invalid = |detail: String| {
         Diagnostic::error("Invalid replace_triggered_by expression", detail).at(&entry.span)
     };
@@ -100,7 +99,7 @@ pub fn trigger(entry: &Expr, scope: &Context<'_>) -> Result<Option<Cause>, Diagn
         [Step::Attribute(_), ..] => (Some(InstanceKey::None), rest),
     };
     let node =
-        scope.walk.job.blueprint.find(&scope.config.path, NodeKind::Resource(resource.clone()));
+        scope.walk.context.graph.find(&scope.config.path, NodeKind::Resource(resource.clone()));
     if !scope.config.module.resources.contains_key(&resource) {
         let detail = format!("This module declares no {resource}.");
         return Err(Diagnostic::error("Reference to undeclared resource", detail).at(&entry.span));
@@ -129,7 +128,7 @@ pub fn trigger(entry: &Expr, scope: &Context<'_>) -> Result<Option<Cause>, Diagn
     }))
 }
 
-fn steps_of(expr: &Expr, scope: &Context<'_>) -> Result<Vec<Step>, Diagnostic> {
+fn steps_of(expr: &Expr, scope: &ModuleScope<'_>) -> Result<Vec<Step>, Diagnostic> {
     let (source, step) = match &expr.kind {
         ExprKind::Wrapped(inner) => return steps_of(inner, scope),
         ExprKind::Variable(name) if &**name != "resource" => {
@@ -154,11 +153,11 @@ fn steps_of(expr: &Expr, scope: &Context<'_>) -> Result<Vec<Step>, Diagnostic> {
 
 /// `create_before_destroy` spreads to all that a resource depends on, whatever those say themselves.
 /// It doesn't spread from a resource that `-target` leaves out.
-pub fn create_first(job: &Job) -> HashMap<NodeId, ResourcePath> {
-    let (graph, root) = (&job.blueprint.graph, &job.inputs.config);
-    let selection = Selection::for_plan(job);
+pub fn create_before_destroy(context: &PlanContext) -> HashMap<NodeId, ResourcePath> {
+    let (graph, root) = (&context.graph, &context.inputs.config);
+    let targeting = Targeting::for_plan(context);
     let mut asked_by: HashMap<NodeId, ResourcePath> = HashMap::new();
-    for &id in graph.order().iter().rev().filter(|id| selection.evaluates(**id)) {
+    for &id in graph.order().iter().rev().filter(|id| targeting.evaluates(**id)) {
         let own = graph.node(id).key.resource().filter(|path| {
             let setting =
                 root.resource(path).and_then(|it| it.lifecycle.create_before_destroy.as_ref());

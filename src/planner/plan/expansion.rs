@@ -18,7 +18,7 @@ pub enum Each {
 }
 
 #[derive(Clone, Debug)]
-pub struct Repeats {
+pub struct Expansion {
     pub rule: Rule,
     /// In key order.
     pub instances: Vec<(InstanceKey, Each)>,
@@ -28,7 +28,7 @@ const UNKNOWN: &str = "Its value depends on something that is known only after a
 const APPLY_FIRST: &str =
     "Build it from values in the configuration, or apply its inputs first with -target.";
 
-impl Repeats {
+impl Expansion {
     pub fn removed() -> Self {
         Self { rule: Rule::Removed, instances: Vec::new() }
     }

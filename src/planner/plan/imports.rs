@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use super::repeat::Each;
-use super::scope::Context;
+use super::expansion::Each;
+use super::scope::ModuleScope;
 use super::walk::Walk;
 use crate::base::address::{InstanceAddress, InstanceKey, ModuleAddress, ModuleStep, ResourcePath};
 use crate::base::diagnostic::{Diagnostic, Diagnostics};
@@ -29,17 +29,17 @@ pub fn by_resource(root: &Config) -> HashMap<ResourcePath, Vec<Arc<Import>>> {
 }
 
 pub fn of(walk: &Walk, path: &ResourcePath, schema: &Schema) -> Result<Imports, Diagnostic> {
-    let (root, module) = (&walk.job.inputs.config, ModuleAddress::root());
+    let (root, module) = (&walk.context.inputs.config, ModuleAddress::root());
     let mut imports = Imports::new();
-    for import in walk.job.imports.get(path).into_iter().flatten() {
-        let scope = Context::new(walk, root, &module);
+    for import in walk.context.imports.get(path).into_iter().flatten() {
+        let scope = ModuleScope::new(walk, root, &module);
         for each in &repetitions(import, &scope)? {
-            let scope = Context { each, ..scope };
+            let scope = ModuleScope { each, ..scope };
             let address = target(import, &scope)?;
             let key = Spanned { value: key(import, schema, &scope)?, span: import.to.clone() };
             // In Terraform the last of them wins.
             if let Some(other) = imports.insert(address.clone(), key)
-                && walk.job.inputs.host.flavor == Flavor::OpenTofu
+                && walk.context.inputs.host.flavor == Flavor::OpenTofu
             {
                 let detail = format!("The block at {} already imports to {address}.", other.span);
                 let summary = format!("Duplicate import configuration for \"{address}\"");
@@ -53,11 +53,11 @@ pub fn of(walk: &Walk, path: &ResourcePath, schema: &Schema) -> Result<Imports, 
 /// Finds what is wrong with them whatever the unknowns turn out to be.
 pub fn validate(walk: &Walk, path: &ResourcePath, schema: &Schema) -> Result<(), Diagnostic> {
     let module = ModuleAddress::root();
-    let scope = Context::new(walk, &walk.job.inputs.config, &module);
+    let scope = ModuleScope::new(walk, &walk.context.inputs.config, &module);
     let any = Each::Entry { key: Value::dynamic(), value: Value::dynamic() };
-    for import in walk.job.imports.get(path).into_iter().flatten() {
+    for import in walk.context.imports.get(path).into_iter().flatten() {
         let scope = match &import.for_each {
-            Some(expr) => evaluate(expr, &scope).map(|_| Context { each: &any, ..scope })?,
+            Some(expr) => evaluate(expr, &scope).map(|_| ModuleScope { each: &any, ..scope })?,
             None => scope,
         };
         let (ImportBy::Id(by) | ImportBy::Identity(by)) = &import.by;
@@ -74,7 +74,7 @@ pub fn without_block(root: &Arc<Config>) -> Diagnostics {
 }
 
 /// A value that must be settled before anything is planned, and is shown in the plan.
-fn plain(expr: &Expr, scope: &Context<'_>, summary: &str) -> Result<Value, Diagnostic> {
+fn plain(expr: &Expr, scope: &ModuleScope<'_>, summary: &str) -> Result<Value, Diagnostic> {
     let value = evaluate(expr, scope)?;
     let fault = if value.is_null() {
         "Its value is null."
@@ -89,7 +89,7 @@ fn plain(expr: &Expr, scope: &Context<'_>, summary: &str) -> Result<Value, Diagn
 }
 
 /// Unlike a resource's, this `for_each` takes lists too.
-fn repetitions(import: &Import, scope: &Context<'_>) -> Result<Vec<Each>, Diagnostic> {
+fn repetitions(import: &Import, scope: &ModuleScope<'_>) -> Result<Vec<Each>, Diagnostic> {
     let Some(expr) = &import.for_each else { return Ok(vec![Each::None]) };
     let summary = "Invalid for_each argument";
     let value = plain(expr, scope, summary)?;
@@ -108,7 +108,7 @@ fn repetitions(import: &Import, scope: &Context<'_>) -> Result<Vec<Each>, Diagno
     Ok(value.steps().map(each).collect())
 }
 
-fn target(import: &Import, scope: &Context<'_>) -> Result<InstanceAddress, Diagnostic> {
+fn target(import: &Import, scope: &ModuleScope<'_>) -> Result<InstanceAddress, Diagnostic> {
     let key = |expr: &Option<Expr>| {
         let Some(expr) = expr else { return Ok(InstanceKey::None) };
         let summary = "Invalid import address";
@@ -130,7 +130,7 @@ fn target(import: &Import, scope: &Context<'_>) -> Result<InstanceAddress, Diagn
     Ok(InstanceAddress { module, resource: import.resource.resource.clone(), key })
 }
 
-fn key(import: &Import, schema: &Schema, scope: &Context<'_>) -> Result<ImportKey, Diagnostic> {
+fn key(import: &Import, schema: &Schema, scope: &ModuleScope<'_>) -> Result<ImportKey, Diagnostic> {
     match &import.by {
         ImportBy::Id(expr) => {
             let summary = "Invalid import id argument";

@@ -1,24 +1,24 @@
 //! One object's way through a plan. Desired, orphaned or deposed, it goes through [`plan`], which alone reads the flags.
 
-mod asker;
-mod converge;
-mod ignore;
-mod proposal;
-mod read;
+mod client;
+mod data;
+mod ignore_changes;
+mod managed;
+mod orphan;
+mod proposed;
 mod refresh;
-mod remove;
 mod validate;
 mod validity;
 
-pub use asker::placed;
+pub use client::placed;
 pub use refresh::{Refreshed, read_ahead};
 pub use validate::validate;
 
 use super::conditions::{Failure, Stopped, Verdict};
+use super::expansion::Each;
 use super::imports::Imports;
-use super::repeat::Each;
-use super::scope::Context;
-use super::stored::Entry;
+use super::scope::ModuleScope;
+use super::stored::StateEntry;
 use super::walk::{Stage, Walk};
 use super::{CheckInstance, Flags, Instance, InstanceKind, OrphanReason, Outcome, Pass};
 use crate::base::address::{InstanceKey, ObjectAddress, ProviderAddress, ResourceMode};
@@ -27,26 +27,26 @@ use crate::base::host::Flavor;
 use crate::base::value::{Type, Value, convert};
 use crate::lang::config::ResourceBlock;
 use crate::lang::eval::{Referent, Uses, evaluate};
-use crate::planner::graph::{KeyChoice, NodeId, NodeKind, Part};
+use crate::planner::graph::{KeyChoice, NodeConfig, NodeId, NodeKind};
 use crate::provider::Handle;
-use asker::Asker;
+use client::ProviderClient;
 
 /// What all the objects of one resource node share.
-pub struct Site<'a> {
+pub struct ResourceContext<'a> {
     pub walk: &'a Walk,
     pub id: NodeId,
-    pub part: &'a Part,
+    pub node_config: &'a NodeConfig,
     pub block: Option<&'a ResourceBlock>,
     /// For a data source, the resources whose changes put off its read.
     pub awaited: Vec<NodeId>,
     pub imports: Imports,
 }
 
-pub struct Subject<'a> {
+pub struct InstanceToPlan<'a> {
     pub address: ObjectAddress,
     pub kind: InstanceKind,
     pub each: Each,
-    pub entry: Option<&'a Entry>,
+    pub entry: Option<&'a StateEntry>,
 }
 
 pub struct Finished {
@@ -58,10 +58,10 @@ pub struct Finished {
 }
 
 /// An object while it is worked on.
-struct Run<'a> {
-    site: &'a Site<'a>,
-    subject: &'a Subject<'a>,
-    asker: Asker<'a>,
+struct InstanceContext<'a> {
+    resource: &'a ResourceContext<'a>,
+    subject: &'a InstanceToPlan<'a>,
+    client: ProviderClient<'a>,
     instance: Instance,
     verdict: Verdict,
     unread: Option<String>,
@@ -71,67 +71,75 @@ struct Run<'a> {
 #[derive(Clone, Copy)]
 struct Declared<'a> {
     block: &'a ResourceBlock,
-    scope: Context<'a>,
+    scope: ModuleScope<'a>,
 }
 
 /// `None` for an instance that is neither stored nor targeted.
-pub async fn plan(site: &Site<'_>, subject: &Subject<'_>) -> Option<Finished> {
-    let (walk, address) = (site.walk, &subject.address);
+pub async fn plan(
+    resource: &ResourceContext<'_>,
+    subject: &InstanceToPlan<'_>,
+) -> Option<Finished> {
+    let (walk, address) = (resource.walk, &subject.address);
     let finished =
         |instance, diagnostics| Some(Finished { instance, diagnostics, check: None, unread: None });
     let is_destroy = walk.stage == Stage::Run(Pass::Destroy);
     let is_data = address.instance.resource.mode == ResourceMode::Data;
-    if !walk.selection.takes(site.id, address) || is_data && is_destroy {
+    if !walk.targeting.takes(resource.id, address) || is_data && is_destroy {
         let outcome = if is_data && is_destroy { Outcome::Done } else { Outcome::Untargeted };
-        return finished(site.untouched(subject.entry?, outcome), Vec::new());
+        return finished(resource.untouched(subject.entry?, outcome), Vec::new());
     }
     let flags = walk.flags();
     let mut instance =
-        Instance { flags: Some(flags), ..site.blank(address, subject.kind, subject.entry)? };
+        Instance { flags: Some(flags), ..resource.blank(address, subject.kind, subject.entry)? };
     if is_data {
-        instance.previous = subject.entry.and_then(|it| it.as_stored(site.part.schema.as_ref()));
+        instance.previous =
+            subject.entry.and_then(|it| it.as_stored(resource.node_config.schema.as_ref()));
         if subject.kind != InstanceKind::Desired {
             return finished(instance, Vec::new());
         }
     }
-    let asker = match site.asker(subject, &mut instance.provider) {
-        Ok(asker) => asker,
+    let client = match resource.client(subject, &mut instance.provider) {
+        Ok(client) => client,
         Err(error) => {
             instance.outcome = Outcome::Failed;
             return finished(instance, error.about(address).into());
         }
     };
 
-    walk.job.progress.start(address);
+    walk.context.progress.start(address);
     let verdict = Verdict::default();
-    let mut run = Run { site, subject, asker, instance, verdict, unread: None };
+    let mut run = InstanceContext { resource, subject, client, instance, verdict, unread: None };
     let result = run.act(flags, is_destroy).await;
-    walk.job.progress.finish(address);
+    walk.context.progress.finish(address);
 
-    let Run { asker, mut instance, verdict, unread, .. } = run;
-    instance.calls = asker.calls;
+    let InstanceContext { client, mut instance, verdict, unread, .. } = run;
+    instance.calls = client.calls;
     if result.is_err() {
         (instance.outcome, instance.change, instance.planned) = (Outcome::Failed, None, None);
     }
-    let diagnostics = asker.diagnostics.into_iter().map(|it| match site.block {
-        Some(block) => placed(it, &block.body, asker.schema, &block.header).about(address),
+    let diagnostics = client.diagnostics.into_iter().map(|it| match resource.block {
+        Some(block) => placed(it, &block.body, client.schema, &block.header).about(address),
         None => it.about(address),
     });
     let (diagnostics, check) = (diagnostics.collect(), verdict.of(&address.instance));
     Some(Finished { instance, diagnostics, check, unread })
 }
 
-impl Run<'_> {
+impl InstanceContext<'_> {
     /// The flags are looked at before the kind of object, so no kind can be handled without them.
     async fn act(&mut self, flags: Flags, is_destroy: bool) -> Result<(), Stopped> {
-        let declared = self.site.declared(self.subject);
-        if let Some(span) =
-            self.site.part.self_reference.as_ref().filter(|_| declared.is_some() && !is_destroy)
+        let declared = self.resource.declared(self.subject);
+        if let Some(span) = self
+            .resource
+            .node_config
+            .self_reference
+            .as_ref()
+            .filter(|_| declared.is_some() && !is_destroy)
         {
             let detail =
                 format!("{} may not refer to itself.", self.subject.address.instance.resource);
             return Err(self
-                .asker
+                .client
                 .stop(Diagnostic::error("Self-referential block", detail).at(span)));
         }
         match (self.subject.address.instance.resource.mode, declared) {
@@ -142,7 +150,7 @@ impl Run<'_> {
         let prior = self.refresh(flags).await?;
         match declared {
             _ if flags.skip_plan_changes => self.keep(declared),
-            Some(declared) if !is_destroy => self.converge(declared, prior).await,
+            Some(declared) if !is_destroy => self.plan_change(declared, prior).await,
             Some(_) | None => self.remove(prior, is_destroy).await,
         }
     }
@@ -151,7 +159,7 @@ impl Run<'_> {
     fn keep(&mut self, declared: Option<Declared<'_>>) -> Result<(), Stopped> {
         self.instance.planned.clone_from(&self.instance.prior);
         self.instance.planned_identity.clone_from(&self.instance.prior_identity);
-        self.asker.skip("PlanResourceChange", "skip_plan_changes");
+        self.client.skip("PlanResourceChange", "skip_plan_changes");
         let Some(declared) = declared else { return Ok(()) };
         self.preconditions(declared)?;
         self.postconditions(declared)
@@ -164,20 +172,20 @@ impl Run<'_> {
             &block.lifecycle.preconditions,
             failure,
             &scope,
-            &mut self.asker.diagnostics,
+            &mut self.client.diagnostics,
         )
     }
 
     /// Of an instance without an object: whether its key finds nothing in the resource's value. It finds an unknown
     /// in a gap of a count, or where an object is deposed.
     fn is_out_of_reach(&self) -> bool {
-        let (job, address) = (self.asker.job, &self.subject.address.instance);
-        let stored = job.stored.of(&address.path());
+        let (context, address) = (self.client.context, &self.subject.address.instance);
+        let stored = context.stored.of(&address.path());
         let next = stored.get(stored.partition_point(|it| it.address <= self.subject.address));
         let next = next.map(|it| &it.address.instance).filter(|it| it.module == address.module);
         match (&address.key, next.map(|it| &it.key)) {
             (InstanceKey::None, _) | (InstanceKey::Index(_), Some(InstanceKey::Index(_))) => false,
-            (key, next) => next != Some(key) && job.inputs.host.flavor == Flavor::Terraform,
+            (key, next) => next != Some(key) && context.inputs.host.flavor == Flavor::Terraform,
         }
     }
 
@@ -187,11 +195,12 @@ impl Run<'_> {
             uses.add_expr(&it.condition);
             uses.add_expr(&it.error_message);
         }
-        let Some(own) = uses.references.iter().find(|it| it.referent == Referent::Own) else {
+        let Some(own) = uses.references.iter().find(|it| it.referent == Referent::SelfObject)
+        else {
             return Ok(());
         };
         let detail = "This instance has no object, and a refresh-only plan makes none, so self has no value.";
-        Err(self.asker.stop(Diagnostic::error("Invalid index", detail).at(&own.span)))
+        Err(self.client.stop(Diagnostic::error("Invalid index", detail).at(&own.span)))
     }
 
     fn postconditions(&mut self, Declared { block, scope }: Declared<'_>) -> Result<(), Stopped> {
@@ -201,27 +210,30 @@ impl Run<'_> {
             self.refuse_self(block)?;
         }
         let own = self.instance.planned.clone().unwrap_or_else(Value::dynamic);
-        let scope = Context { own: Some((&Referent::Own, &own)), ..scope };
+        let scope = ModuleScope { own: Some((&Referent::SelfObject, &own)), ..scope };
         self.verdict.check(
             &block.lifecycle.postconditions,
             failure,
             &scope,
-            &mut self.asker.diagnostics,
+            &mut self.client.diagnostics,
         )
     }
 }
 
-impl Site<'_> {
-    fn declared<'a>(&'a self, subject: &'a Subject<'_>) -> Option<Declared<'a>> {
+impl ResourceContext<'_> {
+    fn declared<'a>(&'a self, subject: &'a InstanceToPlan<'_>) -> Option<Declared<'a>> {
         let block = self.block.filter(|_| subject.kind == InstanceKind::Desired)?;
-        let scope =
-            Context::new(self.walk, self.part.config.as_ref()?, &subject.address.instance.module);
-        Some(Declared { block, scope: Context { each: &subject.each, ..scope } })
+        let scope = ModuleScope::new(
+            self.walk,
+            self.node_config.config.as_ref()?,
+            &subject.address.instance.module,
+        );
+        Some(Declared { block, scope: ModuleScope { each: &subject.each, ..scope } })
     }
 
     /// As far as can be told without expanding anything.
-    pub fn kind_of(&self, entry: &Entry) -> InstanceKind {
-        match (self.block, &self.part.config) {
+    pub fn kind_of(&self, entry: &StateEntry) -> InstanceKind {
+        match (self.block, &self.node_config.config) {
             _ if entry.address.deposed.is_some() => InstanceKind::Deposed,
             (Some(_), _) => InstanceKind::Desired,
             _ if entry.moved_from.is_some() => InstanceKind::Orphan(OrphanReason::NoMoveTarget),
@@ -234,9 +246,9 @@ impl Site<'_> {
         &self,
         address: &ObjectAddress,
         kind: InstanceKind,
-        entry: Option<&Entry>,
+        entry: Option<&StateEntry>,
     ) -> Option<Instance> {
-        let bound = self.part.provider.as_ref().map(|it| &it.address);
+        let bound = self.node_config.provider.as_ref().map(|it| &it.address);
         let provider = bound.or(entry.map(|it| &it.object.provider))?;
         Some(self.instance(address, kind, provider, entry))
     }
@@ -246,21 +258,21 @@ impl Site<'_> {
         address: &ObjectAddress,
         kind: InstanceKind,
         provider: &ProviderAddress,
-        entry: Option<&Entry>,
+        entry: Option<&StateEntry>,
     ) -> Instance {
         Instance {
             tainted: entry.is_some_and(|it| it.object.tainted),
             moved_from: entry.and_then(|it| it.moved_from.clone()),
-            schema: self.part.schema.clone(),
+            schema: self.node_config.schema.clone(),
             span: self.block.map(|it| it.header.clone()),
             ..Instance::new(address.clone(), provider.clone(), kind)
         }
     }
 
     /// A stored object that this walk does nothing with.
-    pub fn untouched(&self, entry: &Entry, outcome: Outcome) -> Instance {
+    pub fn untouched(&self, entry: &StateEntry, outcome: Outcome) -> Instance {
         let mut instance = self.walk.earlier.get(&entry.address).cloned().unwrap_or_else(|| {
-            let stored = entry.as_stored(self.part.schema.as_ref());
+            let stored = entry.as_stored(self.node_config.schema.as_ref());
             let blank = self.instance(
                 &entry.address,
                 self.kind_of(entry),
@@ -274,45 +286,45 @@ impl Site<'_> {
     }
 
     fn handle(&self, key: &InstanceKey) -> Option<&Handle> {
-        let address = &self.part.provider.as_ref()?.address;
+        let address = &self.node_config.provider.as_ref()?.address;
         let id =
-            self.walk.job.blueprint.find(&address.module, NodeKind::Provider(address.clone()))?;
+            self.walk.context.graph.find(&address.module, NodeKind::Provider(address.clone()))?;
         self.walk.output(id)?.handles.get(key)
     }
 
     /// Also gives `provider` its key, where OpenTofu's `for_each` made several.
-    fn asker<'a>(
+    fn client<'a>(
         &'a self,
-        subject: &'a Subject<'_>,
+        subject: &'a InstanceToPlan<'_>,
         provider: &mut ProviderAddress,
-    ) -> Result<Asker<'a>, Diagnostic> {
-        let choice = self.part.provider.as_ref().and_then(|it| it.key.as_ref());
+    ) -> Result<ProviderClient<'a>, Diagnostic> {
+        let choice = self.node_config.provider.as_ref().and_then(|it| it.key.as_ref());
         let expands = self.walk.stage != Stage::Run(Pass::Destroy);
         provider.key = match (choice, self.declared(subject).filter(|_| expands)) {
             (Some(choice), Some(declared)) => chosen_key(choice, &declared.scope)?,
             _ if self.handle(&InstanceKey::None).is_some() => InstanceKey::None,
             _ => subject.entry.map_or(InstanceKey::None, |it| it.object.provider.key.clone()),
         };
-        let found = self.handle(&provider.key).zip(self.part.schema.as_ref());
+        let found = self.handle(&provider.key).zip(self.node_config.schema.as_ref());
         let (handle, schema) = found.ok_or_else(|| {
             let detail = format!("{provider} is not among the provider's instances.");
             let mut error = Diagnostic::error("Provider instance not present", detail);
             error.span = choice.map(|it| it.expr.span.clone());
             error.hint("Keep a provider's key until all of its objects are destroyed.")
         })?;
-        Ok(Asker::new(self, handle, schema, &subject.address))
+        Ok(ProviderClient::new(self, handle, schema, &subject.address))
     }
 }
 
 fn chosen_key(
     KeyChoice { expr, passed_to }: &KeyChoice,
-    scope: &Context<'_>,
+    scope: &ModuleScope<'_>,
 ) -> Result<InstanceKey, Diagnostic> {
     let value = match passed_to {
         None => Some(evaluate(expr, scope)),
         Some(path) => {
             let module = scope.module.steps().iter().take(path.names().len()).cloned().collect();
-            Context::in_caller(scope.walk, &module, |caller| Some(evaluate(expr, caller)))
+            ModuleScope::in_caller(scope.walk, &module, |caller| Some(evaluate(expr, caller)))
         }
     };
     let text = value.transpose()?.and_then(|it| convert(&it, &Type::String).ok());

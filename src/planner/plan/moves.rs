@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use petgraph::graph::DiGraph;
 
-use super::stored::{Entry, Stored};
+use super::stored::{StateEntry, Stored};
 use super::{Event, Rule, Trace};
 use crate::base::address::{InstanceAddress, InstanceKey, ModuleStep, ObjectAddress, Target};
 use crate::base::diagnostic::{Diagnostic, Diagnostics};
@@ -31,7 +31,7 @@ pub struct Moves<'a> {
     moves: Vec<Move<'a>>,
 }
 
-type Objects = BTreeMap<ObjectAddress, Entry>;
+type Objects = BTreeMap<ObjectAddress, StateEntry>;
 
 impl<'a> Moves<'a> {
     pub fn of(root: &'a Arc<Config>) -> Result<Self, Diagnostic> {
@@ -69,7 +69,7 @@ impl<'a> Moves<'a> {
     pub fn apply(&self, state: &State, flavor: Flavor, warnings: &mut Diagnostics) -> Stored {
         let mut objects: Objects = (state.objects.iter())
             .map(|(address, object)| {
-                let entry = Entry {
+                let entry = StateEntry {
                     address: address.clone(),
                     object: object.clone(),
                     moved_from: None,

@@ -11,10 +11,10 @@ pub use variable::variable;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::conditions::{Failure, Stopped, Verdict};
-use super::repeat::Repeats;
-use super::scope::Context;
-use super::walk::{Stage, Visit};
-use super::{CheckStatus, Event, Expansion};
+use super::expansion::Expansion;
+use super::scope::ModuleScope;
+use super::walk::{NodeContext, Stage};
+use super::{CheckStatus, Event, ExpansionStep};
 use crate::base::address::{InstanceKey, ModuleAddress, Name};
 use crate::base::diagnostic::{Diagnostic, Diagnostics, Severity};
 use crate::base::value::Value;
@@ -37,117 +37,125 @@ impl Findings {
 
 /// Gives the node a value in each instance of its module.
 fn each_value(
-    visit: &mut Visit<'_>,
-    work: impl Fn(&Context<'_>, &mut Findings) -> Result<Value, Stopped>,
+    node: &mut NodeContext<'_>,
+    work: impl Fn(&ModuleScope<'_>, &mut Findings) -> Result<Value, Stopped>,
 ) {
-    let Some(config) = &visit.part.config else { return };
-    for module in visit.modules() {
-        if !visit.enter(&module) {
+    let Some(config) = &node.node_config.config else { return };
+    for module in node.modules() {
+        if !node.enter(&module) {
             continue;
         }
         let mut found = Findings::default();
-        let value = work(&Context::new(visit.walk, config, &module), &mut found);
+        let value = work(&ModuleScope::new(node.walk, config, &module), &mut found);
         if found.verdict.status().is_some() {
-            visit.record.checks.extend(found.verdict.of(visit.address_in(&module)));
+            node.record.checks.extend(found.verdict.of(node.address_in(&module)));
         }
         let Ok(value) = value else {
-            visit.fail(&module, found.diagnostics);
+            node.fail(&module, found.diagnostics);
             continue;
         };
-        visit.report(&module, found.diagnostics);
-        visit.step(&module, Event::Value(value.clone()));
-        visit.output.values.insert(module, value);
+        node.report(&module, found.diagnostics);
+        node.step(&module, Event::Value(value.clone()));
+        node.output.values.insert(module, value);
     }
 }
 
-pub fn local(visit: &mut Visit<'_>, name: &Name) {
-    let Some(local) = visit.part.config.as_ref().and_then(|it| it.module.locals.get(name)) else {
+pub fn local(node: &mut NodeContext<'_>, name: &Name) {
+    let Some(local) = node.node_config.config.as_ref().and_then(|it| it.module.locals.get(name))
+    else {
         return;
     };
-    each_value(visit, |scope, found| evaluate(&local.expr, scope).map_err(|it| found.stop(it)));
+    each_value(node, |scope, found| evaluate(&local.expr, scope).map_err(|it| found.stop(it)));
 }
 
-pub fn check(visit: &mut Visit<'_>, name: &Name) {
-    let Some(config) = &visit.part.config else { return };
+pub fn check(node: &mut NodeContext<'_>, name: &Name) {
+    let Some(config) = &node.node_config.config else { return };
     let Some(check) = config.module.checks.get(name) else { return };
-    let walk = visit.walk;
+    let walk = node.walk;
     let severity = walk.condition_severity().map(|_| Severity::Warning);
     let failure = Failure { summary: "Check block assertion failed", severity, place: None };
     let data = check.data.iter().map(|it| NodeKind::Resource(it.clone()));
     let data =
-        data.filter_map(|kind| walk.output(walk.job.blueprint.find(&config.path, kind)?)).next();
-    for module in visit.modules() {
-        if !visit.enter(&module) {
+        data.filter_map(|kind| walk.output(walk.context.graph.find(&config.path, kind)?)).next();
+    for module in node.modules() {
+        if !node.enter(&module) {
             continue;
         }
         let Findings { mut verdict, mut diagnostics } = Findings::default();
         if let Some(problem) = data.and_then(|it| it.unread.get(&module)) {
             verdict.fail(problem);
         }
-        let scope = Context::new(walk, config, &module);
+        let scope = ModuleScope::new(walk, config, &module);
         let result = verdict.check(&check.asserts, failure, &scope, &mut diagnostics);
         let status = verdict.status().unwrap_or(CheckStatus::Unknown);
-        visit.record.checks.extend(verdict.of(visit.address_in(&module)));
+        node.record.checks.extend(verdict.of(node.address_in(&module)));
         if result.is_err() {
-            visit.fail(&module, diagnostics);
+            node.fail(&module, diagnostics);
         } else {
-            visit.report(&module, diagnostics);
-            visit.step(&module, Event::Check(status));
+            node.report(&module, diagnostics);
+            node.step(&module, Event::Check(status));
         }
     }
 }
 
-pub fn module_call(visit: &mut Visit<'_>, name: &Name) {
-    let walk = visit.walk;
-    let config = visit.part.config.as_ref();
+pub fn module_call(node: &mut NodeContext<'_>, name: &Name) {
+    let walk = node.walk;
+    let config = node.node_config.config.as_ref();
     let declared = config.and_then(|config| Some((config, config.module.calls.get(name)?)));
     let mut stored: BTreeMap<&ModuleAddress, &BTreeSet<InstanceKey>> =
-        walk.job.stored.keys_of_call(&visit.key.module.child(name)).collect();
-    for module in visit.modules() {
+        walk.context.stored.keys_of_call(&node.key.module.child(name)).collect();
+    for module in node.modules() {
         let Some((config, call)) = declared else { break };
         let stored = stored.remove(&module);
-        if !visit.enter(&module) {
+        if !node.enter(&module) {
             continue;
         }
-        let expand = if walk.stage == Stage::Validate { Repeats::any } else { Repeats::of };
-        match expand(&call.repetition, &Context::new(walk, config, &module)) {
-            Ok(repeats) if !walk.quota.admits_modules(repeats.instances.len(), &call.header) => {
+        let expand = if walk.stage == Stage::Validate { Expansion::any } else { Expansion::of };
+        match expand(&call.repetition, &ModuleScope::new(walk, config, &module)) {
+            Ok(expansion)
+                if !walk.quota.admits_modules(expansion.instances.len(), &call.header) =>
+            {
                 return;
             }
-            Ok(repeats) => {
-                expanded(visit, &module, &repeats, stored.into_iter().flatten().cloned().collect());
-                visit.output.calls.insert(module, repeats);
+            Ok(expansion) => {
+                expanded(
+                    node,
+                    &module,
+                    &expansion,
+                    stored.into_iter().flatten().cloned().collect(),
+                );
+                node.output.calls.insert(module, expansion);
             }
-            Err(error) => visit.fail(&module, error.at(&call.header)),
+            Err(error) => node.fail(&module, error.at(&call.header)),
         }
     }
     for (module, keys) in stored {
-        if !visit.is_blocked(module) {
-            expanded(visit, module, &Repeats::removed(), keys.iter().cloned().collect());
+        if !node.is_blocked(module) {
+            expanded(node, module, &Expansion::removed(), keys.iter().cloned().collect());
         }
     }
 }
 
 /// Records what a resource or module call became.
 pub fn expanded(
-    visit: &mut Visit<'_>,
+    node: &mut NodeContext<'_>,
     module: &ModuleAddress,
-    repeats: &Repeats,
+    expansion: &Expansion,
     stored: Vec<InstanceKey>,
 ) {
-    let expansion = Expansion {
-        address: visit.address_in(module).into(),
-        rule: repeats.rule.clone(),
-        desired: repeats.keys().cloned().collect(),
-        orphans: stored.iter().filter(|key| repeats.each(key).is_none()).cloned().collect(),
+    let expansion = ExpansionStep {
+        address: node.address_in(module).into(),
+        rule: expansion.rule.clone(),
+        desired: expansion.keys().cloned().collect(),
+        orphans: stored.iter().filter(|key| expansion.each(key).is_none()).cloned().collect(),
         stored,
-        flags: visit.walk.flags(),
+        flags: node.walk.flags(),
     };
-    visit.step(module, Event::Expand(Box::new(expansion)));
+    node.step(module, Event::Expand(Box::new(expansion)));
 }
 
 /// It has nothing to do but hand on any failure inside the module.
-pub fn module_end(visit: &mut Visit<'_>) {
-    let blocked: Vec<_> = visit.modules().into_iter().filter(|it| visit.is_blocked(it)).collect();
-    visit.output.failed.extend(blocked);
+pub fn module_end(node: &mut NodeContext<'_>) {
+    let blocked: Vec<_> = node.modules().into_iter().filter(|it| node.is_blocked(it)).collect();
+    node.output.failed.extend(blocked);
 }

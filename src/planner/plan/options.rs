@@ -34,7 +34,8 @@ impl Options {
     /// The same request in another mode, without `-replace` where that mode refuses it.
     #[must_use]
     pub fn in_mode(&self, mode: Mode) -> Self {
-        let replace = if mode.goal() == Goal::Converge { self.replace.clone() } else { Vec::new() };
+        let replace =
+            if mode.goal() == PlanningMode::Normal { self.replace.clone() } else { Vec::new() };
         Self { mode, replace, ..self.clone() }
     }
 }
@@ -50,11 +51,11 @@ pub enum Mode {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Goal {
+pub enum PlanningMode {
     /// Make the objects match the configuration.
-    Converge,
+    Normal,
     /// Make the state match the objects.
-    Observe,
+    RefreshOnly,
     Destroy,
 }
 
@@ -84,11 +85,11 @@ impl Mode {
         Self::ALL.into_iter().find(|mode| mode.name() == name)
     }
 
-    pub fn goal(self) -> Goal {
+    pub fn goal(self) -> PlanningMode {
         match self {
-            Self::Normal | Self::NoRefresh => Goal::Converge,
-            Self::RefreshOnly => Goal::Observe,
-            Self::Destroy | Self::DestroyNoRefresh => Goal::Destroy,
+            Self::Normal | Self::NoRefresh => PlanningMode::Normal,
+            Self::RefreshOnly => PlanningMode::RefreshOnly,
+            Self::Destroy | Self::DestroyNoRefresh => PlanningMode::Destroy,
         }
     }
 

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use tokio::sync::Semaphore;
 
 use super::moves::Moves;
-use super::walk::Job;
-use super::{Inputs, Options, Progress, changes, imports, removals, selection};
+use super::walk::PlanContext;
+use super::{Inputs, Options, Progress, changes, imports, removals, targeting};
 use crate::base::address::ProviderSource;
 use crate::base::diagnostic::{Diagnostic, Diagnostics};
 use crate::base::host::Flavor;
@@ -16,14 +16,14 @@ use crate::provider::Providers;
 use crate::state::State;
 
 /// Errors that leave something to plan go to `diagnostics`.
-pub async fn job(
+pub async fn context(
     inputs: &Arc<Inputs>,
     providers: &Arc<Providers>,
     options: &Options,
     progress: &Arc<Progress>,
     moves: &Moves<'_>,
     diagnostics: &mut Diagnostics,
-) -> Result<Job, Diagnostic> {
+) -> Result<PlanContext, Diagnostic> {
     let (root, flavor) = (&inputs.config, inputs.host.flavor);
     let required: BTreeSet<&ProviderSource> = root
         .all()
@@ -31,7 +31,7 @@ pub async fn job(
         .flat_map(|it| it.module.providers.values())
         .map(|it| &it.source)
         .collect();
-    let state = rehomed(&inputs.state, &required, flavor);
+    let state = migrate_providers(&inputs.state, &required, flavor);
     let stored = moves.apply(&state, flavor, diagnostics);
     let stored_providers = || {
         stored
@@ -56,27 +56,31 @@ pub async fn job(
         }
     }
 
-    let (blueprint, faults) = graph::build(root, stored_providers(), &catalog, flavor)?;
+    let (graph, faults) = graph::build(root, stored_providers(), &catalog, flavor)?;
     diagnostics.extend(faults);
-    let mut job = Job {
+    let mut context = PlanContext {
         inputs: inputs.clone(),
         providers: providers.clone(),
         options: options.clone(),
         progress: progress.clone(),
-        create_first: HashMap::new(),
-        removals: removals::of(root, &blueprint, flavor),
+        create_before_destroy: HashMap::new(),
+        removals: removals::of(root, &graph, flavor),
         imports: imports::by_resource(root),
         permits: Semaphore::new(options.parallelism.get().min(Semaphore::MAX_PERMITS)),
         catalog,
-        blueprint,
+        graph,
         stored,
     };
-    job.create_first = changes::create_first(&job);
-    selection::missed_moves(&job).map_or(Ok(job), Err)
+    context.create_before_destroy = changes::create_before_destroy(&context);
+    targeting::missed_moves(&context).map_or(Ok(context), Err)
 }
 
 /// OpenTofu takes a provider that Terraform stored for its own registry's, unless the configuration names it so.
-fn rehomed(state: &Arc<State>, required: &BTreeSet<&ProviderSource>, flavor: Flavor) -> Arc<State> {
+fn migrate_providers(
+    state: &Arc<State>,
+    required: &BTreeSet<&ProviderSource>,
+    flavor: Flavor,
+) -> Arc<State> {
     let mut state = state.clone();
     if flavor == Flavor::OpenTofu {
         for object in Arc::make_mut(&mut state).objects.values_mut() {

@@ -9,7 +9,7 @@ use crate::base::diagnostic::{Diagnostic, Diagnostics};
 use crate::base::host::Flavor;
 use crate::base::source::Span;
 use crate::lang::config::{Config, Removed};
-use crate::planner::graph::{Blueprint, NodeId, NodeKind};
+use crate::planner::graph::{ConfigGraph, NodeId, NodeKind};
 
 #[derive(Clone)]
 pub struct Removal {
@@ -17,8 +17,8 @@ pub struct Removal {
     pub header: Span,
 }
 
-pub fn of(root: &Arc<Config>, blueprint: &Blueprint, flavor: Flavor) -> HashMap<NodeId, Removal> {
-    let (graph, mut removals) = (&blueprint.graph, HashMap::new());
+pub fn of(root: &Arc<Config>, graph: &ConfigGraph, flavor: Flavor) -> HashMap<NodeId, Removal> {
+    let mut removals = HashMap::new();
     // In this order, all that is inside a module follows it directly.
     let by_module = LazyCell::new(|| {
         let nodes = graph.order().iter().map(|&id| (&graph.node(id).key, id));
@@ -33,7 +33,7 @@ pub fn of(root: &Arc<Config>, blueprint: &Blueprint, flavor: Flavor) -> HashMap<
             let forgets = block.destroy.map_or(flavor == Flavor::OpenTofu, |destroy| !destroy);
             let named: Vec<NodeId> = match &block.resource {
                 Some(it) => {
-                    blueprint.find(&module, NodeKind::Resource(it.clone())).into_iter().collect()
+                    graph.find(&module, NodeKind::Resource(it.clone())).into_iter().collect()
                 }
                 None => {
                     let later = &by_module[by_module.partition_point(|it| *it.0 < module)..];

@@ -4,15 +4,15 @@ use std::collections::BTreeMap;
 
 use futures::StreamExt;
 
+use super::expansion::{Each, Expansion, gather};
 use super::imports::{self, Imports};
+use super::instance::{self, Finished, InstanceToPlan, ResourceContext};
 use super::nodes::expanded;
-use super::object::{self, Finished, Site, Subject};
-use super::repeat::{Each, Repeats, gather};
-use super::scope::Context;
-use super::stored::Entry;
-use super::walk::{Stage, Visit};
+use super::scope::ModuleScope;
+use super::stored::StateEntry;
+use super::walk::{NodeContext, Stage};
 use super::{
-    Event, Goal, Instance, InstanceKind, InstanceStep, OrphanReason, Outcome, Pass, changes,
+    Event, Instance, InstanceKind, InstanceStep, OrphanReason, Outcome, Pass, PlanningMode, changes,
 };
 use crate::base::address::{ModuleAddress, Resource, ResourceAddress, ResourceMode, ResourcePath};
 use crate::base::diagnostic::Diagnostic;
@@ -25,83 +25,92 @@ use crate::lang::config::Repetition;
 struct Group<'a> {
     /// Whether the configuration asks for that module instance.
     is_declared: bool,
-    entries: &'a [Entry],
+    entries: &'a [StateEntry],
 }
 
-pub async fn visit(visit: &mut Visit<'_>, resource: &Resource) {
-    let (walk, part) = (visit.walk, visit.part);
-    let path = ResourcePath { module: visit.key.module.clone(), resource: resource.clone() };
-    let block = walk.job.inputs.config.resource(&path).map(|it| &**it);
-    let mut site =
-        Site { walk, id: visit.id, part, block, awaited: Vec::new(), imports: Imports::new() };
-    let Stage::Run(pass) = walk.stage else { return object::validate(visit, &site).await };
+pub async fn plan(node: &mut NodeContext<'_>, name: &Resource) {
+    let (walk, node_config) = (node.walk, node.node_config);
+    let path = ResourcePath { module: node.key.module.clone(), resource: name.clone() };
+    let block = walk.context.inputs.config.resource(&path).map(|it| &**it);
+    let mut resource = ResourceContext {
+        walk,
+        id: node.id,
+        node_config,
+        block,
+        awaited: Vec::new(),
+        imports: Imports::new(),
+    };
+    let Stage::Run(pass) = walk.stage else { return instance::validate(node, &resource).await };
 
     let mut groups: BTreeMap<ModuleAddress, Group<'_>> = BTreeMap::new();
-    for module in visit.modules() {
+    for module in node.modules() {
         groups.entry(module).or_default().is_declared = true;
     }
-    let same_module = |a: &Entry, b: &Entry| a.address.instance.module == b.address.instance.module;
-    for entries in walk.job.stored.of(&path).chunk_by(same_module) {
+    let same_module =
+        |a: &StateEntry, b: &StateEntry| a.address.instance.module == b.address.instance.module;
+    for entries in walk.context.stored.of(&path).chunk_by(same_module) {
         groups.entry(entries[0].address.instance.module.clone()).or_default().entries = entries;
     }
-    let deletes = pass == Pass::Destroy && resource.mode != ResourceMode::Ephemeral;
-    if !deletes && !walk.selection.evaluates(visit.id) {
+    let deletes = pass == Pass::Destroy && name.mode != ResourceMode::Ephemeral;
+    if !deletes && !walk.targeting.evaluates(node.id) {
         let entries = groups.values().flat_map(|it| it.entries);
-        return visit
+        return node
             .record
             .instances
-            .extend(entries.map(|it| site.untouched(it, Outcome::Untargeted)));
+            .extend(entries.map(|it| resource.untouched(it, Outcome::Untargeted)));
     }
-    if let Some(block) = block.filter(|_| resource.mode == ResourceMode::Data) {
-        site.awaited = changes::awaited_by(&walk.job.blueprint, visit.id, block);
+    if let Some(block) = block.filter(|_| name.mode == ResourceMode::Data) {
+        resource.awaited = changes::awaited_by(&walk.context.graph, node.id, block);
     }
     groups.retain(|module, group| {
-        let goes_on = (!deletes || !group.entries.is_empty()) && visit.enter(module);
+        let goes_on = (!deletes || !group.entries.is_empty()) && node.enter(module);
         if !goes_on {
-            set_aside(visit, &site, module, group);
+            set_aside(node, &resource, module, group);
         }
         goes_on
     });
     // Imports are evaluated once for all module instances, so one that is blocked blocks them.
     let takes_imports =
-        pass != Pass::Destroy && !walk.flags().skip_plan_changes && visit.output.failed.is_empty();
-    if let Some(schema) = part.schema.as_ref().filter(|_| takes_imports) {
+        pass != Pass::Destroy && !walk.flags().skip_plan_changes && node.output.failed.is_empty();
+    if let Some(schema) = node_config.schema.as_ref().filter(|_| takes_imports) {
         match imports::of(walk, &path, schema) {
-            Ok(imports) => site.imports = imports,
+            Ok(imports) => resource.imports = imports,
             Err(error) => {
-                visit.fail(&ModuleAddress::root(), error);
-                return groups.iter().for_each(|(module, it)| set_aside(visit, &site, module, it));
+                node.fail(&ModuleAddress::root(), error);
+                return groups
+                    .iter()
+                    .for_each(|(module, it)| set_aside(node, &resource, module, it));
             }
         }
     }
 
     // Most blocks have one instance, and a vector that grows by itself would make room for four.
-    visit.record.steps.reserve_exact(groups.len() * 2);
+    node.record.steps.reserve_exact(groups.len() * 2);
     let mut subjects = Vec::new();
     groups.retain(|module, group| {
         if walk.quota.is_passed() {
             return false;
         }
-        let address = ResourceAddress { module: module.clone(), resource: resource.clone() };
+        let address = ResourceAddress { module: module.clone(), resource: name.clone() };
         let found = if deletes {
-            Ok(group.entries.iter().map(|entry| to_destroy(&site, entry)).collect())
+            Ok(group.entries.iter().map(|entry| to_destroy(&resource, entry)).collect())
         } else {
-            expand(visit, &site, &address, group)
+            expand(node, &resource, &address, group)
         };
         let Err(error) = found.map(|found: Vec<_>| subjects.extend(found)) else { return true };
-        visit.fail(module, error);
-        set_aside(visit, &site, module, group);
+        node.fail(module, error);
+        set_aside(node, &resource, module, group);
         false
     });
-    refuse_stray_imports(visit, &site, &subjects);
+    refuse_stray_imports(node, &resource, &subjects);
 
-    visit.record.instances.reserve_exact(subjects.len());
+    node.record.instances.reserve_exact(subjects.len());
 
     let work = (0..subjects.len()).take_while(|_| !walk.quota.is_passed()).map(|index| {
-        let (site, subject) = (&site, &subjects[index]);
-        async move { (index, object::plan(site, subject).await) }
+        let (resource, subject) = (&resource, &subjects[index]);
+        async move { (index, instance::plan(resource, subject).await) }
     });
-    let at_once = walk.job.options.parallelism.get();
+    let at_once = walk.context.options.parallelism.get();
     let mut finished: Vec<_> =
         futures::stream::iter(work).buffer_unordered(at_once).collect().await;
     finished.sort_by_key(|(index, _)| *index);
@@ -111,61 +120,72 @@ pub async fn visit(visit: &mut Visit<'_>, resource: &Resource) {
             finished.next_if(|it| it.instance.address.instance.module == module)
         });
         let repetition = block.filter(|_| group.is_declared).map(|it| &it.repetition);
-        conclude(visit, &module, repetition, here);
+        conclude(node, &module, repetition, here);
     }
 }
 
 /// Keeps the stored objects of a module instance in which the resource could not be worked on.
-fn set_aside(visit: &mut Visit<'_>, site: &Site<'_>, module: &ModuleAddress, group: &Group<'_>) {
-    let outcome = if visit.is_blocked(module) { Outcome::Blocked } else { Outcome::Failed };
-    visit.record.instances.extend(group.entries.iter().map(|it| site.untouched(it, outcome)));
+fn set_aside(
+    node: &mut NodeContext<'_>,
+    resource: &ResourceContext<'_>,
+    module: &ModuleAddress,
+    group: &Group<'_>,
+) {
+    let outcome = if node.is_blocked(module) { Outcome::Blocked } else { Outcome::Failed };
+    node.record.instances.extend(group.entries.iter().map(|it| resource.untouched(it, outcome)));
 }
 
 /// The desired instances and all that the state holds besides, in address order.
 fn expand<'a>(
-    visit: &mut Visit<'_>,
-    site: &Site<'_>,
+    node: &mut NodeContext<'_>,
+    resource: &ResourceContext<'_>,
     address: &ResourceAddress,
     group: &Group<'a>,
-) -> Result<Vec<Subject<'a>>, Diagnostic> {
-    let declared = site.block.zip(site.part.config.as_ref()).filter(|_| group.is_declared);
-    let repeats = match declared {
+) -> Result<Vec<InstanceToPlan<'a>>, Diagnostic> {
+    let declared =
+        resource.block.zip(resource.node_config.config.as_ref()).filter(|_| group.is_declared);
+    let expansion = match declared {
         Some((block, config)) => {
-            let scope = Context::new(site.walk, config, &address.module);
-            let repeats = Repeats::of(&block.repetition, &scope)?;
-            if !site.walk.quota.admits(repeats.instances.len(), &block.header) {
+            let scope = ModuleScope::new(resource.walk, config, &address.module);
+            let expansion = Expansion::of(&block.repetition, &scope)?;
+            if !resource.walk.quota.admits(expansion.instances.len(), &block.header) {
                 return Ok(Vec::new());
             }
-            repeats
+            expansion
         }
         None if group.entries.is_empty() => return Ok(Vec::new()),
-        None => Repeats::removed(),
+        None => Expansion::removed(),
     };
     let current = group.entries.iter().filter(|it| it.address.deposed.is_none());
     expanded(
-        visit,
+        node,
         &address.module,
-        &repeats,
+        &expansion,
         current.map(|it| it.address.instance.key.clone()).collect(),
     );
 
-    let desired = repeats.instances.iter().map(|(key, each)| {
+    let desired = expansion.instances.iter().map(|(key, each)| {
         let address = address.instance(key.clone()).current();
         let found = group.entries.binary_search_by(|it| it.address.cmp(&address));
         let entry = found.ok().and_then(|index| group.entries.get(index));
-        Subject { address, kind: InstanceKind::Desired, each: each.clone(), entry }
+        InstanceToPlan { address, kind: InstanceKind::Desired, each: each.clone(), entry }
     });
     let others = group.entries.iter().filter_map(|entry| {
         let key = &entry.address.instance.key;
-        let kind = match (site.kind_of(entry), declared) {
+        let kind = match (resource.kind_of(entry), declared) {
             (InstanceKind::Desired, None) => {
                 InstanceKind::Orphan(OrphanReason::ModuleInstanceRemoved)
             }
-            (InstanceKind::Desired, Some(_)) if repeats.each(key).is_some() => return None,
-            (InstanceKind::Desired, Some(_)) => InstanceKind::Orphan(repeats.reason_against(key)),
+            (InstanceKind::Desired, Some(_)) if expansion.each(key).is_some() => return None,
+            (InstanceKind::Desired, Some(_)) => InstanceKind::Orphan(expansion.reason_against(key)),
             (kind, _) => kind,
         };
-        Some(Subject { address: entry.address.clone(), kind, each: Each::None, entry: Some(entry) })
+        Some(InstanceToPlan {
+            address: entry.address.clone(),
+            kind,
+            each: Each::None,
+            entry: Some(entry),
+        })
     });
     let mut subjects: Vec<_> = desired.chain(others).collect();
     subjects.sort_by(|a, b| a.address.cmp(&b.address));
@@ -173,43 +193,50 @@ fn expand<'a>(
 }
 
 /// A destroy walk expands nothing, so the walk before it says which objects are orphans.
-fn to_destroy<'a>(site: &Site<'_>, entry: &'a Entry) -> Subject<'a> {
-    let kind =
-        site.walk.earlier.get(&entry.address).map_or_else(|| site.kind_of(entry), |it| it.kind);
-    Subject { address: entry.address.clone(), kind, each: Each::None, entry: Some(entry) }
+fn to_destroy<'a>(resource: &ResourceContext<'_>, entry: &'a StateEntry) -> InstanceToPlan<'a> {
+    let kind = resource
+        .walk
+        .earlier
+        .get(&entry.address)
+        .map_or_else(|| resource.kind_of(entry), |it| it.kind);
+    InstanceToPlan { address: entry.address.clone(), kind, each: Each::None, entry: Some(entry) }
 }
 
-fn refuse_stray_imports(visit: &mut Visit<'_>, site: &Site<'_>, subjects: &[Subject<'_>]) {
-    for (address, key) in &site.imports {
+fn refuse_stray_imports(
+    node: &mut NodeContext<'_>,
+    resource: &ResourceContext<'_>,
+    subjects: &[InstanceToPlan<'_>],
+) {
+    for (address, key) in &resource.imports {
         let found = subjects.binary_search_by(|it| it.address.cmp(&address.current())).ok();
         let subject = found.and_then(|index| subjects.get(index));
         if subject.is_none_or(|it| it.kind != InstanceKind::Desired)
-            && visit.output.failed.is_empty()
+            && node.output.failed.is_empty()
         {
             let detail = format!("The configuration asks for no instance {address}.");
             let error = Diagnostic::error("Configuration for import target does not exist", detail);
-            visit.fail(&ModuleAddress::root(), error.at(&key.span));
+            node.fail(&ModuleAddress::root(), error.at(&key.span));
         }
     }
 }
 
 /// Records one module instance's objects, and gives the resource its value there.
 fn conclude(
-    visit: &mut Visit<'_>,
+    node: &mut NodeContext<'_>,
     module: &ModuleAddress,
     repetition: Option<&Repetition>,
     objects: impl Iterator<Item = Finished>,
 ) {
-    let is_destroy = visit.walk.stage == Stage::Run(Pass::Destroy);
+    let is_destroy = node.walk.stage == Stage::Run(Pass::Destroy);
     let (mut values, mut is_desired) = (Vec::new(), false);
     for Finished { instance, diagnostics, check, unread } in objects {
         let (address, failed) = (&instance.address, instance.outcome == Outcome::Failed);
         is_desired |= instance.kind == InstanceKind::Desired;
-        visit.record.diagnostics.extend(diagnostics);
-        visit.record.checks.extend(check);
-        visit.output.unread.extend(unread.map(|problem| (module.clone(), problem)));
+        node.record.diagnostics.extend(diagnostics);
+        node.record.checks.extend(check);
+        node.output.unread.extend(unread.map(|problem| (module.clone(), problem)));
         if failed {
-            visit.output.failed.insert(module.clone());
+            node.output.failed.insert(module.clone());
         }
         let is_ephemeral = instance.is_ephemeral();
         let seen = if is_destroy && !is_ephemeral { &instance.prior } else { &instance.planned };
@@ -222,15 +249,15 @@ fn conclude(
             values.push((address.instance.key.clone(), Value::dynamic()));
         }
         if is_ephemeral {
-            visit.step(
+            node.step(
                 module,
                 if failed { Event::Failed } else { Event::Open(address.instance.clone()) },
             );
-            let is_listed = visit.walk.job.inputs.host.flavor == Flavor::OpenTofu
-                && visit.walk.job.options.mode.goal() == Goal::Converge;
+            let is_listed = node.walk.context.inputs.host.flavor == Flavor::OpenTofu
+                && node.walk.context.options.mode.goal() == PlanningMode::Normal;
             if is_listed && !failed {
                 let calls = Vec::new();
-                visit.record.instances.push(Instance {
+                node.record.instances.push(Instance {
                     planned: None,
                     config: None,
                     calls,
@@ -249,16 +276,16 @@ fn conclude(
                 failed,
                 calls: instance.calls.len(),
             };
-            visit.step(module, Event::Instance(step));
+            node.step(module, Event::Instance(step));
         }
         if instance.is_managed() {
-            visit.output.changes.entry(module.clone()).or_default().add(&instance);
+            node.output.changes.entry(module.clone()).or_default().add(&instance);
         }
-        visit.record.instances.push(instance);
+        node.record.instances.push(instance);
     }
     if let Some(repetition) = repetition {
         let is_off = matches!(repetition, Repetition::Enabled(_)) && !is_desired;
         let absent = if is_off { Value::null(Type::Dynamic) } else { Value::dynamic() };
-        visit.output.values.insert(module.clone(), gather(repetition, values, &absent));
+        node.output.values.insert(module.clone(), gather(repetition, values, &absent));
     }
 }

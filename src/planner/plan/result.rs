@@ -5,7 +5,7 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Flags, Goal, Inputs, Options, Trace};
+use super::{Flags, Inputs, Options, PlanningMode, Trace};
 use crate::base::address::{
     InstanceAddress, Name, ObjectAddress, ProviderAddress, ResourceAddress, ResourceMode,
     ResourcePath,
@@ -82,8 +82,10 @@ impl Plan {
         let counts_data = self.inputs.as_ref().is_none_or(|it| it.host.flavor == Flavor::Terraform);
         self.outputs.iter().any(|output| output.action != Action::NoOp)
             || self.instances.iter().any(|it| match self.options.mode.goal() {
-                Goal::Observe => (counts_data || it.is_managed()) && it.differs_from_previous(),
-                Goal::Converge | Goal::Destroy => {
+                PlanningMode::RefreshOnly => {
+                    (counts_data || it.is_managed()) && it.differs_from_previous()
+                }
+                PlanningMode::Normal | PlanningMode::Destroy => {
                     it.change.is_some()
                         && (it.action() != Action::NoOp
                             || it.moved_from.is_some()
@@ -364,7 +366,7 @@ pub struct Call {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum CallStatus {
     /// Both fields vary between runs, so the printed trace leaves them out.
-    Made { took: Duration, remembered: bool },
+    Made { took: Duration, cached: bool },
     /// Why not: `skip_refresh`.
     Skipped(&'static str),
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::repeat::{Each, gather};
+use super::expansion::{Each, gather};
 use super::walk::{Stage, Walk};
 use crate::base::address::{ModuleAddress, Name};
 use crate::base::diagnostic::Diagnostic;
@@ -12,10 +12,10 @@ use crate::base::value::{Marks, Type, Value};
 use crate::lang::config::{Config, Repetition};
 use crate::lang::eval::{PathKind, ProviderFunction, Recent, Reference, Referent, Scope};
 use crate::planner::graph::{NodeKind, named_output};
-use crate::provider::{Query, Question};
+use crate::provider::{Operation, Request};
 
 #[derive(Clone, Copy)]
-pub struct Context<'a> {
+pub struct ModuleScope<'a> {
     pub walk: &'a Walk,
     pub config: &'a Arc<Config>,
     pub module: &'a ModuleAddress,
@@ -24,7 +24,7 @@ pub struct Context<'a> {
     pub own: Option<(&'a Referent, &'a Value)>,
 }
 
-impl<'a> Context<'a> {
+impl<'a> ModuleScope<'a> {
     pub fn new(walk: &'a Walk, config: &'a Arc<Config>, module: &'a ModuleAddress) -> Self {
         Self { walk, config, module, each: &Each::None, own: None }
     }
@@ -33,19 +33,19 @@ impl<'a> Context<'a> {
     pub fn in_caller<T>(
         walk: &Walk,
         module: &ModuleAddress,
-        look: impl FnOnce(&Context<'_>) -> Option<T>,
+        look: impl FnOnce(&ModuleScope<'_>) -> Option<T>,
     ) -> Option<T> {
         let (caller, step) = module.split_last()?;
-        let config = walk.job.inputs.config.descendant(&caller.path())?;
+        let config = walk.context.inputs.config.descendant(&caller.path())?;
         let call =
-            walk.job.blueprint.find(&config.path, NodeKind::ModuleCall(step.name.clone()))?;
+            walk.context.graph.find(&config.path, NodeKind::ModuleCall(step.name.clone()))?;
         let each = walk.output(call)?.calls.get(&caller)?.each(&step.key)?;
-        look(&Context { each, ..Context::new(walk, config, &caller) })
+        look(&ModuleScope { each, ..ModuleScope::new(walk, config, &caller) })
     }
 
     /// What was left out or pruned has no value, and so is unknown.
     fn value_of(&self, kind: NodeKind) -> Value {
-        let node = self.walk.job.blueprint.find(&self.config.path, kind);
+        let node = self.walk.context.graph.find(&self.config.path, kind);
         let value = node.and_then(|id| self.walk.output(id)?.values.get(self.module));
         value.cloned().unwrap_or_else(Value::dynamic)
     }
@@ -67,14 +67,14 @@ impl<'a> Context<'a> {
             }));
         }
         let call =
-            walk.job.blueprint.find(&self.config.path, NodeKind::ModuleCall(name.clone()))?;
+            walk.context.graph.find(&self.config.path, NodeKind::ModuleCall(name.clone()))?;
         let key = (call, self.module.clone(), only.cloned());
         if let Some(value) = walk.module_values.lock().get(&key) {
             return Some(value.clone());
         }
         let instances = walk.output(call)?.calls.get(self.module)?.keys().map(|key| {
             let module = self.module.child(name, key.clone());
-            let inside = Context::new(walk, child, &module);
+            let inside = ModuleScope::new(walk, child, &module);
             let output = |name: &&Name| {
                 ((*name).clone(), inside.value_of(NodeKind::Output((*name).clone())))
             };
@@ -86,9 +86,9 @@ impl<'a> Context<'a> {
     }
 }
 
-impl Scope for Context<'_> {
+impl Scope for ModuleScope<'_> {
     fn lookup(&self, reference: &Reference) -> Result<Value, Diagnostic> {
-        let inputs = &self.walk.job.inputs;
+        let inputs = &self.walk.context.inputs;
         let out_of_place = |summary: &str, detail: &str| Err(Diagnostic::error(summary, detail));
         if let Some((_, value)) = self.own.filter(|(own, _)| **own == reference.referent) {
             return Ok(value.clone());
@@ -115,7 +115,7 @@ impl Scope for Context<'_> {
                     "each can be used only inside a block that sets for_each.",
                 );
             }
-            (Referent::Own, _) => {
+            (Referent::SelfObject, _) => {
                 return out_of_place(
                     "Invalid \"self\" reference",
                     "self can be used only in postconditions, provisioners and connections.",
@@ -132,7 +132,7 @@ impl Scope for Context<'_> {
     }
 
     fn host(&self) -> Option<&Host> {
-        Some(&self.walk.job.inputs.host)
+        Some(&self.walk.context.inputs.host)
     }
 
     fn recent(&self) -> Option<&Recent> {
@@ -144,30 +144,30 @@ impl Scope for Context<'_> {
         provider: &str,
         function: &str,
     ) -> Result<ProviderFunction<'_>, Diagnostic> {
-        let job = &self.walk.job;
+        let context = &self.walk.context;
         let declared = self.config.module.providers.get(provider).filter(|it| it.declared);
         let source = declared.map(|it| &it.source).ok_or_else(|| {
             let detail = format!("This module requires no provider named {}.", Quoted(provider));
             Diagnostic::error("Unknown provider function", detail)
                 .hint("Add it to required_providers.")
         })?;
-        let signature = job.catalog.get(source).and_then(|it| it.function(function));
+        let signature = context.catalog.get(source).and_then(|it| it.function(function));
         let signature = signature.ok_or_else(|| {
             let detail = format!("The provider {source} has no function {}.", Quoted(function));
             Diagnostic::error("Unknown provider function", detail)
         })?;
-        let (handle, name) = (job.providers.unconfigured(source), Name::from(function));
+        let (handle, name) = (context.providers.unconfigured(source), Name::from(function));
         let call = move |arguments| {
-            let question =
-                Question { name: name.clone(), query: Query::CallFunction { arguments } };
+            let request =
+                Request { name: name.clone(), operation: Operation::CallFunction { arguments } };
             // The evaluator is synchronous, and a function call is too rare to make it otherwise.
             let runtime = tokio::runtime::Handle::current();
-            let reply =
-                tokio::task::block_in_place(|| runtime.block_on(handle.ask(None, question)));
-            match reply.answer.diagnostics.iter().find(|it| it.is_error()) {
+            let result =
+                tokio::task::block_in_place(|| runtime.block_on(handle.call(None, request)));
+            match result.response.diagnostics.iter().find(|it| it.is_error()) {
                 Some(error) if error.detail.is_empty() => Err(error.summary.clone()),
                 Some(error) => Err(error.detail.clone()),
-                None => (reply.answer.objects.first().map(|it| it.value.clone()))
+                None => (result.response.objects.first().map(|it| it.value.clone()))
                     .ok_or_else(|| "the provider gave no result".to_owned()),
             }
         };

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use tokio::sync::OnceCell;
 
-use super::object::Refreshed;
+use super::instance::Refreshed;
 use crate::base::address::{
     InstanceAddress, InstanceKey, ModuleAddress, ModulePath, ObjectAddress, ResourcePath,
 };
@@ -13,7 +13,7 @@ use crate::base::schema::Schema;
 use crate::base::value::{Marks, PathMarks, Value, json};
 use crate::state::{RawState, StoredObject};
 
-pub struct Entry {
+pub struct StateEntry {
     pub address: ObjectAddress,
     pub object: Arc<StoredObject>,
     pub moved_from: Option<InstanceAddress>,
@@ -21,7 +21,7 @@ pub struct Entry {
     pub refreshed: OnceCell<Refreshed>,
 }
 
-impl Entry {
+impl StateEntry {
     pub fn marks(&self) -> PathMarks {
         self.object.sensitive_paths.iter().map(|path| (path.clone(), Marks::SENSITIVE)).collect()
     }
@@ -51,17 +51,17 @@ impl Entry {
 #[derive(Default)]
 pub struct Stored {
     /// Each list is in address order.
-    pub resources: BTreeMap<ResourcePath, Vec<Entry>>,
+    pub resources: BTreeMap<ResourcePath, Vec<StateEntry>>,
     /// For each module call, the keys that each calling instance has objects under.
     calls: HashMap<ModulePath, BTreeMap<ModuleAddress, BTreeSet<InstanceKey>>>,
 }
 
 impl Stored {
-    pub fn of(&self, path: &ResourcePath) -> &[Entry] {
+    pub fn of(&self, path: &ResourcePath) -> &[StateEntry] {
         self.resources.get(path).map_or(&[], Vec::as_slice)
     }
 
-    pub fn entries(&self) -> impl Iterator<Item = &Entry> {
+    pub fn entries(&self) -> impl Iterator<Item = &StateEntry> {
         self.resources.values().flatten()
     }
 
@@ -74,8 +74,8 @@ impl Stored {
 }
 
 /// Entries must come in address order.
-impl FromIterator<Entry> for Stored {
-    fn from_iter<I: IntoIterator<Item = Entry>>(entries: I) -> Self {
+impl FromIterator<StateEntry> for Stored {
+    fn from_iter<I: IntoIterator<Item = StateEntry>>(entries: I) -> Self {
         let mut stored = Self::default();
         for entry in entries {
             let mut module = entry.address.instance.module.clone();

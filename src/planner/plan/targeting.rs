@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::Options;
-use super::walk::Job;
+use super::walk::PlanContext;
 use crate::base::address::{
     InstanceAddress, InstanceKey, ObjectAddress, ResourceMode, ResourcePath, Target,
 };
@@ -11,7 +11,7 @@ use crate::base::diagnostic::Diagnostic;
 use crate::planner::graph::{Graph, NodeId, NodeKind};
 
 #[derive(Default)]
-pub struct Selection {
+pub struct Targeting {
     /// `None` for all.
     nodes: Option<HashSet<NodeId>>,
     /// Nodes that a target names. What they depend on is taken whole, but of these only the named instances.
@@ -36,13 +36,13 @@ impl Doomed {
     }
 }
 
-impl Selection {
+impl Targeting {
     pub fn everything() -> Self {
         Self::default()
     }
 
-    pub fn for_plan(job: &Job) -> Self {
-        let (graph, options) = (&*job.blueprint.graph, &job.options);
+    pub fn for_plan(context: &PlanContext) -> Self {
+        let (graph, options) = (&context.graph, &context.options);
         let (targets, excludes) = (options.targets.clone(), options.excludes.clone());
         let named = resources(graph, |path| targets.iter().any(|it| reaches(it, path)));
         let nodes = if !targets.is_empty() {
@@ -70,12 +70,12 @@ impl Selection {
     }
 
     /// Deleting needs no configuration but that of the providers.
-    pub fn for_destroy(job: &Job, refreshed: bool) -> Self {
-        let doomed = doomed(job, refreshed);
-        let graph = &*job.blueprint.graph;
+    pub fn for_destroy(context: &PlanContext, refreshed: bool) -> Self {
+        let doomed = doomed(context, refreshed);
+        let graph = &context.graph;
         let deleting = resources(graph, |path| {
             path.resource.mode == ResourceMode::Managed
-                && job.stored.of(path).iter().any(|it| doomed.contains(&it.address.instance))
+                && context.stored.of(path).iter().any(|it| doomed.contains(&it.address.instance))
         });
         let needed = deleting.into_iter().flat_map(|id| graph.dependencies(id)).map(|(id, _)| id);
         let providers =
@@ -110,14 +110,16 @@ impl Selection {
 }
 
 /// A move can't be planned in part, so both of its ends must be targeted.
-pub fn missed_moves(job: &Job) -> Option<Diagnostic> {
-    let Options { targets, excludes, .. } = &job.options;
+pub fn missed_moves(context: &PlanContext) -> Option<Diagnostic> {
+    let Options { targets, excludes, .. } = &context.options;
     let is_missed = |address: &&InstanceAddress| {
         !targets.is_empty() && !targets.iter().any(|it| it.contains(address))
             || excludes.iter().any(|it| it.contains(address))
     };
-    let ends =
-        job.stored.entries().filter_map(|it| Some([it.moved_from.as_ref()?, &it.address.instance]));
+    let ends = context
+        .stored
+        .entries()
+        .filter_map(|it| Some([it.moved_from.as_ref()?, &it.address.instance]));
     let mut missed: Vec<String> =
         ends.flatten().filter(is_missed).map(|it| it.resource_address().to_string()).collect();
     missed.sort();
@@ -148,18 +150,18 @@ fn covers(target: &Target, path: &ResourcePath) -> bool {
 }
 
 /// A target takes what depends on it along, and an exclusion spares what it depends on.
-fn doomed(job: &Job, refreshed: bool) -> Doomed {
-    let Options { targets, excludes, .. } = &job.options;
+fn doomed(context: &PlanContext, refreshed: bool) -> Doomed {
+    let Options { targets, excludes, .. } = &context.options;
     let (seeds, spares) = if targets.is_empty() { (excludes, true) } else { (targets, false) };
     if seeds.is_empty() {
         return Doomed::All;
     }
-    let (graph, planned) = (&job.blueprint.graph, Selection::for_plan(job));
+    let (graph, planned) = (&context.graph, Targeting::for_plan(context));
     let mut next_to: HashMap<ResourcePath, HashSet<ResourcePath>> = HashMap::new();
     for &id in graph.order() {
         let Some(path) = graph.node(id).key.resource() else { continue };
         let mut needs: HashSet<ResourcePath> =
-            job.stored.of(&path).iter().flat_map(|it| it.object.dependencies.clone()).collect();
+            context.stored.of(&path).iter().flat_map(|it| it.object.dependencies.clone()).collect();
         // A refresh adds today's dependencies to the stored ones.
         if refreshed && planned.evaluates(id) {
             let ancestors = graph.with_ancestors([id]).into_iter().filter(|other| *other != id);
@@ -170,7 +172,7 @@ fn doomed(job: &Job, refreshed: bool) -> Doomed {
             next_to.entry(from).or_default().insert(to);
         }
     }
-    let all = || job.stored.entries().map(|it| &it.address.instance);
+    let all = || context.stored.entries().map(|it| &it.address.instance);
     let mut next: Vec<_> = all().filter(|it| seeds.iter().any(|seed| seed.contains(it))).collect();
     let (mut reached, mut followed) = (HashSet::new(), HashSet::new());
     while let Some(address) = next.pop() {
@@ -179,7 +181,7 @@ fn doomed(job: &Job, refreshed: bool) -> Doomed {
         }
         let from = address.path();
         for path in next_to.get(&from).into_iter().flatten() {
-            let objects = job.stored.of(path).iter().map(|it| &it.address.instance);
+            let objects = context.stored.of(path).iter().map(|it| &it.address.instance);
             next.extend(
                 objects.filter(|it| path.module != from.module || it.module == address.module),
             );

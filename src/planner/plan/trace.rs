@@ -40,7 +40,7 @@ pub enum Event {
     /// A provider was configured.
     Configure,
     /// A resource or module call became instances.
-    Expand(Box<Expansion>),
+    Expand(Box<ExpansionStep>),
     /// An object was planned. Its values and calls are in the plan's instance of this address.
     Instance(InstanceStep),
     /// An ephemeral resource instance was opened. Its value is never kept.
@@ -54,7 +54,7 @@ pub enum Event {
 }
 
 #[derive(Clone, Debug)]
-pub struct Expansion {
+pub struct ExpansionStep {
     /// The resource or module call in its module instance: `module.a[0].aws_subnet.this`.
     pub address: Name,
     pub rule: Rule,

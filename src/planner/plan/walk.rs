@@ -8,13 +8,13 @@ use tokio::sync::Semaphore;
 use tokio::task::JoinSet;
 
 use super::changes::Changes;
+use super::expansion::Expansion;
 use super::quota::Quota;
 use super::removals::Removal;
-use super::repeat::Repeats;
-use super::selection::Selection;
 use super::stored::Stored;
+use super::targeting::Targeting;
 use super::{
-    CheckInstance, Event, Flags, Inputs, Instance, Mode, Options, Pass, Progress, nodes, object,
+    CheckInstance, Event, Flags, Inputs, Instance, Mode, Options, Pass, Progress, instance, nodes,
     resource,
 };
 use crate::base::address::{
@@ -24,35 +24,35 @@ use crate::base::diagnostic::{Diagnostic, Diagnostics, Severity};
 use crate::base::value::Value;
 use crate::lang::config::Import;
 use crate::lang::eval::Recent;
-use crate::planner::graph::{Blueprint, Catalog, NodeId, NodeKey, NodeKind, Part};
-use crate::provider::{Handle, Providers, Question, Reply};
+use crate::planner::graph::{Catalog, ConfigGraph, NodeConfig, NodeId, NodeKey, NodeKind};
+use crate::provider::{CallResult, Handle, Providers, Request};
 
 /// What all the walks of one plan share.
-pub struct Job {
+pub struct PlanContext {
     pub inputs: Arc<Inputs>,
     pub providers: Arc<Providers>,
     pub options: Options,
     pub progress: Arc<Progress>,
     pub catalog: Catalog,
-    pub blueprint: Blueprint,
+    pub graph: ConfigGraph,
     pub stored: Stored,
     /// For each resource that replaces by creating first, the block that asks for it.
-    pub create_first: HashMap<NodeId, ResourcePath>,
+    pub create_before_destroy: HashMap<NodeId, ResourcePath>,
     pub removals: HashMap<NodeId, Removal>,
     pub imports: HashMap<ResourcePath, Vec<Arc<Import>>>,
     pub permits: Semaphore,
 }
 
-impl Job {
+impl PlanContext {
     /// Asks within the limit of `-parallelism`.
-    pub async fn ask(
+    pub async fn call(
         &self,
         to: &Handle,
         about: Option<&ObjectAddress>,
-        question: Question,
-    ) -> Reply {
+        request: Request,
+    ) -> CallResult {
         let _permit = self.permits.acquire().await;
-        to.ask(about, question).await
+        to.call(about, request).await
     }
 }
 
@@ -67,27 +67,27 @@ pub enum Stage {
 type ModuleValueKey = (NodeId, ModuleAddress, Option<Name>);
 
 pub struct Walk {
-    pub job: Arc<Job>,
+    pub context: Arc<PlanContext>,
     pub stage: Stage,
-    pub selection: Selection,
+    pub targeting: Targeting,
     /// Nodes that failed validation, and so are not tried again.
     pub invalid: HashSet<NodeId>,
     /// What the walk before a destroy found.
     pub earlier: BTreeMap<ObjectAddress, Instance>,
-    outputs: Vec<OnceLock<Output>>,
+    outputs: Vec<OnceLock<NodeValues>>,
     /// A module call's value, by caller and output, since every instance of a resource may ask for it.
     pub module_values: Mutex<HashMap<ModuleValueKey, Value>>,
     pub recent: Recent,
     /// Ephemeral resources to close when the walk ends.
-    pub opened: Mutex<Vec<(Handle, ObjectAddress, Question)>>,
+    pub opened: Mutex<Vec<(Handle, ObjectAddress, Request)>>,
     pub quota: Quota,
 }
 
 /// What a node gives to those that need it, by module instance.
 #[derive(Default)]
-pub struct Output {
+pub struct NodeValues {
     pub values: HashMap<ModuleAddress, Value>,
-    pub calls: BTreeMap<ModuleAddress, Repeats>,
+    pub calls: BTreeMap<ModuleAddress, Expansion>,
     pub changes: BTreeMap<ModuleAddress, Changes>,
     pub handles: HashMap<InstanceKey, Handle>,
     /// Why the data source of a `check` block could not be read, which fails the check and not the plan.
@@ -98,7 +98,7 @@ pub struct Output {
 
 /// What a node gives to the plan.
 #[derive(Default)]
-pub struct Record {
+pub struct NodeRecord {
     pub steps: Vec<(ModuleAddress, Event)>,
     pub instances: Vec<Instance>,
     pub checks: Vec<CheckInstance>,
@@ -106,31 +106,31 @@ pub struct Record {
 }
 
 /// One node while it is worked on.
-pub struct Visit<'a> {
+pub struct NodeContext<'a> {
     pub walk: &'a Walk,
     pub id: NodeId,
     pub key: &'a NodeKey,
-    pub part: &'a Part,
+    pub node_config: &'a NodeConfig,
     /// Where its dependencies failed, each cut to the steps that it shares with the node's own module.
     troubled: HashSet<&'a [ModuleStep]>,
-    pub output: Output,
-    pub record: Record,
+    pub output: NodeValues,
+    pub record: NodeRecord,
 }
 
 impl Walk {
     pub fn new(
-        job: &Arc<Job>,
+        context: &Arc<PlanContext>,
         stage: Stage,
-        selection: Selection,
+        targeting: Targeting,
         invalid: HashSet<NodeId>,
     ) -> Self {
         Self {
-            job: job.clone(),
+            context: context.clone(),
             stage,
-            selection,
+            targeting,
             invalid,
             earlier: BTreeMap::new(),
-            outputs: job.blueprint.graph.order().iter().map(|_| OnceLock::new()).collect(),
+            outputs: context.graph.order().iter().map(|_| OnceLock::new()).collect(),
             module_values: Mutex::default(),
             recent: Recent::default(),
             opened: Mutex::default(),
@@ -140,14 +140,14 @@ impl Walk {
 
     /// The flags that every object of this walk runs with.
     pub fn flags(&self) -> Flags {
-        self.job.options.mode.flags()
+        self.context.options.mode.flags()
     }
 
     /// A walk that only observes, or precedes a destroy, is not stopped by conditions.
     pub fn condition_severity(&self) -> Option<Severity> {
         match self.stage {
             Stage::Validate => None,
-            Stage::Run(Pass::Plan) if self.job.options.mode != Mode::RefreshOnly => {
+            Stage::Run(Pass::Plan) if self.context.options.mode != Mode::RefreshOnly => {
                 Some(Severity::Error)
             }
             Stage::Run(_) => Some(Severity::Warning),
@@ -155,13 +155,13 @@ impl Walk {
     }
 
     /// `None` until the node is done.
-    pub fn output(&self, id: NodeId) -> Option<&Output> {
+    pub fn output(&self, id: NodeId) -> Option<&NodeValues> {
         self.outputs.get(id.index())?.get()
     }
 
     /// Gives each node's record, by the node's index. A walk that passes its quota gives only that error.
-    pub async fn run(self: &Arc<Self>) -> Result<Vec<Record>, Diagnostic> {
-        let graph = &self.job.blueprint.graph;
+    pub async fn run(self: &Arc<Self>) -> Result<Vec<NodeRecord>, Diagnostic> {
+        let graph = &self.context.graph;
         let mut waiting = vec![0; graph.order().len()];
         let mut ready = VecDeque::new();
         for &id in graph.order() {
@@ -170,9 +170,9 @@ impl Walk {
                 ready.push_back(id);
             }
         }
-        let mut records: Vec<Record> = waiting.iter().map(|_| Record::default()).collect();
+        let mut records: Vec<NodeRecord> = waiting.iter().map(|_| NodeRecord::default()).collect();
         let (mut visits, mut reading_ahead) = (JoinSet::new(), JoinSet::new());
-        let most = self.job.options.parallelism.get().saturating_mul(2);
+        let most = self.context.options.parallelism.get().saturating_mul(2);
         loop {
             while visits.len() < most
                 && !self.quota.is_passed()
@@ -190,7 +190,7 @@ impl Walk {
             };
             records[id.index()] = record;
             if self.output(id).is_some_and(|it| !it.handles.is_empty()) {
-                reading_ahead.spawn(object::read_ahead(self.clone(), id));
+                reading_ahead.spawn(instance::read_ahead(self.clone(), id));
             }
             for (next, _) in graph.dependents(id) {
                 waiting[next.index()] -= 1;
@@ -202,53 +202,54 @@ impl Walk {
         reading_ahead.shutdown().await;
         let opened = std::mem::take(&mut *self.opened.lock());
         for (handle, address, close) in opened.into_iter().rev() {
-            self.job.ask(&handle, Some(&address), close).await;
+            self.context.call(&handle, Some(&address), close).await;
         }
         self.quota.refusal().map_or(Ok(records), Err)
     }
 
-    async fn visit(&self, id: NodeId) -> Record {
-        let blueprint = &self.job.blueprint;
-        let needed = blueprint.graph.dependencies(id).filter_map(|(id, _)| self.output(id));
-        let key = &blueprint.graph.node(id).key;
+    async fn visit(&self, id: NodeId) -> NodeRecord {
+        let graph = &self.context.graph;
+        let needed = graph.dependencies(id).filter_map(|(id, _)| self.output(id));
+        let key = &graph.node(id).key;
         let troubled = needed.flat_map(|it| &it.failed).map(|failed| {
             let names = failed.steps().iter().zip(key.module.names());
             &failed.steps()[..names.take_while(|(step, name)| step.name == **name).count()]
         });
-        let mut visit = Visit {
+        let mut node = NodeContext {
             walk: self,
             id,
             key,
-            part: blueprint.part(id),
+            node_config: graph.node_config(id),
             troubled: troubled.collect(),
-            output: Output::default(),
-            record: Record::default(),
+            output: NodeValues::default(),
+            record: NodeRecord::default(),
         };
         // Where the call failed there are no instances to mark, so the failure is handed on as it is.
-        if let Some(call) = visit.part.call.and_then(|call| self.output(call)) {
-            visit.output.failed.clone_from(&call.failed);
+        if let Some(call) = node.node_config.call.and_then(|call| self.output(call)) {
+            node.output.failed.clone_from(&call.failed);
         }
-        match &visit.key.kind {
-            NodeKind::Resource(it) => resource::visit(&mut visit, it).await,
-            _ if !self.selection.evaluates(id) => {}
-            NodeKind::Provider(address) => nodes::provider(&mut visit, address).await,
-            NodeKind::Variable(name) => nodes::variable(&mut visit, name),
-            NodeKind::Local(name) => nodes::local(&mut visit, name),
-            NodeKind::Output(name) => nodes::output(&mut visit, name),
-            NodeKind::Check(name) => nodes::check(&mut visit, name),
-            NodeKind::ModuleCall(name) => nodes::module_call(&mut visit, name),
-            NodeKind::ModuleEnd(_) => nodes::module_end(&mut visit),
+        match &node.key.kind {
+            NodeKind::Resource(it) => resource::plan(&mut node, it).await,
+            _ if !self.targeting.evaluates(id) => {}
+            NodeKind::Provider(address) => nodes::provider(&mut node, address).await,
+            NodeKind::Variable(name) => nodes::variable(&mut node, name),
+            NodeKind::Local(name) => nodes::local(&mut node, name),
+            NodeKind::Output(name) => nodes::output(&mut node, name),
+            NodeKind::Check(name) => nodes::check(&mut node, name),
+            NodeKind::ModuleCall(name) => nodes::module_call(&mut node, name),
+            NodeKind::ModuleEnd(_) => nodes::module_end(&mut node),
         }
-        let Visit { output, record, .. } = visit;
+        let NodeContext { output, record, .. } = node;
         self.outputs[id.index()].get_or_init(|| output);
         record
     }
 }
 
-impl Visit<'_> {
+impl NodeContext<'_> {
     /// The instances of the node's module that the configuration asks for, in address order.
     pub fn modules(&self) -> Vec<ModuleAddress> {
-        let (Some(call), Some(name)) = (self.part.call, self.key.module.names().last()) else {
+        let (Some(call), Some(name)) = (self.node_config.call, self.key.module.names().last())
+        else {
             return vec![ModuleAddress::root()];
         };
         let calls = self.walk.output(call).into_iter().flat_map(|it| &it.calls);
@@ -263,8 +264,8 @@ impl Visit<'_> {
             self.stop(module, Event::Blocked);
         } else if self.walk.invalid.contains(&self.id) {
             self.stop(module, Event::Failed);
-        } else if !self.part.faults.is_empty() {
-            self.fail(module, self.part.faults.clone());
+        } else if !self.node_config.faults.is_empty() {
+            self.fail(module, self.node_config.faults.clone());
         } else {
             return true;
         }

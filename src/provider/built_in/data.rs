@@ -7,7 +7,7 @@ use crate::base::address::ProviderSource;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::schema::Schema;
 use crate::base::value::{Path, Type, Value, json};
-use crate::provider::{Answer, ImportKey, stored};
+use crate::provider::{ImportKey, Response, stored};
 use crate::state::RawState;
 
 const TRIGGERS: &str = "triggers_replace";
@@ -32,15 +32,15 @@ pub fn upgrade(raw: &RawState, schema: &Schema) -> Result<Value, Diagnostic> {
     decode(raw, schema.block.ty())
 }
 
-pub fn plan(prior: &Value, proposed: &Value) -> Answer {
+pub fn plan(prior: &Value, proposed: &Value) -> Response {
     if proposed.is_null() {
-        return Answer::default().with(proposed.clone());
+        return Response::default().with(proposed.clone());
     }
     let differs = |name| prior.get(name) != proposed.get(name);
     let input = member(proposed, "input");
-    let mut answer = Answer::default();
+    let mut response = Response::default();
     let planned = if prior.is_null() || differs(TRIGGERS) {
-        answer.requires_replace.extend((!prior.is_null()).then(|| Path::attribute(TRIGGERS)));
+        response.requires_replace.extend((!prior.is_null()).then(|| Path::attribute(TRIGGERS)));
         let output =
             if input.is_null() { Value::null(Type::Dynamic) } else { Value::unknown(input.ty()) };
         let renamed = with_member(proposed, "id", Value::unknown(Type::String).not_null());
@@ -50,7 +50,7 @@ pub fn plan(prior: &Value, proposed: &Value) -> Answer {
     } else {
         proposed.clone()
     };
-    answer.with(planned)
+    response.with(planned)
 }
 
 pub fn import(key: &ImportKey) -> Result<Value, Diagnostic> {

@@ -27,8 +27,8 @@ fn stored(input: &str, triggers: &str) -> Value {
     plain(json!({"id": "1", "input": input, "output": "old", "triggers_replace": triggers}))
 }
 
-fn unknowns(answer: &Answer) -> Vec<&str> {
-    let fields = answer.objects[0].value.fields().unwrap().iter();
+fn unknowns(response: &Response) -> Vec<&str> {
+    let fields = response.objects[0].value.fields().unwrap().iter();
     fields.filter(|(_, value)| !value.is_known()).map(|(name, _)| &**name).collect()
 }
 
@@ -42,9 +42,9 @@ fn input_updates_and_triggers_replace() {
         (&prior, stored("old", "new"), &["id", "output"], true),
     ];
     for (prior, proposed, unknown, replaces) in cases {
-        let answer = data::plan(prior, &proposed);
+        let response = data::plan(prior, &proposed);
         assert_eq!(
-            (&unknowns(&answer)[..], !answer.requires_replace.is_empty()),
+            (&unknowns(&response)[..], !response.requires_replace.is_empty()),
             (unknown, replaces)
         );
     }
@@ -74,16 +74,16 @@ async fn a_remote_state_is_kept_until_the_next_edit() {
             "outputs": null,
             "workspace": workspace,
         }));
-        let query = Query::ReadData { config, meta: None };
-        handle.ask(None, Question { name: REMOTE_STATE.into(), query }).await.answer
+        let operation = Operation::ReadData { config, meta: None };
+        handle.call(None, Request { name: REMOTE_STATE.into(), operation }).await.response
     };
     let outputs = async || member(&read(None).await.objects[0].value, "outputs");
 
     assert_eq!(outputs().await, plain(json!({"a": "first", "b": "default"})));
     *output.0.lock() = "second";
     assert_eq!(outputs().await, plain(json!({"a": "first", "b": "default"})));
-    providers.forget_local_readings();
+    providers.clear_local_reads();
     assert_eq!(outputs().await, plain(json!({"a": "second", "b": "default"})));
-    assert_eq!(providers.oldest_reading(), None);
+    assert_eq!(providers.oldest_read(), None);
     assert_eq!(read(Some("other")).await.diagnostics[0].summary, "Unable to find remote state");
 }

@@ -14,7 +14,7 @@ use crate::base::diagnostic::{Diagnostic, Diagnostics, has_errors};
 use crate::base::schema::{Schema, Schemas};
 use crate::base::value::{Path, Type, Value};
 use crate::provider::{
-    Answer, ImportKey, Listed, Object, Provider, Query, Question, function_error, stored,
+    ImportKey, Listed, Object, Operation, Provider, Request, Response, function_error, stored,
 };
 use crate::state::RawState;
 
@@ -35,9 +35,9 @@ impl Provider for Client {
         call.check(&schema, settings).await.map_or_else(|errors| errors, |it| it.diagnostics)
     }
 
-    async fn ask(&self, question: &Question) -> Answer {
-        let call = self.call(question.query.call(), &question.name);
-        call.answer(&question.query).await.unwrap_or_else(Answer::from)
+    async fn call(&self, request: &Request) -> Response {
+        let call = self.call(request.operation.rpc_name(), &request.name);
+        call.response(&request.operation).await.unwrap_or_else(Response::from)
     }
 
     fn is_running(&self) -> bool {
@@ -61,63 +61,65 @@ struct Call<'a> {
     name: &'a str,
 }
 
-type Outcome = Result<Answer, Diagnostics>;
+type Outcome = Result<Response, Diagnostics>;
 
 impl Call<'_> {
-    async fn answer(&self, query: &Query) -> Outcome {
-        match query {
-            Query::ValidateProvider { config } => self.validate_provider(config).await,
-            Query::Validate { mode, config } => self.check(&*self.schema(*mode)?, config).await,
-            Query::Upgrade { version, raw } => self.upgrade(*version, raw).await,
-            Query::UpgradeIdentity { version, json } => self.upgrade_identity(*version, json).await,
-            Query::Move { from_provider, from_type, version, raw, private, identity } => {
+    async fn response(&self, operation: &Operation) -> Outcome {
+        match operation {
+            Operation::ValidateProvider { config } => self.validate_provider(config).await,
+            Operation::Validate { mode, config } => self.check(&*self.schema(*mode)?, config).await,
+            Operation::Upgrade { version, raw } => self.upgrade(*version, raw).await,
+            Operation::UpgradeIdentity { version, json } => {
+                self.upgrade_identity(*version, json).await
+            }
+            Operation::Move { from_provider, from_type, version, raw, private, identity } => {
                 self.moved((from_provider, from_type), (*version, raw), private, identity).await
             }
-            Query::Read { current, meta } => self.read(current, meta).await,
-            Query::Plan { prior, proposed, config, meta } => {
+            Operation::Read { current, meta } => self.read(current, meta).await,
+            Operation::Plan { prior, proposed, config, meta } => {
                 self.plan(prior, proposed, config, meta).await
             }
-            Query::Import(key) => self.import(key).await,
-            Query::ReadData { config, meta } => self.read_data(config, meta).await,
-            Query::OpenEphemeral { config } => self.open(config).await,
-            Query::CloseEphemeral { private } => self.close(private).await,
-            Query::CallFunction { arguments } => self.function(arguments).await,
-            Query::List { config, limit } => self.list(config, *limit).await,
+            Operation::Import(key) => self.import(key).await,
+            Operation::ReadData { config, meta } => self.read_data(config, meta).await,
+            Operation::OpenEphemeral { config } => self.open(config).await,
+            Operation::CloseEphemeral { private } => self.close(private).await,
+            Operation::CallFunction { arguments } => self.function(arguments).await,
+            Operation::List { config, limit } => self.list(config, *limit).await,
         }
     }
 
     async fn validate_provider(&self, config: &Value) -> Outcome {
         let schema = self.catalog.provider();
         let config = self.codec.encode(config, schema.block.ty())?;
-        let response: wire::ValueResponse =
+        let received: wire::ValueResponse =
             self.send(wire::ValidateProviderRequest { config }).await?;
         // The settings that come back may hold credentials from the environment. Terraform ignores them too.
-        self.begin(response.diagnostics, None)
+        self.begin(received.diagnostics, None)
     }
 
     /// A call that takes a configuration and gives only diagnostics.
     async fn check(&self, schema: &Schema, config: &Value) -> Outcome {
-        let response: wire::Diagnostics = self.send(self.config_request(schema, config)?).await?;
-        self.begin(response.diagnostics, None)
+        let received: wire::Diagnostics = self.send(self.config_request(schema, config)?).await?;
+        self.begin(received.diagnostics, None)
     }
 
     async fn upgrade(&self, version: i64, raw: &RawState) -> Outcome {
         let schema = self.schema(ResourceMode::Managed)?;
         let raw = translate::raw_state(&stored::for_upgrade(raw, version, &schema));
-        let request = wire::UpgradeRequest { type_name: self.name.into(), version, raw };
-        let response: wire::ValueResponse = self.send(request).await?;
-        let answer = self.begin(response.diagnostics, None)?;
-        Ok(answer.with(self.codec.decode(response.value, schema.block.ty())?))
+        let message = wire::UpgradeRequest { type_name: self.name.into(), version, raw };
+        let received: wire::ValueResponse = self.send(message).await?;
+        let response = self.begin(received.diagnostics, None)?;
+        Ok(response.with(self.codec.decode(received.value, schema.block.ty())?))
     }
 
     async fn upgrade_identity(&self, version: i64, json: &Arc<str>) -> Outcome {
         let schema = self.schema(ResourceMode::Managed)?;
         let ty = self.identity_type(&schema)?;
         let raw = translate::raw_state(&RawState::Json(json.clone()));
-        let request = wire::UpgradeRequest { type_name: self.name.into(), version, raw };
-        let response: wire::UpgradeIdentityResponse = self.send(request).await?;
-        let answer = self.begin(response.diagnostics, None)?;
-        Ok(answer.with(self.codec.decode(response.identity.and_then(|it| it.data), ty)?))
+        let message = wire::UpgradeRequest { type_name: self.name.into(), version, raw };
+        let received: wire::UpgradeIdentityResponse = self.send(message).await?;
+        let response = self.begin(received.diagnostics, None)?;
+        Ok(response.with(self.codec.decode(received.identity.and_then(|it| it.data), ty)?))
     }
 
     async fn moved(
@@ -129,7 +131,7 @@ impl Call<'_> {
     ) -> Outcome {
         let schema = self.schema(ResourceMode::Managed)?;
         let (identity_version, identity) = identity.clone().unzip();
-        let request = wire::MoveRequest {
+        let message = wire::MoveRequest {
             from_provider: from_provider.to_string(),
             from_type: from_type.into(),
             version,
@@ -140,14 +142,14 @@ impl Call<'_> {
             identity_version: identity_version.unwrap_or_default(),
         };
         let wire::MoveResponse { state, diagnostics, private, identity } =
-            self.send(request).await?;
-        let answer = self.begin(diagnostics, None)?;
-        Ok(answer.with(self.codec.object(&schema, state, private, identity)?))
+            self.send(message).await?;
+        let response = self.begin(diagnostics, None)?;
+        Ok(response.with(self.codec.object(&schema, state, private, identity)?))
     }
 
     async fn read(&self, current: &Object, meta: &Option<Value>) -> Outcome {
         let schema = self.schema(ResourceMode::Managed)?;
-        let request = wire::ReadRequest {
+        let message = wire::ReadRequest {
             type_name: self.name.into(),
             state: self.codec.encode(&current.value, schema.block.ty())?,
             private: current.private.to_vec(),
@@ -156,10 +158,10 @@ impl Call<'_> {
             identity: self.codec.encode_identity(&schema, current.identity.as_ref())?,
         };
         let wire::ReadResponse { state, diagnostics, private, deferred, identity } =
-            self.send(request).await?;
-        let answer = self.begin(diagnostics, deferred)?;
+            self.send(message).await?;
+        let response = self.begin(diagnostics, deferred)?;
         let object = self.codec.object(&schema, state, private, identity)?;
-        Ok(answer.with(translate::sharing(object, current)))
+        Ok(response.with(translate::sharing(object, current)))
     }
 
     async fn plan(
@@ -172,9 +174,9 @@ impl Call<'_> {
         let schema = self.schema(ResourceMode::Managed)?;
         if proposed.is_null() && !self.catalog.capabilities().plan_destroy {
             let private = prior.private.clone();
-            return Ok(Answer::default().with(Object { private, ..proposed.clone().into() }));
+            return Ok(Response::default().with(Object { private, ..proposed.clone().into() }));
         }
-        let request = wire::PlanRequest {
+        let message = wire::PlanRequest {
             type_name: self.name.into(),
             prior: self.codec.encode(&prior.value, schema.block.ty())?,
             proposed: self.codec.encode(proposed, schema.block.ty())?,
@@ -184,17 +186,17 @@ impl Call<'_> {
             capabilities: CAPABILITIES,
             identity: self.codec.encode_identity(&schema, prior.identity.as_ref())?,
         };
-        let response: wire::PlanResponse = self.send(request).await?;
-        let mut answer = self.begin(response.diagnostics, response.deferred)?;
-        answer.legacy_type_system = response.legacy_type_system;
-        answer.requires_replace =
-            response.requires_replace.into_iter().map(translate::path).collect::<Vec<Path>>();
+        let received: wire::PlanResponse = self.send(message).await?;
+        let mut response = self.begin(received.diagnostics, received.deferred)?;
+        response.legacy_type_system = received.legacy_type_system;
+        response.requires_replace =
+            received.requires_replace.into_iter().map(translate::path).collect::<Vec<Path>>();
         // Providers give these in an order that varies.
-        answer.requires_replace.sort();
-        answer.requires_replace.dedup();
+        response.requires_replace.sort();
+        response.requires_replace.dedup();
         let object =
-            self.codec.object(&schema, response.planned, response.private, response.identity)?;
-        Ok(answer.with(translate::sharing(object, prior)))
+            self.codec.object(&schema, received.planned, received.private, received.identity)?;
+        Ok(response.with(translate::sharing(object, prior)))
     }
 
     async fn import(&self, key: &ImportKey) -> Outcome {
@@ -207,53 +209,53 @@ impl Call<'_> {
             }
         };
         let type_name = self.name.into();
-        let request = wire::ImportRequest { type_name, id, capabilities: CAPABILITIES, identity };
-        let response: wire::ImportResponse = self.send(request).await?;
-        let mut answer = self.begin(response.diagnostics, response.deferred)?;
-        for it in response.imported.into_iter().filter(|it| it.type_name == self.name) {
-            answer.objects.push(self.codec.object(&schema, it.state, it.private, it.identity)?);
+        let message = wire::ImportRequest { type_name, id, capabilities: CAPABILITIES, identity };
+        let received: wire::ImportResponse = self.send(message).await?;
+        let mut response = self.begin(received.diagnostics, received.deferred)?;
+        for it in received.imported.into_iter().filter(|it| it.type_name == self.name) {
+            response.objects.push(self.codec.object(&schema, it.state, it.private, it.identity)?);
         }
-        Ok(answer)
+        Ok(response)
     }
 
     async fn read_data(&self, config: &Value, meta: &Option<Value>) -> Outcome {
         let schema = self.schema(ResourceMode::Data)?;
-        let request = wire::ReadDataRequest {
+        let message = wire::ReadDataRequest {
             type_name: self.name.into(),
             config: self.codec.encode(config, schema.block.ty())?,
             meta: self.meta(meta)?,
             capabilities: CAPABILITIES,
         };
-        let response: wire::ReadDataResponse = self.send(request).await?;
-        let answer = self.begin(response.diagnostics, response.deferred)?;
-        Ok(answer.with(self.codec.decode(response.state, schema.block.ty())?))
+        let received: wire::ReadDataResponse = self.send(message).await?;
+        let response = self.begin(received.diagnostics, received.deferred)?;
+        Ok(response.with(self.codec.decode(received.state, schema.block.ty())?))
     }
 
     async fn open(&self, config: &Value) -> Outcome {
         let schema = self.schema(ResourceMode::Ephemeral)?;
-        let response: wire::OpenResponse = self.send(self.config_request(&schema, config)?).await?;
-        let answer = self.begin(response.diagnostics, response.deferred)?;
-        Ok(answer.with(self.codec.object(&schema, response.result, response.private, None)?))
+        let received: wire::OpenResponse = self.send(self.config_request(&schema, config)?).await?;
+        let response = self.begin(received.diagnostics, received.deferred)?;
+        Ok(response.with(self.codec.object(&schema, received.result, received.private, None)?))
     }
 
     async fn close(&self, private: &[u8]) -> Outcome {
-        let request = wire::CloseRequest { type_name: self.name.into(), private: private.into() };
-        let response: wire::Diagnostics = self.send(request).await?;
-        self.begin(response.diagnostics, None)
+        let message = wire::CloseRequest { type_name: self.name.into(), private: private.into() };
+        let received: wire::Diagnostics = self.send(message).await?;
+        self.begin(received.diagnostics, None)
     }
 
     async fn function(&self, arguments: &[Value]) -> Outcome {
         let function = self.catalog.function(self.name).ok_or_else(|| self.lacks("function"))?;
         let parameters = function.parameters.iter().chain(function.variadic.iter().cycle());
-        let mut request = wire::FunctionRequest { name: self.name.into(), arguments: Vec::new() };
+        let mut message = wire::FunctionRequest { name: self.name.into(), arguments: Vec::new() };
         for (argument, parameter) in arguments.iter().zip(parameters) {
-            request.arguments.extend(self.codec.encode(argument, &parameter.ty)?);
+            message.arguments.extend(self.codec.encode(argument, &parameter.ty)?);
         }
-        let response: wire::FunctionResponse = self.send(request).await?;
-        if let Some(wire::FunctionError { text }) = response.error {
+        let received: wire::FunctionResponse = self.send(message).await?;
+        if let Some(wire::FunctionError { text }) = received.error {
             return Err(function_error(text).into());
         }
-        Ok(Answer::default().with(self.codec.decode(response.result, &function.returns)?))
+        Ok(Response::default().with(self.codec.decode(received.result, &function.returns)?))
     }
 
     /// Providers may overrun the limit, so it is kept here too.
@@ -261,7 +263,7 @@ impl Call<'_> {
         let schema = self.schema(ResourceMode::Managed)?;
         let arguments = self.catalog.list(self.name).ok_or_else(|| self.lacks("list of"))?;
         let ty = self.identity_type(&schema)?;
-        let request = wire::ListRequest {
+        let message = wire::ListRequest {
             type_name: self.name.into(),
             config: self.codec.encode(config, arguments.block.ty())?,
             limit: limit.try_into().unwrap_or(i64::MAX),
@@ -273,20 +275,22 @@ impl Call<'_> {
             found.extend(event.identity.map(|identity| (event.display_name, identity.data)));
             !failed && found.len() < limit && reported.len() <= limit
         };
-        self.codec.connection.stream(self.codec.call, request, gather).await?;
-        let mut answer = self.begin(reported, None)?;
+        self.codec.connection.stream(self.codec.call, message, gather).await?;
+        let mut response = self.begin(reported, None)?;
         for (display_name, identity) in found.into_iter().take(limit) {
-            answer.listed.push(Listed { display_name, identity: self.codec.decode(identity, ty)? });
+            response
+                .listed
+                .push(Listed { display_name, identity: self.codec.decode(identity, ty)? });
         }
-        Ok(answer)
+        Ok(response)
     }
 
     async fn send<A: Message + Default + 'static>(
         &self,
-        request: impl Message + 'static,
+        message: impl Message + 'static,
     ) -> Result<A, Diagnostic> {
         // Boxed, or every question's future would be as large as the transport's.
-        Box::pin(self.codec.connection.call(self.codec.call, request)).await
+        Box::pin(self.codec.connection.call(self.codec.call, message)).await
     }
 
     /// An answer that holds the warnings. A value that comes beside an error means nothing.

@@ -158,9 +158,9 @@ impl Connection {
         calling: impl Future<Output = Result<A, Status>>,
     ) -> Result<A, Diagnostic> {
         match timeout(self.deadline, calling).await {
-            Ok(Ok(answer)) => {
+            Ok(Ok(response)) => {
                 self.timeouts.store(0, Ordering::Relaxed);
-                Ok(answer)
+                Ok(response)
             }
             Ok(Err(status)) => Err(self.failure(call, status).await),
             Err(_) => {

@@ -8,7 +8,7 @@ use std::time::SystemTime;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use sha2::{Digest, Sha256};
 
-use super::cache::Entry;
+use super::disk_cache::Entry;
 
 pub struct Package {
     /// With links resolved.

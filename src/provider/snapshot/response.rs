@@ -11,15 +11,17 @@ use crate::base::address::{Name, ResourceMode};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::schema::{Schema, Schemas};
 use crate::base::value::{Path, Step, Type, Value, json};
+use crate::provider::cache::{Cache, CacheEntry, RequestInfo, ValueSchema};
 use crate::provider::fingerprint::Fingerprint;
-use crate::provider::memory::{Holds, Kept, Memory, Topic};
-use crate::provider::{Answer, Listed, Object, Reply, msgpack};
+use crate::provider::{CallResult, Listed, Object, Response, msgpack};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct StoredAnswer {
-    question: Fingerprint,
+pub struct StoredResponse {
+    #[serde(rename = "question")]
+    request: Fingerprint,
     name: Name,
-    holds: Holds,
+    #[serde(rename = "holds")]
+    schema: ValueSchema,
     microseconds: u64,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     objects: Vec<StoredObject>,
@@ -70,43 +72,46 @@ enum StoredStep {
     Index(usize),
 }
 
-pub fn store_all(memory: &Memory, schemas: &dyn Schemas) -> Vec<StoredAnswer> {
-    let mut all = memory.all();
-    all.sort_by(|(a, x), (b, y)| (&x.topic.name, a).cmp(&(&y.topic.name, b)));
-    all.into_iter().filter_map(|(key, kept)| StoredAnswer::store(key, kept, schemas)).collect()
+pub fn store_all(cache: &Cache, schemas: &dyn Schemas) -> Vec<StoredResponse> {
+    let mut all = cache.all();
+    all.sort_by(|(a, x), (b, y)| (&x.info.name, a).cmp(&(&y.info.name, b)));
+    all.into_iter().filter_map(|(key, entry)| StoredResponse::store(key, entry, schemas)).collect()
 }
 
 pub fn load_all(
-    answers: &[StoredAnswer],
-    memory: &Memory,
+    responses: &[StoredResponse],
+    cache: &Cache,
     schemas: &dyn Schemas,
 ) -> Result<(), String> {
-    for stored in answers {
-        let StoredAnswer { question, name, holds, microseconds, .. } = stored;
-        let answer = stored.load(schemas).map(Arc::new);
-        let answer = answer.ok_or_else(|| format!("one for {name:?} does not fit its schema"))?;
-        let topic =
-            Topic { name: name.clone(), holds: *holds, is_reading: false, had_secrets: false };
+    for stored in responses {
+        let StoredResponse { request, name, schema, microseconds, .. } = stored;
+        let response = stored.load(schemas).map(Arc::new);
+        let response =
+            response.ok_or_else(|| format!("one for {name:?} does not fit its schema"))?;
+        let info =
+            RequestInfo { name: name.clone(), schema: *schema, is_read: false, had_secrets: false };
         let took = Duration::from_micros(*microseconds);
-        memory.keep(*question, topic, &Reply { answer, took, remembered: true });
+        cache.insert(*request, info, &CallResult { response, took, cached: true });
     }
     Ok(())
 }
 
-impl StoredAnswer {
-    fn store(question: Fingerprint, kept: Kept, schemas: &dyn Schemas) -> Option<Self> {
-        let Kept { topic: Topic { name, holds, had_secrets, .. }, answer, took, .. } = kept;
-        let Answer { objects, listed, requires_replace, legacy_type_system, diagnostics } =
-            &*answer;
-        let shape = Shape::of(&name, holds, schemas)?;
-        let objects = objects.iter().filter(|_| holds != Holds::Nothing);
+impl StoredResponse {
+    fn store(request: Fingerprint, entry: CacheEntry, schemas: &dyn Schemas) -> Option<Self> {
+        let CacheEntry {
+            info: RequestInfo { name, schema, had_secrets, .. }, response, took, ..
+        } = entry;
+        let Response { objects, listed, requires_replace, legacy_type_system, diagnostics } =
+            &*response;
+        let shape = Shape::of(&name, schema, schemas)?;
+        let objects = objects.iter().filter(|_| schema != ValueSchema::Nothing);
         let listed = listed.iter().map(|Listed { display_name, identity }| {
             Some((display_name.clone(), StoredValue::store(identity, &shape.identity)?))
         });
         Some(Self {
-            question,
+            request,
             name,
-            holds,
+            schema,
             microseconds: took.as_micros().try_into().ok()?,
             objects: objects.map(|it| shape.store(it)).collect::<Option<_>>()?,
             listed: listed.collect::<Option<_>>()?,
@@ -117,12 +122,12 @@ impl StoredAnswer {
         })
     }
 
-    fn load(&self, schemas: &dyn Schemas) -> Option<Answer> {
-        let shape = Shape::of(&self.name, self.holds, schemas)?;
+    fn load(&self, schemas: &dyn Schemas) -> Option<Response> {
+        let shape = Shape::of(&self.name, self.schema, schemas)?;
         let listed = self.listed.iter().map(|(name, identity)| {
             Some(Listed { display_name: name.clone(), identity: identity.load(&shape.identity)? })
         });
-        Some(Answer {
+        Some(Response {
             objects: self.objects.iter().map(|it| shape.load(it)).collect::<Option<_>>()?,
             listed: listed.collect::<Option<_>>()?,
             requires_replace: self.requires_replace.iter().map(StoredPath::load).collect(),
@@ -140,7 +145,7 @@ struct Shape {
 }
 
 impl Shape {
-    fn of(name: &str, holds: Holds, schemas: &dyn Schemas) -> Option<Self> {
+    fn of(name: &str, schema: ValueSchema, schemas: &dyn Schemas) -> Option<Self> {
         let bare = |value| Self { value, identity: Type::Dynamic, resource: None };
         let resource = |mode| {
             let schema = schemas.resource(mode, name)?;
@@ -148,12 +153,12 @@ impl Shape {
                 schema.identity.as_ref().map_or(Type::Dynamic, |it| it.block.ty().clone());
             Some(Self { value: schema.block.ty().clone(), identity, resource: Some(schema) })
         };
-        match holds {
-            Holds::Nothing => Some(bare(Type::Dynamic)),
-            Holds::Managed => resource(ResourceMode::Managed),
-            Holds::Identity => Some(bare(resource(ResourceMode::Managed)?.identity)),
-            Holds::Data => resource(ResourceMode::Data),
-            Holds::Result => Some(bare(schemas.function(name)?.returns.clone())),
+        match schema {
+            ValueSchema::Nothing => Some(bare(Type::Dynamic)),
+            ValueSchema::Managed => resource(ResourceMode::Managed),
+            ValueSchema::Identity => Some(bare(resource(ResourceMode::Managed)?.identity)),
+            ValueSchema::Data => resource(ResourceMode::Data),
+            ValueSchema::Result => Some(bare(schemas.function(name)?.returns.clone())),
         }
     }
 

@@ -6,11 +6,11 @@ use super::stream::sparse;
 use super::values::{key, known, path, sensitivity, unknowns};
 use crate::base::host::Flavor;
 use crate::base::value::Value;
-use crate::planner::plan::{Action, Goal, Instance, OutputChange, Plan};
+use crate::planner::plan::{Action, Instance, OutputChange, Plan, PlanningMode};
 use crate::provider::ImportKey;
 
 pub fn resources(plan: &Plan) -> impl Iterator<Item = Json> {
-    let destroys = plan.options.mode.goal() == Goal::Destroy;
+    let destroys = plan.options.mode.goal() == PlanningMode::Destroy;
     let opened = plan.opened.iter().map(|instance| {
         let mut body = change(instance, Action::NoOp, None, None);
         body["actions"] = json!(["open"]);
@@ -49,19 +49,22 @@ pub fn resources(plan: &Plan) -> impl Iterator<Item = Json> {
 pub fn drift(plan: &Plan) -> impl Iterator<Item = Json> {
     let goal = plan.options.mode.goal();
     let is_tofu = plan.inputs.as_ref().is_some_and(|it| it.host.flavor == Flavor::OpenTofu);
-    plan.instances.iter().filter(move |_| goal != Goal::Destroy).filter_map(move |instance| {
-        // OpenTofu leaves out a move across types.
-        let type_name = &instance.address.instance.resource.type_name;
-        let from = instance
-            .moved_from
-            .as_ref()
-            .filter(|it| !is_tofu || it.resource.type_name == *type_name);
-        let moved = from.is_some() && instance.address.deposed.is_none();
-        let only_moved = goal == Goal::Observe && moved && instance.is_managed();
-        let action = instance.drift().or(only_moved.then_some(Action::NoOp))?;
-        let body = change(instance, action, instance.previous.as_ref(), instance.prior.as_ref());
-        Some(entry(instance, body))
-    })
+    plan.instances.iter().filter(move |_| goal != PlanningMode::Destroy).filter_map(
+        move |instance| {
+            // OpenTofu leaves out a move across types.
+            let type_name = &instance.address.instance.resource.type_name;
+            let from = instance
+                .moved_from
+                .as_ref()
+                .filter(|it| !is_tofu || it.resource.type_name == *type_name);
+            let moved = from.is_some() && instance.address.deposed.is_none();
+            let only_moved = goal == PlanningMode::RefreshOnly && moved && instance.is_managed();
+            let action = instance.drift().or(only_moved.then_some(Action::NoOp))?;
+            let body =
+                change(instance, action, instance.previous.as_ref(), instance.prior.as_ref());
+            Some(entry(instance, body))
+        },
+    )
 }
 
 fn entry(instance: &Instance, change: Json) -> Json {

@@ -7,7 +7,7 @@ use serde_json::{Value as Json, json};
 use super::stream::{sparse, write};
 use crate::base::address::InstanceKey;
 use crate::planner::plan::{
-    Action, CallStatus, Event, Expansion, InstanceKind, InstanceStep, Plan,
+    Action, CallStatus, Event, ExpansionStep, InstanceKind, InstanceStep, Plan,
 };
 use crate::report::{Mask, Role, hcl, steps, words};
 
@@ -51,7 +51,7 @@ pub fn trace(out: &mut dyn Write, plan: &Plan, mask: &Mask) -> io::Result<()> {
     Ok(())
 }
 
-fn expand(expansion: &Expansion, mask: &Mask) -> Json {
+fn expand(expansion: &ExpansionStep, mask: &Mask) -> Json {
     let addresses = |keys: &[InstanceKey]| -> Json {
         keys.iter()
             .map(|key| {

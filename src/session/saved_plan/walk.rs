@@ -11,7 +11,7 @@ use crate::base::source::SourceFile;
 use crate::base::value::{Type, Value};
 use crate::planner::graph::{Edge, Graph, Node, NodeKey, NodeKind};
 use crate::planner::plan::{
-    Event, Expansion, Instance, InstanceKind, InstanceStep, Pass, Plan, Rule, Trace, TraceStep,
+    Event, ExpansionStep, Instance, InstanceKind, InstanceStep, Pass, Plan, Rule, Trace, TraceStep,
 };
 
 /// What each node needs.
@@ -68,7 +68,7 @@ fn root_value<'a>(key: &NodeKey, plan: &'a Plan) -> Option<&'a Value> {
 }
 
 /// `group` is one resource's objects in one module instance, and is not empty.
-fn expansion(group: &[&Instance], plan: &Plan) -> Expansion {
+fn expansion(group: &[&Instance], plan: &Plan) -> ExpansionStep {
     let keys = |test: fn(&Instance) -> bool| -> Vec<InstanceKey> {
         group.iter().filter(|it| test(it)).map(|it| it.address.instance.key.clone()).collect()
     };
@@ -84,7 +84,7 @@ fn expansion(group: &[&Instance], plan: &Plan) -> Expansion {
             Rule::ForEach(expression(), Value::set(Type::String, keys.collect::<Vec<_>>()))
         }
     };
-    Expansion {
+    ExpansionStep {
         address: group[0].address.instance.resource_address().to_string().into(),
         rule,
         desired,

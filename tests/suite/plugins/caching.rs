@@ -29,12 +29,13 @@ async fn a_question_is_asked_once_for_each_object() {
     let (first, second) =
         tokio::join!(read(&providers, &handle, "a"), read(&providers, &handle, "a"));
     let later = read(&providers, &configure(&providers).await, "a").await;
-    assert!(first.remembered != second.remembered && later.remembered);
+    assert!(first.cached != second.cached && later.cached);
     assert_eq!((value_in(&later), workspace.count("ReadResource")), ("current", 1));
 
     let current = thing(&providers, json!({"id": "a", "value": "stored"})).await.into();
-    let same = Question { name: "test_thing".into(), query: Query::Read { current, meta: None } };
-    assert!(!handle.ask(Some(&address("twin")), same).await.remembered);
+    let same =
+        Request { name: "test_thing".into(), operation: Operation::Read { current, meta: None } };
+    assert!(!handle.call(Some(&address("twin")), same).await.cached);
 }
 
 #[tokio::test]
@@ -48,7 +49,7 @@ async fn errors_and_ephemeral_results_are_not_kept() {
     assert_eq!(value_in(&read(&providers, &handle, "a").await), "current");
 
     let config = Value::object([("value", Value::null(Type::String))]);
-    let open = || ask(&handle, "test_token", Query::OpenEphemeral { config: config.clone() });
+    let open = || call(&handle, "test_token", Operation::OpenEphemeral { config: config.clone() });
     assert_ne!(value_in(&open().await), value_in(&open().await));
 }
 
@@ -64,7 +65,7 @@ async fn a_cancelled_call_is_asked_again() {
         }
     };
     tokio::select! {
-        reply = read(&providers, &handle, "a") => panic!("{reply:?}"),
+        result = read(&providers, &handle, "a") => panic!("{result:?}"),
         () = asked => workspace.steer(|it| it.faults.clear()),
     }
     assert_eq!(value_in(&read(&providers, &handle, "a").await), "current");
@@ -75,16 +76,16 @@ async fn an_edit_keeps_cloud_readings_and_a_refresh_does_not() {
     let workspace = in_protocol(false);
     let providers = providers(&workspace);
     let handle = configure(&providers).await;
-    assert_eq!(providers.oldest_reading(), None);
+    assert_eq!(providers.oldest_read(), None);
     read(&providers, &handle, "a").await;
     workspace.steer(|it| it.remote = [("*".into(), json!({"value": "later"}))].into());
 
-    (0..20).for_each(|_| providers.forget_local_readings());
+    (0..20).for_each(|_| providers.clear_local_reads());
     assert_eq!(value_in(&read(&providers, &configure(&providers).await, "a").await), "current");
-    assert!(providers.oldest_reading().is_some());
+    assert!(providers.oldest_read().is_some());
 
-    providers.forget_readings();
-    assert_eq!(providers.oldest_reading(), None);
+    providers.clear_reads();
+    assert_eq!(providers.oldest_read(), None);
     assert_eq!(value_in(&read(&providers, &configure(&providers).await, "a").await), "later");
 }
 
@@ -95,12 +96,12 @@ async fn a_plan_that_edits_have_left_behind_is_dropped() {
     let handle = configure(&providers).await;
     let is_remembered = async |value: &str| {
         let config = thing(&providers, json!({"value": value})).await;
-        ask(&handle, "test_thing", plan(config)).await.remembered
+        call(&handle, "test_thing", plan(config)).await.cached
     };
     is_remembered("old text").await;
     is_remembered("in use").await;
     for _ in 0..20 {
-        providers.forget_local_readings();
+        providers.clear_local_reads();
         assert!(is_remembered("in use").await);
     }
     assert!(!is_remembered("old text").await);
@@ -111,9 +112,9 @@ async fn other_settings_have_other_answers_unless_the_difference_is_ephemeral() 
     let workspace = in_protocol(false);
     let providers = providers(&workspace);
     let cases = [("north", "one", false), ("north", "two", true), ("south", "two", false)];
-    for (region, token, remembered) in cases {
+    for (region, token, cached) in cases {
         let handle = configure_with(&providers, settings(region, ephemeral(token))).await;
-        assert_eq!(read(&providers, &handle, "a").await.remembered, remembered);
+        assert_eq!(read(&providers, &handle, "a").await.cached, cached);
     }
     assert_eq!(workspace.count("ConfigureProvider"), 2);
 }
@@ -124,10 +125,11 @@ async fn of_a_write_only_value_only_the_presence_counts_except_in_validation() {
     let providers = providers(&workspace);
     let handle = configure(&providers).await;
     let null = Value::null(Type::String);
-    for (password, remembered) in [(null, false), ("one".into(), false), (ephemeral("two"), true)] {
+    for (password, cached) in [(null, false), ("one".into(), false), (ephemeral("two"), true)] {
         let config = with_password(&providers, password).await;
-        assert_eq!(ask(&handle, "test_thing", plan(config.clone())).await.remembered, remembered);
-        ask(&handle, "test_thing", Query::Validate { mode: ResourceMode::Managed, config }).await;
+        assert_eq!(call(&handle, "test_thing", plan(config.clone())).await.cached, cached);
+        call(&handle, "test_thing", Operation::Validate { mode: ResourceMode::Managed, config })
+            .await;
     }
     assert_eq!(workspace.count("ValidateResourceConfig"), 3);
 }
@@ -138,25 +140,25 @@ async fn a_replay_gives_the_same_answers_and_starts_nothing() {
     let live = providers(&workspace);
     let questions = [
         ("test_thing", plan(thing(&live, json!({"tags": {"a": "b"}})).await)),
-        ("test_thing", Query::Import(ImportKey::Id("a".into()))),
-        ("test_thing", Query::UpgradeIdentity { version: 0, json: r#"{"id":"a"}"#.into() }),
-        ("test_thing", Query::List { config: Value::object::<&str>([]), limit: 9 }),
-        ("upper", Query::CallFunction { arguments: vec!["a".into()] }),
+        ("test_thing", Operation::Import(ImportKey::Id("a".into()))),
+        ("test_thing", Operation::UpgradeIdentity { version: 0, json: r#"{"id":"a"}"#.into() }),
+        ("test_thing", Operation::List { config: Value::object::<&str>([]), limit: 9 }),
+        ("upper", Operation::CallFunction { arguments: vec!["a".into()] }),
     ];
     let answers = async |providers: &Arc<Providers>| {
         let handle = configure(providers).await;
-        let mut answers = vec![read(providers, &handle, "a").await.answer];
-        for (name, query) in questions.clone() {
-            answers.push(ask(&handle, name, query).await.answer);
+        let mut answers = vec![read(providers, &handle, "a").await.response];
+        for (name, operation) in questions.clone() {
+            answers.push(call(&handle, name, operation).await.response);
         }
         let schemas = providers.schemas(&source()).await.unwrap();
         (answers, schemas.resource(ResourceMode::Managed, "test_thing"), schemas.function("upper"))
     };
     let expected = answers(&live).await;
     let ((text, replay), calls) = (replay(&live), workspace.calls());
-    replay.forget_readings();
+    replay.clear_reads();
     assert_eq!(answers(&replay).await, expected);
-    assert!(!text.contains("test_lookup") && replay.oldest_reading().is_some());
+    assert!(!text.contains("test_lookup") && replay.oldest_read().is_some());
 
     let unasked = read(&replay, &configure(&replay).await, "b").await;
     assert!(is_not_recorded(error_in(&unasked)));
@@ -174,10 +176,10 @@ async fn a_snapshot_holds_no_credentials_and_nothing_ephemeral() {
     let handle = configure(&providers).await;
     read(&providers, &handle, "a").await;
     let config = Value::object([("value", Value::null(Type::String))]);
-    ask(&handle, "test_token", Query::OpenEphemeral { config }).await;
-    ask(&handle, "upper", Query::CallFunction { arguments: vec![ephemeral("hunter2")] }).await;
-    let query = Query::ValidateProvider { config: settings("north", "hunter2".into()) };
-    ask(&handle, "", query).await;
+    call(&handle, "test_token", Operation::OpenEphemeral { config }).await;
+    call(&handle, "upper", Operation::CallFunction { arguments: vec![ephemeral("hunter2")] }).await;
+    let operation = Operation::ValidateProvider { config: settings("north", "hunter2".into()) };
+    call(&handle, "", operation).await;
 
     let text = replay(&providers).0.to_lowercase();
     assert!(text.contains("stored") && !text.contains("msgpack"), "{text}");

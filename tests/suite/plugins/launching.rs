@@ -7,9 +7,11 @@ use super::*;
 async fn start_and_stop(workspace: &Workspace) {
     let providers = providers(workspace);
     providers.start_early([source()]);
-    let validate =
-        Query::Validate { mode: ResourceMode::Managed, config: thing(&providers, json!({})).await };
-    ask(&providers.unconfigured(&source()), "test_thing", validate).await;
+    let validate = Operation::Validate {
+        mode: ResourceMode::Managed,
+        config: thing(&providers, json!({})).await,
+    };
+    call(&providers.unconfigured(&source()), "test_thing", validate).await;
     let handle = configure(&providers).await;
     assert_eq!(value_in(&read(&providers, &handle, "a").await), "current");
     providers.stop().await;
@@ -80,7 +82,7 @@ async fn a_provider_installed_later_is_found_after_a_reload() {
     let error = providers.schemas(&source()).await.err().unwrap();
     assert_eq!(error.hint.as_deref(), Some("Run `terraform init`."));
     fs::rename(workspace.beside("away"), workspace.package()).unwrap();
-    providers.forget_local_readings();
+    providers.clear_local_reads();
     assert!(providers.schemas(&source()).await.is_ok());
 }
 

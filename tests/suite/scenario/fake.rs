@@ -12,7 +12,7 @@ use planscope::base::diagnostic::{Diagnostic, Diagnostics};
 use planscope::base::schema::{Attribute, Block, NestedBlock, Nesting, Schema, Schemas};
 use planscope::base::value::{Fields, Path, Type, Value, convert, json};
 use planscope::provider::{
-    Answer, ImportKey, Launcher, Listed, Provider, Providers, Query, Question, RemoteStates,
+    ImportKey, Launcher, Listed, Operation, Provider, Providers, RemoteStates, Request, Response,
     SchemaTable,
 };
 use planscope::state::{RawState, State};
@@ -115,13 +115,14 @@ fn changed(object: &Value, changes: &Json) -> Value {
     })
 }
 
-fn plan(prior: &Value, proposed: &Value) -> Answer {
+fn plan(prior: &Value, proposed: &Value) -> Response {
     let is_new = prior.is_null();
     let planned = proposed.map_children(|step, value| match &**step.name().unwrap() {
         "id" | "size" if is_new && value.is_null() => Value::unknown(Type::String),
         _ => value.clone(),
     });
-    Answer { requires_replace: vec![Path::attribute("zone")], ..Answer::default() }.with(planned)
+    Response { requires_replace: vec![Path::attribute("zone")], ..Response::default() }
+        .with(planned)
 }
 
 #[async_trait]
@@ -131,48 +132,48 @@ impl Provider for Fake {
         Vec::new()
     }
 
-    async fn ask(&self, Question { query, .. }: &Question) -> Answer {
-        let id = match query {
-            Query::Read { current: object, .. } | Query::Plan { prior: object, .. } => {
+    async fn call(&self, Request { operation, .. }: &Request) -> Response {
+        let id = match operation {
+            Operation::Read { current: object, .. } | Operation::Plan { prior: object, .. } => {
                 id_of(&object.value)
             }
             _ => "",
         };
-        self.calls.lock().push(format!("{} {id}", query.call()));
-        let answer = |value: Value| Answer::default().with(value);
-        match query {
-            Query::Plan { config, .. } | Query::ReadData { config, .. }
+        self.calls.lock().push(format!("{} {id}", operation.rpc_name()));
+        let response = |value: Value| Response::default().with(value);
+        match operation {
+            Operation::Plan { config, .. } | Operation::ReadData { config, .. }
                 if config.children().any(|it| it.as_str() == Some("refused")) =>
             {
                 let diagnostics = Diagnostic::error("Refused", "The cloud said no.").into();
-                Answer { diagnostics, ..Answer::default() }
+                Response { diagnostics, ..Response::default() }
             }
-            Query::Upgrade { raw: RawState::Json(text), .. } => {
+            Operation::Upgrade { raw: RawState::Json(text), .. } => {
                 let stored = changed(&thing().empty_value(), &serde_json::from_str(text).unwrap());
-                answer(changed(&stored, &self.upgrade.lock()))
+                response(changed(&stored, &self.upgrade.lock()))
             }
-            Query::Read { current, .. } => {
+            Operation::Read { current, .. } => {
                 self.wait_for_group().await;
-                answer(self.read(&current.value))
+                response(self.read(&current.value))
             }
-            Query::Plan { prior, proposed, .. } => plan(&prior.value, proposed),
-            Query::Import(ImportKey::Id(id)) => {
-                answer(changed(&thing().empty_value(), &serde_json::json!({"id": id})))
+            Operation::Plan { prior, proposed, .. } => plan(&prior.value, proposed),
+            Operation::Import(ImportKey::Id(id)) => {
+                response(changed(&thing().empty_value(), &serde_json::json!({"id": id})))
             }
-            Query::ReadData { config, .. } | Query::OpenEphemeral { config } => {
-                answer(config.map_children(|_, _| config.get("key").unwrap().clone()))
+            Operation::ReadData { config, .. } | Operation::OpenEphemeral { config } => {
+                response(config.map_children(|_, _| config.get("key").unwrap().clone()))
             }
-            Query::List { .. } => {
+            Operation::List { .. } => {
                 let listed = |id: &String| Listed {
                     display_name: id.clone(),
                     identity: Value::object([("id", Value::string(id))]),
                 };
-                Answer {
+                Response {
                     listed: self.drift.lock().keys().map(listed).collect(),
-                    ..Answer::default()
+                    ..Response::default()
                 }
             }
-            _ => Answer::default(),
+            _ => Response::default(),
         }
     }
 

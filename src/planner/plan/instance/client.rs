@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::Site;
+use super::ResourceContext;
 use crate::base::address::ObjectAddress;
 use crate::base::diagnostic::{Diagnostic, Diagnostics, has_errors};
 use crate::base::schema::Schema;
@@ -11,12 +11,12 @@ use crate::base::value::Value;
 use crate::lang::eval::locate;
 use crate::lang::syntax::Body;
 use crate::planner::plan::conditions::Stopped;
-use crate::planner::plan::walk::Job;
+use crate::planner::plan::walk::PlanContext;
 use crate::planner::plan::{Call, CallStatus};
-use crate::provider::{Answer, Handle, Object, Query, Question};
+use crate::provider::{Handle, Object, Operation, Request, Response};
 
-pub struct Asker<'a> {
-    pub job: &'a Job,
+pub struct ProviderClient<'a> {
+    pub context: &'a PlanContext,
     pub handle: &'a Handle,
     pub schema: &'a Schema,
     pub address: &'a ObjectAddress,
@@ -25,37 +25,37 @@ pub struct Asker<'a> {
     pub diagnostics: Diagnostics,
 }
 
-impl<'a> Asker<'a> {
+impl<'a> ProviderClient<'a> {
     pub fn new(
-        site: &Site<'a>,
+        resource: &ResourceContext<'a>,
         handle: &'a Handle,
         schema: &'a Schema,
         address: &'a ObjectAddress,
     ) -> Self {
-        let (job, meta) = (&site.walk.job, &site.part.meta);
-        Self { job, handle, schema, address, meta, calls: Vec::new(), diagnostics: Vec::new() }
+        let (context, meta) = (&resource.walk.context, &resource.node_config.meta);
+        Self { context, handle, schema, address, meta, calls: Vec::new(), diagnostics: Vec::new() }
     }
 
-    pub async fn ask(&mut self, query: Query) -> Result<Arc<Answer>, Stopped> {
-        let name = query.call();
+    pub async fn call(&mut self, operation: Operation) -> Result<Arc<Response>, Stopped> {
+        let name = operation.rpc_name();
         // Validation depends on the arguments alone, so instances that are alike share one answer.
-        let about = Some(self.address).filter(|_| !matches!(query, Query::Validate { .. }));
-        let question = Question { name: self.address.instance.resource.type_name.clone(), query };
-        let reply = self.job.ask(self.handle, about, question).await;
-        let status = CallStatus::Made { took: reply.took, remembered: reply.remembered };
+        let about = Some(self.address).filter(|_| !matches!(operation, Operation::Validate { .. }));
+        let request = Request { name: self.address.instance.resource.type_name.clone(), operation };
+        let result = self.context.call(self.handle, about, request).await;
+        let status = CallStatus::Made { took: result.took, cached: result.cached };
         self.calls.push(Call { name, status });
-        self.diagnostics.extend(reply.answer.diagnostics.iter().cloned());
-        if has_errors(&reply.answer.diagnostics) { Err(Stopped) } else { Ok(reply.answer) }
+        self.diagnostics.extend(result.response.diagnostics.iter().cloned());
+        if has_errors(&result.response.diagnostics) { Err(Stopped) } else { Ok(result.response) }
     }
 
     /// For a question whose answer is one object, which may be null.
-    pub async fn object(&mut self, query: Query) -> Result<Object, Stopped> {
-        let answer = self.ask(query).await?;
-        self.only(&answer)
+    pub async fn object(&mut self, operation: Operation) -> Result<Object, Stopped> {
+        let response = self.call(operation).await?;
+        self.only(&response)
     }
 
-    pub fn only(&mut self, answer: &Answer) -> Result<Object, Stopped> {
-        answer
+    pub fn only(&mut self, response: &Response) -> Result<Object, Stopped> {
+        response
             .objects
             .first()
             .cloned()

@@ -1,14 +1,14 @@
 //! Reads a data source or puts that off until apply, and opens an ephemeral resource.
 
-use super::converge::sensitive_paths;
-use super::{Declared, Run, proposal};
+use super::managed::sensitive_paths;
+use super::{Declared, InstanceContext, proposed};
 use crate::base::diagnostic::Severity;
 use crate::base::value::{Marks, Value};
 use crate::planner::plan::conditions::Stopped;
 use crate::planner::plan::{Action, Cause, Change, Flags, Reason, changes};
-use crate::provider::{Query, Question, is_not_recorded};
+use crate::provider::{Operation, Request, is_not_recorded};
 
-impl Run<'_> {
+impl InstanceContext<'_> {
     /// `skip_refresh` doesn't spare a data source its read.
     pub(super) async fn read_data(
         &mut self,
@@ -17,32 +17,35 @@ impl Run<'_> {
     ) -> Result<(), Stopped> {
         self.preconditions(declared)?;
         let config = self.evaluated(declared)?;
-        let pending =
-            changes::first_pending(self.site.walk, &self.site.awaited, declared.scope.module);
-        let put_off = match (config.is_wholly_known(), &pending) {
+        let pending = changes::first_pending(
+            self.resource.walk,
+            &self.resource.awaited,
+            declared.scope.module,
+        );
+        let deferred = match (config.is_wholly_known(), &pending) {
             (false, _) => Some(Reason::ConfigUnknown),
             (true, Some(_)) => Some(Reason::DependencyPending),
             (true, None) => None,
         };
-        let block = &self.asker.schema.block;
+        let block = &self.client.schema.block;
         let marked =
             |value: &Value| block.mark_sensitive(&value.with_path_marks(&sensitive_paths(&config)));
         let unread = || {
-            marked(&proposal::new_state(
+            marked(&proposed::new_state(
                 block,
                 &Value::unknown(block.ty().clone()),
                 &config.deeply_unmarked(),
             ))
         };
         let in_check = declared.block.check.is_some();
-        if let Some(reason) = put_off {
+        if let Some(reason) = deferred {
             let is_unknown = reason == Reason::ConfigUnknown;
             let why = if is_unknown {
                 "its arguments are not known yet"
             } else {
                 "it waits for a change"
             };
-            self.asker.skip("ReadDataSource", why);
+            self.client.skip("ReadDataSource", why);
             self.instance.planned = (!flags.skip_plan_changes).then(unread);
         } else {
             let value = match self.ask_data(&config).await {
@@ -55,7 +58,7 @@ impl Run<'_> {
             };
             (self.instance.prior, self.instance.planned) = (Some(value.clone()), Some(value));
         }
-        let reason = put_off.or(in_check.then_some(Reason::CheckNested));
+        let reason = deferred.or(in_check.then_some(Reason::CheckNested));
         if reason.is_some() && !flags.skip_plan_changes {
             let causes = pending.map(Cause::PendingDependency).into_iter().collect();
             self.instance.change =
@@ -66,19 +69,21 @@ impl Run<'_> {
 
     async fn ask_data(&mut self, config: &Value) -> Result<Value, Stopped> {
         self.ask_validation(config).await?;
-        let query =
-            Query::ReadData { config: config.deeply_unmarked(), meta: self.asker.meta.clone() };
-        let value = self.asker.object(query).await?.value;
+        let operation = Operation::ReadData {
+            config: config.deeply_unmarked(),
+            meta: self.client.meta.clone(),
+        };
+        let value = self.client.object(operation).await?.value;
         if value.is_null() || !value.is_wholly_known() {
             return Err(self
-                .asker
+                .client
                 .blame("invalid object", "A data source gave a null or unknown result."));
         }
         Ok(value)
     }
 
     fn fail_check_alone(&mut self) {
-        for diagnostic in self.asker.diagnostics.iter_mut().filter(|it| it.is_error()) {
+        for diagnostic in self.client.diagnostics.iter_mut().filter(|it| it.is_error()) {
             diagnostic.severity = Severity::Warning;
             self.unread
                 .get_or_insert_with(|| format!("{}; {}", diagnostic.summary, diagnostic.detail));
@@ -88,14 +93,14 @@ impl Run<'_> {
     pub(super) async fn open(&mut self, declared: Declared<'_>) -> Result<(), Stopped> {
         self.preconditions(declared)?;
         let config = self.evaluated(declared)?;
-        let block = &self.asker.schema.block;
+        let block = &self.client.schema.block;
         let mut value = Value::unknown(block.ty().clone());
         if config.is_wholly_known() {
             match self.ask_open(&config).await {
                 Ok(opened) => value = opened.with_path_marks(&sensitive_paths(&config)),
                 // A recording never holds an ephemeral value.
-                Err(Stopped) if self.asker.diagnostics.iter().any(is_not_recorded) => {
-                    self.asker.diagnostics.retain(|it| !is_not_recorded(it));
+                Err(Stopped) if self.client.diagnostics.iter().any(is_not_recorded) => {
+                    self.client.diagnostics.retain(|it| !is_not_recorded(it));
                 }
                 Err(Stopped) => return Err(Stopped),
             }
@@ -106,11 +111,13 @@ impl Run<'_> {
 
     async fn ask_open(&mut self, config: &Value) -> Result<Value, Stopped> {
         self.ask_validation(config).await?;
-        let object = self.asker.object(Query::OpenEphemeral { config: config.clone() }).await?;
+        let object =
+            self.client.object(Operation::OpenEphemeral { config: config.clone() }).await?;
         let address = &self.subject.address;
         let name = address.instance.resource.type_name.clone();
-        let close = Question { name, query: Query::CloseEphemeral { private: object.private } };
-        self.site.walk.opened.lock().push((self.asker.handle.clone(), address.clone(), close));
+        let close =
+            Request { name, operation: Operation::CloseEphemeral { private: object.private } };
+        self.resource.walk.opened.lock().push((self.client.handle.clone(), address.clone(), close));
         Ok(object.value)
     }
 }

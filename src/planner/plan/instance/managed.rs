@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Declared, Run, ignore, proposal, validity};
+use super::{Declared, InstanceContext, ignore_changes, proposed, validity};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::host::Flavor;
 use crate::base::source::Spanned;
@@ -10,52 +10,53 @@ use crate::base::value::{Marks, Path, PathMarks, Value};
 use crate::planner::plan::conditions::Stopped;
 use crate::planner::plan::walk::Stage;
 use crate::planner::plan::{Action, Cause, Change, Pass, Reason, Unignored, changes};
-use crate::provider::{Answer, ImportKey, Object, Query};
+use crate::provider::{ImportKey, Object, Operation, Response};
 
-impl Run<'_> {
-    pub(super) async fn converge(
+impl InstanceContext<'_> {
+    pub(super) async fn plan_change(
         &mut self,
         declared: Declared<'_>,
         mut prior: Option<Object>,
     ) -> Result<(), Stopped> {
-        let (site, address) = (self.site, &self.subject.address.instance);
-        let block = &self.asker.schema.block;
+        let (resource, address) = (self.resource, &self.subject.address.instance);
+        let block = &self.client.schema.block;
         let mut causes = Vec::new();
         for entry in &declared.block.lifecycle.replace_triggered_by {
             causes.extend(
-                changes::trigger(entry, &declared.scope).map_err(|it| self.asker.stop(it))?,
+                changes::trigger(entry, &declared.scope).map_err(|it| self.client.stop(it))?,
             );
         }
         self.preconditions(declared)?;
         let config = self.configuration(declared).await?;
         // The walk before a destroy checks the import blocks, but adopts nothing.
-        let adopts = self.subject.entry.is_none() && site.walk.stage == Stage::Run(Pass::Plan);
-        if let Some(key) = site.imports.get(address).filter(|_| adopts) {
+        let adopts = self.subject.entry.is_none() && resource.walk.stage == Stage::Run(Pass::Plan);
+        if let Some(key) = resource.imports.get(address).filter(|_| adopts) {
             prior = Some(self.import(key, &config).await?);
         }
 
         // A tainted object is planned as if it were not there.
         let kept = prior.as_ref().filter(|_| !self.instance.tainted);
         let rules = &declared.block.lifecycle.ignore_changes;
-        let effective =
-            kept.map_or(config.clone(), |it| ignore::in_config(rules, block, &it.value, &config));
+        let effective = kept.map_or(config.clone(), |it| {
+            ignore_changes::in_config(rules, block, &it.value, &config)
+        });
         let nothing = Object::from(Value::null(block.ty().clone()));
         let before = kept.map_or(nothing.clone(), |it| Object {
             value: it.value.deeply_unmarked(),
             ..it.clone()
         });
-        let (mut planned, answer) = self.ask_plan(&before, &effective).await?;
-        if answer.legacy_type_system && kept.is_some() {
-            planned.value = ignore::in_plan(rules, &before.value, &planned.value);
+        let (mut planned, response) = self.ask_plan(&before, &effective).await?;
+        if response.legacy_type_system && kept.is_some() {
+            planned.value = ignore_changes::in_plan(rules, &before.value, &planned.value);
         }
 
-        if site.walk.job.options.plans_unignored && effective != config {
+        if resource.walk.context.options.plans_unignored && effective != config {
             self.instance.unignored = self.plan_unignored(&before, &config).await.map(Box::new);
         }
 
         let replace_paths =
-            self.forcing_paths(&answer.requires_replace, &before.value, &planned.value);
-        let is_requested = site.walk.job.options.replace.contains(address);
+            self.forcing_paths(&response.requires_replace, &before.value, &planned.value);
+        let is_requested = resource.walk.context.options.replace.contains(address);
         let reason = match () {
             () if !causes.is_empty() => Some(Reason::Triggered),
             () if prior.is_none() => None,
@@ -69,7 +70,7 @@ impl Run<'_> {
         }
         let after = self.marked(&planned.value, &effective);
         // A refresh gives an old state the marks that it lacks. Without one, that takes an update.
-        let lacks_marks = site.walk.flags().skip_refresh
+        let lacks_marks = resource.walk.flags().skip_refresh
             && self
                 .subject
                 .entry
@@ -83,7 +84,7 @@ impl Run<'_> {
             }
             (Some(_), None) => Action::Update,
         };
-        if action.destroys() && site.walk.stage == Stage::Run(Pass::Plan) {
+        if action.destroys() && resource.walk.stage == Stage::Run(Pass::Plan) {
             self.respect_prevent_destroy()?;
         }
         let unchanged = prior.filter(|_| action == Action::NoOp);
@@ -98,23 +99,23 @@ impl Run<'_> {
         key: &Spanned<ImportKey>,
         config: &Value,
     ) -> Result<Object, Stopped> {
-        let answer = self.asker.ask(Query::Import(key.value.clone())).await?;
-        let found = match answer.objects.first().filter(|it| !it.value.is_null()) {
-            Some(object) => self.asker.read(object.clone()).await?,
+        let response = self.client.call(Operation::Import(key.value.clone())).await?;
+        let found = match response.objects.first().filter(|it| !it.value.is_null()) {
+            Some(object) => self.client.read(object.clone()).await?,
             None => None,
         };
         let object = found.ok_or_else(|| {
             let detail = "The provider finds no object with this id or identity.";
             let error = Diagnostic::error("Cannot import non-existent remote object", detail);
-            self.asker.stop(
+            self.client.stop(
                 error.hint("Check the id, and the provider's account and region.").at(&key.span),
             )
         })?;
-        let value = match self.asker.job.inputs.host.flavor {
+        let value = match self.client.context.inputs.host.flavor {
             Flavor::Terraform => object.value.clone(),
             Flavor::OpenTofu => object.value.with_path_marks(&sensitive_paths(config)),
         };
-        let value = self.asker.schema.block.mark_sensitive(&value);
+        let value = self.client.schema.block.mark_sensitive(&value);
         // The plan names the identity as the provider completed it.
         self.instance.import = Some(match (&key.value, &object.identity) {
             (ImportKey::Identity(_), Some(whole)) => ImportKey::Identity(whole.clone()),
@@ -129,39 +130,40 @@ impl Run<'_> {
         &mut self,
         prior: &Object,
         config: &Value,
-    ) -> Result<(Object, Arc<Answer>), Stopped> {
-        let (block, config) = (&self.asker.schema.block, config.deeply_unmarked());
-        let proposed = block.without_write_only(&proposal::new_state(block, &prior.value, &config));
-        let meta = self.asker.meta.clone();
-        let query = Query::Plan { prior: prior.clone(), proposed, config: config.clone(), meta };
-        let answer = self.asker.ask(query).await?;
-        let planned = self.asker.only(&answer)?;
+    ) -> Result<(Object, Arc<Response>), Stopped> {
+        let (block, config) = (&self.client.schema.block, config.deeply_unmarked());
+        let proposed = block.without_write_only(&proposed::new_state(block, &prior.value, &config));
+        let meta = self.client.meta.clone();
+        let operation =
+            Operation::Plan { prior: prior.clone(), proposed, config: config.clone(), meta };
+        let response = self.client.call(operation).await?;
+        let planned = self.client.only(&response)?;
         if planned.value.is_null() || !planned.value.is_known() {
             return Err(self
-                .asker
+                .client
                 .blame("invalid plan", "It planned no object for a block that exists."));
         }
-        if !answer.legacy_type_system
+        if !response.legacy_type_system
             && let Err(error) = validity::check(block, &prior.value, &config, &planned.value)
         {
-            return Err(self.asker.blame("invalid plan", format!("{error}.")));
+            return Err(self.client.blame("invalid plan", format!("{error}.")));
         }
-        Ok((planned, answer))
+        Ok((planned, response))
     }
 
     /// It is only a question, so the provider's complaints about it are not the plan's.
     async fn plan_unignored(&mut self, prior: &Object, config: &Value) -> Option<Unignored> {
-        let reported = self.asker.diagnostics.len();
+        let reported = self.client.diagnostics.len();
         let asked = self.ask_plan(prior, config).await;
-        let refusal = self.asker.diagnostics.drain(reported..).find(Diagnostic::is_error);
-        let Ok((planned, answer)) = asked else { return refusal.map(Unignored::Refused) };
+        let refusal = self.client.diagnostics.drain(reported..).find(Diagnostic::is_error);
+        let Ok((planned, response)) = asked else { return refusal.map(Unignored::Refused) };
         let replace_paths =
-            self.forcing_paths(&answer.requires_replace, &prior.value, &planned.value);
+            self.forcing_paths(&response.requires_replace, &prior.value, &planned.value);
         Some(Unignored::Planned { value: self.marked(&planned.value, config), replace_paths })
     }
 
     fn marked(&self, planned: &Value, config: &Value) -> Value {
-        let block = &self.asker.schema.block;
+        let block = &self.client.schema.block;
         block.mark_sensitive(
             &block.without_write_only(planned).with_path_marks(&sensitive_paths(config)),
         )
@@ -169,7 +171,7 @@ impl Run<'_> {
 
     /// Providers list what would force a replacement; only what really changes does.
     fn forcing_paths(&self, listed: &[Path], prior: &Value, planned: &Value) -> Vec<Path> {
-        let attributes = &self.asker.schema.block.attributes;
+        let attributes = &self.client.schema.block.attributes;
         let changes = |path: &&Path| {
             let name = path.0.first().and_then(|step| step.name());
             name.and_then(|name| attributes.get(name)).is_some_and(|it| it.write_only)
@@ -187,7 +189,9 @@ impl Run<'_> {
     }
 
     fn replacement(&self, causes: &mut Vec<Cause>) -> Action {
-        let Some(asked_by) = self.site.walk.job.create_first.get(&self.site.id) else {
+        let Some(asked_by) =
+            self.resource.walk.context.create_before_destroy.get(&self.resource.id)
+        else {
             return Action::DeleteThenCreate;
         };
         if *asked_by != self.subject.address.instance.path() {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use futures::StreamExt;
 
-use super::{Asker, Run, Site};
+use super::{InstanceContext, ProviderClient, ResourceContext};
 use crate::base::address::InstanceKey;
 use crate::base::diagnostic::{Diagnostic, Diagnostics};
 use crate::base::host::Flavor;
@@ -13,10 +13,10 @@ use crate::base::value::{Value, json};
 use crate::planner::graph::{Edge, NodeId};
 use crate::planner::plan::conditions::Stopped;
 use crate::planner::plan::imports::Imports;
-use crate::planner::plan::stored::Entry;
+use crate::planner::plan::stored::StateEntry;
 use crate::planner::plan::walk::{Stage, Walk};
 use crate::planner::plan::{Call, Flags, Pass};
-use crate::provider::{Object, Query};
+use crate::provider::{Object, Operation};
 
 /// Values in it have their marks.
 pub struct Refreshed {
@@ -26,24 +26,29 @@ pub struct Refreshed {
     diagnostics: Diagnostics,
 }
 
-impl Run<'_> {
+impl InstanceContext<'_> {
     /// `None` if the object is not stored, or is gone.
     pub(super) async fn refresh(&mut self, flags: Flags) -> Result<Option<Object>, Stopped> {
         let Some(entry) = self.subject.entry else { return Ok(None) };
-        let asker = Asker::new(self.site, self.asker.handle, self.asker.schema, &entry.address);
+        let client = ProviderClient::new(
+            self.resource,
+            self.client.handle,
+            self.client.schema,
+            &entry.address,
+        );
         let refreshed =
-            entry.refreshed.get_or_init(|| refresh(self.site, asker, entry, flags)).await;
-        let earlier = self.site.walk.earlier.get(&entry.address);
+            entry.refreshed.get_or_init(|| refresh(self.resource, client, entry, flags)).await;
+        let earlier = self.resource.walk.earlier.get(&entry.address);
         if earlier.is_none_or(|it| it.flags.is_none()) {
-            self.asker.calls.extend(refreshed.calls.iter().cloned());
-            self.asker.diagnostics.extend(refreshed.diagnostics.iter().cloned());
+            self.client.calls.extend(refreshed.calls.iter().cloned());
+            self.client.diagnostics.extend(refreshed.diagnostics.iter().cloned());
         }
         self.instance.previous.clone_from(&refreshed.previous);
         // An object that could not be read is not known to be gone.
         self.instance.prior.clone_from(&refreshed.previous);
         let prior = refreshed.prior.clone()?;
         self.instance.prior = prior.as_ref().map(|it| it.value.clone());
-        self.instance.marks_drifted = self.asker.job.inputs.host.flavor == Flavor::OpenTofu
+        self.instance.marks_drifted = self.client.context.inputs.host.flavor == Flavor::OpenTofu
             && !flags.skip_refresh
             && prior.as_ref().is_some_and(|it| entry.lacks_marks_of(&it.value));
         self.instance.prior_identity = prior.as_ref().and_then(|it| it.identity.clone());
@@ -54,8 +59,8 @@ impl Run<'_> {
 /// Reads a provider's objects as soon as it is configured. A read needs nothing from any other object, so it
 /// need not wait for the walk to come to it.
 pub async fn read_ahead(walk: Arc<Walk>, provider: NodeId) {
-    let job = &walk.job;
-    let (graph, flags) = (&job.blueprint.graph, walk.flags());
+    let context = &walk.context;
+    let (graph, flags) = (&context.graph, walk.flags());
     let mut managed: Vec<NodeId> = (graph.dependents(provider))
         .filter(|(id, edge)| *edge == Edge::Provider && graph.node(*id).key.is_managed())
         .map(|(id, _)| id)
@@ -64,43 +69,59 @@ pub async fn read_ahead(walk: Arc<Walk>, provider: NodeId) {
     managed.sort();
     let mut objects = Vec::new();
     for id in managed {
-        let entries = graph.node(id).key.resource().map_or(&[][..], |path| job.stored.of(&path));
-        let taken = entries.iter().filter(|it| walk.selection.takes(id, &it.address));
+        let entries =
+            graph.node(id).key.resource().map_or(&[][..], |path| context.stored.of(&path));
+        let taken = entries.iter().filter(|it| walk.targeting.takes(id, &it.address));
         objects.extend(taken.map(|entry| (id, entry)));
     }
     let work = (0..objects.len()).map(|index| {
         let ((id, entry), walk) = (objects[index], &*walk);
         async move {
-            let part = walk.job.blueprint.part(id);
-            let site =
-                Site { walk, id, part, block: None, awaited: Vec::new(), imports: Imports::new() };
-            if let (Some(handle), Some(schema)) = (site.handle(&InstanceKey::None), &part.schema) {
-                let asker = Asker::new(&site, handle, schema, &entry.address);
-                entry.refreshed.get_or_init(|| refresh(&site, asker, entry, flags)).await;
+            let node_config = walk.context.graph.node_config(id);
+            let resource = ResourceContext {
+                walk,
+                id,
+                node_config,
+                block: None,
+                awaited: Vec::new(),
+                imports: Imports::new(),
+            };
+            if let (Some(handle), Some(schema)) =
+                (resource.handle(&InstanceKey::None), &node_config.schema)
+            {
+                let client = ProviderClient::new(&resource, handle, schema, &entry.address);
+                entry.refreshed.get_or_init(|| refresh(&resource, client, entry, flags)).await;
             }
         }
     });
-    futures::stream::iter(work).buffer_unordered(job.options.parallelism.get()).count().await;
+    futures::stream::iter(work).buffer_unordered(context.options.parallelism.get()).count().await;
 }
 
-async fn refresh(site: &Site<'_>, mut asker: Asker<'_>, entry: &Entry, flags: Flags) -> Refreshed {
-    let (job, marks) = (asker.job, entry.marks());
-    let block = &asker.schema.block;
+async fn refresh(
+    resource: &ResourceContext<'_>,
+    mut client: ProviderClient<'_>,
+    entry: &StateEntry,
+    flags: Flags,
+) -> Refreshed {
+    let (context, marks) = (client.context, entry.marks());
+    let block = &client.schema.block;
     let marked = |value: &Value| block.mark_sensitive(&value.with_path_marks(&marks));
-    let is_forgotten = job.removals.get(&site.id).is_some_and(|it| it.forgets)
-        && job.inputs.host.flavor == Flavor::Terraform;
+    let is_forgotten = context.removals.get(&resource.id).is_some_and(|it| it.forgets)
+        && context.inputs.host.flavor == Flavor::Terraform;
     let skipped = match () {
         () if flags.skip_refresh => Some("skip_refresh"),
         () if is_forgotten && !flags.skip_plan_changes => Some("to be forgotten"),
-        () if site.walk.stage == Stage::Run(Pass::Destroy) => Some("not targeted by the refresh"),
+        () if resource.walk.stage == Stage::Run(Pass::Destroy) => {
+            Some("not targeted by the refresh")
+        }
         () => None,
     };
-    let upgraded = upgrade(&mut asker, entry).await;
+    let upgraded = upgrade(&mut client, entry).await;
     let previous = upgraded.as_ref().ok().map(|it| marked(&it.value)).filter(|it| !it.is_null());
     let prior = match (upgraded, skipped) {
-        (Ok(object), None) if !object.value.is_null() => asker.read(object).await,
+        (Ok(object), None) if !object.value.is_null() => client.read(object).await,
         (upgraded, why) => {
-            why.into_iter().for_each(|why| asker.skip("ReadResource", why));
+            why.into_iter().for_each(|why| client.skip("ReadResource", why));
             upgraded.map(|it| Some(it).filter(|it| !it.value.is_null()))
         }
     };
@@ -112,19 +133,19 @@ async fn refresh(site: &Site<'_>, mut asker: Asker<'_>, entry: &Entry, flags: Fl
             Object { value, ..object }
         })
     });
-    Refreshed { previous, prior, calls: asker.calls, diagnostics: asker.diagnostics }
+    Refreshed { previous, prior, calls: client.calls, diagnostics: client.diagnostics }
 }
 
-async fn upgrade(asker: &mut Asker<'_>, entry: &Entry) -> Result<Object, Stopped> {
-    let (stored, schema) = (&entry.object, asker.schema);
+async fn upgrade(client: &mut ProviderClient<'_>, entry: &StateEntry) -> Result<Object, Stopped> {
+    let (stored, schema) = (&entry.object, client.schema);
     let (version, raw) = (stored.schema_version, stored.attributes.clone());
     let type_name = &entry.address.instance.resource.type_name;
     let from_type = entry.moved_from.as_ref().map(|it| it.resource.type_name.clone());
     if let Some(from_type) = from_type.filter(|it| it != type_name) {
         let (from_provider, private) = (stored.provider.source.clone(), stored.private.clone());
         let identity = stored.identity.clone();
-        return asker
-            .object(Query::Move { from_provider, from_type, version, raw, private, identity })
+        return client
+            .object(Operation::Move { from_provider, from_type, version, raw, private, identity })
             .await;
     }
     if version > schema.version {
@@ -134,12 +155,12 @@ async fn upgrade(asker: &mut Asker<'_>, entry: &Entry) -> Result<Object, Stopped
         );
         let error =
             Diagnostic::error("Resource instance managed by newer provider version", detail);
-        return Err(asker.stop(error.hint("Upgrade the provider with `init -upgrade`.")));
+        return Err(client.stop(error.hint("Upgrade the provider with `init -upgrade`.")));
     }
-    let value = asker.object(Query::Upgrade { version, raw }).await?.value;
+    let value = client.object(Operation::Upgrade { version, raw }).await?.value;
     let identity = match (stored.identity.clone(), &schema.identity) {
         (Some((version, json)), Some(current)) if version != current.version => {
-            Some(asker.object(Query::UpgradeIdentity { version, json }).await?.value)
+            Some(client.object(Operation::UpgradeIdentity { version, json }).await?.value)
         }
         (Some((_, text)), Some(current)) => {
             let parsed = serde_json::from_str(&text).ok();
@@ -150,10 +171,10 @@ async fn upgrade(asker: &mut Asker<'_>, entry: &Entry) -> Result<Object, Stopped
     Ok(Object { value, private: stored.private.clone(), identity })
 }
 
-impl Asker<'_> {
+impl ProviderClient<'_> {
     /// `None` if the object is gone.
     pub async fn read(&mut self, current: Object) -> Result<Option<Object>, Stopped> {
-        let object = self.object(Query::Read { current, meta: self.meta.clone() }).await?;
+        let object = self.object(Operation::Read { current, meta: self.meta.clone() }).await?;
         if !object.value.is_wholly_known() {
             return Err(self.blame("invalid object", "A read gave unknown values."));
         }

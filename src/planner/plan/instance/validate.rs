@@ -1,6 +1,6 @@
 //! Evaluates a resource's body and has the provider validate it: once for the block, then for each instance.
 
-use super::{Declared, Run, Site, placed};
+use super::{Declared, InstanceContext, ResourceContext, placed};
 use crate::base::address::ResourceMode;
 use crate::base::diagnostic::{Diagnostic, Diagnostics, has_errors};
 use crate::base::schema::Schema;
@@ -9,33 +9,37 @@ use crate::lang::config::{IgnoreChanges, ResourceBlock};
 use crate::lang::eval::{Referent, decode, evaluate};
 use crate::planner::graph::check_path;
 use crate::planner::plan::conditions::{Failure, Stopped, Verdict};
+use crate::planner::plan::expansion::Expansion;
 use crate::planner::plan::imports;
-use crate::planner::plan::repeat::Repeats;
-use crate::planner::plan::scope::Context;
-use crate::planner::plan::walk::Visit;
-use crate::provider::{Query, Question};
+use crate::planner::plan::scope::ModuleScope;
+use crate::planner::plan::walk::NodeContext;
+use crate::provider::{Operation, Request};
 
 /// Looks at the block with nothing expanded, so that a mistake shows even where `count` is zero.
-pub async fn validate(visit: &mut Visit<'_>, site: &Site<'_>) {
-    let (Some(block), Some(config)) = (site.block, &site.part.config) else { return };
-    for module in visit.modules() {
-        if !visit.enter(&module) {
+pub async fn validate(node: &mut NodeContext<'_>, resource: &ResourceContext<'_>) {
+    let (Some(block), Some(config)) = (resource.block, &resource.node_config.config) else {
+        return;
+    };
+    for module in node.modules() {
+        if !node.enter(&module) {
             continue;
         }
-        let (Some(schema), Some(binding)) = (&site.part.schema, &site.part.provider) else {
+        let (Some(schema), Some(binding)) =
+            (&resource.node_config.schema, &resource.node_config.provider)
+        else {
             return;
         };
         let mut diagnostics = ignored_names(block, schema);
-        let path = visit.key.resource();
-        diagnostics.extend(path.and_then(|it| imports::validate(site.walk, &it, schema).err()));
-        match evaluate_any(block, schema, &Context::new(site.walk, config, &module)) {
+        let path = node.key.resource();
+        diagnostics.extend(path.and_then(|it| imports::validate(resource.walk, &it, schema).err()));
+        match evaluate_any(block, schema, &ModuleScope::new(resource.walk, config, &module)) {
             Ok(config) => {
-                let (job, name) = (&site.walk.job, block.resource.type_name.clone());
-                let question = Question { name, query: validation(block.resource.mode, &config) };
-                let reply = job
-                    .ask(&job.providers.unconfigured(&binding.address.source), None, question)
+                let (context, name) = (&resource.walk.context, block.resource.type_name.clone());
+                let request = Request { name, operation: validation(block.resource.mode, &config) };
+                let result = context
+                    .call(&context.providers.unconfigured(&binding.address.source), None, request)
                     .await;
-                diagnostics.extend(reply.answer.diagnostics.iter().cloned());
+                diagnostics.extend(result.response.diagnostics.iter().cloned());
             }
             Err(errors) => diagnostics.extend(errors),
         }
@@ -44,9 +48,9 @@ pub async fn validate(visit: &mut Visit<'_>, site: &Site<'_>) {
             .map(|it| placed(it, &block.body, schema, &block.header))
             .collect();
         if has_errors(&diagnostics) {
-            visit.fail(&module, diagnostics);
+            node.fail(&module, diagnostics);
         } else {
-            visit.report(&module, diagnostics);
+            node.report(&module, diagnostics);
         }
     }
 }
@@ -54,13 +58,14 @@ pub async fn validate(visit: &mut Visit<'_>, site: &Site<'_>) {
 fn evaluate_any(
     block: &ResourceBlock,
     schema: &Schema,
-    scope: &Context<'_>,
+    scope: &ModuleScope<'_>,
 ) -> Result<Value, Diagnostics> {
-    let repeats = Repeats::any(&block.repetition, scope)?;
-    let scope = repeats.instances.first().map_or(*scope, |(_, each)| Context { each, ..*scope });
+    let expansion = Expansion::any(&block.repetition, scope)?;
+    let scope =
+        expansion.instances.first().map_or(*scope, |(_, each)| ModuleScope { each, ..*scope });
     let config = evaluate_body(block, schema, &scope)?;
     let own = Value::unknown(schema.block.ty().clone());
-    let with_self = Context { own: Some((&Referent::Own, &own)), ..scope };
+    let with_self = ModuleScope { own: Some((&Referent::SelfObject, &own)), ..scope };
     for body in &block.provisioners {
         body.loose_content()
             .attributes
@@ -78,7 +83,7 @@ fn evaluate_any(
 fn evaluate_body(
     block: &ResourceBlock,
     schema: &Schema,
-    scope: &Context<'_>,
+    scope: &ModuleScope<'_>,
 ) -> Result<Value, Diagnostics> {
     let config = decode(&block.body, &schema.block, scope)?;
     if block.resource.mode == ResourceMode::Ephemeral || !config.deep_marks().ephemeral {
@@ -97,10 +102,10 @@ fn evaluate_body(
 }
 
 /// Ephemeral marks stay, since they tell the provider layer what it must not remember.
-fn validation(mode: ResourceMode, config: &Value) -> Query {
+fn validation(mode: ResourceMode, config: &Value) -> Operation {
     let config =
         if config.deep_marks().ephemeral { config.clone() } else { config.deeply_unmarked() };
-    Query::Validate { mode, config }
+    Operation::Validate { mode, config }
 }
 
 fn ignored_names(block: &ResourceBlock, schema: &Schema) -> Diagnostics {
@@ -118,22 +123,22 @@ fn ignored_names(block: &ResourceBlock, schema: &Schema) -> Diagnostics {
     faults.collect()
 }
 
-impl Run<'_> {
+impl InstanceContext<'_> {
     pub(super) fn evaluated(
         &mut self,
         Declared { block, scope }: Declared<'_>,
     ) -> Result<Value, Stopped> {
-        let config = evaluate_body(block, self.asker.schema, &scope).map_err(|errors| {
-            self.asker.diagnostics.extend(errors);
+        let config = evaluate_body(block, self.client.schema, &scope).map_err(|errors| {
+            self.client.diagnostics.extend(errors);
             Stopped
         })?;
-        self.instance.config = Some(self.asker.schema.block.without_write_only(&config));
+        self.instance.config = Some(self.client.schema.block.without_write_only(&config));
         Ok(config)
     }
 
     pub(super) async fn ask_validation(&mut self, config: &Value) -> Result<(), Stopped> {
-        self.asker
-            .ask(validation(self.subject.address.instance.resource.mode, config))
+        self.client
+            .call(validation(self.subject.address.instance.resource.mode, config))
             .await
             .map(drop)
     }

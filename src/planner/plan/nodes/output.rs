@@ -7,16 +7,22 @@ use crate::base::value::{Marks, Value};
 use crate::lang::config::Output;
 use crate::lang::eval::evaluate;
 use crate::planner::plan::conditions::{Failure, Stopped};
-use crate::planner::plan::scope::Context;
-use crate::planner::plan::walk::Visit;
+use crate::planner::plan::scope::ModuleScope;
+use crate::planner::plan::walk::NodeContext;
 
-pub fn output(visit: &mut Visit<'_>, name: &Name) {
-    if let Some(output) = visit.part.config.as_ref().and_then(|it| it.module.outputs.get(name)) {
-        each_value(visit, |scope, found| settle(output, scope, found));
+pub fn output(node: &mut NodeContext<'_>, name: &Name) {
+    if let Some(output) =
+        node.node_config.config.as_ref().and_then(|it| it.module.outputs.get(name))
+    {
+        each_value(node, |scope, found| settle(output, scope, found));
     }
 }
 
-fn settle(output: &Output, scope: &Context<'_>, found: &mut Findings) -> Result<Value, Stopped> {
+fn settle(
+    output: &Output,
+    scope: &ModuleScope<'_>,
+    found: &mut Findings,
+) -> Result<Value, Stopped> {
     let failure = Failure {
         summary: "Module output value precondition failed",
         // One that fails on constants alone fails validation, and so every mode.
@@ -27,7 +33,7 @@ fn settle(output: &Output, scope: &Context<'_>, found: &mut Findings) -> Result<
     value_of(output, scope).map_err(|error| found.stop(error))
 }
 
-fn value_of(output: &Output, scope: &Context<'_>) -> Result<Value, Diagnostic> {
+fn value_of(output: &Output, scope: &ModuleScope<'_>) -> Result<Value, Diagnostic> {
     let mut value = evaluate(&output.value, scope)?;
     if let Some(constraint) = &output.constraint {
         value = constraint.apply(&value).map_err(|error| {

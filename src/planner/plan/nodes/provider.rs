@@ -8,40 +8,41 @@ use crate::lang::config::{ProviderBlock, Repetition};
 use crate::lang::eval::decode;
 use crate::planner::graph::Binding;
 use crate::planner::plan::Event;
-use crate::planner::plan::object::placed;
-use crate::planner::plan::repeat::Repeats;
-use crate::planner::plan::scope::Context;
-use crate::planner::plan::walk::{Stage, Visit};
-use crate::provider::{Query, Question};
+use crate::planner::plan::expansion::Expansion;
+use crate::planner::plan::instance::placed;
+use crate::planner::plan::scope::ModuleScope;
+use crate::planner::plan::walk::{NodeContext, Stage};
+use crate::provider::{Operation, Request};
 
-pub async fn provider(visit: &mut Visit<'_>, address: &ProviderAddress) {
+pub async fn provider(node: &mut NodeContext<'_>, address: &ProviderAddress) {
     // A module with a provider of its own has one instance, whose keys are all absent.
     let step = |name: &_| ModuleStep { name: Clone::clone(name), key: InstanceKey::None };
     let module: ModuleAddress = address.module.names().iter().map(step).collect();
-    if !visit.enter(&module) {
+    if !node.enter(&module) {
         return;
     }
     // Why it has no schema was reported when it failed to start.
-    let Some(schema) = &visit.part.schema else { return visit.fail(&module, Vec::new()) };
-    let (walk, job) = (visit.walk, &visit.walk.job);
-    let block = Binding::block(&job.inputs.config, address).map(|it| &**it);
+    let Some(schema) = &node.node_config.schema else { return node.fail(&module, Vec::new()) };
+    let (walk, context) = (node.walk, &node.walk.context);
+    let block = Binding::block(&context.inputs.config, address).map(|it| &**it);
     if walk.stage == Stage::Validate && block.is_none_or(|it| it.is_empty) {
         return;
     }
-    let all_settings = match settings(visit, &module, block, schema) {
+    let all_settings = match settings(node, &module, block, schema) {
         Ok(all) => all,
-        Err(errors) => return visit.fail(&module, errors),
+        Err(errors) => return node.fail(&module, errors),
     };
     let mut diagnostics = Vec::new();
     for (key, config) in all_settings {
         let found = if walk.stage == Stage::Validate {
-            let question = Question { name: "".into(), query: Query::ValidateProvider { config } };
-            let handle = job.providers.unconfigured(&address.source);
-            job.ask(&handle, None, question).await.answer.diagnostics.clone()
+            let request =
+                Request { name: "".into(), operation: Operation::ValidateProvider { config } };
+            let handle = context.providers.unconfigured(&address.source);
+            context.call(&handle, None, request).await.response.diagnostics.clone()
         } else {
             let keyed = ProviderAddress { key: key.clone(), ..address.clone() };
-            let (handle, found) = job.providers.configure(&keyed, config).await;
-            visit.output.handles.extend(handle.map(|handle| (key, handle)));
+            let (handle, found) = context.providers.configure(&keyed, config).await;
+            node.output.handles.extend(handle.map(|handle| (key, handle)));
             found
         };
         diagnostics.extend(found.into_iter().map(|it| match block {
@@ -50,32 +51,32 @@ pub async fn provider(visit: &mut Visit<'_>, address: &ProviderAddress) {
         }));
     }
     if has_errors(&diagnostics) {
-        visit.output.handles.clear();
-        visit.fail(&module, diagnostics);
+        node.output.handles.clear();
+        node.fail(&module, diagnostics);
     } else {
-        visit.report(&module, diagnostics);
-        visit.step(&module, Event::Configure);
+        node.report(&module, diagnostics);
+        node.step(&module, Event::Configure);
     }
 }
 
 fn settings(
-    visit: &Visit<'_>,
+    node: &NodeContext<'_>,
     module: &ModuleAddress,
     block: Option<&ProviderBlock>,
     schema: &Schema,
 ) -> Result<Vec<(InstanceKey, Value)>, Diagnostics> {
-    let (Some(block), Some(config)) = (block, &visit.part.config) else {
+    let (Some(block), Some(config)) = (block, &node.node_config.config) else {
         if let Some((name, _)) = schema.block.attributes.iter().find(|(_, it)| it.required) {
             let detail = format!("This provider needs a block of its own, which sets {name}.");
             return Err(Diagnostic::error("Invalid provider configuration", detail).into());
         }
         return Ok(vec![(InstanceKey::None, schema.block.empty_value())]);
     };
-    let scope = Context::new(visit.walk, config, module);
+    let scope = ModuleScope::new(node.walk, config, module);
     let repetition = block.for_each.clone().map_or(Repetition::Single, Repetition::ForEach);
-    let expand = if visit.walk.stage == Stage::Validate { Repeats::any } else { Repeats::of };
+    let expand = if node.walk.stage == Stage::Validate { Expansion::any } else { Expansion::of };
     let decode_one = |(key, each): &(InstanceKey, _)| {
-        Ok((key.clone(), decode(&block.body, &schema.block, &Context { each, ..scope })?))
+        Ok((key.clone(), decode(&block.body, &schema.block, &ModuleScope { each, ..scope })?))
     };
     expand(&repetition, &scope)?.instances.iter().map(decode_one).collect()
 }

@@ -8,13 +8,13 @@ use crate::base::value::{Marks, Value};
 use crate::lang::config::Variable;
 use crate::lang::eval::{Referent, TypeConstraint, evaluate};
 use crate::planner::plan::conditions::{Failure, Stopped};
-use crate::planner::plan::scope::Context;
-use crate::planner::plan::walk::{Stage, Visit};
+use crate::planner::plan::scope::ModuleScope;
+use crate::planner::plan::walk::{NodeContext, Stage};
 
-pub fn variable(visit: &mut Visit<'_>, name: &Name) {
-    let config = visit.part.config.as_ref();
+pub fn variable(node: &mut NodeContext<'_>, name: &Name) {
+    let config = node.node_config.config.as_ref();
     if let Some(variable) = config.and_then(|it| it.module.variables.get(name)) {
-        each_value(visit, |scope, found| settle(variable, scope, found));
+        each_value(node, |scope, found| settle(variable, scope, found));
     }
 }
 
@@ -27,7 +27,7 @@ struct Given {
 
 fn settle(
     variable: &Variable,
-    scope: &Context<'_>,
+    scope: &ModuleScope<'_>,
     found: &mut Findings,
 ) -> Result<Value, Stopped> {
     let marks = Marks { sensitive: variable.sensitive, ephemeral: variable.ephemeral };
@@ -44,7 +44,7 @@ fn settle(
     let value = value.marked(marks);
 
     let own = Referent::Variable(variable.name.clone());
-    let scope = Context { own: Some((&own, &value)), ..*scope };
+    let scope = ModuleScope { own: Some((&own, &value)), ..*scope };
     let failure = Failure {
         summary: "Invalid value for variable",
         severity: Some(Severity::Error),
@@ -55,12 +55,12 @@ fn settle(
     Ok(if is_validation { unknown().marked(marks) } else { value })
 }
 
-fn given(variable: &Variable, scope: &Context<'_>) -> Result<Option<Given>, Diagnostic> {
+fn given(variable: &Variable, scope: &ModuleScope<'_>) -> Result<Option<Given>, Diagnostic> {
     let Some((_, step)) = scope.module.split_last() else {
-        let input = scope.walk.job.inputs.variables.get(&variable.name).cloned();
+        let input = scope.walk.context.inputs.variables.get(&variable.name).cloned();
         return Ok(input.map(|it| Given { value: it.value, span: it.span, origin: it.origin }));
     };
-    let argument = Context::in_caller(scope.walk, scope.module, |caller| {
+    let argument = ModuleScope::in_caller(scope.walk, scope.module, |caller| {
         let expr = &caller.config.module.calls.get(&step.name)?.arguments.get(&variable.name)?.expr;
         let (span, origin) = (Some(expr.span.clone()), "the module call".into());
         Some(evaluate(expr, caller).map(|value| Given { value, span, origin }))

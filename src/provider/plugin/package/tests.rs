@@ -32,11 +32,11 @@ fn the_program_is_the_one_with_the_providers_name() {
 #[test]
 fn a_change_that_keeps_the_size_and_time_is_still_hashed() {
     let (folder, package) = package_of(&[("program", "honest")]);
-    let (path, cache) = (folder.path().join("program"), tempfile::tempdir().unwrap());
+    let (path, disk_cache) = (folder.path().join("program"), tempfile::tempdir().unwrap());
     let later = SystemTime::now() + Duration::from_secs(60);
     let (before, stamps) =
-        (package.hash(Some(cache.path()), later).unwrap(), package.stamps(later));
-    assert_eq!(fs::read_dir(cache.path().join("hashes")).unwrap().count(), 1);
+        (package.hash(Some(disk_cache.path()), later).unwrap(), package.stamps(later));
+    assert_eq!(fs::read_dir(disk_cache.path().join("hashes")).unwrap().count(), 1);
 
     let modified = fs::metadata(&path).unwrap().modified().unwrap();
     // The file system's clock may need some turns to move on.
@@ -44,14 +44,14 @@ fn a_change_that_keeps_the_size_and_time_is_still_hashed() {
         fs::write(&path, "edited").unwrap();
         File::open(&path).unwrap().set_modified(modified).unwrap();
     }
-    assert_ne!(package.hash(Some(cache.path()), later).unwrap(), before);
+    assert_ne!(package.hash(Some(disk_cache.path()), later).unwrap(), before);
 }
 
 #[test]
 fn a_file_written_just_now_is_not_cached() {
     let start = SystemTime::now() - Duration::from_secs(1);
     let (_folder, package) = package_of(&[("program", "new")]);
-    let cache = tempfile::tempdir().unwrap();
-    package.hash(Some(cache.path()), start).unwrap();
-    assert_eq!(fs::read_dir(cache.path()).unwrap().count(), 0);
+    let disk_cache = tempfile::tempdir().unwrap();
+    package.hash(Some(disk_cache.path()), start).unwrap();
+    assert_eq!(fs::read_dir(disk_cache.path()).unwrap().count(), 0);
 }
