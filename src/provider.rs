@@ -26,7 +26,7 @@ pub use snapshot::Snapshot;
 pub use table::SchemaTable;
 
 use crate::base::address::{ProviderAddress, ProviderSource};
-use crate::base::diagnostic::{Diagnostic, Diagnostics};
+use crate::base::diagnostic::{Code, Diagnostic, Diagnostics};
 use crate::base::schema::Schemas;
 use crate::base::value::Value;
 use built_in::BuiltIn;
@@ -261,15 +261,14 @@ fn reads_this_machine(source: &ProviderSource) -> bool {
     source.is_built_in() || is_official && matches!(&*source.name, "local" | "archive")
 }
 
-const NOT_RECORDED: &str = "Not recorded";
-
 /// Whether this is a replay's error for a question that its recording can't answer.
 pub fn is_not_recorded(diagnostic: &Diagnostic) -> bool {
-    diagnostic.summary == NOT_RECORDED
+    diagnostic.code == Code::NotRecorded
 }
 
 fn not_recorded(what: impl std::fmt::Display) -> Diagnostic {
-    Diagnostic::error(NOT_RECORDED, format!("The recording does not hold {what}."))
+    Diagnostic::error("Not recorded", format!("The recording does not hold {what}."))
+        .code(Code::NotRecorded)
         .hint("Run this in the workspace, or record it again there.")
 }
 

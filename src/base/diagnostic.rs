@@ -12,6 +12,23 @@ pub enum Severity {
     Warning,
 }
 
+/// What kind of diagnostic it is, for the code that must tell. Summaries and details are for people alone.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Code {
+    /// Nothing needs to tell it from any other.
+    General,
+    /// The work was stopped before it had a result.
+    Cancelled,
+    /// The input passes one of planscope's own limits, which Terraform doesn't have.
+    LimitExceeded,
+    /// An expression that is evaluated while modules load refers to something that isn't known by then.
+    NotConstant,
+    /// A recording has no response to a request.
+    NotRecorded,
+    /// A template uses a name that it was not given.
+    UnknownTemplateVariable,
+}
+
 /// Boxed, so that `Result<T, Diagnostic>` stays small on the evaluator's deep call paths.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Diagnostic(Box<Details>);
@@ -19,6 +36,7 @@ pub struct Diagnostic(Box<Details>);
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Details {
     pub severity: Severity,
+    pub code: Code,
     /// A few words, Terraform's where it has the same error, so that a search for them finds help.
     pub summary: String,
     pub detail: String,
@@ -36,6 +54,7 @@ impl Diagnostic {
         let (summary, detail) = (summary.into(), detail.into());
         Self(Box::new(Details {
             severity,
+            code: Code::General,
             summary,
             detail,
             hint: None,
@@ -51,6 +70,16 @@ impl Diagnostic {
 
     pub fn warning(summary: impl Into<String>, detail: impl Into<String>) -> Self {
         Self::new(Severity::Warning, summary, detail)
+    }
+
+    pub fn cancelled() -> Self {
+        Self::error("Cancelled", "The work was stopped before it finished.").code(Code::Cancelled)
+    }
+
+    #[must_use]
+    pub fn code(mut self, code: Code) -> Self {
+        self.code = code;
+        self
     }
 
     /// Gives the diagnostic a place, unless it has one: the innermost place is the most precise.

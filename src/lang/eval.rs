@@ -26,16 +26,13 @@ pub use recent::Recent;
 pub use reference::{PathKind, Reference, Referent};
 pub use uses::Uses;
 
-use crate::base::diagnostic::Diagnostic;
+use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::host::Host;
 use crate::base::schema;
 use crate::base::text::Quoted;
 use crate::base::value::{Name, Value};
 use crate::lang::syntax::Expr;
 use evaluator::Evaluator;
-
-/// The summary of the error for a name that a template was not given.
-const UNKNOWN_VARIABLE: &str = "Unknown variable";
 
 /// What an expression can see.
 pub trait Scope {
@@ -55,6 +52,11 @@ pub trait Scope {
     /// Worth having where one expression is evaluated many times.
     fn recent(&self) -> Option<&Recent> {
         None
+    }
+
+    /// Asked now and then during a long evaluation, which ends with [`Code::Cancelled`] once this is true.
+    fn is_cancelled(&self) -> bool {
+        false
     }
 
     /// Only the template functions make a scope that has one.
@@ -90,7 +92,9 @@ pub fn evaluate_template(
     if let Some((name, span)) = uses::first_free_name(template, names().cloned().collect()) {
         let detail =
             format!("The template uses {}, which is not among its variables.", Quoted(&name));
-        return Err(suggest(Diagnostic::error(UNKNOWN_VARIABLE, detail), &name, names()).at(&span));
+        let error =
+            Diagnostic::error("Unknown variable", detail).code(Code::UnknownTemplateVariable);
+        return Err(suggest(error, &name, names()).at(&span));
     }
     let mut evaluator = Evaluator::new(scope);
     evaluator.bound = variables.to_vec();

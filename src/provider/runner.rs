@@ -206,9 +206,7 @@ impl Tasks {
             match task.await.map_err(JoinError::try_into_panic) {
                 Ok(Some(outcome)) => outcome,
                 Err(Ok(panic)) => std::panic::resume_unwind(panic),
-                Ok(None) | Err(Err(_)) => {
-                    Err(Diagnostic::error("Cancelled", "The providers have been stopped.").into())
-                }
+                Ok(None) | Err(Err(_)) => Err(Diagnostic::cancelled().into()),
             }
         };
         outcome.boxed().shared()

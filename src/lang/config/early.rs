@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, HashMap};
 use super::version::Constraint;
 use super::{InputValue, LoadOptions, Module, ModuleCall, Variable, inputs};
 use crate::base::address::Name;
-use crate::base::diagnostic::{Diagnostic, Diagnostics};
+use crate::base::diagnostic::{Code, Diagnostic, Diagnostics};
 use crate::base::host::{Flavor, Host};
 use crate::base::limits::MODULE_DEPTH;
 use crate::base::source::Spanned;
@@ -55,9 +55,8 @@ impl<'a> Early<'a> {
     /// `None` for null.
     fn text(&self, expr: &Expr, summary: &str) -> Result<Option<Spanned<String>>, Diagnostic> {
         let invalid = |detail: &str| Diagnostic::error(summary, detail).at(&expr.span);
-        let value = eval::evaluate(expr, self).map_err(|error| match &*error.summary {
-            NOT_CONSTANT => invalid(&error.detail),
-            _ => error,
+        let value = eval::evaluate(expr, self).map_err(|error| {
+            if error.code == Code::NotConstant { invalid(&error.detail) } else { error }
         })?;
         let value = convert(&value, &Type::String).map_err(|_| invalid("A string is required."))?;
         if !value.is_known() || !value.marks().is_empty() {
@@ -73,7 +72,7 @@ impl<'a> Early<'a> {
         let failures = constants.filter_map(|variable| {
             let expr = &call.arguments.get(&variable.name)?.expr;
             let error =
-                eval::evaluate(expr, caller).err().filter(|it| it.summary == NOT_CONSTANT)?;
+                eval::evaluate(expr, caller).err().filter(|it| it.code == Code::NotConstant)?;
             Some(Diagnostic::error("Const variables must be known", &error.detail).at(&expr.span))
         });
         failures.collect()
@@ -165,8 +164,6 @@ impl Scope for Early<'_> {
     }
 }
 
-const NOT_CONSTANT: &str = "Value not known yet";
-
 fn not_constant(detail: String) -> Diagnostic {
-    Diagnostic::error(NOT_CONSTANT, detail)
+    Diagnostic::error("Value not known yet", detail).code(Code::NotConstant)
 }

@@ -2,10 +2,10 @@
 
 use super::access::noun;
 use super::evaluator::Evaluator;
-use super::functions::{self, BEYOND_LIMIT, Fault, FunctionError};
+use super::functions::{self, Fault, FunctionError};
 use super::reference::Chain;
 use super::{Recent, TypeConstraint, functions_not_allowed, suggest};
-use crate::base::diagnostic::Diagnostic;
+use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::host::Flavor;
 use crate::base::source::Span;
 use crate::base::text::Quoted;
@@ -99,7 +99,11 @@ impl Evaluator<'_> {
         };
         let end = span.range().end;
         let (summary, place) = match error.fault {
-            Fault::Limit => return self.abort(Diagnostic::error(BEYOND_LIMIT, detail), span),
+            Fault::Limit => {
+                let error = Diagnostic::error("Function call beyond planscope's limits", detail);
+                return self.abort(error.code(Code::LimitExceeded), span);
+            }
+            Fault::Cancelled => return self.abort(Diagnostic::cancelled(), span),
             Fault::Call => ("Error in function call", span),
             Fault::Argument(index) => ("Invalid function argument", argument(index)),
             Fault::TooManyArguments(index) => ("Too many function arguments", argument(index)),

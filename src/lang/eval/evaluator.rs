@@ -1,14 +1,14 @@
 //! The state of one evaluation, and the simple kinds of expression.
 
 use super::Scope;
-use crate::base::diagnostic::Diagnostic;
+use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::limits;
 use crate::base::source::Span;
 use crate::base::value::{Fields, Kind, Marks, Name, Type, Value, convert};
 use crate::lang::syntax::{Expr, ExprKind};
 
-/// The summary of an error about a limit.
-pub const TOO_LARGE: &str = "Expression too large";
+/// How many steps pass between two checks for cancellation: well under a millisecond of work.
+const STEPS_BETWEEN_CHECKS: usize = 256;
 
 /// An expression that fails still gives a value, with unknowns in place of the failed parts.
 /// The language needs it: the type of a conditional depends on the arm not taken, errors and all.
@@ -23,6 +23,8 @@ pub struct Evaluator<'a> {
     /// An error that `try` or an arm not taken must not hide: a bad reference, or a limit that Terraform lacks.
     fatal: Option<Diagnostic>,
     steps: usize,
+    /// The count of steps at the last check for cancellation.
+    checked_at: usize,
     elements: usize,
 }
 
@@ -35,12 +37,21 @@ pub struct Attempt {
 impl<'a> Evaluator<'a> {
     pub fn new(scope: &'a dyn Scope) -> Self {
         let (bound, splat_items) = (Vec::new(), Vec::new());
-        Self { scope, bound, splat_items, error: None, fatal: None, steps: 0, elements: 0 }
+        Self {
+            scope,
+            bound,
+            splat_items,
+            error: None,
+            fatal: None,
+            steps: 0,
+            checked_at: 0,
+            elements: 0,
+        }
     }
 
     /// Evaluates a whole expression, with limits of its own.
     pub fn result(&mut self, expr: &Expr) -> Result<Value, Diagnostic> {
-        (self.steps, self.elements) = (0, 0);
+        (self.steps, self.checked_at, self.elements) = (0, 0, 0);
         let Attempt { value, error } = self.attempt(|it| it.value(expr));
         // A plain reference counts too: a module or resource as a whole is built from its parts.
         if value.levels() > limits::NESTING || value.parts() >= limits::VALUE_PARTS {
@@ -165,7 +176,8 @@ impl<'a> Evaluator<'a> {
     }
 
     pub fn exceed(&mut self, limit: String, span: &Span) -> Value {
-        let error = Diagnostic::error(TOO_LARGE, format!("The limit is {limit}."));
+        let error = Diagnostic::error("Expression too large", format!("The limit is {limit}."))
+            .code(Code::LimitExceeded);
         self.abort(error.hint("Look for a loop or a value that grows by mistake."), span)
     }
 
@@ -181,6 +193,12 @@ impl<'a> Evaluator<'a> {
         self.steps += count;
         if self.steps > limits::EXPRESSION_STEPS {
             self.exceed(format!("{} steps in one expression", limits::EXPRESSION_STEPS), span);
+        }
+        if self.steps - self.checked_at >= STEPS_BETWEEN_CHECKS {
+            self.checked_at = self.steps;
+            if self.scope.is_cancelled() {
+                self.abort(Diagnostic::cancelled(), span);
+            }
         }
         self.fatal.is_none()
     }

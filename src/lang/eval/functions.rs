@@ -34,7 +34,7 @@ mod yaml;
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
-pub use error::{BEYOND_LIMIT, Fault, FunctionError};
+pub use error::{Fault, FunctionError};
 pub use signature::{Function, call_provider};
 pub use template::EnclosingTemplate;
 pub use tfvars::call_terraform;

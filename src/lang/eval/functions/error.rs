@@ -1,9 +1,6 @@
 use super::Result;
 use crate::base::limits;
 
-/// The summary of a [`Fault::Limit`].
-pub const BEYOND_LIMIT: &str = "Function call beyond planscope's limits";
-
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct FunctionError {
     pub fault: Fault,
@@ -21,6 +18,8 @@ pub enum Fault {
     TooManyArguments(usize),
     /// Terraform would have an answer, so `try` and `can` must not take this for a failure.
     Limit,
+    /// A template that the function renders was cancelled.
+    Cancelled,
 }
 
 impl FunctionError {

@@ -2,17 +2,16 @@
 
 use super::Result;
 use super::arguments::Arguments;
-use super::error::{BEYOND_LIMIT, FunctionError, bad_argument, beyond_limit, failure};
+use super::error::{Fault, FunctionError, bad_argument, beyond_limit, failure};
 use super::file::read_text;
 use super::signature::Returns::Computed;
 use super::signature::{ANY, Function, STRING};
-use crate::base::diagnostic::Diagnostic;
+use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::host::{Flavor, Host};
 use crate::base::limits;
 use crate::base::source::SourceFile;
 use crate::base::value::{Name, Type, Value, convert};
-use crate::lang::eval::evaluator::TOO_LARGE;
-use crate::lang::eval::{ProviderFunction, Reference, Scope, UNKNOWN_VARIABLE, evaluate_template};
+use crate::lang::eval::{ProviderFunction, Reference, Scope, evaluate_template};
 use crate::lang::syntax::{is_identifier, parse_template};
 
 pub fn functions() -> Vec<Function> {
@@ -77,9 +76,10 @@ fn passed_on(arguments: &Arguments, error: &Diagnostic) -> FunctionError {
             format!("line {line} of the template: {}; {}", error.summary, arguments.reason(""))
         }
     };
-    match error.summary.as_str() {
-        BEYOND_LIMIT | TOO_LARGE => beyond_limit(message),
-        UNKNOWN_VARIABLE => bad_argument(1, message),
+    match error.code {
+        Code::Cancelled => FunctionError { fault: Fault::Cancelled, message },
+        Code::LimitExceeded => beyond_limit(message),
+        Code::UnknownTemplateVariable => bad_argument(1, message),
         _ => failure(message),
     }
 }
@@ -104,6 +104,10 @@ impl Scope for Inside<'_> {
         function: &str,
     ) -> std::result::Result<ProviderFunction<'_>, Diagnostic> {
         self.outer.provider_function(provider, function)
+    }
+
+    fn is_cancelled(&self) -> bool {
+        self.outer.is_cancelled()
     }
 
     fn enclosing_template(&self) -> Option<EnclosingTemplate> {

@@ -4,7 +4,6 @@ use super::testing::{World, check};
 use super::{find, names};
 use crate::base::host::Flavor;
 use crate::base::value::Marks;
-use crate::lang::eval::evaluator::TOO_LARGE;
 
 #[test]
 fn each_flavor_has_its_own_functions() {
@@ -76,7 +75,7 @@ fn a_value_cannot_deepen_by_calls_alone() {
     );
     assert_eq!(
         world.evaluate(&text).err().map(|it| it.summary.clone()).as_deref(),
-        Some(TOO_LARGE)
+        Some("Expression too large")
     );
 }
 
