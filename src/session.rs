@@ -18,7 +18,7 @@ use crate::base::diagnostic::{Diagnostic, Diagnostics};
 use crate::base::host::{Disk, read_bounded};
 use crate::base::limits;
 use crate::lang::config::CoreVersion;
-use crate::planner::explain::{self, Ask, Circumstances, Explanation};
+use crate::planner::explain::{self, Query, RunEnvironment, Explanation};
 use crate::planner::plan::{Mode, Options, Plan, Progress};
 use crate::session::recording::{Capture, Recording, Replay};
 use crate::session::saved_plan::SavedPlan;
@@ -120,7 +120,7 @@ impl Session {
     }
 
     /// Why one of this session's plans is as it is. Dropping the future cancels it, probes included.
-    pub async fn why(&self, plan: &Plan, ask: &Ask, progress: &Arc<Progress>) -> Explanation {
+    pub async fn why(&self, plan: &Plan, query: &Query, progress: &Arc<Progress>) -> Explanation {
         let (providers, invocation, provider_versions) = match &self.source {
             Source::Workspace(live) => {
                 (live.providers(), live.whole_invocation().await, live.provider_versions())
@@ -130,14 +130,14 @@ impl Session {
             }
             Source::SavedPlan(_) => (None, Invocation::default(), BTreeMap::new()),
         };
-        let circumstances = Circumstances {
+        let environment = RunEnvironment {
             variables_skipping_refresh: invocation.variables_skipping_refresh(),
             refresh_skipped_by: invocation.refresh_skipped_by,
             scripts_skipping_refresh: invocation.scripts_skipping_refresh,
             core_version: self.core_version().await,
             provider_versions,
         };
-        explain::why(plan, providers.as_ref(), &circumstances, ask, progress).await
+        explain::why(plan, providers.as_ref(), &environment, query, progress).await
     }
 
     /// The version that the user runs. It may have to ask the installed tool.

@@ -7,7 +7,7 @@ use super::output::{json_text, plan_with_progress};
 use super::request::Request;
 use super::{Outcome, Status, why};
 use crate::base::diagnostic::Diagnostic;
-use crate::planner::explain::Ask;
+use crate::planner::explain::Query;
 use crate::planner::plan::{Mode, Plan};
 use crate::report::{Line, Mask, Role};
 use crate::session::Session;
@@ -25,7 +25,7 @@ pub async fn run(Record { file, probe, flags }: Record) -> Outcome {
         }
         // The capture holds every answer that the session has had, so this puts in those that `why` needs.
         if let Some(normal) = plans.first() {
-            why::explain(session, normal, &Ask { probe, ..Ask::default() }).await;
+            why::explain(session, normal, &Query { probe, ..Query::default() }).await;
         }
         let mask = Mask::of(&plans);
         let capture = match session.capture().await {

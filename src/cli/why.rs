@@ -8,7 +8,7 @@ use super::output::{Output, plan_with_progress, to_stdout, unsupported, with_pro
 use super::request::Request;
 use super::{Outcome, Status};
 use crate::base::diagnostic::Diagnostics;
-use crate::planner::explain::{Ask, Explanation};
+use crate::planner::explain::{Query, Explanation};
 use crate::planner::plan::{Mode, Options, Plan, Progress};
 use crate::report::why;
 use crate::session::{Session, blocking};
@@ -18,13 +18,13 @@ pub async fn run(Why { address, probe, id, observed, print }: Why) -> Outcome {
     if matches!(format, Format::Dot | Format::Mermaid) {
         return Err(unsupported("why prints text, json or markdown."));
     }
-    let ask = Ask { focus: address, probe, id, observed };
+    let query = Query { focus: address, probe, id, observed };
     let mut printed = false;
     let outcome = async {
         let request = Request::new(print.flags, print.from)?;
         let work = async |session: &Arc<Session>| {
             let plan = plan_with_progress(session, &request.options(session)?).await;
-            let explanation = explain(session, &plan, &ask).await;
+            let explanation = explain(session, &plan, &query).await;
             let status =
                 request.status(plan.errored() && !explanation.explains_failure, plan.has_changes());
             let output = request.output;
@@ -44,9 +44,9 @@ pub async fn run(Why { address, probe, id, observed, print }: Why) -> Outcome {
     }
 }
 
-pub async fn explain(session: &Session, plan: &Plan, ask: &Ask) -> Explanation {
+pub async fn explain(session: &Session, plan: &Plan, query: &Query) -> Explanation {
     let progress = Arc::<Progress>::default();
-    with_progress(session.why(plan, ask, &progress), "why", &progress).await
+    with_progress(session.why(plan, query, &progress), "why", &progress).await
 }
 
 fn show(

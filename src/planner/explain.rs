@@ -1,13 +1,13 @@
 //! Says why a plan is clean when the infrastructure is not, and why it changes what it changes.
 
-mod ask;
+mod query;
 mod chain;
 mod change;
-mod core_faults;
+mod known_bugs;
 mod finding;
 mod ignored;
 mod listing;
-mod parts;
+mod attributes;
 mod probe;
 mod read_gap;
 mod refresh;
@@ -19,8 +19,8 @@ mod unmanaged;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-pub use ask::{Ask, Focus, Observation};
-pub use finding::{Cause, Confidence, Explanation, Fact, Finding, Place};
+pub use query::{Query, Focus, Observation};
+pub use finding::{Cause, Confidence, Explanation, Evidence, Finding, SourceLocation};
 
 use crate::base::address::ProviderSource;
 use crate::base::text::plural;
@@ -30,7 +30,7 @@ use crate::provider::{Providers, is_not_recorded};
 
 /// What a plan doesn't say about how it came to be made.
 #[derive(Default)]
-pub struct Circumstances {
+pub struct RunEnvironment {
     /// Where the `-refresh=false` in force came from.
     pub refresh_skipped_by: Option<String>,
     pub variables_skipping_refresh: Vec<String>,
@@ -40,23 +40,23 @@ pub struct Circumstances {
 }
 
 /// What every line of inquiry looks at.
-struct Case<'a> {
+struct Context<'a> {
     /// The plan in question.
     asked: &'a Plan,
     /// A normal plan of the same inputs, or the asked one if none can be made.
     refreshed: &'a Plan,
     /// `None` when nothing more can be asked, as for a saved plan.
     providers: Option<&'a Arc<Providers>>,
-    circumstances: &'a Circumstances,
-    ask: &'a Ask,
+    environment: &'a RunEnvironment,
+    query: &'a Query,
     progress: &'a Arc<Progress>,
 }
 
 pub async fn why(
     asked: &Plan,
     providers: Option<&Arc<Providers>>,
-    circumstances: &Circumstances,
-    ask: &Ask,
+    environment: &RunEnvironment,
+    query: &Query,
     progress: &Arc<Progress>,
 ) -> Explanation {
     let mut out = Explanation::default();
@@ -64,25 +64,25 @@ pub async fn why(
         out.unchecked.push("Anything: the plan failed before it reached any object.".into());
         return out;
     }
-    let mut case = Case { asked, refreshed: asked, providers, circumstances, ask, progress };
-    let normal = case
+    let mut context = Context { asked, refreshed: asked, providers, environment, query, progress };
+    let normal = context
         .plan_again(&Options { plans_unignored: true, ..asked.options.in_mode(Mode::Normal) })
         .await;
     match &normal {
-        Some(normal) => case.refreshed = normal,
-        None => case.providers = None,
+        Some(normal) => context.refreshed = normal,
+        None => context.providers = None,
     }
-    refresh::look(&case, &mut out);
-    ignored::look(&case, &mut out);
-    unmanaged::look(&case, &mut out).await;
-    listing::look(&case, &mut out).await;
-    read_gap::look(&case, &mut out).await;
-    unconfigured::look(&case, &mut out);
-    change::look(&case, &mut out);
-    refresh_only::look(&case, &mut out).await;
-    core_faults::look(&case, &mut out);
+    refresh::check(&context, &mut out);
+    ignored::check(&context, &mut out);
+    unmanaged::check(&context, &mut out).await;
+    listing::check(&context, &mut out).await;
+    read_gap::check(&context, &mut out).await;
+    unconfigured::check(&context, &mut out);
+    change::check(&context, &mut out);
+    refresh_only::check(&context, &mut out).await;
+    known_bugs::check(&context, &mut out);
 
-    let unplanned = case
+    let unplanned = context
         .instances()
         .filter(|it| matches!(it.outcome, Outcome::Failed | Outcome::Blocked))
         .count();
@@ -95,7 +95,7 @@ pub async fn why(
     out
 }
 
-impl<'a> Case<'a> {
+impl<'a> Context<'a> {
     /// Remembered answers serve it, so nothing that has been read is read again.
     async fn plan_again(&self, options: &Options) -> Option<Plan> {
         let plan =
@@ -105,12 +105,12 @@ impl<'a> Case<'a> {
 
     /// The objects in question, as the normal plan has them.
     fn instances(&self) -> impl Iterator<Item = &'a Instance> + use<'a> {
-        let ask = self.ask;
-        self.refreshed.instances.iter().filter(move |it| ask.is_about(&it.address.instance))
+        let query = self.query;
+        self.refreshed.instances.iter().filter(move |it| query.is_about(&it.address.instance))
     }
 
     /// Of those, the current managed objects that exist and were planned.
-    fn living(&self) -> impl Iterator<Item = &'a Instance> + use<'a> {
+    fn existing_objects(&self) -> impl Iterator<Item = &'a Instance> + use<'a> {
         self.instances().filter(|it| {
             it.is_managed()
                 && it.address.deposed.is_none()

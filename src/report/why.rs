@@ -8,7 +8,7 @@ use super::diff::Differ;
 use super::markdown::{code, fenced};
 use super::text::{Style, rows, write_lines};
 use super::{Line, Mask, Role, hcl, words};
-use crate::planner::explain::{Cause, Confidence, Explanation, Fact, Finding};
+use crate::planner::explain::{Cause, Confidence, Explanation, Evidence, Finding};
 use crate::planner::plan::Plan;
 
 /// A value that needs more is cut; the plan's own views have it whole.
@@ -130,10 +130,10 @@ fn prose(lead: Line, text: &str, mask: &Mask, width: usize) -> Vec<Line> {
 }
 
 fn evidence(finding: &Finding, mask: &Mask, width: usize) -> Vec<Line> {
-    let lines_of = |fact: &Fact| match fact {
-        Fact::Text(text) => prose(Line::default(), text, mask, width),
-        Fact::Value(label, None) => vec![lead(Role::Muted, label).with(Role::Muted, "(not set)")],
-        Fact::Value(label, Some(value)) => {
+    let lines_of = |fact: &Evidence| match fact {
+        Evidence::Text(text) => prose(Line::default(), text, mask, width),
+        Evidence::Value(label, None) => vec![lead(Role::Muted, label).with(Role::Muted, "(not set)")],
+        Evidence::Value(label, Some(value)) => {
             let (lead, whole) = (lead(Role::Muted, label), mask.value(value, usize::MAX));
             let lines = if lead.width() + whole.width() <= width {
                 vec![whole]
@@ -142,7 +142,7 @@ fn evidence(finding: &Finding, mask: &Mask, width: usize) -> Vec<Line> {
             };
             hanging(lead, shortened(lines))
         }
-        Fact::Edit(path, [live, planned]) => {
+        Evidence::Edit(path, [live, planned]) => {
             let name = mask.address(Role::Plain, path).to_string();
             let leaves = Differ::new(mask).named(&name, [live, live, planned].map(Option::as_ref));
             hanging(
@@ -150,7 +150,7 @@ fn evidence(finding: &Finding, mask: &Mask, width: usize) -> Vec<Line> {
                 shortened(rows::lines(&leaves, width.saturating_sub(LABEL + 1))),
             )
         }
-        Fact::Code(label, span) => {
+        Evidence::Code(label, span) => {
             let (lead, place) =
                 (lead(Role::Muted, label), format!("  {}:{}", span.file().name(), span.line()));
             let room = width.saturating_sub(lead.width() + place.len()).clamp(30, 200);

@@ -15,7 +15,7 @@ use super::plans::{Planned, Plans, Source};
 use super::selection::Selection;
 use super::view::{Context, View};
 use super::work::Effect;
-use crate::planner::explain::Place;
+use crate::planner::explain::SourceLocation;
 use crate::planner::plan::{Mode, Options};
 use crate::report::words::plural;
 use crate::report::{Line, Role};
@@ -201,8 +201,8 @@ impl App {
             self.planned().filter(|it| it.latest.summary.blank || self.problem_pane().is_some());
         let diagnostics = errors.iter().flat_map(|it| &it.latest.plan.diagnostics);
         let error = diagnostics.filter(|it| it.is_error()).find_map(|it| it.span.as_ref());
-        match error.map(Place::from).or_else(|| self.tab().view.place()) {
-            Some(Place { filename, line }) => {
+        match error.map(SourceLocation::from).or_else(|| self.tab().view.place()) {
+            Some(SourceLocation { filename, line }) => {
                 self.effects.push(Effect::Edit { file: directory.join(filename), line })
             }
             None => self.say("This has no place in the configuration."),

@@ -8,7 +8,7 @@ use async_trait::async_trait;
 
 use super::view::Shown;
 use super::work::{Derived, Effect, blocking};
-use crate::planner::explain::{Ask, Explanation};
+use crate::planner::explain::{Query, Explanation};
 use crate::planner::plan::{Action, Instance, Mode, Options, Outcome, Plan, Progress, Snapshot};
 use crate::report::Mask;
 use crate::session::{Description, Session};
@@ -17,7 +17,7 @@ use crate::session::{Description, Session};
 #[async_trait]
 pub trait Source: Send + Sync {
     async fn plan(&self, options: &Options, progress: &Arc<Progress>) -> Plan;
-    async fn why(&self, plan: &Plan, ask: &Ask, progress: &Arc<Progress>) -> Explanation;
+    async fn why(&self, plan: &Plan, query: &Query, progress: &Arc<Progress>) -> Explanation;
     fn describe(&self) -> Description;
     fn read_at(&self) -> Option<SystemTime>;
     fn reload(&self);
@@ -30,8 +30,8 @@ impl Source for Session {
         Session::plan(self, options, progress).await
     }
 
-    async fn why(&self, plan: &Plan, ask: &Ask, progress: &Arc<Progress>) -> Explanation {
-        Session::why(self, plan, ask, progress).await
+    async fn why(&self, plan: &Plan, query: &Query, progress: &Arc<Progress>) -> Explanation {
+        Session::why(self, plan, query, progress).await
     }
 
     fn describe(&self) -> Description {

@@ -12,7 +12,7 @@ use super::plans::Plans;
 use super::selection::Selection;
 use super::summary::Summary;
 use super::work::Effect;
-use crate::planner::explain::Place;
+use crate::planner::explain::SourceLocation;
 use crate::planner::plan::Plan;
 use crate::report::{Line, Mask};
 use crate::tui::widgets::canvas::Canvas;
@@ -44,7 +44,7 @@ pub trait View {
     fn select(&mut self, selection: &Selection);
 
     /// Where `e` opens the editor.
-    fn place(&self) -> Option<Place>;
+    fn place(&self) -> Option<SourceLocation>;
 
     /// What `y` copies, with secrets masked.
     fn copy(&self) -> Option<String> {

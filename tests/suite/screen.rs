@@ -8,7 +8,7 @@ use crossterm::event::{
     Event as Input, KeyCode, KeyEvent, KeyModifiers, MouseButton, MouseEvent, MouseEventKind,
 };
 use parking_lot::Mutex;
-use planscope::planner::explain::{self, Ask, Circumstances, Explanation};
+use planscope::planner::explain::{self, Query, RunEnvironment, Explanation};
 use planscope::planner::plan::{CallStatus, Mode, Options, Plan, Progress};
 use planscope::provider::Providers;
 use planscope::session::{Description, SourceKind};
@@ -222,10 +222,10 @@ impl Source for Fake {
         plan
     }
 
-    async fn why(&self, plan: &Plan, ask: &Ask, progress: &Arc<Progress>) -> Explanation {
-        self.requests.lock().push(if ask.probe { "probe" } else { "why" });
+    async fn why(&self, plan: &Plan, query: &Query, progress: &Arc<Progress>) -> Explanation {
+        self.requests.lock().push(if query.probe { "probe" } else { "why" });
         let providers = self.providers.lock().clone();
-        explain::why(plan, providers.as_ref(), &Circumstances::default(), ask, progress).await
+        explain::why(plan, providers.as_ref(), &RunEnvironment::default(), query, progress).await
     }
 
     fn describe(&self) -> Description {

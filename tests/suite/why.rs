@@ -3,7 +3,7 @@
 mod changes;
 mod hidden;
 
-use planscope::planner::explain::{self, Ask, Circumstances, Explanation};
+use planscope::planner::explain::{self, Query, RunEnvironment, Explanation};
 use planscope::planner::plan::{Mode, Options, Plan};
 use planscope::report::why;
 use serde_json::Value as Json;
@@ -12,8 +12,8 @@ use crate::scenario::Scenario;
 
 struct Question {
     options: Options,
-    ask: Ask,
-    circumstances: Circumstances,
+    query: Query,
+    environment: RunEnvironment,
 }
 
 struct Answer {
@@ -24,8 +24,8 @@ struct Answer {
 /// An empty address asks about the whole plan.
 fn about(address: &str) -> Question {
     let focus = (!address.is_empty()).then(|| address.parse().unwrap());
-    let ask = Ask { focus, ..Ask::default() };
-    Question { options: Options::new(Mode::Normal), ask, circumstances: Circumstances::default() }
+    let query = Query { focus, ..Query::default() };
+    Question { options: Options::new(Mode::Normal), query, environment: RunEnvironment::default() }
 }
 
 impl Question {
@@ -39,8 +39,8 @@ impl Question {
         let asking = explain::why(
             &plan,
             Some(&scenario.providers),
-            &self.circumstances,
-            &self.ask,
+            &self.environment,
+            &self.query,
             &progress,
         );
         Answer { explanation: scenario.runtime.block_on(asking), plan }

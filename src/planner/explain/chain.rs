@@ -3,8 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use super::Fact;
-use super::parts::{differ_at, first_name, is_unset, part};
+use super::Evidence;
+use super::attributes::{differ_at, first_name, is_unset, value_at};
 use crate::base::address::{InstanceKey, ModuleAddress, Name, ResourceAddress};
 use crate::base::host::Flavor;
 use crate::base::source::Span;
@@ -16,10 +16,10 @@ use crate::planner::graph::NodeKind;
 use crate::planner::plan::{Action, Event, Instance, Plan};
 
 /// A longer chain is cut short; nobody would read it.
-const MOST_HOPS: usize = 40;
+const MAX_HOPS: usize = 40;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Sought {
+pub enum TraceTarget {
     /// What is known only after apply.
     Unknown,
     /// What differs from the last run.
@@ -35,10 +35,10 @@ pub struct Chain<'a> {
 }
 
 impl Chain<'_> {
-    pub fn facts(&self) -> impl Iterator<Item = Fact> {
+    pub fn facts(&self) -> impl Iterator<Item = Evidence> {
         self.hops.iter().map(|(name, span)| match span {
-            Some(span) => Fact::Text(format!("← {name} ({}:{})", span.file().name(), span.line())),
-            None => Fact::Text(format!("← {name}")),
+            Some(span) => Evidence::Text(format!("← {name} ({}:{})", span.file().name(), span.line())),
+            None => Evidence::Text(format!("← {name}")),
         })
     }
 }
@@ -54,7 +54,7 @@ pub struct Tracer<'a> {
 
 /// Where an expression stands.
 #[derive(Clone, Copy)]
-struct Spot<'a, 'b> {
+struct ExprContext<'a, 'b> {
     module: &'b ModuleAddress,
     /// Of the instance being looked at; a computed key most often picks the same one.
     key: &'b InstanceKey,
@@ -63,7 +63,7 @@ struct Spot<'a, 'b> {
 
 struct Search<'t, 'a> {
     tracer: &'t Tracer<'a>,
-    sought: Sought,
+    target: TraceTarget,
     seen: HashSet<String>,
     chain: Chain<'a>,
 }
@@ -85,17 +85,17 @@ impl<'a> Tracer<'a> {
         Some(Self { plan, root: &inputs.config, flavor: inputs.host.flavor, values, calls })
     }
 
-    pub fn of_attribute(&self, instance: &'a Instance, path: &Path, sought: Sought) -> Chain<'a> {
+    pub fn of_attribute(&self, instance: &'a Instance, path: &Path, target: TraceTarget) -> Chain<'a> {
         let mut search =
-            Search { tracer: self, sought, seen: HashSet::new(), chain: Chain::default() };
+            Search { tracer: self, target, seen: HashSet::new(), chain: Chain::default() };
         search.argument(instance, path);
         search.chain
     }
 
-    pub fn of_output(&self, name: &Name, sought: Sought) -> Chain<'a> {
+    pub fn of_output(&self, name: &Name, target: TraceTarget) -> Chain<'a> {
         let mut search =
-            Search { tracer: self, sought, seen: HashSet::new(), chain: Chain::default() };
-        let at = Spot { module: &ModuleAddress::root(), key: &InstanceKey::None, for_each: None };
+            Search { tracer: self, target, seen: HashSet::new(), chain: Chain::default() };
+        let at = ExprContext { module: &ModuleAddress::root(), key: &InstanceKey::None, for_each: None };
         self.root.module.outputs.get(name).map(|it| search.expr(&it.value, at));
         search.chain
     }
@@ -121,20 +121,20 @@ impl<'a> Search<'_, 'a> {
             .filter(|it| it.kind == *name || it.labels.first().is_some_and(|it| it.value == *name));
         nested.for_each(|it| uses.add_body(&it.body, None));
         let at =
-            Spot { module: &address.module, key: &address.key, for_each: block.repetition.expr() };
+            ExprContext { module: &address.module, key: &address.key, for_each: block.repetition.expr() };
         uses.references.iter().any(|it| self.reference(it, at))
     }
 
-    fn expr(&mut self, expr: &Expr, at: Spot<'a, '_>) -> bool {
+    fn expr(&mut self, expr: &Expr, at: ExprContext<'a, '_>) -> bool {
         let mut uses = Uses::new(self.tracer.flavor);
         uses.add_expr(expr);
         uses.references.iter().any(|it| self.reference(it, at))
     }
 
-    fn reference(&mut self, reference: &Reference, at: Spot<'a, '_>) -> bool {
+    fn reference(&mut self, reference: &Reference, at: ExprContext<'a, '_>) -> bool {
         let (tracer, module, rest) = (self.tracer, at.module, &reference.rest);
         let Some(config) = tracer.root.descendant(&module.path()) else { return false };
-        let inside = Spot { for_each: None, ..at };
+        let inside = ExprContext { for_each: None, ..at };
         match &reference.referent {
             Referent::EachValue => at.for_each.is_some_and(|expr| self.expr(expr, inside)),
             Referent::Local(name) => config.module.locals.get(name).is_some_and(|local| {
@@ -147,7 +147,7 @@ impl<'a> Search<'_, 'a> {
                     .and_then(|it| it.module.calls.get(&step.name));
                 call.and_then(|call| Some((call, call.arguments.get(name)?))).is_some_and(
                     |(call, argument)| {
-                        let at = Spot {
+                        let at = ExprContext {
                             module: &caller,
                             key: &step.key,
                             for_each: call.repetition.expr(),
@@ -164,7 +164,7 @@ impl<'a> Search<'_, 'a> {
             }),
             Referent::ModuleCall(name) => {
                 let keys = tracer.calls.get(&(module, name)).copied().unwrap_or_default();
-                let (keys, rest) = picked(keys, |key| key, rest, at.key);
+                let (keys, rest) = referenced_instances(keys, |key| key, rest, at.key);
                 let outputs =
                     config.children.get(name).into_iter().flat_map(|it| it.module.outputs.values());
                 let outputs: Vec<_> = outputs
@@ -172,7 +172,7 @@ impl<'a> Search<'_, 'a> {
                     .collect();
                 let below = Path(rest.0.iter().skip(1).cloned().collect());
                 keys.into_iter().map(|key| module.child(name, key.clone())).any(|child| {
-                    let at = Spot { module: &child, ..inside };
+                    let at = ExprContext { module: &child, ..inside };
                     outputs.iter().any(|it| {
                         self.through(
                             NodeKind::Output(it.name.clone()),
@@ -189,7 +189,7 @@ impl<'a> Search<'_, 'a> {
                     module: module.clone(),
                     resource: resource.clone(),
                 });
-                let (instances, rest) = picked(all, |it| &it.address.instance.key, rest, at.key);
+                let (instances, rest) = referenced_instances(all, |it| &it.address.instance.key, rest, at.key);
                 instances.into_iter().any(|it| self.object(it, &rest))
             }
             _ => false,
@@ -202,36 +202,36 @@ impl<'a> Search<'_, 'a> {
         module: &ModuleAddress,
         rest: &Path,
         expr: &Expr,
-        at: Spot<'a, '_>,
+        at: ExprContext<'a, '_>,
     ) -> bool {
         let value = self.tracer.values.get(&(module, &kind)).map(|it| (*it).clone());
-        if self.sought == Sought::Unknown
-            && part(&value, rest).is_none_or(|it| it.is_wholly_known())
+        if self.target == TraceTarget::Unknown
+            && value_at(&value, rest).is_none_or(|it| it.is_wholly_known())
         {
             return false;
         }
         // An unknown that comes from nothing else was made here, by a function such as timestamp().
         self.hop(format!("{}{kind}", module.prefix()), Some(&expr.span), |it| {
-            it.expr(expr, at) || it.sought == Sought::Unknown
+            it.expr(expr, at) || it.target == TraceTarget::Unknown
         })
     }
 
     fn object(&mut self, instance: &'a Instance, path: &Path) -> bool {
-        let is_sought = match self.sought {
-            Sought::Unknown => {
-                part(&instance.planned, path).is_some_and(|it| !it.is_wholly_known())
+        let is_target = match self.target {
+            TraceTarget::Unknown => {
+                value_at(&instance.planned, path).is_some_and(|it| !it.is_wholly_known())
             }
-            Sought::Change
+            TraceTarget::Change
                 if instance.is_managed()
                     && instance.action() == Action::NoOp
                     && instance.drift().is_none() =>
             {
                 false
             }
-            Sought::Change => differ_at(&instance.previous, &instance.planned, path),
+            TraceTarget::Change => differ_at(&instance.previous, &instance.planned, path),
         };
         let dot = if path.0.is_empty() { "" } else { "." };
-        is_sought
+        is_target
             && self.hop(format!("{}{dot}{path}", instance.address), instance.span.as_ref(), |it| {
                 let is_passed_on = instance.action() != Action::Read
                     && !path.0.is_empty()
@@ -249,7 +249,7 @@ impl<'a> Search<'_, 'a> {
         span: Option<&Span>,
         go_on: impl FnOnce(&mut Self) -> bool,
     ) -> bool {
-        if self.chain.hops.len() >= MOST_HOPS || !self.seen.insert(name.clone()) {
+        if self.chain.hops.len() >= MAX_HOPS || !self.seen.insert(name.clone()) {
             return false;
         }
         self.chain.hops.push((name, span.cloned()));
@@ -262,21 +262,21 @@ impl<'a> Search<'_, 'a> {
 }
 
 /// The instances that a reference may mean, the likeliest first, and the path inside them. `all` is in key order.
-fn picked<'a, T>(
+fn referenced_instances<'a, T>(
     all: &'a [T],
     key_of: fn(&T) -> &InstanceKey,
     rest: &Path,
     own: &InstanceKey,
 ) -> (Vec<&'a T>, Path) {
     /// A search that tried every instance, for every instance, would never end on a large plan.
-    const MOST: usize = 50;
+    const MAX_INSTANCES: usize = 50;
     let with = |key: &InstanceKey| {
         all.get(all.partition_point(|it| key_of(it) < key)).filter(|it| key_of(it) == key)
     };
     let (key, inside) = match &rest.0[..] {
         [Step::Index(index), inside @ ..] => (InstanceKey::Index(*index), inside),
         [Step::Key(key), inside @ ..] => (InstanceKey::Key(key.clone()), inside),
-        _ => return (with(own).into_iter().chain(all.iter().take(MOST)).collect(), rest.clone()),
+        _ => return (with(own).into_iter().chain(all.iter().take(MAX_INSTANCES)).collect(), rest.clone()),
     };
     (with(&key).into_iter().collect(), Path(inside.to_vec()))
 }

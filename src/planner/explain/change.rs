@@ -6,19 +6,19 @@ mod values;
 
 use std::collections::{HashMap, HashSet};
 
-use super::chain::{Chain, Sought, Tracer};
-use super::parts::{self, part};
-use super::{Case, Cause, Explanation, Fact, Finding, Focus, shift};
+use super::chain::{Chain, TraceTarget, Tracer};
+use super::attributes::{self, value_at};
+use super::{Context, Cause, Explanation, Evidence, Finding, Focus, shift};
 use crate::base::address::{Name, ObjectAddress};
 use crate::base::equivalence::{fingerprint, is_blank};
 use crate::base::value::{Path, Value};
 use crate::lang::config::IgnoreChanges;
 use crate::planner::plan::{self, Action, Instance, InstanceKind, Plan};
 
-const GOES_AWAY: &str = "The plan no longer lists the change.";
+const CONFIRM_NO_CHANGE: &str = "The plan no longer lists the change.";
 
-struct Inquiry<'a> {
-    case: &'a Case<'a>,
+struct ChangeExplainer<'a> {
+    context: &'a Context<'a>,
     plan: &'a Plan,
     tracer: Option<Tracer<'a>>,
     /// The objects that the plan creates, by type.
@@ -28,45 +28,45 @@ struct Inquiry<'a> {
     findings: Vec<Finding>,
 }
 
-pub fn look<'a>(case: &'a Case<'a>, out: &mut Explanation) {
-    let plan = case.converging();
+pub fn check<'a>(context: &'a Context<'a>, out: &mut Explanation) {
+    let plan = context.converging();
     let mut created: HashMap<_, Vec<_>> = HashMap::new();
     for instance in
         plan.instances.iter().filter(|it| it.action() == Action::Create && it.previous.is_none())
     {
         created.entry(&instance.address.instance.resource.type_name).or_default().push(instance);
     }
-    let mut inquiry = Inquiry {
-        case,
+    let mut explainer = ChangeExplainer {
+        context,
         plan,
         tracer: Tracer::of(plan),
         created,
         upstream: Vec::new(),
         findings: Vec::new(),
     };
-    let shifted = shift::look(case, plan, out);
-    let is_whole_plan = case.ask.focus.is_none();
-    let mut told: HashSet<&ObjectAddress> = HashSet::new();
-    for instance in plan.instances.iter().filter(|it| case.ask.is_about(&it.address.instance)) {
+    let shifted = shift::check(context, plan, out);
+    let is_whole_plan = context.query.focus.is_none();
+    let mut explained: HashSet<&ObjectAddress> = HashSet::new();
+    for instance in plan.instances.iter().filter(|it| context.query.is_about(&it.address.instance)) {
         // In a whole plan, a new block needs no explaining and a shift is told once.
         let is_plain = instance.action() == Action::Create && instance.previous.is_none();
         if !(is_whole_plan && (is_plain || shifted.contains(&instance.address))) {
-            told.insert(&instance.address);
-            inquiry.explain(instance, case.ask.attribute());
+            explained.insert(&instance.address);
+            explainer.explain(instance, context.query.attribute());
         }
     }
-    if let Some(Focus::Output(name)) = &case.ask.focus {
-        inquiry.output(name, out);
+    if let Some(Focus::Output(name)) = &context.query.focus {
+        explainer.output(name, out);
     }
-    while let Some(instance) = inquiry.upstream.pop().filter(|_| !is_whole_plan) {
-        if told.insert(&instance.address) {
-            inquiry.explain(instance, None);
+    while let Some(instance) = explainer.upstream.pop().filter(|_| !is_whole_plan) {
+        if explained.insert(&instance.address) {
+            explainer.explain(instance, None);
         }
     }
-    out.findings.append(&mut inquiry.findings);
+    out.findings.append(&mut explainer.findings);
 }
 
-impl<'a> Inquiry<'a> {
+impl<'a> ChangeExplainer<'a> {
     fn explain(&mut self, instance: &'a Instance, only: Option<&Path>) {
         match (instance.action(), instance.kind) {
             (Action::NoOp | Action::Forget, _) => {}
@@ -82,11 +82,11 @@ impl<'a> Inquiry<'a> {
         }
     }
 
-    fn follow(&mut self, instance: &'a Instance, path: &Path, sought: Sought) -> Chain<'a> {
+    fn follow(&mut self, instance: &'a Instance, path: &Path, target: TraceTarget) -> Chain<'a> {
         let chain = self
             .tracer
             .as_ref()
-            .map(|it| it.of_attribute(instance, path, sought))
+            .map(|it| it.of_attribute(instance, path, target))
             .unwrap_or_default();
         self.upstream.extend(chain.origin);
         chain
@@ -102,12 +102,12 @@ impl<'a> Inquiry<'a> {
         Finding::new(cause, summary)
             .about(instance)
             .on(path)
-            .at(parts::setting(self.case.block(instance), path))
+            .at(attributes::setting(self.context.block(instance), path))
     }
 
     fn created(&mut self, instance: &'a Instance, only: Option<&Path>) {
         if let Some(path) = only
-            .filter(|path| part(&instance.planned, path).is_some_and(|it| !it.is_wholly_known()))
+            .filter(|path| value_at(&instance.planned, path).is_some_and(|it| !it.is_wholly_known()))
         {
             self.unknown(instance, path);
         }
@@ -116,33 +116,33 @@ impl<'a> Inquiry<'a> {
                 Cause::ConfigChanged,
                 "The configuration asks for it, and the state doesn't have it.",
             );
-            let finding = finding.about(instance).saying("The plan creates it.");
+            let finding = finding.about(instance).with_text("The plan creates it.");
             return self.findings.push(
-                finding.fixed_by(
+                finding.with_fix(
                     "If it should not exist, take it out of the configuration.",
-                    GOES_AWAY,
+                    CONFIRM_NO_CHANGE,
                 ),
             );
         }
-        let ignoring = match self.case.block(instance).map(|it| &it.lifecycle.ignore_changes) {
+        let ignoring = match self.context.block(instance).map(|it| &it.lifecycle.ignore_changes) {
             Some(IgnoreChanges::All(span)) => Some(span),
             Some(IgnoreChanges::Paths(paths)) => paths.first().map(|it| &it.span),
             Some(IgnoreChanges::Nothing) | None => None,
         };
         let finding = Finding::new(Cause::Drift, "The provider reports it as gone, so it is created again.")
             .about(instance)
-            .saying("It was deleted outside Terraform, or changed so much that the provider no longer knows it.")
-            .with(ignoring.map(|at| Fact::Text(format!("ignore_changes ({}:{}) stops only updates, never a create.", at.file().name(), at.line()))));
-        self.findings.push(finding.fixed_by(
+            .with_text("It was deleted outside Terraform, or changed so much that the provider no longer knows it.")
+            .with(ignoring.map(|at| Evidence::Text(format!("ignore_changes ({}:{}) stops only updates, never a create.", at.file().name(), at.line()))));
+        self.findings.push(finding.with_fix(
             "Apply to create it again. If it should stay as it is now, take out its block.",
-            GOES_AWAY,
+            CONFIRM_NO_CHANGE,
         ));
     }
 
     fn orphan(&mut self, instance: &'a Instance) {
         let InstanceKind::Orphan(reason) = instance.kind else { return };
         let address = &instance.address.instance;
-        let block = self.case.block(instance);
+        let block = self.context.block(instance);
         let rule = block
             .and_then(|it| it.repetition.expr())
             .map(|it| &it.span)
@@ -167,16 +167,16 @@ impl<'a> Inquiry<'a> {
         let finding = Finding::new(Cause::Orphan, format!("It is destroyed because {reason}."))
             .about(instance)
             .at(rule.or(call))
-            .with(rule.or(call).map(|it| Fact::Code("keys from", it.clone())))
-            .saying("The state holds it, and the configuration no longer asks for it.");
+            .with(rule.or(call).map(|it| Evidence::Code("keys from", it.clone())))
+            .with_text("The state holds it, and the configuration no longer asks for it.");
         let stays = "The plan no longer destroys it.";
         let candidates =
             self.created.get(&address.resource.type_name).map_or(&[][..], Vec::as_slice);
         self.findings.push(match candidates.iter().take(1000).find(|it| is_configured_as(it, instance)) {
-            Some(twin) => (finding.saying(format!("{} is created with the same settings.", twin.address)))
-                .fixed_by("If it was only renamed, say so:", stays)
-                .pasting(shift::moved_block(address, &twin.address)),
-            None => finding.fixed_by("To keep it, ask for it again. To keep it unmanaged, use a removed block with destroy = false.", stays),
+            Some(twin) => (finding.with_text(format!("{} is created with the same settings.", twin.address)))
+                .with_fix("If it was only renamed, say so:", stays)
+                .with_snippet(shift::moved_block(address, &twin.address)),
+            None => finding.with_fix("To keep it, ask for it again. To keep it unmanaged, use a removed block with destroy = false.", stays),
         });
     }
 }
@@ -187,8 +187,8 @@ fn deposed(instance: &Instance) -> Finding {
         "It is the old object of a replacement that created first and never finished.",
     )
     .about(instance)
-    .saying(format!("The state holds it as {}.", instance.address))
-    .fixed_by("Apply to finish the replacement.", GOES_AWAY)
+    .with_text(format!("The state holds it as {}.", instance.address))
+    .with_fix("Apply to finish the replacement.", CONFIRM_NO_CHANGE)
 }
 
 /// Whether a new instance's block sets something, and all that it sets is what the old object has.

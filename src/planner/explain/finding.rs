@@ -40,9 +40,9 @@ pub struct Finding {
     /// The plan's object at that address, if it has one.
     pub object: Option<ObjectAddress>,
     pub attribute: Option<Path>,
-    pub source: Option<Place>,
+    pub source: Option<SourceLocation>,
     pub summary: String,
-    pub evidence: Vec<Fact>,
+    pub evidence: Vec<Evidence>,
     pub fix: String,
     /// Configuration or a command for the fix, ready to paste.
     pub snippet: Option<String>,
@@ -113,25 +113,25 @@ impl Confidence {
 
 /// A line of a file, which need not be one that the configuration loaded.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Place {
+pub struct SourceLocation {
     pub filename: String,
     pub line: usize,
 }
 
-impl From<&Span> for Place {
+impl From<&Span> for SourceLocation {
     fn from(span: &Span) -> Self {
         Self { filename: span.file().name().into(), line: span.line() }
     }
 }
 
-impl Display for Place {
+impl Display for SourceLocation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}:{}", self.filename, self.line)
     }
 }
 
 #[derive(Clone, Debug)]
-pub enum Fact {
+pub enum Evidence {
     Text(String),
     /// `None` is a value that is not set.
     Value(&'static str, Option<Value>),
@@ -173,27 +173,27 @@ impl Finding {
 
     /// A more precise place, if there is one.
     pub(super) fn at(self, span: Option<&Span>) -> Self {
-        Self { source: span.map(Place::from).or(self.source), ..self }
+        Self { source: span.map(SourceLocation::from).or(self.source), ..self }
     }
 
     pub(super) fn suspected(self) -> Self {
         Self { confidence: Confidence::Suspected, ..self }
     }
 
-    pub(super) fn with(mut self, facts: impl IntoIterator<Item = Fact>) -> Self {
+    pub(super) fn with(mut self, facts: impl IntoIterator<Item = Evidence>) -> Self {
         self.evidence.extend(facts);
         self
     }
 
-    pub(super) fn saying(self, text: impl Into<String>) -> Self {
-        self.with([Fact::Text(text.into())])
+    pub(super) fn with_text(self, text: impl Into<String>) -> Self {
+        self.with([Evidence::Text(text.into())])
     }
 
-    pub(super) fn fixed_by(self, fix: impl Into<String>, confirm: impl Into<String>) -> Self {
+    pub(super) fn with_fix(self, fix: impl Into<String>, confirm: impl Into<String>) -> Self {
         Self { fix: fix.into(), confirm: confirm.into(), ..self }
     }
 
-    pub(super) fn pasting(self, snippet: impl Into<String>) -> Self {
+    pub(super) fn with_snippet(self, snippet: impl Into<String>) -> Self {
         Self { snippet: Some(snippet.into()), ..self }
     }
 }

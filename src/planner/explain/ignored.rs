@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::parts::{self, differ_at, differing, is_computed_only, is_unset, overlap, part};
-use super::{Case, Cause, Explanation, Fact, Finding};
+use super::attributes::{self, differ_at, differing, is_computed_only, is_unset, overlap, value_at};
+use super::{Context, Cause, Explanation, Evidence, Finding};
 use crate::base::address::ResourcePath;
 use crate::base::source::{Span, Spanned};
 use crate::base::text::plural;
@@ -11,8 +11,8 @@ use crate::base::value::{Path, Step, Type};
 use crate::lang::config::IgnoreChanges;
 use crate::planner::plan::{Instance, Unignored};
 
-pub fn look(case: &Case<'_>, out: &mut Explanation) {
-    if case.providers.is_none() {
+pub fn check(context: &Context<'_>, out: &mut Explanation) {
+    if context.providers.is_none() {
         return out
             .unchecked
             .push("ignore_changes: that takes the workspace, or a whole recording of it.".into());
@@ -20,9 +20,9 @@ pub fn look(case: &Case<'_>, out: &mut Explanation) {
     let mut blocks: BTreeMap<ResourcePath, (&IgnoreChanges, Vec<&Instance>)> = BTreeMap::new();
     // A suggestion for a block must suit all of its instances, whichever is asked about.
     for instance in
-        case.refreshed.instances.iter().filter(|it| it.config.is_some() && it.prior.is_some())
+        context.refreshed.instances.iter().filter(|it| it.config.is_some() && it.prior.is_some())
     {
-        let rules = case.block(instance).map(|it| &it.lifecycle.ignore_changes);
+        let rules = context.block(instance).map(|it| &it.lifecycle.ignore_changes);
         if let Some(rules) = rules.filter(|it| !matches!(it, IgnoreChanges::Nothing)) {
             blocks
                 .entry(instance.address.instance.path())
@@ -32,7 +32,7 @@ pub fn look(case: &Case<'_>, out: &mut Explanation) {
         }
     }
     blocks.retain(|_, (_, instances)| {
-        instances.iter().any(|it| case.ask.is_about(&it.address.instance))
+        instances.iter().any(|it| context.query.is_about(&it.address.instance))
     });
     let before = out.findings.len();
     for (path, (rules, instances)) in &blocks {
@@ -41,16 +41,16 @@ pub fn look(case: &Case<'_>, out: &mut Explanation) {
             suppressed.iter().flat_map(|(_, all)| all).map(|(path, _)| path).collect();
         let narrowest: Vec<String> = needed.iter().map(ToString::to_string).collect();
         for (instance, all) in
-            suppressed.iter().filter(|(it, _)| case.ask.is_about(&it.address.instance))
+            suppressed.iter().filter(|(it, _)| context.query.is_about(&it.address.instance))
         {
-            let asked = all.iter().filter(|(path, _)| case.ask.touches(path));
+            let asked = all.iter().filter(|(path, _)| context.query.touches(path));
             out.findings.extend(
-                asked.map(|(path, entry)| hiding(instance, path, entry, rules, &narrowest)),
+                asked.map(|(path, entry)| ignored_difference(instance, path, entry, rules, &narrowest)),
             );
         }
         if let IgnoreChanges::Paths(entries) = rules {
-            let asked = entries.iter().filter(|it| case.ask.touches(&it.value));
-            out.findings.extend(asked.filter_map(|entry| idle(path, entry, instances)));
+            let asked = entries.iter().filter(|it| context.query.touches(&it.value));
+            out.findings.extend(asked.filter_map(|entry| ineffective_entry(path, entry, instances)));
         }
     }
     if blocks.is_empty() {
@@ -76,7 +76,7 @@ fn suppressed<'a>(instance: &Instance, rules: &'a IgnoreChanges) -> Vec<(Path, &
     paths.retain(|path| differ_at(&instance.planned, &unignored, path));
     // What the provider derives follows from what is configured, and would only repeat it.
     let is_derived = |path: &Path| {
-        is_unset(instance, path) && parts::attribute(instance, path).is_some_and(|it| it.computed)
+        is_unset(instance, path) && attributes::attribute(instance, path).is_some_and(|it| it.computed)
     };
     if !paths.iter().all(is_derived) {
         paths.retain(|path| !is_derived(path));
@@ -91,7 +91,7 @@ fn suppressed<'a>(instance: &Instance, rules: &'a IgnoreChanges) -> Vec<(Path, &
     paths.into_iter().filter_map(|path| entry(&path).map(|span| (path, span))).collect()
 }
 
-fn hiding(
+fn ignored_difference(
     instance: &Instance,
     path: &Path,
     entry: &Span,
@@ -118,32 +118,32 @@ fn hiding(
         .about(instance)
         .on(path)
         .at(Some(entry))
-        .with(parts::versions(instance, path))
-        .with([Fact::Code("matched by", entry.clone())])
-        .saying(without);
+        .with(attributes::versions(instance, path))
+        .with([Evidence::Code("matched by", entry.clone())])
+        .with_text(without);
     let confirm = format!("The plan changes {path}, or `planscope why` no longer lists it.");
     if let IgnoreChanges::All(_) = rules {
         let fix = "Replace `all` with this list, the narrowest that keeps today's plan. Then drop each entry that Terraform should enforce.";
         return finding
-            .fixed_by(fix, confirm)
-            .pasting(format!("ignore_changes = [{}]", narrowest.join(", ")));
+            .with_fix(fix, confirm)
+            .with_snippet(format!("ignore_changes = [{}]", narrowest.join(", ")));
     }
-    finding.fixed_by(
+    finding.with_fix(
         "Remove the entry to enforce the configured value, or configure the live one.",
         confirm,
     )
 }
 
-fn idle(block: &ResourcePath, entry: &Spanned<Path>, instances: &[&Instance]) -> Option<Finding> {
+fn ineffective_entry(block: &ResourcePath, entry: &Spanned<Path>, instances: &[&Instance]) -> Option<Finding> {
     let (path, first) = (&entry.value, instances.first()?);
     let is_map = |depth: usize| {
-        part(&first.config, &Path(path.0[..depth].to_vec()))
+        value_at(&first.config, &Path(path.0[..depth].to_vec()))
             .is_some_and(|it| matches!(it.ty(), Type::Map(_)))
     };
     let dotted = (0..path.0.len())
         .find(|&depth| matches!(path.0[depth], Step::Attribute(_)) && is_map(depth));
     let is_anywhere = |it: &&Instance| {
-        [&it.config, &it.prior, &it.previous].iter().any(|it| part(it, path).is_some())
+        [&it.config, &it.prior, &it.previous].iter().any(|it| value_at(it, path).is_some())
     };
     let (reason, fix) = if let Some(depth) = dotted {
         let mut keyed = path.clone();
@@ -170,6 +170,6 @@ fn idle(block: &ResourcePath, entry: &Spanned<Path>, instances: &[&Instance]) ->
         .about(first)
         .named(block);
     let finding =
-        finding.on(path).at(Some(&entry.span)).with([Fact::Code("entry", entry.span.clone())]);
-    Some(finding.saying(reason).fixed_by(fix, "`planscope why` no longer lists the entry."))
+        finding.on(path).at(Some(&entry.span)).with([Evidence::Code("entry", entry.span.clone())]);
+    Some(finding.with_text(reason).with_fix(fix, "`planscope why` no longer lists the entry."))
 }

@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use futures::StreamExt;
 
-use super::parts::some_of;
-use super::probe::{Probe, Unanswered};
+use super::attributes::first_few;
+use super::probe::{Probe, ProbeError};
 use super::unmanaged::import_block;
-use super::{Case, Cause, Explanation, Fact, Finding, Focus};
+use super::{Context, Cause, Explanation, Evidence, Finding, Focus};
 use crate::base::address::{InstanceAddress, Name, ProviderAddress};
 use crate::base::equivalence::fingerprint;
 use crate::base::host::Flavor;
@@ -17,11 +17,11 @@ use crate::planner::plan::Instance;
 use crate::provider::{Listed, Operation};
 
 /// Objects of one type.
-const MOST: usize = 500;
+const MAX_OBJECTS: usize = 500;
 
-pub async fn look(case: &Case<'_>, out: &mut Explanation) {
+pub async fn check(context: &Context<'_>, out: &mut Explanation) {
     let mut kinds: BTreeMap<&Name, (BTreeSet<&ProviderAddress>, Vec<&Instance>)> = BTreeMap::new();
-    for instance in case
+    for instance in context
         .refreshed
         .instances
         .iter()
@@ -33,48 +33,48 @@ pub async fn look(case: &Case<'_>, out: &mut Explanation) {
         instances.push(instance);
     }
     // Other objects say nothing of one that is in the state.
-    match &case.ask.focus {
+    match &context.query.focus {
         None => {}
-        Some(Focus::Objects(target, _)) if case.living().next().is_none() => {
+        Some(Focus::Objects(target, _)) if context.existing_objects().next().is_none() => {
             kinds.retain(|name, _| target.resource().is_some_and(|it| it.type_name == **name));
         }
         Some(_) => return,
     }
-    if !case.ask.probe {
+    if !context.query.probe {
         return out
             .unchecked
             .push("Objects that nothing manages: probing lists them (--probe).".into());
     }
-    let asks: Vec<_> = kinds
+    let requests: Vec<_> = kinds
         .iter()
         .flat_map(|(name, (providers, _))| providers.iter().map(move |it| (*name, *it)))
         .collect();
-    case.progress.enter("Listing objects", 0);
-    let work = (0..asks.len()).map(|index| list(case, asks[index].1, asks[index].0));
-    let answers: Vec<_> =
-        futures::stream::iter(work).buffered(case.asked.options.parallelism.get()).collect().await;
+    context.progress.enter("Listing objects", 0);
+    let work = (0..requests.len()).map(|index| list(context, requests[index].1, requests[index].0));
+    let responses: Vec<_> =
+        futures::stream::iter(work).buffered(context.asked.options.parallelism.get()).collect().await;
 
     let (mut listed_types, mut seen, mut taken) = (BTreeSet::new(), HashSet::new(), HashSet::new());
-    let mut failures: BTreeMap<Unanswered, BTreeSet<&Name>> = BTreeMap::new();
-    for ((type_name, provider), response) in asks.into_iter().zip(answers) {
+    let mut failures: BTreeMap<ProbeError, BTreeSet<&Name>> = BTreeMap::new();
+    for ((type_name, provider), response) in requests.into_iter().zip(responses) {
         let Ok(listed) = response.map_err(|why| failures.entry(why).or_default().insert(type_name))
         else {
             continue;
         };
         listed_types.insert(type_name);
-        if listed.len() >= MOST {
-            out.unchecked.push(format!("Objects of {type_name} beyond the first {MOST}."));
+        if listed.len() >= MAX_OBJECTS {
+            out.unchecked.push(format!("Objects of {type_name} beyond the first {MAX_OBJECTS}."));
         }
         let managed = kinds.get(type_name).map_or(&[][..], |it| &it.1);
         let identities: HashSet<u64> =
             managed.iter().filter_map(|it| it.prior_identity.as_ref()).map(fingerprint).collect();
-        for object in listed.iter().take(MOST) {
-            let print = fingerprint(&object.identity);
-            let is_managed = identities.contains(&print)
+        for object in listed.iter().take(MAX_OBJECTS) {
+            let identity_hash = fingerprint(&object.identity);
+            let is_managed = identities.contains(&identity_hash)
                 || managed.iter().any(|it| it.prior_identity.is_none() && resembles(it, object));
-            if !is_managed && seen.insert((type_name, print)) {
-                let address = free_address(case, type_name, object, &mut taken);
-                out.findings.push(finding(case, address, provider, object));
+            if !is_managed && seen.insert((type_name, identity_hash)) {
+                let address = free_address(context, type_name, object, &mut taken);
+                out.findings.push(finding(context, address, provider, object));
             }
         }
     }
@@ -82,7 +82,7 @@ pub async fn look(case: &Case<'_>, out: &mut Explanation) {
         out.checked.push(format!(
             "Listed the objects of {}: {}.",
             plural(listed_types.len(), "type"),
-            some_of(listed_types)
+            first_few(listed_types)
         ));
     }
     for (why, types) in failures {
@@ -92,12 +92,12 @@ pub async fn look(case: &Case<'_>, out: &mut Explanation) {
 }
 
 async fn list(
-    case: &Case<'_>,
+    context: &Context<'_>,
     provider: &ProviderAddress,
     type_name: &Name,
-) -> Result<Vec<Listed>, Unanswered> {
-    let cannot = |why: &str| Unanswered::Failed(why.into());
-    let providers = case.providers.ok_or_else(|| cannot("there are no providers to ask"))?;
+) -> Result<Vec<Listed>, ProbeError> {
+    let cannot = |why: &str| ProbeError::Failed(why.into());
+    let providers = context.providers.ok_or_else(|| cannot("there are no providers to ask"))?;
     let schemas =
         providers.schemas(&provider.source).await.map_err(|error| cannot(&error.summary))?;
     let schema = schemas.list(type_name).ok_or_else(|| match providers.replays() {
@@ -107,28 +107,28 @@ async fn list(
     if schema.block.attributes.values().any(|it| it.required) {
         return Err(cannot("they can't be listed without arguments"));
     }
-    let operation = Operation::List { config: schema.block.empty_value(), limit: MOST };
-    Ok(Probe::new(case, provider, type_name, None)?.ask(operation).await?.listed.clone())
+    let operation = Operation::List { config: schema.block.empty_value(), limit: MAX_OBJECTS };
+    Ok(Probe::new(context, provider, type_name, None)?.call(operation).await?.listed.clone())
 }
 
 /// For an object stored without an identity: every part of the identity that it has as an attribute agrees.
 fn resembles(instance: &Instance, listed: &Listed) -> bool {
     let Some(object) = &instance.prior else { return false };
-    let parts = listed
+    let fields = listed
         .identity
         .fields()
         .into_iter()
         .flat_map(|it| it.iter())
         .filter(|(_, it)| !it.is_null());
     let mut shared =
-        parts.filter_map(|(name, it)| Some(object.get(name)?.surely_equals(it))).peekable();
+        fields.filter_map(|(name, it)| Some(object.get(name)?.surely_equals(it))).peekable();
     shared.peek().is_some() && shared.all(|agrees| agrees)
         || object.get("id").and_then(Value::as_str) == Some(&listed.display_name)
 }
 
 /// An address for the object that neither the plan nor an earlier finding has.
 fn free_address(
-    case: &Case<'_>,
+    context: &Context<'_>,
     type_name: &Name,
     listed: &Listed,
     taken: &mut HashSet<String>,
@@ -139,7 +139,7 @@ fn free_address(
     let start = if name.starts_with(|c: char| c.is_ascii_alphabetic()) { "" } else { "found_" };
     let is_planned = |address: &str| {
         address.parse().is_ok_and(|it: InstanceAddress| {
-            !case.refreshed.instances_of(&it.resource_address()).is_empty()
+            !context.refreshed.instances_of(&it.resource_address()).is_empty()
         })
     };
     let (mut address, mut number) = (format!("{type_name}.{start}{name}"), 1);
@@ -151,7 +151,7 @@ fn free_address(
 }
 
 fn finding(
-    case: &Case<'_>,
+    context: &Context<'_>,
     address: String,
     provider: &ProviderAddress,
     listed: &Listed,
@@ -163,12 +163,12 @@ fn finding(
         .flat_map(|it| it.cloned())
         .filter(|(_, it)| !it.is_null());
     let identity = Value::object(set);
-    let snippet = match case.asked.inputs.as_ref().map(|it| it.host.flavor) {
+    let snippet = match context.asked.inputs.as_ref().map(|it| it.host.flavor) {
         Some(Flavor::OpenTofu) => import_block(&address, "id", Quoted(&listed.display_name)),
         _ => import_block(&address, "identity", &identity),
     };
     let through = provider.alias.as_ref().map(|alias| {
-        Fact::Text(format!(
+        Evidence::Text(format!(
             "It was found through the provider's alias {alias}, which the import must name."
         ))
     });
@@ -177,12 +177,12 @@ fn finding(
         format!("{} exists, and nothing in this state manages it.", Quoted(&listed.display_name)),
     )
     .named(address)
-    .with([Fact::Value("identity", Some(identity))])
+    .with([Evidence::Value("identity", Some(identity))])
     .with(through)
-    .saying("Another workspace may own it: check before you import or delete it.")
-    .fixed_by(
+    .with_text("Another workspace may own it: check before you import or delete it.")
+    .with_fix(
         "If it belongs here, declare a block for it and import it:",
         "`planscope why --probe` no longer lists it.",
     )
-    .pasting(snippet)
+    .with_snippet(snippet)
 }

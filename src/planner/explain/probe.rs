@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::Case;
+use super::Context;
 use crate::base::address::{Name, ObjectAddress, ProviderAddress};
 use crate::base::schema::Schema;
 use crate::base::value::Value;
@@ -20,34 +20,34 @@ pub struct Probe {
 
 impl Probe {
     pub fn new(
-        case: &Case<'_>,
+        context: &Context<'_>,
         provider: &ProviderAddress,
         type_name: &Name,
         about: Option<&ObjectAddress>,
-    ) -> Result<Self, Unanswered> {
-        let handle = case.providers.and_then(|it| it.in_force(provider));
+    ) -> Result<Self, ProbeError> {
+        let handle = context.providers.and_then(|it| it.in_force(provider));
         let handle = handle.ok_or_else(|| {
-            Unanswered::Failed(format!("{provider} is not configured in this plan"))
+            ProbeError::Failed(format!("{provider} is not configured in this plan"))
         })?;
         Ok(Self { handle, type_name: type_name.clone(), about: about.cloned() })
     }
 
-    pub async fn ask(&self, operation: Operation) -> Result<Arc<Response>, Unanswered> {
+    pub async fn call(&self, operation: Operation) -> Result<Arc<Response>, ProbeError> {
         let asking = self
             .handle
             .call(self.about.as_ref(), Request { name: self.type_name.clone(), operation });
-        let late = |_| Unanswered::Failed(format!("no answer came in {} s", DEADLINE.as_secs()));
+        let late = |_| ProbeError::Failed(format!("no answer came in {} s", DEADLINE.as_secs()));
         let response = tokio::time::timeout(DEADLINE, asking).await.map_err(late)?.response;
         match response.diagnostics.iter().find(|it| it.is_error()) {
-            Some(error) if is_not_recorded(error) => Err(Unanswered::NotRecorded),
-            Some(error) => Err(Unanswered::Failed(format!("{}: {}", error.summary, error.detail))),
+            Some(error) if is_not_recorded(error) => Err(ProbeError::NotRecorded),
+            Some(error) => Err(ProbeError::Failed(format!("{}: {}", error.summary, error.detail))),
             None => Ok(response),
         }
     }
 
     /// `None` if the provider finds no such object.
-    pub async fn read(&self, current: Object) -> Result<Option<Object>, Unanswered> {
-        let response = self.ask(Operation::Read { current, meta: None }).await?;
+    pub async fn read(&self, current: Object) -> Result<Option<Object>, ProbeError> {
+        let response = self.call(Operation::Read { current, meta: None }).await?;
         Ok(response.objects.first().filter(|it| !it.value.is_null()).cloned())
     }
 
@@ -56,8 +56,8 @@ impl Probe {
         &self,
         key: ImportKey,
         schema: &Schema,
-    ) -> Result<Option<Value>, Unanswered> {
-        let response = self.ask(Operation::Import(key)).await?;
+    ) -> Result<Option<Value>, ProbeError> {
+        let response = self.call(Operation::Import(key)).await?;
         let Some(stub) = response.objects.first().filter(|it| !it.value.is_null()) else {
             return Ok(None);
         };
@@ -66,7 +66,7 @@ impl Probe {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, thiserror::Error)]
-pub enum Unanswered {
+pub enum ProbeError {
     #[error("this probe was not recorded")]
     NotRecorded,
     #[error("{}", .0.trim_end_matches(['.', ' ', ':']))]

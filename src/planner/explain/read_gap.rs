@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use futures::StreamExt;
 
-use super::parts::{self, differ_at, first_name, part, shell_word, some_of};
-use super::probe::{Probe, Unanswered};
-use super::{Case, Cause, Explanation, Fact, Finding, Observation};
+use super::attributes::{self, differ_at, first_name, value_at, shell_word, first_few};
+use super::probe::{Probe, ProbeError};
+use super::{Context, Cause, Explanation, Evidence, Finding, Observation};
 use crate::base::address::Name;
 use crate::base::equivalence::{embedded, fingerprint, is_blank, same};
 use crate::base::text::plural;
@@ -14,8 +14,8 @@ use crate::base::value::{Kind, Number, Path, Type, Value, convert, json};
 use crate::planner::plan::Instance;
 use crate::provider::{ImportKey, Object};
 
-const MOST_OBJECTS: usize = 200;
-const MOST_ATTRIBUTES: usize = 20;
+const MAX_OBJECTS: usize = 200;
+const MAX_ATTRIBUTES: usize = 20;
 const MARKER: &str = "planscope-probe";
 /// A marker in one of these would send the read somewhere else.
 const LOCATIONS: [&str; 9] =
@@ -31,28 +31,28 @@ struct Probed {
     imported: bool,
 }
 
-pub async fn look(case: &Case<'_>, out: &mut Explanation) {
+pub async fn check(context: &Context<'_>, out: &mut Explanation) {
     let objects: Vec<&Instance> =
-        case.living().filter(|it| !it.provider.source.is_built_in()).collect();
+        context.existing_objects().filter(|it| !it.provider.source.is_built_in()).collect();
     let mut probed = BTreeMap::new();
-    if !case.ask.probe {
+    if !context.query.probe {
         out.unchecked
             .push("Attributes that a provider never reads: probing finds them (--probe).".into());
     } else {
-        let within = &objects[..objects.len().min(MOST_OBJECTS)];
-        case.progress.enter("Probing reads", within.len());
+        let within = &objects[..objects.len().min(MAX_OBJECTS)];
+        context.progress.enter("Probing reads", within.len());
         let work = (0..within.len()).map(|index| async move {
             let instance = within[index];
-            case.progress.start(&instance.address);
-            let result = probe(case, instance).await;
-            case.progress.finish(&instance.address);
+            context.progress.start(&instance.address);
+            let result = probe(context, instance).await;
+            context.progress.finish(&instance.address);
             (index, result)
         });
         let results: BTreeMap<_, _> = futures::stream::iter(work)
-            .buffer_unordered(case.asked.options.parallelism.get())
+            .buffer_unordered(context.asked.options.parallelism.get())
             .collect()
             .await;
-        let mut failures: BTreeMap<Unanswered, Vec<_>> = BTreeMap::new();
+        let mut failures: BTreeMap<ProbeError, Vec<_>> = BTreeMap::new();
         for (index, result) in results {
             match result {
                 Ok(result) => drop(probed.insert(&within[index].address, result)),
@@ -62,11 +62,11 @@ pub async fn look(case: &Case<'_>, out: &mut Explanation) {
         out.unchecked.extend(
             failures
                 .into_iter()
-                .map(|(why, all)| format!("Unread attributes of {}: {why}.", some_of(all))),
+                .map(|(why, all)| format!("Unread attributes of {}: {why}.", first_few(all))),
         );
         if objects.len() > within.len() {
             out.unchecked.push(format!(
-                "Unread attributes beyond the first {MOST_OBJECTS} objects: name an address."
+                "Unread attributes beyond the first {MAX_OBJECTS} objects: name an address."
             ));
         }
         if !probed.is_empty() {
@@ -76,12 +76,12 @@ pub async fn look(case: &Case<'_>, out: &mut Explanation) {
             ));
         }
     }
-    for instance in case.living() {
-        conclude(case, instance, probed.remove(&instance.address).unwrap_or_default(), out);
+    for instance in context.existing_objects() {
+        conclude(context, instance, probed.remove(&instance.address).unwrap_or_default(), out);
     }
 }
 
-fn conclude(case: &Case<'_>, instance: &Instance, mut probed: Probed, out: &mut Explanation) {
+fn conclude(context: &Context<'_>, instance: &Instance, mut probed: Probed, out: &mut Explanation) {
     let address = &instance.address;
     let echoed = std::mem::take(&mut probed.echoed);
     let echo = match probed.imported {
@@ -92,7 +92,7 @@ fn conclude(case: &Case<'_>, instance: &Instance, mut probed: Probed, out: &mut 
             "A marker put in its place came back from a read. The type can't be imported, so that is the only test."
         }
     };
-    for seen in &case.ask.observed {
+    for seen in &context.query.observed {
         let (path, name) = (&seen.attribute, first_name(&seen.attribute));
         if name.is_none_or(|name| instance.prior.as_ref().and_then(|it| it.get(name)).is_none()) {
             out.warnings.push(format!("{address} has no attribute {path}."));
@@ -103,27 +103,27 @@ fn conclude(case: &Case<'_>, instance: &Instance, mut probed: Probed, out: &mut 
         {
             out.warnings.push(format!("The provider does read {address}.{path}, and gets another value than you observed. Check that both look at the same object, account and region."));
         } else {
-            let observed = Value::string(&seen.text).marked(parts::secrecy(instance, path));
+            let observed = Value::string(&seen.text).marked(attributes::marks_at(instance, path));
             let finding = finding(
-                case,
+                context,
                 instance,
                 path,
                 "The object has another value than the provider's read reports.",
             );
-            let echo = name.filter(|name| echoed.contains(name)).map(|_| Fact::Text(echo.into()));
+            let echo = name.filter(|name| echoed.contains(name)).map(|_| Evidence::Text(echo.into()));
             out.findings.push(
                 finding
-                    .with([Fact::Value("observed", Some(observed))])
+                    .with([Evidence::Value("observed", Some(observed))])
                     .with(echo)
-                    .with(for_report(case, instance, path)),
+                    .with(bug_report_note(context, instance, path)),
             );
         }
     }
     let is_unobserved =
-        |name: &&Name| !case.ask.observed.iter().any(|it| first_name(&it.attribute) == Some(name));
+        |name: &&Name| !context.query.observed.iter().any(|it| first_name(&it.attribute) == Some(name));
     for path in echoed.iter().filter(is_unobserved).map(|name| Path::attribute(name.clone())) {
         let finding = finding(
-            case,
+            context,
             instance,
             &path,
             "The provider seems never to read it, so no plan would see it change.",
@@ -133,45 +133,45 @@ fn conclude(case: &Case<'_>, instance: &Instance, mut probed: Probed, out: &mut 
             shell_word(address)
         );
         out.findings.push(
-            finding.suspected().saying(echo).saying(check).with(for_report(case, instance, &path)),
+            finding.suspected().with_text(echo).with_text(check).with(bug_report_note(context, instance, &path)),
         );
     }
 }
 
-fn finding(case: &Case<'_>, instance: &Instance, path: &Path, summary: &str) -> Finding {
+fn finding(context: &Context<'_>, instance: &Instance, path: &Path, summary: &str) -> Finding {
     let fix = "Correct the object by hand, or have it made anew from the configuration, which destroys it first:";
     Finding::new(Cause::ReadGap, summary)
         .about(instance)
         .on(path)
-        .at(parts::setting(case.block(instance), path))
+        .at(attributes::setting(context.block(instance), path))
         .with(
             [("configured", &instance.config), ("read gives", &instance.prior)]
-                .map(|(label, it)| parts::version(label, it, instance, path)),
+                .map(|(label, it)| attributes::version(label, it, instance, path)),
         )
-        .fixed_by(fix, "Look at the object itself, since no plan can tell.")
-        .pasting(format!(
+        .with_fix(fix, "Look at the object itself, since no plan can tell.")
+        .with_snippet(format!(
             "{} apply -replace={}",
-            case.tool(),
+            context.tool(),
             shell_word(&instance.address.instance)
         ))
 }
 
-fn for_report(case: &Case<'_>, instance: &Instance, path: &Path) -> [Fact; 1] {
+fn bug_report_note(context: &Context<'_>, instance: &Instance, path: &Path) -> [Evidence; 1] {
     let (source, type_name) =
         (&instance.provider.source, &instance.address.instance.resource.type_name);
-    let version = case
-        .circumstances
+    let version = context
+        .environment
         .provider_versions
         .get(source)
         .map_or(String::new(), |it| format!(" {it}"));
-    [Fact::Text(format!(
+    [Evidence::Text(format!(
         "For a bug report: in {source}{version}, ReadResource of {type_name} returns {path} from the prior state."
     ))]
 }
 
 /// Whether a person saw what the provider read, allowing for how a console spells numbers and JSON.
 pub fn agrees(seen: &Observation, instance: &Instance) -> bool {
-    let live = part(&instance.prior, &seen.attribute).unwrap_or(Value::null(Type::Dynamic));
+    let live = value_at(&instance.prior, &seen.attribute).unwrap_or(Value::null(Type::Dynamic));
     let parsed = serde_json::from_str(&seen.text).ok().and_then(|it| json::decode_plain(&it).ok());
     let readings = [Some(Value::string(&seen.text)), parsed].into_iter().flatten();
     readings
@@ -179,12 +179,12 @@ pub fn agrees(seen: &Observation, instance: &Instance) -> bool {
         .any(|it| fingerprint(&it) == fingerprint(&live))
 }
 
-async fn probe(case: &Case<'_>, instance: &Instance) -> Result<Probed, Unanswered> {
+async fn probe(context: &Context<'_>, instance: &Instance) -> Result<Probed, ProbeError> {
     let (Some(schema), Some(prior)) = (&instance.schema, &instance.prior) else {
         return Ok(Probed::default());
     };
     let probe = Probe::new(
-        case,
+        context,
         &instance.provider,
         &instance.address.instance.resource.type_name,
         Some(&instance.address),
@@ -194,21 +194,21 @@ async fn probe(case: &Case<'_>, instance: &Instance) -> Result<Probed, Unanswere
     let key =
         instance.prior_identity.clone().filter(|it| !it.is_null()).map(ImportKey::Identity).or(id);
     let imported = match key {
-        Some(key) => probe.import(key, schema).await.or_else(only_if_recorded)?,
+        Some(key) => probe.import(key, schema).await.or_else(ignore_refusal)?,
         None => None,
     };
     let markers: BTreeMap<&Name, Value> = (prior.fields().into_iter().flat_map(|it| it.iter()))
         .filter(|(name, _)| !name.split('_').any(|word| LOCATIONS.contains(&word)))
         .filter(|(name, _)| {
             let path = Path::attribute((*name).clone());
-            let is_observed = case.ask.observed.iter().any(|it| path.contains(&it.attribute));
+            let is_observed = context.query.observed.iter().any(|it| path.contains(&it.attribute));
             &***name == "id"
                 || is_observed
-                || instance.config.is_some() && !parts::is_unset(instance, &path)
+                || instance.config.is_some() && !attributes::is_unset(instance, &path)
         })
         .filter_map(|(name, value)| Some((name, marker(value)?)))
         .collect();
-    let private = case.asked.inputs.as_ref().and_then(|it| {
+    let private = context.asked.inputs.as_ref().and_then(|it| {
         let stored_at = instance.moved_from.as_ref().unwrap_or(&instance.address.instance);
         Some(it.state.objects.get(&stored_at.current())?.private.clone())
     });
@@ -240,12 +240,12 @@ async fn probe(case: &Case<'_>, instance: &Instance) -> Result<Probed, Unanswere
         let path = Path::attribute(name.clone());
         if imported.is_some() && !differ_at(&imported, &instance.prior, &path) {
             result.read.push(name.clone());
-        } else if case.ask.touches(&path) {
+        } else if context.query.touches(&path) {
             suspects.push(name);
         }
     }
-    for name in suspects.into_iter().take(MOST_ATTRIBUTES) {
-        let read = read_with(&[name]).await.or_else(only_if_recorded)?;
+    for name in suspects.into_iter().take(MAX_ATTRIBUTES) {
+        let read = read_with(&[name]).await.or_else(ignore_refusal)?;
         if comes_back(&read, name) {
             result.echoed.push(name.clone());
         } else if read.is_some() {
@@ -253,8 +253,8 @@ async fn probe(case: &Case<'_>, instance: &Instance) -> Result<Probed, Unanswere
         }
     }
     // If everything comes back, the id too, the object lives only in the state and there is nothing to read.
-    if !result.echoed.is_empty() && case.ask.attribute().is_none() {
-        let read = read_with(&names).await.or_else(only_if_recorded)?;
+    if !result.echoed.is_empty() && context.query.attribute().is_none() {
+        let read = read_with(&names).await.or_else(ignore_refusal)?;
         if names.iter().all(|name| comes_back(&read, name)) {
             result.echoed.clear();
         }
@@ -263,8 +263,8 @@ async fn probe(case: &Case<'_>, instance: &Instance) -> Result<Probed, Unanswere
 }
 
 /// A provider that refuses a probe has only declined to give evidence.
-fn only_if_recorded<T>(why: Unanswered) -> Result<Option<T>, Unanswered> {
-    if why == Unanswered::NotRecorded { Err(why) } else { Ok(None) }
+fn ignore_refusal<T>(why: ProbeError) -> Result<Option<T>, ProbeError> {
+    if why == ProbeError::NotRecorded { Err(why) } else { Ok(None) }
 }
 
 /// Another value, as like this one as may be, since providers check the form of what they are given.

@@ -1,23 +1,23 @@
 //! `refresh_skipped`: a plan that never looked.
 
-use super::parts::{drifted, is_computed_only, some_of, versions};
-use super::{Case, Cause, Explanation, Finding, Place};
+use super::attributes::{drifted, is_computed_only, first_few, versions};
+use super::{Context, Cause, Explanation, Finding, SourceLocation};
 use crate::base::value::Path;
 use crate::planner::plan::{Action, Instance};
 
 const CONFIRM: &str = "A plan without the flag shows the drift.";
 
-pub fn look(case: &Case<'_>, out: &mut Explanation) {
-    let circumstances = case.circumstances;
-    let is_skipped = case.asked.options.mode.flags().skip_refresh;
+pub fn check(context: &Context<'_>, out: &mut Explanation) {
+    let environment = context.environment;
+    let is_skipped = context.asked.options.mode.flags().skip_refresh;
     let found: Vec<(&Instance, Option<Path>)> =
-        case.instances().flat_map(|it| drift_of(case, it)).collect();
-    let by = circumstances.refresh_skipped_by.as_deref().unwrap_or("the mode that was picked");
-    if case.asked.inputs.is_none() {
+        context.instances().flat_map(|it| drift_of(context, it)).collect();
+    let by = environment.refresh_skipped_by.as_deref().unwrap_or("the mode that was picked");
+    if context.asked.inputs.is_none() {
         out.unchecked.push("Whether the refresh was skipped: a saved plan doesn't say.".into());
     } else if !is_skipped {
         out.checked.push("The refresh was not skipped.".into());
-    } else if case.providers.is_none() {
+    } else if context.providers.is_none() {
         out.unchecked.push("What a refresh would have found: the recording lacks it.".into());
     } else if found.is_empty() {
         out.checked.push(format!("The refresh was skipped by {by}, but a refresh finds no drift."));
@@ -37,48 +37,48 @@ pub fn look(case: &Case<'_>, out: &mut Explanation) {
         };
         out.findings.push(
             (finding.about(instance))
-                .saying(format!(
+                .with_text(format!(
                     "-refresh=false comes from {by}. With a refresh, the plan {outcome}."
                 ))
-                .fixed_by(format!("Take -refresh=false out of {by}."), CONFIRM),
+                .with_fix(format!("Take -refresh=false out of {by}."), CONFIRM),
         );
     }
 
     let mut hidden: Vec<_> = found.iter().map(|(it, _)| &it.address).collect();
     hidden.dedup();
     let elsewhere = |summary: String, place: &str| {
-        let effect = match some_of(&hidden) {
+        let effect = match first_few(&hidden) {
             none if none.is_empty() => {
                 "A refresh finds no drift now, so it hides nothing yet.".into()
             }
             some => format!("A plan made that way misses the drift of {some}."),
         };
-        let finding = Finding::new(Cause::RefreshSkipped, summary).suspected().saying(effect);
-        finding.fixed_by(format!("Take -refresh=false out of {place}."), CONFIRM)
+        let finding = Finding::new(Cause::RefreshSkipped, summary).suspected().with_text(effect);
+        finding.with_fix(format!("Take -refresh=false out of {place}."), CONFIRM)
     };
     // A question about one thing is not answered by a flag that hides nothing of it.
-    if case.ask.focus.is_some() && hidden.is_empty() {
+    if context.query.focus.is_some() && hidden.is_empty() {
         return;
     }
     for name in
-        circumstances.variables_skipping_refresh.iter().filter(|name| !is_skipped || *name != by)
+        environment.variables_skipping_refresh.iter().filter(|name| !is_skipped || *name != by)
     {
         out.findings.push(elsewhere(format!("{name} has -refresh=false."), name));
     }
-    for (filename, line) in circumstances.scripts_skipping_refresh.iter().cloned() {
+    for (filename, line) in environment.scripts_skipping_refresh.iter().cloned() {
         let finding = elsewhere("A script or CI job plans with -refresh=false.".into(), &filename);
-        out.findings.push(Finding { source: Some(Place { filename, line }), ..finding });
+        out.findings.push(Finding { source: Some(SourceLocation { filename, line }), ..finding });
     }
 }
 
 /// No path for an object that is gone. What only the provider sets is told only if nothing else drifted.
-fn drift_of<'a>(case: &Case<'_>, instance: &'a Instance) -> Vec<(&'a Instance, Option<Path>)> {
+fn drift_of<'a>(context: &Context<'_>, instance: &'a Instance) -> Vec<(&'a Instance, Option<Path>)> {
     let mut paths = match instance.drift() {
         None => return Vec::new(),
         Some(Action::Delete) => return vec![(instance, None)],
         Some(_) => drifted(instance),
     };
-    paths.retain(|path| case.ask.touches(path));
+    paths.retain(|path| context.query.touches(path));
     if !paths.iter().all(|path| is_computed_only(instance, path)) {
         paths.retain(|path| !is_computed_only(instance, path));
     }

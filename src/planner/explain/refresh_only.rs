@@ -3,21 +3,21 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::{Case, Cause, Explanation, Fact, Finding};
+use super::{Context, Cause, Explanation, Evidence, Finding};
 use crate::planner::plan::{Event, Instance, InstanceKind, Mode, Plan};
 
-pub async fn look(case: &Case<'_>, out: &mut Explanation) {
-    let is_asked = case.asked.options.mode == Mode::RefreshOnly;
-    if case.refreshed.errored() || !case.refreshed.instances.iter().any(is_seen_differently) {
+pub async fn check(context: &Context<'_>, out: &mut Explanation) {
+    let is_asked = context.asked.options.mode == Mode::RefreshOnly;
+    if context.refreshed.errored() || !context.refreshed.instances.iter().any(is_seen_differently) {
         return;
     }
     if is_asked {
-        let found = causes(case, case.asked);
+        let found = causes(context, context.asked);
         out.explains_failure = !found.is_empty();
         out.findings.extend(found);
-    } else if let Some(plan) = case.plan_again(&case.asked.options.in_mode(Mode::RefreshOnly)).await
+    } else if let Some(plan) = context.plan_again(&context.asked.options.in_mode(Mode::RefreshOnly)).await
     {
-        out.findings.extend(causes(case, &plan));
+        out.findings.extend(causes(context, &plan));
         out.plans.push(Arc::new(plan));
     }
 }
@@ -32,7 +32,7 @@ fn is_seen_differently(instance: &Instance) -> bool {
 }
 
 /// Only what the failed nodes depend on can be to blame.
-fn causes(case: &Case<'_>, plan: &Plan) -> Vec<Finding> {
+fn causes(context: &Context<'_>, plan: &Plan) -> Vec<Finding> {
     let Some(error) = plan.diagnostics.iter().find(|it| it.is_error()) else { return Vec::new() };
     let failed = plan.trace.steps.iter().filter(|step| match &step.event {
         Event::Instance(it) => it.failed,
@@ -44,7 +44,7 @@ fn causes(case: &Case<'_>, plan: &Plan) -> Vec<Finding> {
         .into_iter()
         .filter_map(|id| graph.node(id).key.resource())
         .collect();
-    let suspects: Vec<&Instance> = (case.refreshed.instances.iter())
+    let suspects: Vec<&Instance> = (context.refreshed.instances.iter())
         .filter(|it| is_seen_differently(it) && upstream.contains(&it.address.instance.path()))
         .collect();
     let is_orphan = |it: &&Instance| it.kind != InstanceKind::Desired;
@@ -55,32 +55,32 @@ fn causes(case: &Case<'_>, plan: &Plan) -> Vec<Finding> {
                 Cause::Orphan,
                 "Refresh-only fails because it keeps this orphan, which expressions then meet.",
             )
-            .saying(
+            .with_text(
                 "A normal plan destroys it, so there they never see it, and that plan succeeds.",
             )
-            .fixed_by(
+            .with_fix(
                 "Apply a normal plan first, or have the expression loop over the configured keys.",
                 "A refresh-only plan succeeds.",
             )
         } else {
             let cause = if instance.previous.is_some() { Cause::Drift } else { Cause::Unmanaged };
             Finding::new(cause, "Refresh-only fails because this instance doesn't exist yet, and expressions expect it.")
-                .saying("A normal plan creates or imports it, and succeeds.")
-                .fixed_by("Apply a normal plan first.", "A refresh-only plan succeeds.")
+                .with_text("A normal plan creates or imports it, and succeeds.")
+                .with_fix("Apply a normal plan first.", "A refresh-only plan succeeds.")
         };
         let finding = finding
             .about(instance)
             .at(error.span.as_ref())
-            .saying(format!("The error: {}: {}", error.summary, error.detail));
-        let finding = finding.with(error.span.clone().map(|span| Fact::Code("at", span)));
+            .with_text(format!("The error: {}: {}", error.summary, error.detail));
+        let finding = finding.with(error.span.clone().map(|span| Evidence::Code("at", span)));
         // Only where it is the plan in question is an instance that is simply new something that a plan hides.
         let is_certain =
-            !is_mixed && (is_orphan(instance) || case.asked.options.mode == Mode::RefreshOnly);
+            !is_mixed && (is_orphan(instance) || context.asked.options.mode == Mode::RefreshOnly);
         if is_certain { finding } else { finding.suspected() }
     };
     suspects
         .iter()
-        .filter(|it| case.ask.is_about(&it.address.instance))
+        .filter(|it| context.query.is_about(&it.address.instance))
         .take(20)
         .map(finding)
         .collect()

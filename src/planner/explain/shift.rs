@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::fmt::Display;
 
-use super::parts::{differing, first_name, is_unset, secrecy, some_of};
-use super::{Case, Cause, Explanation, Fact, Finding};
+use super::attributes::{differing, first_name, is_unset, marks_at, first_few};
+use super::{Context, Cause, Explanation, Evidence, Finding};
 use crate::base::address::{InstanceKey, ModuleAddress, Name, ObjectAddress, Resource};
 use crate::base::equivalence::fingerprint;
 use crate::base::source::Span;
@@ -14,7 +14,7 @@ use crate::planner::plan::{Action, Instance, Plan};
 
 /// One resource along one `count`: its own, or that of a module around it.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Row<'a> {
+struct CountedResource<'a> {
     /// The block with the `count`, as `moved` would name it.
     counted: String,
     /// The rest of the instances' address.
@@ -25,39 +25,39 @@ struct Row<'a> {
 }
 
 /// Gives the objects whose changes the shifts account for.
-pub fn look<'a>(
-    case: &Case<'_>,
+pub fn check<'a>(
+    context: &Context<'_>,
     plan: &'a Plan,
     out: &mut Explanation,
 ) -> HashSet<&'a ObjectAddress> {
-    let mut rows: BTreeMap<Row<'_>, BTreeMap<usize, &Instance>> = BTreeMap::new();
+    let mut groups: BTreeMap<CountedResource<'_>, BTreeMap<usize, &Instance>> = BTreeMap::new();
     for instance in
         plan.instances.iter().filter(|it| it.is_managed() && it.address.deposed.is_none())
     {
-        for (row, index) in rows_of(instance) {
-            rows.entry(row).or_default().insert(index, instance);
+        for (group, index) in groups_of(instance) {
+            groups.entry(group).or_default().insert(index, instance);
         }
     }
-    let (mut shifted, mut told) = (HashSet::new(), HashSet::new());
-    for (row, instances) in &rows {
+    let (mut shifted, mut explained) = (HashSet::new(), HashSet::new());
+    for (group, instances) in &groups {
         let Some((names, sources)) = shift_of(instances) else { continue };
         let changing = instances.values().filter(|it| it.action() != Action::NoOp);
         shifted.extend(changing.clone().map(|it| &it.address));
-        let mut asked = changing.filter(|it| case.ask.is_about(&it.address.instance));
-        if let Some(first) = asked.next().filter(|_| told.insert(&row.counted)) {
-            out.findings.push(finding(case, row, instances, first, &names, &sources));
+        let mut asked = changing.filter(|it| context.query.is_about(&it.address.instance));
+        if let Some(first) = asked.next().filter(|_| explained.insert(&group.counted)) {
+            out.findings.push(finding(context, group, instances, first, &names, &sources));
         }
     }
     shifted
 }
 
-fn rows_of(instance: &Instance) -> Vec<(Row<'_>, usize)> {
+fn groups_of(instance: &Instance) -> Vec<(CountedResource<'_>, usize)> {
     let address = &instance.address.instance;
     let (steps, resource) = (address.module.steps(), &address.resource);
-    let mut rows = Vec::new();
+    let mut groups = Vec::new();
     if let InstanceKey::Index(index) = address.key {
         let counted = address.resource_address().to_string();
-        rows.push((Row { counted, inside: String::new(), call: None, resource }, index));
+        groups.push((CountedResource { counted, inside: String::new(), call: None, resource }, index));
     }
     for (depth, step) in steps.iter().enumerate() {
         let InstanceKey::Index(index) = step.key else { continue };
@@ -65,9 +65,9 @@ fn rows_of(instance: &Instance) -> Vec<(Row<'_>, usize)> {
             [&steps[..depth], &steps[depth + 1..]].map(|it| it.iter().cloned().collect());
         let counted = format!("{}module.{}", caller.prefix(), step.name);
         let inside = format!("{below}{}", address.key);
-        rows.push((Row { counted, inside, call: Some((caller, &step.name)), resource }, index));
+        groups.push((CountedResource { counted, inside, call: Some((caller, &step.name)), resource }, index));
     }
-    rows
+    groups
 }
 
 /// The arguments that change, and for each new index the old one whose settings it has, if some index has moved.
@@ -115,8 +115,8 @@ fn shift_of(
 }
 
 fn finding(
-    case: &Case<'_>,
-    row: &Row<'_>,
+    context: &Context<'_>,
+    group: &CountedResource<'_>,
     instances: &BTreeMap<usize, &Instance>,
     first: &Instance,
     names: &BTreeSet<Name>,
@@ -128,14 +128,14 @@ fn finding(
         .map(|(to, from)| format!("[{from}] to [{to}]"))
         .collect();
     let destroyed = instances.values().filter(|it| it.action().destroys()).count();
-    let count = count_of(case, row, first);
+    let count = count_of(context, group, first);
     let keys = names.iter().find_map(|name| keys_by(name, instances, sources));
     let key = |index: &usize| {
         keys.as_ref()
             .and_then(|it| it.get(index).cloned())
             .unwrap_or_else(|| format!("KEY OF {index}"))
     };
-    let counted = &row.counted;
+    let counted = &group.counted;
     let blocks = sources.iter().map(|(to, from)| {
         moved_block(format!("{counted}[{from}]"), format!("{counted}[{}]", Quoted(&key(to))))
     });
@@ -146,20 +146,20 @@ fn finding(
     Finding::new(Cause::IndexShift, summary)
         .about(first)
         .at(count)
-        .with(count.map(|it| Fact::Code("count", it.clone())))
-        .saying(format!("The values of {} go from {}.", some_of(names), some_of(moved)))
-        .saying(format!("As it stands, the plan destroys {}.", plural(destroyed, "object")))
-        .fixed_by(
+        .with(count.map(|it| Evidence::Code("count", it.clone())))
+        .with_text(format!("The values of {} go from {}.", first_few(names), first_few(moved)))
+        .with_text(format!("As it stands, the plan destroys {}.", plural(destroyed, "object")))
+        .with_fix(
             fix,
             "The plan moves these instances, and changes only those that were added or dropped.",
         )
-        .pasting(blocks.collect::<Vec<_>>().join("\n\n"))
+        .with_snippet(blocks.collect::<Vec<_>>().join("\n\n"))
 }
 
-fn count_of<'a>(case: &Case<'a>, row: &Row<'_>, instance: &Instance) -> Option<&'a Span> {
-    let repetition = match &row.call {
+fn count_of<'a>(context: &Context<'a>, group: &CountedResource<'_>, instance: &Instance) -> Option<&'a Span> {
+    let repetition = match &group.call {
         Some((caller, name)) => {
-            &case
+            &context
                 .asked
                 .inputs
                 .as_ref()?
@@ -170,7 +170,7 @@ fn count_of<'a>(case: &Case<'a>, row: &Row<'_>, instance: &Instance) -> Option<&
                 .get(*name)?
                 .repetition
         }
-        None => &case.block(instance)?.repetition,
+        None => &context.block(instance)?.repetition,
     };
     Some(&repetition.expr()?.span)
 }
@@ -184,7 +184,7 @@ fn keys_by(
     let key = |index: &usize| {
         let instance = instances
             .get(index)
-            .filter(|it| secrecy(it, &Path::attribute(name.clone())).is_empty())?;
+            .filter(|it| marks_at(it, &Path::attribute(name.clone())).is_empty())?;
         Some((
             *index,
             convert(instance.planned.as_ref()?.get(name)?, &Type::String)

@@ -1,26 +1,26 @@
 //! `unconfigured`: the provider sees the difference, but the configuration has no opinion on it.
 
-use super::parts::{self, differ_at, drifted, is_computed_only, is_unset, overlap, part, some_of};
-use super::{Case, Cause, Explanation, Finding, read_gap};
+use super::attributes::{self, differ_at, drifted, is_computed_only, is_unset, overlap, value_at, first_few};
+use super::{Context, Cause, Explanation, Finding, read_gap};
 use crate::base::equivalence::{fingerprint, is_blank};
 use crate::base::value::Path;
 use crate::planner::plan::Instance;
 
-pub fn look(case: &Case<'_>, out: &mut Explanation) {
-    if case.asked.inputs.is_none() {
+pub fn check(context: &Context<'_>, out: &mut Explanation) {
+    if context.asked.inputs.is_none() {
         return out
             .unchecked
             .push("Drift in unset attributes: a saved plan lacks the configured values.".into());
     }
     let (mut found, mut computed) = (Vec::new(), Vec::new());
-    for instance in case.living().filter(|it| it.config.is_some() && !it.action().is_replace()) {
+    for instance in context.existing_objects().filter(|it| it.config.is_some() && !it.action().is_replace()) {
         let drift = drifted(instance);
         let is_left = |path: &&Path| {
             is_unset(instance, path) && !differ_at(&instance.prior, &instance.planned, path)
         };
         let (left, handled): (Vec<&Path>, Vec<&Path>) = drift.iter().partition(is_left);
         let change = |path: &Path| {
-            [&instance.previous, &instance.prior].map(|it| part(it, path).as_ref().map(fingerprint))
+            [&instance.previous, &instance.prior].map(|it| value_at(it, path).as_ref().map(fingerprint))
         };
         let is_ignored = |path: &Path| {
             let here = out.findings.iter().filter(|it| {
@@ -30,16 +30,16 @@ pub fn look(case: &Case<'_>, out: &mut Explanation) {
         };
         let (ignored, left): (Vec<&Path>, Vec<&Path>) =
             left.into_iter().partition(|it| is_ignored(it));
-        for path in left.into_iter().filter(|path| case.ask.touches(path)) {
+        for path in left.into_iter().filter(|path| context.query.touches(path)) {
             // Providers repeat some attributes in others, as AWS does with tags in tags_all.
             let is_echo = handled.iter().chain(&ignored).any(|other| change(other) == change(path));
-            match case.ask.attribute() {
+            match context.query.attribute() {
                 None if is_echo => {}
                 None if is_computed_only(instance, path) => {
                     computed.push(format!("{}.{path}", instance.address))
                 }
                 _ => found.push(finding(
-                    case,
+                    context,
                     instance,
                     path,
                     "It was changed outside Terraform, and the configuration leaves it unset.",
@@ -47,20 +47,20 @@ pub fn look(case: &Case<'_>, out: &mut Explanation) {
             }
         }
         // Once an apply has stored the drift, only a person can say that the value is unwanted.
-        let observed = case
-            .ask
+        let observed = context
+            .query
             .observed
             .iter()
             .filter(|it| read_gap::agrees(it, instance))
             .map(|it| (&it.attribute, true));
         let named =
-            case.ask.attribute().filter(|_| case.ask.observed.is_empty()).map(|path| (path, false));
+            context.query.attribute().filter(|_| context.query.observed.is_empty()).map(|path| (path, false));
         for (path, is_seen) in observed.chain(named) {
-            let has_value = part(&instance.prior, path).is_some_and(|it| !is_blank(&it));
+            let has_value = value_at(&instance.prior, path).is_some_and(|it| !is_blank(&it));
             let is_new = !drift.iter().any(|it| overlap(it, path)) && !is_ignored(path);
             if has_value && is_new && is_left(&path) && !is_computed_only(instance, path) {
                 let finding = finding(
-                    case,
+                    context,
                     instance,
                     path,
                     "The configuration leaves it unset, so any live value is accepted.",
@@ -77,14 +77,14 @@ pub fn look(case: &Case<'_>, out: &mut Explanation) {
     if !computed.is_empty() {
         out.checked.push(format!(
             "These changed, but only their providers set them: {}.",
-            some_of(computed)
+            first_few(computed)
         ));
     }
     out.findings.append(&mut found);
 }
 
-fn finding(case: &Case<'_>, instance: &Instance, path: &Path, summary: &str) -> Finding {
-    let name = parts::first_name(path).map_or("it", |name| name);
+fn finding(context: &Context<'_>, instance: &Instance, path: &Path, summary: &str) -> Finding {
+    let name = attributes::first_name(path).map_or("it", |name| name);
     let fix = if is_computed_only(instance, path) {
         format!(
             "No configuration can set {name}. To be told when it changes, add a postcondition on self.{name}."
@@ -97,7 +97,7 @@ fn finding(case: &Case<'_>, instance: &Instance, path: &Path, summary: &str) -> 
     Finding::new(Cause::Unconfigured, summary)
         .about(instance)
         .on(path)
-        .at(parts::setting(case.block(instance), path))
-        .with(parts::versions(instance, path))
-        .fixed_by(fix, format!("The plan changes {name} when the live value differs."))
+        .at(attributes::setting(context.block(instance), path))
+        .with(attributes::versions(instance, path))
+        .with_fix(fix, format!("The plan changes {name} when the live value differs."))
 }

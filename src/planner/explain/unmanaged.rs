@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 use std::fmt::Display;
 
-use super::parts::{shell_word, some_of};
-use super::probe::{Probe, Unanswered};
-use super::{Case, Cause, Explanation, Fact, Finding, Focus};
+use super::attributes::{shell_word, first_few};
+use super::probe::{Probe, ProbeError};
+use super::{Context, Cause, Explanation, Evidence, Finding, Focus};
 use crate::base::address::{InstanceAddress, InstanceKey, ProviderAddress, ResourceMode, Target};
 use crate::base::equivalence::is_blank;
 use crate::base::text::{Quoted, plural};
@@ -17,31 +17,31 @@ use crate::provider::ImportKey;
 
 const SHOWS_IMPORT: &str = "The plan imports it, and changes nothing else in it.";
 
-pub async fn look(case: &Case<'_>, out: &mut Explanation) {
-    let managed: Vec<&Instance> = case.instances().filter(|it| it.is_managed()).collect();
+pub async fn check(context: &Context<'_>, out: &mut Explanation) {
+    let managed: Vec<&Instance> = context.instances().filter(|it| it.is_managed()).collect();
     out.findings.extend(
         managed.iter().filter(|it| it.action() == Action::Forget).map(|it| being_forgotten(it)),
     );
     let left_out: Vec<_> = managed.iter().filter(|it| it.outcome == Outcome::Untargeted).collect();
     if let Some(first) = left_out.first() {
-        let finding = untargeted().saying(format!(
+        let finding = untargeted().with_text(format!(
             "In the state, but neither read nor planned: {}.",
-            some_of(left_out.iter().map(|it| &it.address))
+            first_few(left_out.iter().map(|it| &it.address))
         ));
-        out.findings.push(if case.ask.focus.is_some() {
+        out.findings.push(if context.query.focus.is_some() {
             finding.about(first)
         } else {
             finding.suspected()
         });
     }
-    let Some(Focus::Objects(target, _)) = &case.ask.focus else { return };
-    if case.instances().any(|it| it.previous.is_some() || it.import.is_some() || !it.is_managed()) {
-        if case.ask.id.is_some() {
+    let Some(Focus::Objects(target, _)) = &context.query.focus else { return };
+    if context.instances().any(|it| it.previous.is_some() || it.import.is_some() || !it.is_managed()) {
+        if context.query.id.is_some() {
             out.warnings.push(format!("{target} is in the state already, so --id is not used."));
         }
         return out.checked.push(format!("{target} is in the state."));
     }
-    let mut finding = absent(case, target, managed.first().copied()).named(target);
+    let mut finding = absent(context, target, managed.first().copied()).named(target);
     let address = match target {
         Target::Instance(address) => address.clone(),
         Target::Resource(address) => address.instance(InstanceKey::None),
@@ -49,16 +49,16 @@ pub async fn look(case: &Case<'_>, out: &mut Explanation) {
     };
     if address.resource.mode == ResourceMode::Managed && finding.fix.is_empty() {
         let fix = "If the object exists, import it. Its block must be declared too.";
-        let id = case.ask.id.as_deref().unwrap_or("ITS ID");
+        let id = context.query.id.as_deref().unwrap_or("ITS ID");
         finding =
-            finding.fixed_by(fix, SHOWS_IMPORT).pasting(import_block(&address, "id", Quoted(id)));
+            finding.with_fix(fix, SHOWS_IMPORT).with_snippet(import_block(&address, "id", Quoted(id)));
     }
-    if let Some(id) = &case.ask.id {
-        finding = match read_by_id(case, &address, id).await {
-            Ok(Some(object)) => with_object(case, finding, &address, &object),
+    if let Some(id) = &context.query.id {
+        finding = match read_by_id(context, &address, id).await {
+            Ok(Some(object)) => with_object(context, finding, &address, &object),
             Ok(None) => finding
                 .suspected()
-                .saying(format!("The provider finds no object with the id {}.", Quoted(id))),
+                .with_text(format!("The provider finds no object with the id {}.", Quoted(id))),
             Err(why) => {
                 out.unchecked.push(format!("The object with the id {}: {why}.", Quoted(id)));
                 finding
@@ -74,7 +74,7 @@ pub fn import_block(to: impl Display, by: &str, key: impl Display) -> String {
 
 fn untargeted() -> Finding {
     Finding::new(Cause::Unmanaged, "-target or -exclude leaves it out of this plan.")
-        .fixed_by("Plan without -target and -exclude.", "The plan lists it, changed or not.")
+        .with_fix("Plan without -target and -exclude.", "The plan lists it, changed or not.")
 }
 
 fn being_forgotten(instance: &Instance) -> Finding {
@@ -88,23 +88,23 @@ fn being_forgotten(instance: &Instance) -> Finding {
     )
     .about(instance)
     .at(block)
-    .with(block.map(|it| Fact::Code("named by", it.clone())))
-    .saying("The plan neither compares it with a configuration nor destroys it.")
-    .fixed_by(
+    .with(block.map(|it| Evidence::Code("named by", it.clone())))
+    .with_text("The plan neither compares it with a configuration nor destroys it.")
+    .with_fix(
         "To go on managing it, put its block back in place of the removed block.",
         "The plan no longer forgets it.",
     )
 }
 
 /// Tells apart the ways of not being in the state. Without a fix, an import is the fix.
-fn absent(case: &Case<'_>, target: &Target, planned: Option<&Instance>) -> Finding {
+fn absent(context: &Context<'_>, target: &Target, planned: Option<&Instance>) -> Finding {
     let new = |summary: &str| Finding::new(Cause::Unmanaged, summary);
-    let (plan, options) = (case.refreshed, &case.refreshed.options);
+    let (plan, options) = (context.refreshed, &context.refreshed.options);
     if let Some(instance) = planned {
         let finding = new("It is declared but not yet created: the state has no object for it.")
             .about(instance);
         return finding
-            .saying("The plan would create it, whether or not something like it exists already.");
+            .with_text("The plan would create it, whether or not something like it exists already.");
     }
     if let Some(moved) = plan
         .instances
@@ -113,17 +113,17 @@ fn absent(case: &Case<'_>, target: &Target, planned: Option<&Instance>) -> Findi
     {
         let finding = new("It has moved to another address.")
             .about(moved)
-            .saying(format!("It is now {}.", moved.address));
+            .with_text(format!("It is now {}.", moved.address));
         return finding
-            .fixed_by("Ask about the new address:", "That gives its findings.")
-            .pasting(format!("planscope why {}", shell_word(&moved.address)));
+            .with_fix("Ask about the new address:", "That gives its findings.")
+            .with_snippet(format!("planscope why {}", shell_word(&moved.address)));
     }
-    if let Some(removed) = removed_by(case, target) {
+    if let Some(removed) = removed_by(context, target) {
         let finding = new("A removed block had it forgotten, so nothing here manages it.")
             .at(Some(&removed.header));
         return finding
-            .with([Fact::Code("named by", removed.header.clone())])
-            .saying("To manage it again, delete that block first.");
+            .with([Evidence::Code("named by", removed.header.clone())])
+            .with_text("To manage it again, delete that block first.");
     }
     let graph = &plan.trace.graph;
     let declared = graph.order().iter().map(|id| graph.node(*id)).find(|node| {
@@ -139,13 +139,13 @@ fn absent(case: &Case<'_>, target: &Target, planned: Option<&Instance>) -> Findi
     });
     let finding = match declared.and_then(|node| node.span.as_ref()) {
         Some(span) if !options.targets.is_empty() || !options.excludes.is_empty() => {
-            return untargeted().at(Some(span)).saying("It is declared, and not in the state.");
+            return untargeted().at(Some(span)).with_text("It is declared, and not in the state.");
         }
         Some(span) => new("Its block is declared, but count or for_each gives no such instance.")
             .at(Some(span)),
         None => new("It was never declared here: no block and no stored object has this address."),
     };
-    finding.saying(match near_misses(case, target) {
+    finding.with_text(match near_misses(context, target) {
         none if none.is_empty() => {
             "No address in this plan is like it. Another workspace may own it.".into()
         }
@@ -153,8 +153,8 @@ fn absent(case: &Case<'_>, target: &Target, planned: Option<&Instance>) -> Findi
     })
 }
 
-fn removed_by<'a>(case: &Case<'a>, target: &Target) -> Option<&'a Removed> {
-    let (inputs, module) = (case.asked.inputs.as_ref()?, target.module().path());
+fn removed_by<'a>(context: &Context<'a>, target: &Target) -> Option<&'a Removed> {
+    let (inputs, module) = (context.asked.inputs.as_ref()?, target.module().path());
     inputs.config.all().into_iter().find_map(|config| {
         config.module.removals.iter().filter(|it| it.destroy != Some(true)).find(|block| {
             let named = block.module_from(&config.path);
@@ -167,9 +167,9 @@ fn removed_by<'a>(case: &Case<'a>, target: &Target) -> Option<&'a Removed> {
 }
 
 /// The same resource in another module or with another key is as near as a typing slip.
-fn near_misses(case: &Case<'_>, target: &Target) -> Vec<String> {
+fn near_misses(context: &Context<'_>, target: &Target) -> Vec<String> {
     let asked = target.to_string();
-    let scored = case.refreshed.instances.iter().filter_map(|it| {
+    let scored = context.refreshed.instances.iter().filter_map(|it| {
         let address = &it.address.instance;
         let whole = if target.resource().is_some() {
             address.to_string()
@@ -184,13 +184,13 @@ fn near_misses(case: &Case<'_>, target: &Target) -> Vec<String> {
 }
 
 async fn read_by_id(
-    case: &Case<'_>,
+    context: &Context<'_>,
     address: &InstanceAddress,
     id: &str,
-) -> Result<Option<Value>, Unanswered> {
+) -> Result<Option<Value>, ProbeError> {
     let providers =
-        case.providers.ok_or(Unanswered::Failed("a saved plan has no providers to ask".into()))?;
-    let (plan, type_name) = (case.refreshed, &address.resource.type_name);
+        context.providers.ok_or(ProbeError::Failed("a saved plan has no providers to ask".into()))?;
+    let (plan, type_name) = (context.refreshed, &address.resource.type_name);
     let own = plan.instance(&address.current()).map(|it| &it.provider);
     let graph = &plan.trace.graph;
     let mut configured: Vec<&ProviderAddress> = (graph.order().iter())
@@ -202,24 +202,24 @@ async fn read_by_id(
     for provider in own.into_iter().chain(configured) {
         let schemas = providers.schemas(&provider.source).await.ok();
         if let Some(schema) = schemas.and_then(|it| it.resource(ResourceMode::Managed, type_name)) {
-            case.progress.enter("Reading the object", 0);
-            let probe = Probe::new(case, provider, type_name, Some(&address.current()))?;
+            context.progress.enter("Reading the object", 0);
+            let probe = Probe::new(context, provider, type_name, Some(&address.current()))?;
             return probe.import(ImportKey::Id(id.into()), &schema).await;
         }
     }
-    Err(Unanswered::Failed(format!(
+    Err(ProbeError::Failed(format!(
         "no provider in use here is known to have the type {type_name}"
     )))
 }
 
 fn with_object(
-    case: &Case<'_>,
+    context: &Context<'_>,
     finding: Finding,
     address: &InstanceAddress,
     object: &Value,
 ) -> Finding {
     let id = object.get("id").filter(|it| !is_blank(it));
-    let owner = case.refreshed.instances.iter().find(|it| {
+    let owner = context.refreshed.instances.iter().find(|it| {
         it.address.instance.resource.type_name == address.resource.type_name
             && it.is_managed()
             && it
@@ -231,11 +231,11 @@ fn with_object(
     });
     if let Some(owner) = owner {
         let finding = finding
-            .saying(format!("The object with that id is managed here, as {}.", owner.address));
+            .with_text(format!("The object with that id is managed here, as {}.", owner.address));
         let fix = "Don't import it twice. Ask about that address:";
         return finding
-            .fixed_by(fix, "That gives its findings.")
-            .pasting(format!("planscope why {}", shell_word(&owner.address)));
+            .with_fix(fix, "That gives its findings.")
+            .with_snippet(format!("planscope why {}", shell_word(&owner.address)));
     }
     let set: Vec<_> = object
         .fields()
@@ -247,5 +247,5 @@ fn with_object(
         "The provider finds an object with that id, with {} set.",
         plural(set.len(), "attribute")
     );
-    finding.saying(text).with([Fact::Value("live", Some(Value::object(set)))])
+    finding.with_text(text).with([Evidence::Value("live", Some(Value::object(set)))])
 }

@@ -11,7 +11,7 @@ use ratatui::layout::{Constraint, Layout, Position, Rect};
 use self::attributes::Attributes;
 use self::pair::Pair;
 use self::rows::Rows;
-use crate::planner::explain::Place;
+use crate::planner::explain::SourceLocation;
 use crate::planner::plan::{Mode, Snapshot};
 use crate::report::{Line, Role};
 use crate::tui::app::help::mode_menu;
@@ -168,8 +168,8 @@ impl View for CompareView {
         self.stale = true;
     }
 
-    fn place(&self) -> Option<Place> {
-        self.pair.as_ref()?.place(self.row()?).as_ref().map(Place::from)
+    fn place(&self) -> Option<SourceLocation> {
+        self.pair.as_ref()?.place(self.row()?).as_ref().map(SourceLocation::from)
     }
 
     fn copy(&self) -> Option<String> {

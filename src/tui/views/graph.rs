@@ -29,7 +29,7 @@ use self::lens::Lens;
 use self::model::{Id, Key, Model, ROOT};
 use self::scene::{Scene, Shape};
 use self::walk::Walk;
-use crate::planner::explain::Place;
+use crate::planner::explain::SourceLocation;
 use crate::report::steps::{Description, ObjectSoFar, StateSoFar, describe};
 use crate::report::{Line, Mask, Role};
 use crate::tui::keys::{Command, Scope};
@@ -164,9 +164,9 @@ impl View for GraphView {
         }
     }
 
-    fn place(&self) -> Option<Place> {
+    fn place(&self) -> Option<SourceLocation> {
         let scene = self.scenes.get()?;
-        scene.model.parts[self.subject(scene)?].span.as_ref().map(Place::from)
+        scene.model.parts[self.subject(scene)?].span.as_ref().map(SourceLocation::from)
     }
 
     fn copy(&self) -> Option<String> {

@@ -19,7 +19,7 @@ use self::page::{Page, Request};
 use self::tree::Tree;
 use super::why::inquiry::Inquiry;
 use crate::base::value::Path;
-use crate::planner::explain::{Ask, Place};
+use crate::planner::explain::{Query, SourceLocation};
 use crate::planner::plan::Mode;
 use crate::report::detail::Show;
 use crate::report::{Line, Role, text};
@@ -77,7 +77,7 @@ impl View for PlanView {
         }
         // In any other mode, finding out would ask the providers for more than the user did.
         match shown.summary.clean.is_some() && shown.plan.options.mode == Mode::Normal {
-            true => _ = self.hidden.want(Ask::default(), context),
+            true => _ = self.hidden.want(Query::default(), context),
             false => self.hidden.cancel(),
         }
         if std::mem::take(&mut self.stale) {
@@ -188,9 +188,9 @@ impl View for PlanView {
         self.stale = true;
     }
 
-    fn place(&self) -> Option<Place> {
+    fn place(&self) -> Option<SourceLocation> {
         let shown = self.shown.as_ref()?;
-        source::place(shown, &shown.outline.nodes[self.tree.node()?]).as_ref().map(Place::from)
+        source::place(shown, &shown.outline.nodes[self.tree.node()?]).as_ref().map(SourceLocation::from)
     }
 
     /// The address from the tree; from the detail pane, what it shows. A revealed value is copied masked.

@@ -9,7 +9,7 @@ use ratatui::layout::{Position, Rect};
 use self::inquiry::{Answer, Inquiry};
 use crate::base::address::Target;
 use crate::base::value::Path;
-use crate::planner::explain::{Ask, Finding, Focus, Place};
+use crate::planner::explain::{Query, Finding, Focus, SourceLocation};
 use crate::report::compare::Subject;
 use crate::report::words::plural;
 use crate::report::{Line, Role, why};
@@ -62,7 +62,7 @@ impl View for WhyView {
             *plan == context.shown.id && (probed.is_none() || *probed == focus)
         };
         let probe = self.probed.iter().any(covers);
-        self.stale |= self.inquiry.want(Ask { focus, probe, ..Ask::default() }, context);
+        self.stale |= self.inquiry.want(Query { focus, probe, ..Query::default() }, context);
         self.is_probing = probe && self.inquiry.progress().is_some();
         if std::mem::take(&mut self.stale) {
             self.list();
@@ -173,7 +173,7 @@ impl View for WhyView {
         }
     }
 
-    fn place(&self) -> Option<Place> {
+    fn place(&self) -> Option<SourceLocation> {
         self.finding()?.source.clone()
     }
 

@@ -133,7 +133,7 @@ fn a_refresh_only_failure_is_laid_to_the_orphan_it_meets_and_no_other() {
         counted(r#"["a", "b"]"#).file("o.tf", output).stored("test_thing.apart", json!({}));
     let question = about("").with(|it| {
         it.options.mode = Mode::RefreshOnly;
-        it.circumstances.core_version =
+        it.environment.core_version =
             Some(CoreVersion { version: "1.0.7".into(), origin: "a test".into() });
     });
     let answer = question.of(&scenario);

@@ -29,7 +29,7 @@ fn a_plan_that_hides_nothing_says_what_was_and_was_not_checked() {
 fn a_skipped_refresh_is_blamed_only_for_drift_that_there_is() {
     let skipping = about("").with(|it| {
         it.options.mode = Mode::NoRefresh;
-        it.circumstances.refresh_skipped_by = Some("TF_CLI_ARGS_plan".into());
+        it.environment.refresh_skipped_by = Some("TF_CLI_ARGS_plan".into());
     });
     let scenario = || one("value = 1", json!({"value": "1"}));
     assert_eq!(skipping.of(&scenario()).labels(), NONE);
@@ -41,7 +41,7 @@ fn a_skipped_refresh_is_blamed_only_for_drift_that_there_is() {
     answer.has(0, "fix", "TF_CLI_ARGS_plan");
 
     let in_ci =
-        about("").with(|it| it.circumstances.scripts_skipping_refresh = vec![("ci.yml".into(), 7)]);
+        about("").with(|it| it.environment.scripts_skipping_refresh = vec![("ci.yml".into(), 7)]);
     let answer = in_ci.of(&drifted);
     assert_eq!(answer.labels(), ["? refresh_skipped  ci.yml", "● drift  test_thing.a.value"]);
     answer.has(0, "evidence", "misses the drift of test_thing.a");
@@ -74,7 +74,7 @@ fn all_in_an_override_gets_its_file_the_narrowest_list_and_a_warning_for_old_ver
         .drifted("test_thing.a", json!({"value": "2"}));
     let on = |version: &str| {
         let core = CoreVersion { version: version.into(), origin: "the test".into() };
-        about("").with(|it| it.circumstances.core_version = Some(core)).of(&scenario)
+        about("").with(|it| it.environment.core_version = Some(core)).of(&scenario)
     };
     let answer = on("1.0.10");
     assert_eq!(answer.labels(), ["● ignore_changes  test_thing.a.value"]);
@@ -136,7 +136,7 @@ fn cloud() -> Scenario {
 #[test]
 fn an_id_reads_the_object_and_gives_an_import_block() {
     let by_id =
-        |id: &str| about("test_thing.b").with(|it| it.ask.id = Some(id.into())).of(&cloud());
+        |id: &str| about("test_thing.b").with(|it| it.query.id = Some(id.into())).of(&cloud());
     let answer = by_id("hot \"fix\"");
     answer.has(0, "evidence", "by hand");
     answer.has(0, "fix", "import {\n  to = test_thing.b\n  id = \"hot \\\"fix\\\"\"\n}");
@@ -151,7 +151,7 @@ fn probes_run_only_when_asked_and_find_strays_and_unread_attributes() {
     assert_eq!(about("").of(&scenario).labels(), NONE);
     assert_eq!(["Read", "Import", "List"].map(|call| scenario.cloud.count(call)), [1, 0, 0]);
 
-    let answer = about("").with(|it| it.ask.probe = true).of(&scenario);
+    let answer = about("").with(|it| it.query.probe = true).of(&scenario);
     assert_eq!(
         answer.labels(),
         ["● unmanaged  test_thing.hot_fix", "? read_gap  test_thing.a.zone"]
@@ -163,7 +163,7 @@ fn probes_run_only_when_asked_and_find_strays_and_unread_attributes() {
 #[test]
 fn an_object_that_lives_only_in_the_state_has_no_read_gap() {
     let answer =
-        about("").with(|it| it.ask.probe = true).of(&one("zone = \"z\"", json!({"zone": "z"})));
+        about("").with(|it| it.query.probe = true).of(&one("zone = \"z\"", json!({"zone": "z"})));
     assert_eq!(answer.labels(), NONE);
 }
 
@@ -171,7 +171,7 @@ fn an_object_that_lives_only_in_the_state_has_no_read_gap() {
 fn an_observation_confirms_a_read_gap_unless_it_agrees_or_the_attribute_is_read() {
     let observing = |text: &str| {
         let question = about("test_thing.a").with(|it| {
-            (it.ask.probe, it.ask.observed) = (true, vec![text.parse().unwrap()]);
+            (it.query.probe, it.query.observed) = (true, vec![text.parse().unwrap()]);
         });
         question.of(&cloud())
     };

@@ -1,14 +1,14 @@
 //! Why a data source is read only during apply.
 
-use super::Inquiry;
-use super::values::beginning;
+use super::ChangeExplainer;
+use super::values::unknown_origin;
 use crate::base::source::Span;
 use crate::base::value::{Path, Value};
-use crate::planner::explain::chain::Sought;
-use crate::planner::explain::{Cause, Fact, Finding};
+use crate::planner::explain::chain::TraceTarget;
+use crate::planner::explain::{Cause, Evidence, Finding};
 use crate::planner::plan::{self, Instance, Reason};
 
-impl<'a> Inquiry<'a> {
+impl<'a> ChangeExplainer<'a> {
     pub(super) fn deferred(&mut self, instance: &'a Instance) {
         let Some(change) =
             instance.change.as_ref().filter(|it| it.reason != Some(Reason::CheckNested))
@@ -27,15 +27,15 @@ impl<'a> Inquiry<'a> {
             .next();
         let finding = match (unknown, waits_for) {
             (Some(path), _) => {
-                let chain = self.follow(instance, &path, Sought::Unknown);
-                let (summary, fix) = beginning(&chain, false, true);
+                let chain = self.follow(instance, &path, TraceTarget::Unknown);
+                let (summary, fix) = unknown_origin(&chain, false, true);
                 let finding = self.on(
                     Cause::DeferredRead,
                     "It is read during apply, as an argument is not known yet.",
                     instance,
                     &path,
                 );
-                finding.saying(summary).with(chain.facts()).fixed_by(fix, confirm)
+                finding.with_text(summary).with(chain.facts()).with_fix(fix, confirm)
             }
             (None, Some(pending)) => {
                 self.upstream.push(pending);
@@ -43,17 +43,17 @@ impl<'a> Inquiry<'a> {
                 Finding::new(Cause::DeferredRead, format!("It is read during apply, because it depends on {}, which changes.", pending.address))
                     .about(instance)
                     .at(entry)
-                    .with(entry.map(|it| Fact::Code("depends_on", it.clone())))
-                    .saying("Until then all that it gives is unknown.")
-                    .fixed_by("Replace depends_on with a reference to the value that is needed, or apply that change first.", confirm)
+                    .with(entry.map(|it| Evidence::Code("depends_on", it.clone())))
+                    .with_text("Until then all that it gives is unknown.")
+                    .with_fix("Replace depends_on with a reference to the value that is needed, or apply that change first.", confirm)
             }
             (None, None) => Finding::new(Cause::DeferredRead, "It is read during apply.")
                 .about(instance)
-                .saying(format!(
+                .with_text(format!(
                     "The plan's reason: {}.",
                     change.reason.map_or("none", Reason::name)
                 ))
-                .fixed_by("Ask in the workspace to see what it waits for.", confirm),
+                .with_fix("Ask in the workspace to see what it waits for.", confirm),
         };
         self.findings.push(finding);
     }
@@ -66,6 +66,6 @@ impl<'a> Inquiry<'a> {
             nearest = config.module.calls.get(&step.name)?.depends_on.first().or(nearest);
             config = config.children.get(&step.name)?;
         }
-        Some(&self.case.block(instance)?.depends_on.first().or(nearest)?.span)
+        Some(&self.context.block(instance)?.depends_on.first().or(nearest)?.span)
     }
 }

@@ -1,12 +1,12 @@
 //! Why an object is replaced rather than updated, and in which order.
 
-use super::Inquiry;
+use super::ChangeExplainer;
 use crate::base::value::Path;
-use crate::planner::explain::parts::{self, differ_at, overlap, part, shell_word};
-use crate::planner::explain::{Cause, Fact, Finding};
+use crate::planner::explain::attributes::{self, differ_at, overlap, value_at, shell_word};
+use crate::planner::explain::{Cause, Evidence, Finding};
 use crate::planner::plan::{self, Action, Instance, Reason};
 
-impl<'a> Inquiry<'a> {
+impl<'a> ChangeExplainer<'a> {
     pub(super) fn replaced(&mut self, instance: &'a Instance, only: Option<&Path>) {
         let Some(change) = &instance.change else { return };
         let stays = "The plan no longer replaces it.";
@@ -17,7 +17,7 @@ impl<'a> Inquiry<'a> {
                 differ_at(&instance.previous, &instance.prior, path),
                 differ_at(&instance.previous, &instance.planned, path),
             ) {
-                _ if part(&instance.planned, path).is_some_and(|it| !it.is_wholly_known()) => {
+                _ if value_at(&instance.planned, path).is_some_and(|it| !it.is_wholly_known()) => {
                     "it is unknown until apply, which counts as a change"
                 }
                 (true, false) => "drift changed it",
@@ -31,19 +31,19 @@ impl<'a> Inquiry<'a> {
                 path,
             );
             let values = [("live", &instance.prior), ("planned", &instance.planned)]
-                .map(|(label, it)| parts::version(label, it, instance, path));
+                .map(|(label, it)| attributes::version(label, it, instance, path));
             let fix = format!(
                 "To keep the object, make the configured {path} equal the live one, or list it in ignore_changes."
             );
-            self.findings.push(finding.with(values).fixed_by(fix, stays));
+            self.findings.push(finding.with(values).with_fix(fix, stays));
         }
         if change.reason == Some(Reason::Requested) {
             let finding =
                 Finding::new(Cause::ForcesReplacement, "-replace asks for it.").about(instance);
             self.findings.push(
                 finding
-                    .saying("Its address is among the -replace flags.")
-                    .fixed_by("Leave the flag out.", stays),
+                    .with_text("Its address is among the -replace flags.")
+                    .with_fix("Leave the flag out.", stays),
             );
         }
         if instance.tainted {
@@ -52,10 +52,10 @@ impl<'a> Inquiry<'a> {
                 "It is marked as tainted, so it is replaced whatever its values.",
             )
             .about(instance);
-            let finding = finding.saying("The state marks an object so when creating it fails part way, or by the taint command.");
-            let command = format!("{} untaint {}", self.case.tool(), shell_word(&instance.address));
+            let finding = finding.with_text("The state marks an object so when creating it fails part way, or by the taint command.");
+            let command = format!("{} untaint {}", self.context.tool(), shell_word(&instance.address));
             self.findings
-                .push(finding.fixed_by("If you know it to be sound:", stays).pasting(command));
+                .push(finding.with_fix("If you know it to be sound:", stays).with_snippet(command));
         }
         for cause in &change.causes {
             let finding = match cause {
@@ -72,8 +72,8 @@ impl<'a> Inquiry<'a> {
                     )
                     .about(instance)
                     .at(Some(entry))
-                    .with([Fact::Code("entry", entry.clone())])
-                    .fixed_by(
+                    .with([Evidence::Code("entry", entry.clone())])
+                    .with_fix(
                         format!("Avoid the change to {by}, or narrow the entry to one attribute."),
                         stays,
                     )
@@ -86,8 +86,8 @@ impl<'a> Inquiry<'a> {
                     Finding::new(Cause::CreateBeforeDestroy, format!("The new object is created first, a rule that it inherits from {from}."))
                         .about(instance)
                         .at(setting)
-                        .saying(format!("{from} sets create_before_destroy and depends on it. No setting of its own can refuse that."))
-                        .fixed_by("Make sure that two can exist at once, or drop the rule or the dependency.", "The plan deletes it before creating it.")
+                        .with_text(format!("{from} sets create_before_destroy and depends on it. No setting of its own can refuse that."))
+                        .with_fix("Make sure that two can exist at once, or drop the rule or the dependency.", "The plan deletes it before creating it.")
                 }
                 plan::Cause::PendingDependency(_) | plan::Cause::RemovedBlock(_) => continue,
             };

@@ -2,17 +2,17 @@
 
 use std::collections::BTreeMap;
 
-use super::{GOES_AWAY, Inquiry};
+use super::{CONFIRM_NO_CHANGE, ChangeExplainer};
 use crate::base::address::Name;
 use crate::base::value::Path;
-use crate::planner::explain::chain::{Chain, Sought};
-use crate::planner::explain::parts::{
-    self, differ_at, differing, first_name, is_unset, overlap, part,
+use crate::planner::explain::chain::{Chain, TraceTarget};
+use crate::planner::explain::attributes::{
+    self, differ_at, differing, first_name, is_unset, overlap, value_at,
 };
-use crate::planner::explain::{Cause, Explanation, Fact, Finding};
+use crate::planner::explain::{Cause, Explanation, Evidence, Finding};
 use crate::planner::plan::{Action, Instance};
 
-impl<'a> Inquiry<'a> {
+impl<'a> ChangeExplainer<'a> {
     /// One finding for each argument, on the smallest part that holds all of its changes.
     pub(super) fn attributes(&mut self, instance: &'a Instance, only: Option<&Path>) {
         let mut paths = differing(instance.prior.as_ref(), instance.planned.as_ref());
@@ -20,8 +20,8 @@ impl<'a> Inquiry<'a> {
         let forcing = instance.change.iter().flat_map(|it| &it.replace_paths);
         // What the provider derives only follows from the rest.
         let is_derived = |path: &Path| {
-            let is_unknown = part(&instance.planned, path).is_some_and(|it| !it.is_wholly_known());
-            let is_computed = parts::attribute(instance, path).is_some_and(|it| it.computed);
+            let is_unknown = value_at(&instance.planned, path).is_some_and(|it| !it.is_wholly_known());
+            let is_computed = attributes::attribute(instance, path).is_some_and(|it| it.computed);
             // A new object loses the defaults that the old one was given, through no edit.
             let is_lost =
                 instance.action().is_replace() && !forcing.clone().any(|it| overlap(it, path));
@@ -43,15 +43,15 @@ impl<'a> Inquiry<'a> {
                 "No value really changes: only which are sensitive, or how one is spelled.",
             );
             let finding =
-                finding.about(instance).saying("The live and planned values mean the same.");
-            self.findings.push(finding.fixed_by("Apply it; it is harmless.", GOES_AWAY));
+                finding.about(instance).with_text("The live and planned values mean the same.");
+            self.findings.push(finding.with_fix("Apply it; it is harmless.", CONFIRM_NO_CHANGE));
         }
         by_argument.values().for_each(|path| self.attribute(instance, path));
     }
 
     fn attribute(&mut self, instance: &'a Instance, path: &Path) {
-        let values = [parts::edit(instance, &instance.prior, &instance.planned, path)];
-        if part(&instance.planned, path).is_some_and(|it| !it.is_wholly_known()) {
+        let values = [attributes::edit(instance, &instance.prior, &instance.planned, path)];
+        if value_at(&instance.planned, path).is_some_and(|it| !it.is_wholly_known()) {
             return self.unknown(instance, path);
         }
         let has_drifted =
@@ -66,13 +66,13 @@ impl<'a> Inquiry<'a> {
             let fix = "Apply to put it back. To keep the live value, configure it, or list the attribute in ignore_changes.";
             self.findings.push(
                 finding
-                    .with([parts::version("stored", &instance.previous, instance, path)])
+                    .with([attributes::version("stored", &instance.previous, instance, path)])
                     .with(values.clone())
-                    .fixed_by(fix, GOES_AWAY),
+                    .with_fix(fix, CONFIRM_NO_CHANGE),
             );
         }
         if !has_drifted || differ_at(&instance.previous, &instance.planned, path) {
-            let chain = self.follow(instance, path, Sought::Change);
+            let chain = self.follow(instance, path, TraceTarget::Change);
             let summary = match chain.origin {
                 Some(origin) => {
                     format!("Its value comes from {}, which has changed.", origin.address)
@@ -83,21 +83,21 @@ impl<'a> Inquiry<'a> {
                 None => "The configuration asks for another value than the last apply left.".into(),
             };
             let finding = self.on(Cause::ConfigChanged, summary, instance, path).with(values);
-            let code = parts::setting(self.case.block(instance), path)
-                .map(|it| Fact::Code("set by", it.clone()));
+            let code = attributes::setting(self.context.block(instance), path)
+                .map(|it| Evidence::Code("set by", it.clone()));
             let fix = "If that is not meant, undo the edit, or check the variables that this plan was given.";
-            self.findings.push(finding.with(code).with(chain.facts()).fixed_by(fix, GOES_AWAY));
+            self.findings.push(finding.with(code).with(chain.facts()).with_fix(fix, CONFIRM_NO_CHANGE));
         }
     }
 
     pub(super) fn unknown(&mut self, instance: &'a Instance, path: &Path) {
-        let chain = self.follow(instance, path, Sought::Unknown);
-        let (summary, fix) = beginning(&chain, is_unset(instance, path), self.tracer.is_some());
+        let chain = self.follow(instance, path, TraceTarget::Unknown);
+        let (summary, fix) = unknown_origin(&chain, is_unset(instance, path), self.tracer.is_some());
         let finding = self.on(Cause::UnknownValue, summary, instance, path);
         let values = [("live", &instance.prior), ("planned", &instance.planned)]
-            .map(|(label, it)| parts::version(label, it, instance, path));
+            .map(|(label, it)| attributes::version(label, it, instance, path));
         self.findings.push(
-            finding.with(values).with(chain.facts()).fixed_by(fix, "The plan shows its value."),
+            finding.with(values).with(chain.facts()).with_fix(fix, "The plan shows its value."),
         );
     }
 
@@ -108,14 +108,14 @@ impl<'a> Inquiry<'a> {
         if output.action == Action::NoOp {
             return out.checked.push(format!("output.{name} has the value that the state holds."));
         }
-        let sought = if output.after.is_wholly_known() { Sought::Change } else { Sought::Unknown };
-        let chain = self.tracer.as_ref().map(|it| it.of_output(name, sought)).unwrap_or_default();
+        let target = if output.after.is_wholly_known() { TraceTarget::Change } else { TraceTarget::Unknown };
+        let chain = self.tracer.as_ref().map(|it| it.of_output(name, target)).unwrap_or_default();
         self.upstream.extend(chain.origin);
-        let (cause, (summary, fix)) = match (sought, chain.origin) {
-            (Sought::Unknown, _) => {
-                (Cause::UnknownValue, beginning(&chain, false, self.tracer.is_some()))
+        let (cause, (summary, fix)) = match (target, chain.origin) {
+            (TraceTarget::Unknown, _) => {
+                (Cause::UnknownValue, unknown_origin(&chain, false, self.tracer.is_some()))
             }
-            (Sought::Change, Some(origin)) => {
+            (TraceTarget::Change, Some(origin)) => {
                 let cause = if origin.action() == Action::NoOp {
                     Cause::Drift
                 } else {
@@ -129,7 +129,7 @@ impl<'a> Inquiry<'a> {
                     ),
                 )
             }
-            (Sought::Change, None) => (
+            (TraceTarget::Change, None) => (
                 Cause::ConfigChanged,
                 (
                     "The configuration gives it another value.".into(),
@@ -138,15 +138,15 @@ impl<'a> Inquiry<'a> {
             ),
         };
         let values = [("stored", &output.before), ("planned", &output.after)]
-            .map(|(label, it)| Fact::Value(label, Some(it.clone())));
+            .map(|(label, it)| Evidence::Value(label, Some(it.clone())));
         let finding =
             Finding::new(cause, summary).named(format!("output.{name}")).at(output.span.as_ref());
-        self.findings.push(finding.with(values).with(chain.facts()).fixed_by(fix, GOES_AWAY));
+        self.findings.push(finding.with(values).with(chain.facts()).with_fix(fix, CONFIRM_NO_CHANGE));
     }
 }
 
 /// Where a "known after apply" began, and what to do about it.
-pub(super) fn beginning(
+pub(super) fn unknown_origin(
     chain: &Chain<'_>,
     is_computed: bool,
     can_follow: bool,

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::planner::explain::{Ask, Explanation};
+use crate::planner::explain::{Query, Explanation};
 use crate::planner::plan::{Progress, Snapshot};
 use crate::report::{Line, Mask, why};
 use crate::tui::view::Context;
@@ -11,8 +11,8 @@ use crate::tui::work::{Derived, blocking};
 #[derive(Default)]
 pub struct Inquiry {
     /// By the plan's id and the question.
-    answer: Derived<(u64, Ask), Answer>,
-    wanted: Option<(u64, Ask)>,
+    answer: Derived<(u64, Query), Answer>,
+    wanted: Option<(u64, Query)>,
     progress: Arc<Progress>,
 }
 
@@ -28,15 +28,15 @@ pub struct Answer {
 
 impl Inquiry {
     /// Asks about the plan on screen, and gives up any earlier question. Gives whether an answer arrived.
-    pub fn want(&mut self, ask: Ask, context: &mut Context<'_>) -> bool {
+    pub fn want(&mut self, query: Query, context: &mut Context<'_>) -> bool {
         let (shown, source) = (context.shown.clone(), context.plans.source());
-        let key = (shown.id, ask.clone());
+        let key = (shown.id, query.clone());
         if self.wanted.replace(key.clone()).as_ref() != Some(&key) {
             self.progress = Arc::default();
         }
         let progress = self.progress.clone();
         self.answer.want_async(key, context.effects, async move {
-            let explanation = source.why(&shown.plan, &ask, &progress).await;
+            let explanation = source.why(&shown.plan, &query, &progress).await;
             blocking(move || {
                 let mask = why::mask(&shown.plan, &explanation);
                 let labels = explanation

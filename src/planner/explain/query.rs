@@ -10,7 +10,7 @@ use crate::lang::eval::Reference;
 use crate::lang::syntax::parse_expression;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Ask {
+pub struct Query {
     /// `None` for the whole plan.
     pub focus: Option<Focus>,
     /// Allows reads beyond the plan's own.
@@ -35,7 +35,7 @@ pub struct Observation {
     pub text: String,
 }
 
-impl Ask {
+impl Query {
     pub(super) fn is_about(&self, address: &InstanceAddress) -> bool {
         match &self.focus {
             None => true,
@@ -53,7 +53,7 @@ impl Ask {
     }
 
     pub(super) fn touches(&self, path: &Path) -> bool {
-        self.attribute().is_none_or(|asked| super::parts::overlap(asked, path))
+        self.attribute().is_none_or(|asked| super::attributes::overlap(asked, path))
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fmt::Display;
 
-use super::Fact;
+use super::Evidence;
 use crate::base::equivalence::{Difference, difference, is_blank};
 use crate::base::schema::Attribute;
 use crate::base::source::Span;
@@ -54,19 +54,19 @@ pub fn drifted(instance: &Instance) -> Vec<Path> {
 }
 
 pub fn differ_at(a: &Option<Value>, b: &Option<Value>, path: &Path) -> bool {
-    !differing(part(a, path).as_ref(), part(b, path).as_ref()).is_empty()
+    !differing(value_at(a, path).as_ref(), value_at(b, path).as_ref()).is_empty()
 }
 
-pub fn part(object: &Option<Value>, path: &Path) -> Option<Value> {
+pub fn value_at(object: &Option<Value>, path: &Path) -> Option<Value> {
     object.as_ref()?.part(path)
 }
 
 /// What is secret in one version of a part is secret in all.
-pub fn secrecy(instance: &Instance, path: &Path) -> Marks {
+pub fn marks_at(instance: &Instance, path: &Path) -> Marks {
     let versions = [&instance.previous, &instance.prior, &instance.planned, &instance.config];
     versions
         .into_iter()
-        .filter_map(|it| part(it, path))
+        .filter_map(|it| value_at(it, path))
         .fold(Marks::NONE, |all, it| all | it.marks())
 }
 
@@ -75,13 +75,13 @@ pub fn version(
     object: &Option<Value>,
     instance: &Instance,
     path: &Path,
-) -> Fact {
-    let value = part(object, path).filter(|it| !it.is_null());
-    Fact::Value(label, value.map(|it| it.marked(secrecy(instance, path))))
+) -> Evidence {
+    let value = value_at(object, path).filter(|it| !it.is_null());
+    Evidence::Value(label, value.map(|it| it.marked(marks_at(instance, path))))
 }
 
 /// The configured, stored and live values. A saved plan has no configured ones.
-pub fn versions(instance: &Instance, path: &Path) -> Vec<Fact> {
+pub fn versions(instance: &Instance, path: &Path) -> Vec<Evidence> {
     let all = [
         ("configured", &instance.config),
         ("stored", &instance.previous),
@@ -94,9 +94,9 @@ pub fn versions(instance: &Instance, path: &Path) -> Vec<Fact> {
 }
 
 /// From one version of a part to another.
-pub fn edit(instance: &Instance, from: &Option<Value>, to: &Option<Value>, path: &Path) -> Fact {
-    let marks = secrecy(instance, path);
-    Fact::Edit(path.clone(), [from, to].map(|it| part(it, path).map(|it| it.marked(marks))))
+pub fn edit(instance: &Instance, from: &Option<Value>, to: &Option<Value>, path: &Path) -> Evidence {
+    let marks = marks_at(instance, path);
+    Evidence::Edit(path.clone(), [from, to].map(|it| value_at(it, path).map(|it| it.marked(marks))))
 }
 
 pub fn overlap(a: &Path, b: &Path) -> bool {
@@ -128,7 +128,7 @@ pub fn is_computed_only(instance: &Instance, path: &Path) -> bool {
 pub fn is_unset(instance: &Instance, path: &Path) -> bool {
     let says_nothing =
         |it: Value| it.is_null() || attribute(instance, path).is_none() && is_blank(&it);
-    instance.config.is_some() && part(&instance.config, path).is_none_or(says_nothing)
+    instance.config.is_some() && value_at(&instance.config, path).is_none_or(says_nothing)
 }
 
 /// Where a block sets the argument, or the first nested block, that holds a part.
@@ -138,7 +138,7 @@ pub fn setting<'a>(block: Option<&'a ResourceBlock>, path: &Path) -> Option<&'a 
 }
 
 /// The first few, for a sentence.
-pub fn some_of(items: impl IntoIterator<Item = impl Display>) -> String {
+pub fn first_few(items: impl IntoIterator<Item = impl Display>) -> String {
     const SHOWN: usize = 6;
     let mut items = items.into_iter();
     let shown: Vec<String> = items.by_ref().take(SHOWN).map(|it| it.to_string()).collect();

@@ -2,21 +2,21 @@
 
 use std::collections::BTreeSet;
 
-use super::parts::some_of;
-use super::{Case, Explanation};
+use super::attributes::first_few;
+use super::{Context, Explanation};
 use crate::lang::config::{IgnoreChanges, version_satisfies};
 use crate::planner::plan::{Instance, InstanceKind};
 
-pub fn look(case: &Case<'_>, out: &mut Explanation) {
-    let Some(core) = &case.circumstances.core_version else { return };
+pub fn check(context: &Context<'_>, out: &mut Explanation) {
+    let Some(core) = &context.environment.core_version else { return };
     let mut warn = |fixed_in: &str, fault: &str, meets: &dyn Fn(&Instance) -> bool| {
         if version_satisfies(&core.version, &format!("< {fixed_in}")) != Ok(true) {
             return;
         }
         let met: BTreeSet<_> =
-            case.instances().filter(|it| meets(it)).map(|it| &it.address).collect();
+            context.instances().filter(|it| meets(it)).map(|it| &it.address).collect();
         if !met.is_empty() {
-            let (version, origin, met) = (&core.version, &core.origin, some_of(met));
+            let (version, origin, met) = (&core.version, &core.origin, first_few(met));
             out.warnings.push(format!(
                 "Terraform before {fixed_in} {fault}, so its plan differs from this one for {met}. \
                  Your version is {version}, from {origin}: upgrade it."
@@ -27,7 +27,7 @@ pub fn look(case: &Case<'_>, out: &mut Explanation) {
         it.is_managed() && matches!(it.kind, InstanceKind::Orphan(_))
     });
     warn("1.0.11", "drops ignore_changes = all when an override file sets it", &|it| {
-        case.block(it).is_some_and(|block| match &block.lifecycle.ignore_changes {
+        context.block(it).is_some_and(|block| match &block.lifecycle.ignore_changes {
             IgnoreChanges::All(span) => span.file().name() != block.header.file().name(),
             IgnoreChanges::Nothing | IgnoreChanges::Paths(_) => false,
         })
