@@ -70,7 +70,7 @@ pub struct Planning {
     #[arg(long, switch = ())]
     pub no_color: Option<bool>,
     #[command(flatten)]
-    _inert: Inert,
+    _ignored: IgnoredFlags,
 }
 
 impl Planning {
@@ -88,7 +88,7 @@ impl Planning {
             parallelism: later.parallelism.or(self.parallelism),
             detailed_exitcode: later.detailed_exitcode.or(self.detailed_exitcode),
             no_color: later.no_color.or(self.no_color),
-            _inert: Inert::default(),
+            _ignored: IgnoredFlags::default(),
         }
     }
 
@@ -99,7 +99,7 @@ impl Planning {
 
 // Taken so that a pasted command works. They don't change a plan, and planscope never locks or prompts.
 #[derive(Args, Clone, Default)]
-struct Inert {
+struct IgnoredFlags {
     #[arg(long, hide = true, switch = ())]
     lock: Option<bool>,
     #[arg(long, hide = true)]

@@ -8,7 +8,7 @@ use std::time::Duration;
 use crate::{provider, tui};
 
 /// Seconds for cleaning up once memory has run out. It may wait for a lock that is never released.
-const GRACE: u32 = 3;
+const CLEANUP_SECONDS: u32 = 3;
 
 const MESSAGE: &str = "Error: Out of memory
   The system refused planscope more memory. Nothing was changed.
@@ -19,18 +19,18 @@ const MESSAGE: &str = "Error: Out of memory
 /// Each of [`crate::base::limits`] bounds one thing, and many large things can still add up.
 pub struct Allocator;
 
-// SAFETY: each call goes to `System` unchanged, and `granted` returns its result or never returns.
+// SAFETY: each call goes to `System` unchanged, and `exit_if_null` returns its result or never returns.
 unsafe impl GlobalAlloc for Allocator {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        granted(unsafe { System.alloc(layout) })
+        exit_if_null(unsafe { System.alloc(layout) })
     }
 
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
-        granted(unsafe { System.alloc_zeroed(layout) })
+        exit_if_null(unsafe { System.alloc_zeroed(layout) })
     }
 
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
-        granted(unsafe { System.realloc(block, layout, size) })
+        exit_if_null(unsafe { System.realloc(block, layout, size) })
     }
 
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
@@ -38,19 +38,19 @@ unsafe impl GlobalAlloc for Allocator {
     }
 }
 
-fn granted(block: *mut u8) -> *mut u8 {
-    if block.is_null() { give_up() } else { block }
+fn exit_if_null(block: *mut u8) -> *mut u8 {
+    if block.is_null() { exit_out_of_memory() } else { block }
 }
 
 /// `extern "C"`, so that a panic can't unwind out of the allocator.
 #[cold]
-extern "C" fn give_up() -> ! {
+extern "C" fn exit_out_of_memory() -> ! {
     static HAS_BEGUN: AtomicBool = AtomicBool::new(false);
     if HAS_BEGUN.swap(true, Ordering::SeqCst) {
-        std::thread::sleep(Duration::from_secs(GRACE.into()));
+        std::thread::sleep(Duration::from_secs(CLEANUP_SECONDS.into()));
     } else {
         #[cfg(unix)]
-        nix::unistd::alarm::set(GRACE + 1);
+        nix::unistd::alarm::set(CLEANUP_SECONDS + 1);
         tui::terminal::give_back();
         let _ = std::io::stderr().write_all(MESSAGE.as_bytes());
         provider::end_all_plugins();

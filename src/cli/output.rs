@@ -16,7 +16,7 @@ use crate::session::Session;
 /// Columns, when the output is not a terminal.
 const WIDTH: usize = 120;
 /// Work that ends sooner shows no progress.
-const PATIENCE: Duration = Duration::from_millis(300);
+const SPINNER_DELAY: Duration = Duration::from_millis(300);
 const TICK: Duration = Duration::from_millis(100);
 
 #[derive(Clone, Copy)]
@@ -124,7 +124,7 @@ pub async fn with_spinner<T>(work: impl Future<Output = T>, message: impl Fn() -
         return work.await;
     }
     let mut work = std::pin::pin!(work);
-    let (mut spinner, mut wait) = (None, PATIENCE);
+    let (mut spinner, mut wait) = (None, SPINNER_DELAY);
     loop {
         if let Ok(result) = tokio::time::timeout(wait, &mut work).await {
             return result;

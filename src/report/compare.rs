@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::detail::guarded;
+use super::detail::with_schema_marks;
 use super::diff::{Differ, Difference, Leaf, difference};
 use super::words::{self, Badge, Counts};
 use super::{Line, Mask, Role};
@@ -35,14 +35,14 @@ pub struct Side {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Subject {
+pub enum RowAddress {
     Object(ObjectAddress),
     Output(Name),
 }
 
 #[derive(Clone, Debug)]
 pub struct Row {
-    pub subject: Subject,
+    pub subject: RowAddress,
     pub label: Line,
     pub cells: [Cell; 2],
     pub badges: Vec<Badge>,
@@ -88,13 +88,13 @@ impl Comparison {
 }
 
 /// One row opened: every attribute that is set on either side.
-pub fn attributes(plans: [&Plan; 2], subject: &Subject, mask: &Mask) -> Vec<AttributeRow> {
+pub fn attributes(plans: [&Plan; 2], subject: &RowAddress, mask: &Mask) -> Vec<AttributeRow> {
     rows(plans, subject, Differ { unchanged: true, ..Differ::new(mask) })
 }
 
 /// The attributes that differ, where both sides have the subject.
 pub(super) fn differing(plans: [&Plan; 2], row: &Row, mask: &Mask) -> Vec<AttributeRow> {
-    let is_plain_to_see = matches!(row.subject, Subject::Output(_))
+    let is_plain_to_see = matches!(row.subject, RowAddress::Output(_))
         && row.cells.iter().all(|cell| cell.summary.width() <= SHORT_OUTPUT);
     if row.same || is_plain_to_see || !row.cells.iter().all(|cell| cell.in_planned_state) {
         return Vec::new();
@@ -102,13 +102,13 @@ pub(super) fn differing(plans: [&Plan; 2], row: &Row, mask: &Mask) -> Vec<Attrib
     rows(plans, &row.subject, Differ::new(mask))
 }
 
-fn rows(plans: [&Plan; 2], subject: &Subject, differ: Differ<'_>) -> Vec<AttributeRow> {
+fn rows(plans: [&Plan; 2], subject: &RowAddress, differ: Differ<'_>) -> Vec<AttributeRow> {
     let leaves = match subject {
-        Subject::Object(address) => {
+        RowAddress::Object(address) => {
             let [left, right] = plans.map(|plan| planned(plan.instance(address)));
             differ.object([left.as_ref(), left.as_ref(), right.as_ref()])
         }
-        Subject::Output(name) => {
+        RowAddress::Output(name) => {
             let [left, right] = plans.map(|plan| output_value(plan, name));
             differ.named("value", [left, left, right])
         }
@@ -122,7 +122,7 @@ fn rows(plans: [&Plan; 2], subject: &Subject, differ: Differ<'_>) -> Vec<Attribu
 }
 
 fn planned(instance: Option<&Instance>) -> Option<Value> {
-    guarded(instance?, instance?.planned.as_ref())
+    with_schema_marks(instance?, instance?.planned.as_ref())
 }
 
 fn object(plans: [&Plan; 2], errored: [bool; 2], address: &ObjectAddress, mask: &Mask) -> Row {
@@ -133,13 +133,13 @@ fn object(plans: [&Plan; 2], errored: [bool; 2], address: &ObjectAddress, mask: 
         Some(_) => Differ::new(mask).object([left, left, right]),
         None => Vec::new(),
     };
-    between.sort_by_key(|leaf| dullness(leaf, instances));
-    let fate = |it: Option<&Instance>| {
+    between.sort_by_key(|leaf| rank(leaf, instances));
+    let result = |it: Option<&Instance>| {
         it.map_or((Action::NoOp, Outcome::Done), |it| (it.action(), it.outcome))
     };
     let same = between.is_empty()
         && left.is_some() == right.is_some()
-        && fate(instances[0]) == fate(instances[1]);
+        && result(instances[0]) == result(instances[1]);
     let cells = [0, 1].map(|side| {
         let summary = match (instances[side], &values[side]) {
             (Some(_), Some(_)) if !between.is_empty() => summary(&between, side + 1),
@@ -159,7 +159,7 @@ fn object(plans: [&Plan; 2], errored: [bool; 2], address: &ObjectAddress, mask: 
     let badges: BTreeSet<_> =
         badges.filter(|it| !matches!(it, Badge::Failed | Badge::Blocked)).collect();
     Row {
-        subject: Subject::Object(address.clone()),
+        subject: RowAddress::Object(address.clone()),
         label: mask.address(Role::Plain, address),
         cells,
         badges: badges.into_iter().collect(),
@@ -180,29 +180,29 @@ fn status(instance: Option<&Instance>, errored: bool) -> Line {
         {
             words::action_line(Some(change.action))
         }
-        _ if instance.planned.is_some() => words::fate(&instance.address, None),
+        _ if instance.planned.is_some() => words::object_action_line(&instance.address, None),
         _ if instance.drift() == Some(Action::Delete) => Line::of(Role::Drift, "gone"),
         _ => Line::default(),
     }
 }
 
-/// With no difference between the sides to show: what is new since the last run, or else, if `insists`, what it holds.
-fn own_summary(instance: &Instance, value: &Value, insists: bool, mask: &Mask) -> Line {
+/// With no difference between the sides to show: what is new since the last run, or else, if `list_all_if_unchanged`, what it holds.
+fn own_summary(instance: &Instance, value: &Value, list_all_if_unchanged: bool, mask: &Mask) -> Line {
     let since = |earlier: Option<&Value>| {
         let mut leaves = Differ::new(mask).object([earlier, earlier, Some(value)]);
         leaves.retain(|leaf| leaf.change == Difference::Real && !leaf.cells[2].is_empty());
         leaves
     };
-    let mut leaves = since(guarded(instance, instance.previous.as_ref()).as_ref());
-    if leaves.is_empty() && insists {
+    let mut leaves = since(with_schema_marks(instance, instance.previous.as_ref()).as_ref());
+    if leaves.is_empty() && list_all_if_unchanged {
         leaves = since(None);
     }
-    leaves.sort_by_key(|leaf| dullness(leaf, [Some(instance), None]));
+    leaves.sort_by_key(|leaf| rank(leaf, [Some(instance), None]));
     summary(&leaves, 2)
 }
 
 /// What forces a replacement says most, then what its author wrote, then its name; a provider's defaults say least.
-fn dullness(leaf: &Leaf, instances: [Option<&Instance>; 2]) -> (bool, bool, bool, bool) {
+fn rank(leaf: &Leaf, instances: [Option<&Instance>; 2]) -> (bool, bool, bool, bool) {
     let name = leaf.path.0.first().and_then(Step::name).map_or("", |name| name);
     let changes = instances.iter().flatten().filter_map(|it| it.change.as_ref());
     let forces = changes.flat_map(|it| &it.replace_paths).any(|it| it.contains(&leaf.path));
@@ -250,7 +250,7 @@ fn output(plans: [&Plan; 2], errored: [bool; 2], name: &Name, mask: &Mask) -> Ro
         in_planned_state: values[side].is_some(),
     });
     Row {
-        subject: Subject::Output(name.clone()),
+        subject: RowAddress::Output(name.clone()),
         label: Line::of(Role::Plain, format!("output.{name}")),
         cells,
         badges: Vec::new(),
@@ -259,7 +259,7 @@ fn output(plans: [&Plan; 2], errored: [bool; 2], name: &Name, mask: &Mask) -> Ro
 }
 
 /// How much the rows that differ leave out.
-pub(super) fn agreement(comparison: &Comparison) -> Line {
+pub(super) fn totals_line(comparison: &Comparison) -> Line {
     let text = match (comparison.differences(), comparison.rows.len()) {
         (_, 0) => "Neither planned state holds anything.".to_owned(),
         (0, all) => format!("No differences: the modes agree on all objects and outputs ({all})."),

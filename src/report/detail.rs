@@ -16,7 +16,7 @@ pub struct Detail {
 
 #[derive(Clone, Debug)]
 pub struct Row {
-    /// Tells the row apart, for [`Show::reveal`]. It may hold secrets: show `label`.
+    /// Tells the row apart, for [`DetailOptions::reveal`]. It may hold secrets: show `label`.
     pub path: Path,
     /// `tags.Owner`, `ingress[1].port`, `policy » Statement[0].Effect`, `user_data:12`.
     pub label: Line,
@@ -41,14 +41,14 @@ pub enum Drift {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Show {
+pub struct DetailOptions {
     pub unchanged: bool,
     /// The rows to show in the clear.
     pub reveal: Vec<Path>,
 }
 
 impl Detail {
-    pub fn of_instance(instance: &Instance, mask: &Mask, show: &Show) -> Self {
+    pub fn of_instance(instance: &Instance, mask: &Mask, show: &DetailOptions) -> Self {
         let [previous, prior, planned] = versions(instance);
         let present = [previous.is_some(), prior.is_some(), planned.is_some()];
         // A state that lacks the object differs from the others only if that is what happens to it.
@@ -70,7 +70,7 @@ impl Detail {
     }
 
     /// An output has no refresh: its previous and refreshed cells are the same.
-    pub fn of_output(output: &OutputChange, mask: &Mask, show: &Show) -> Self {
+    pub fn of_output(output: &OutputChange, mask: &Mask, show: &DetailOptions) -> Self {
         let versions = output_versions(output);
         let present = versions.map(|it| it.is_some());
         let unchanged = show.unchanged || output.action == Action::NoOp;
@@ -107,10 +107,10 @@ impl Row {
 /// Previous, refreshed and planned, with the marks that the schema implies.
 pub(super) fn versions(instance: &Instance) -> [Option<Value>; 3] {
     [&instance.previous, &instance.prior, &instance.planned]
-        .map(|it| guarded(instance, it.as_ref()))
+        .map(|it| with_schema_marks(instance, it.as_ref()))
 }
 
-pub(super) fn guarded(instance: &Instance, value: Option<&Value>) -> Option<Value> {
+pub(super) fn with_schema_marks(instance: &Instance, value: Option<&Value>) -> Option<Value> {
     let value = value?;
     // `terraform_data` copies its input without the marks, and a small number or a bool can't be known by its text.
     if instance.provider.source.is_built_in()

@@ -14,7 +14,7 @@ const NAMED_INSTANCES: usize = 3;
 
 /// Severity and summary, file and line, the masked source excerpt, the detail and the next step. Not wrapped.
 pub fn lines(diagnostic: &Diagnostic, mask: &Mask) -> Vec<Line> {
-    told_once(diagnostic, diagnostic.address.as_deref().as_slice(), mask)
+    render(diagnostic, diagnostic.address.as_deref().as_slice(), mask)
 }
 
 /// Errors first, a blank line between each; those that differ only in their instance are told once.
@@ -30,11 +30,11 @@ pub fn all(diagnostics: &[Diagnostic], mask: &Mask) -> Vec<Line> {
         groups[place].1.extend(it.address.as_deref());
     }
     groups.sort_by_key(|(diagnostic, _)| diagnostic.severity);
-    let told = groups.into_iter().map(|(diagnostic, mut addresses)| {
+    let rendered = groups.into_iter().map(|(diagnostic, mut addresses)| {
         addresses.dedup();
-        told_once(diagnostic, &addresses, mask)
+        render(diagnostic, &addresses, mask)
     });
-    told.collect::<Vec<_>>().join(&Line::default())
+    rendered.collect::<Vec<_>>().join(&Line::default())
 }
 
 /// `Error: Invalid index (main.tf:4)`
@@ -56,7 +56,7 @@ fn role(diagnostic: &Diagnostic) -> Role {
     }
 }
 
-fn told_once(diagnostic: &Diagnostic, addresses: &[&str], mask: &Mask) -> Vec<Line> {
+fn render(diagnostic: &Diagnostic, addresses: &[&str], mask: &Mask) -> Vec<Line> {
     let mut body = Vec::new();
     if !addresses.is_empty() {
         let named = addresses.iter().take(NAMED_INSTANCES).map(|it| mask.address(Role::Name, it));
@@ -87,10 +87,10 @@ fn message(role: Role, text: &str, mask: &Mask) -> Vec<Line> {
 }
 
 fn excerpt(span: &Span, role: Role, mask: &Mask) -> Vec<Line> {
-    let (first, whole, fault) = (span.line(), hcl::whole_lines(span), span.range());
-    let is_far = fault.start - whole.start > EXCERPT_WIDTH - LEAD_BYTES;
+    let (first, whole, range) = (span.line(), hcl::whole_lines(span), span.range());
+    let is_far = range.start - whole.start > EXCERPT_WIDTH - LEAD_BYTES;
     let start = match is_far {
-        true => span.file().text().floor_char_boundary(fault.start - LEAD_BYTES),
+        true => span.file().text().floor_char_boundary(range.start - LEAD_BYTES),
         false => whole.start,
     };
     let lead = Line::of(Role::Muted, if is_far { "…" } else { "" });
@@ -108,7 +108,7 @@ fn excerpt(span: &Span, role: Role, mask: &Mask) -> Vec<Line> {
     } else if count == 1 {
         let width_to =
             |end: usize| hcl::exact(span, start..end, mask).first().map_or(0, Line::width);
-        let (before, through) = (width_to(fault.start), width_to(fault.end));
+        let (before, through) = (width_to(range.start), width_to(range.end));
         let carets = "^".repeat(through.min(EXCERPT_WIDTH).saturating_sub(before).max(1));
         lines.push(gutter("").followed_by(Line::of(role, carets).indented(lead.width() + before)));
     }

@@ -4,12 +4,12 @@
 //! first one twice.
 
 mod align;
-mod place;
+mod location;
 mod strings;
 
 use std::collections::BTreeSet;
 
-use self::place::Place;
+use self::location::Location;
 use super::{Line, Mask, Role};
 pub use crate::base::equivalence::{Difference, difference, same};
 use crate::base::equivalence::{embedded, is_blank};
@@ -20,7 +20,7 @@ use crate::planner::plan::Action;
 const WHOLE_WIDTH: usize = 60;
 const CELL_WIDTH: usize = 4096;
 /// Attributes that tell the elements of a collection apart, best first.
-const NAMING: [&str; 7] = ["name", "Name", "Sid", "key", "description", "id", "Id"];
+const NAME_ATTRIBUTES: [&str; 7] = ["name", "Name", "Sid", "key", "description", "id", "Id"];
 
 /// `None` where a version does not have the part.
 pub type Versions<'a> = [Option<&'a Value>; 3];
@@ -72,9 +72,9 @@ impl<'a> Differ<'a> {
     pub fn object(&self, versions: Versions<'_>) -> Vec<Leaf> {
         let mut leaves = Vec::new();
         if self.is_secret(versions) {
-            self.walk(&Place::named("(whole object)"), versions, &mut leaves);
+            self.walk(&Location::named("(whole object)"), versions, &mut leaves);
         } else {
-            self.members(&Place::default(), versions, &mut leaves);
+            self.members(&Location::default(), versions, &mut leaves);
         }
         leaves
     }
@@ -83,7 +83,7 @@ impl<'a> Differ<'a> {
     pub fn named(&self, name: &str, versions: Versions<'_>) -> Vec<Leaf> {
         let mut leaves = Vec::new();
         if self.wants(versions) {
-            self.walk(&Place::named(name), versions, &mut leaves);
+            self.walk(&Location::named(name), versions, &mut leaves);
         }
         leaves
     }
@@ -97,8 +97,8 @@ impl<'a> Differ<'a> {
     }
 
     fn wants(&self, [first, second, third]: Versions<'_>) -> bool {
-        let remarked = || second.zip(third).is_some_and(|(a, b)| a.path_marks() != b.path_marks());
-        self.unchanged || !alike(first, second) || !alike(second, third) || self.marks && remarked()
+        let marks_differ = || second.zip(third).is_some_and(|(a, b)| a.path_marks() != b.path_marks());
+        self.unchanged || !alike(first, second) || !alike(second, third) || self.marks && marks_differ()
     }
 
     /// What is secret in one version is hidden in all.
@@ -107,10 +107,10 @@ impl<'a> Differ<'a> {
         !self.mask.is_revealing() && versions.into_iter().flatten().any(secret)
     }
 
-    fn walk(&self, place: &Place, versions: Versions<'_>, leaves: &mut Vec<Leaf>) {
+    fn walk(&self, location: &Location, versions: Versions<'_>, leaves: &mut Vec<Leaf>) {
         let found = leaves.len();
         if self.is_secret(versions) {
-            return leaves.push(self.leaf(place, versions, true));
+            return leaves.push(self.leaf(location, versions, true));
         }
         let filled: Vec<&Value> =
             versions.into_iter().flatten().filter(|it| it.is_known() && !is_blank(it)).collect();
@@ -125,35 +125,35 @@ impl<'a> Differ<'a> {
             && (has_unknown(versions) || filled.first().is_none_or(|it| is_small(it)));
         if !is_whole {
             if filled.iter().all(|it| it.as_str().is_some()) {
-                self.strings(place, versions, leaves);
+                self.strings(location, versions, leaves);
             } else {
-                self.parts(place, versions, leaves);
+                self.parts(location, versions, leaves);
             }
         }
         // The parts can't show every difference: not null against empty, nor another spelling of a document.
         let (parts, [first, second, third]) = (&leaves[found..], versions);
-        let untold_change =
+        let is_change_missing =
             parts.iter().all(|it| it.change == Difference::None) && !alike(second, third);
-        let untold_drift = parts.iter().all(|it| it.drift == Difference::None)
+        let is_drift_missing = parts.iter().all(|it| it.drift == Difference::None)
             && difference(first, second)
                 > if parts.is_empty() { Difference::None } else { Difference::Noise };
-        if untold_change || untold_drift || parts.is_empty() && self.unchanged {
-            leaves.push(self.leaf(place, versions, false));
+        if is_change_missing || is_drift_missing || parts.is_empty() && self.unchanged {
+            leaves.push(self.leaf(location, versions, false));
         }
     }
 
     /// Gives no rows unless the versions are containers of one sort.
-    fn parts(&self, place: &Place, versions: Versions<'_>, leaves: &mut Vec<Leaf>) {
+    fn parts(&self, location: &Location, versions: Versions<'_>, leaves: &mut Vec<Leaf>) {
         let mut present =
             versions.into_iter().flatten().filter(|it| it.is_known() && !it.is_null());
         if present.clone().all(|it| it.fields().is_some()) {
-            self.members(place, versions, leaves);
+            self.members(location, versions, leaves);
         } else if present.all(|it| it.items().is_some()) {
-            self.elements(place, versions, leaves);
+            self.elements(location, versions, leaves);
         }
     }
 
-    fn members(&self, place: &Place, versions: Versions<'_>, leaves: &mut Vec<Leaf>) {
+    fn members(&self, location: &Location, versions: Versions<'_>, leaves: &mut Vec<Leaf>) {
         let fields = versions.map(|it| it.and_then(Value::fields));
         let names: BTreeSet<&Name> = fields.iter().flatten().flat_map(|it| it.keys()).collect();
         let is_map = versions.into_iter().flatten().any(|it| matches!(it.kind(), Kind::Map(..)));
@@ -164,15 +164,15 @@ impl<'a> Differ<'a> {
             let everywhere = fields.iter().flatten().all(|it| it.contains(name));
             let mut values = fields.iter().flatten().filter_map(|it| it.get(name));
             let is_unset =
-                !is_map && !place.in_document() && everywhere && values.clone().all(is_blank);
+                !is_map && !location.in_document() && everywhere && values.clone().all(is_blank);
             let stays = values.next().is_none_or(|first| values.all(|it| same(first, it)));
             if !(is_unset && stays) && self.wants(children) {
-                self.walk(&place.member(name, self.mask), children, leaves);
+                self.walk(&location.member(name, self.mask), children, leaves);
             }
         }
     }
 
-    fn elements(&self, place: &Place, versions: Versions<'_>, leaves: &mut Vec<Leaf>) {
+    fn elements(&self, location: &Location, versions: Versions<'_>, leaves: &mut Vec<Leaf>) {
         let items = versions.map(|it| it.and_then(Value::items).unwrap_or_default());
         let is_set = versions.into_iter().flatten().any(|it| matches!(it.kind(), Kind::Set(..)));
         let pair = if is_set { align::sets } else { align::lists };
@@ -183,7 +183,7 @@ impl<'a> Differ<'a> {
             });
             if self.wants(children) {
                 let index = indices.into_iter().flatten().next_back().unwrap_or(row);
-                self.walk(&place.element(row, index, self.name_of(children)), children, leaves);
+                self.walk(&location.element(row, index, self.name_of(children)), children, leaves);
             }
         }
     }
@@ -191,7 +191,7 @@ impl<'a> Differ<'a> {
     /// `name = "web"`, for an element that is edited and keeps its name.
     fn name_of(&self, [_, before, after]: Versions<'_>) -> Option<Line> {
         let (before, after) = before.zip(after).filter(|(a, b)| !same(a, b))?;
-        NAMING.into_iter().find_map(|name| {
+        NAME_ATTRIBUTES.into_iter().find_map(|name| {
             let value = after.get(name).filter(|it| it.as_str().is_some() && !is_blank(it))?;
             let shown = before.get(name) == Some(value)
                 && !self.is_secret([Some(before), Some(after), Some(value)]);
@@ -203,7 +203,7 @@ impl<'a> Differ<'a> {
         })
     }
 
-    fn leaf(&self, place: &Place, versions: Versions<'_>, secret: bool) -> Leaf {
+    fn leaf(&self, location: &Location, versions: Versions<'_>, secret: bool) -> Leaf {
         let draw = |mask: &Mask| {
             let cell = |value: &Value| {
                 let width = if value.as_str().is_some() { usize::MAX } else { CELL_WIDTH };
@@ -217,12 +217,12 @@ impl<'a> Differ<'a> {
         let [first, second, third] = versions;
         let differs = |a: Option<&Value>, b: Option<&Value>| match difference(a, b) {
             // In a document, null and empty were written so on purpose.
-            Difference::Noise if place.in_document() && a.is_some_and(is_blank) => Difference::Real,
+            Difference::Noise if location.in_document() && a.is_some_and(is_blank) => Difference::Real,
             found => found,
         };
         let (drift, change) = (differs(first, second), differs(second, third));
         let mut leaf = self.row(
-            place,
+            location,
             draw,
             versions.map(|it| it.is_some_and(|it| !it.is_null())),
             drift,
@@ -247,7 +247,7 @@ impl<'a> Differ<'a> {
 
     fn row(
         &self,
-        place: &Place,
+        location: &Location,
         draw: impl Fn(&Mask) -> [Line; 3],
         present: [bool; 3],
         drift: Difference,
@@ -255,15 +255,15 @@ impl<'a> Differ<'a> {
     ) -> Leaf {
         let mut cells = draw(self.mask);
         let masked = cells.iter().any(|cell| cell.has(Role::Sensitive));
-        if self.reveal.contains(&place.path) {
+        if self.reveal.contains(&location.path) {
             cells = draw(&Mask::revealing());
         }
         let changes = change != Difference::None;
-        let forces = changes && self.replace_paths.iter().any(|path| place.touches(path));
+        let forces = changes && self.replace_paths.iter().any(|path| location.touches(path));
         let forcing = Line::of(Role::Replace, if forces { "forces replacement" } else { "" });
         Leaf {
-            path: place.path.clone(),
-            label: place.label.clone(),
+            path: location.path.clone(),
+            label: location.label.clone(),
             line: None,
             cells: strings::focused(cells).map(|cell| cell.cut(CELL_WIDTH)),
             drift,
@@ -275,7 +275,7 @@ impl<'a> Differ<'a> {
                 _ => Action::Update,
             },
             forces_replacement: forces,
-            note: Line::joined([forcing, place.context.clone()], ", "),
+            note: Line::joined([forcing, location.context.clone()], ", "),
             masked,
         }
     }

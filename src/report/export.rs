@@ -29,14 +29,14 @@ pub fn dot(out: &mut dyn Write, plan: &Plan, mask: &Mask) -> io::Result<()> {
         out,
         "  node [shape=box, style=\"rounded,filled\", fillcolor=white, fontname=\"sans-serif\"];"
     )?;
-    for (depth, part) in parts(plan, mask) {
+    for (depth, statement) in statements(plan, mask) {
         write!(out, "{}", "  ".repeat(depth))?;
-        match part {
-            Part::Open(id, label) => {
+        match statement {
+            Statement::Open(id, label) => {
                 writeln!(out, "subgraph cluster_{id} {{ label=\"{}\";", text(&label))?
             }
-            Part::Close => writeln!(out, "}}")?,
-            Part::Box { id, lines, role } => {
+            Statement::Close => writeln!(out, "}}")?,
+            Statement::Box { id, lines, role } => {
                 let label: Vec<String> = lines.iter().map(|line| text(line)).collect();
                 let class = CLASSES.iter().find(|class| class.0 == role);
                 let colours = class.map(|(_, _, fill, outline)| {
@@ -49,7 +49,7 @@ pub fn dot(out: &mut dyn Write, plan: &Plan, mask: &Mask) -> io::Result<()> {
                     colours.unwrap_or_default()
                 )?;
             }
-            Part::Link(from, to, link) => {
+            Statement::Link(from, to, link) => {
                 let style = match link {
                     Link::Needs(Edge::Reference) => "",
                     Link::Needs(Edge::DependsOn) => " [label=\"depends_on\"]",
@@ -87,12 +87,12 @@ pub fn mermaid(out: &mut dyn Write, plan: &Plan, mask: &Mask) -> io::Result<()> 
     for (_, name, fill, outline) in CLASSES {
         writeln!(out, "  classDef {name} fill:{fill},stroke:{outline},color:#1f2328")?;
     }
-    for (depth, part) in parts(plan, mask) {
+    for (depth, statement) in statements(plan, mask) {
         write!(out, "{}", "  ".repeat(depth))?;
-        match part {
-            Part::Open(id, label) => writeln!(out, "subgraph {id}[\"{}\"]", text(&label))?,
-            Part::Close => writeln!(out, "end")?,
-            Part::Box { id, lines, role } => {
+        match statement {
+            Statement::Open(id, label) => writeln!(out, "subgraph {id}[\"{}\"]", text(&label))?,
+            Statement::Close => writeln!(out, "end")?,
+            Statement::Box { id, lines, role } => {
                 let label: Vec<String> = lines.iter().map(|line| text(line)).collect();
                 let class = CLASSES
                     .iter()
@@ -100,7 +100,7 @@ pub fn mermaid(out: &mut dyn Write, plan: &Plan, mask: &Mask) -> io::Result<()> 
                     .map(|class| format!(":::{}", class.1));
                 writeln!(out, "{id}(\"{}\"){}", label.join("<br>"), class.unwrap_or_default())?;
             }
-            Part::Link(from, to, link) => {
+            Statement::Link(from, to, link) => {
                 let arrow = match link {
                     Link::Needs(Edge::Reference) => "-->",
                     Link::Needs(Edge::DependsOn) => "-->|depends_on|",
@@ -115,7 +115,7 @@ pub fn mermaid(out: &mut dyn Write, plan: &Plan, mask: &Mask) -> io::Result<()> 
 }
 
 /// A statement of the drawing. Ids are made up here, so users' text is only ever in labels.
-enum Part {
+enum Statement {
     Open(String, String),
     Close,
     Box { id: String, lines: Vec<String>, role: Role },
@@ -129,7 +129,7 @@ enum Link {
 }
 
 /// Each with its depth of indentation.
-fn parts(plan: &Plan, mask: &Mask) -> Vec<(usize, Part)> {
+fn statements(plan: &Plan, mask: &Mask) -> Vec<(usize, Statement)> {
     let graph = Expanded::of(plan, mask);
     let mut contents = vec![Contents::default(); graph.modules.len()];
     for (index, node) in graph.nodes.iter().enumerate() {
@@ -138,13 +138,13 @@ fn parts(plan: &Plan, mask: &Mask) -> Vec<(usize, Part)> {
     for (index, module) in graph.modules.iter().enumerate() {
         module.parent.into_iter().for_each(|parent| contents[parent].modules.push(index));
     }
-    let mut parts = Vec::new();
-    module(&graph, &contents, 0, 1, &mut parts);
+    let mut statements = Vec::new();
+    module(&graph, &contents, 0, 1, &mut statements);
     let links = graph.edges.iter().map(|&(from, to, edge)| {
-        Part::Link(format!("n{from}"), format!("n{to}"), Link::Needs(edge))
+        Statement::Link(format!("n{from}"), format!("n{to}"), Link::Needs(edge))
     });
-    parts.extend(links.map(|link| (1, link)));
-    parts
+    statements.extend(links.map(|link| (1, link)));
+    statements
 }
 
 #[derive(Clone, Default)]
@@ -158,23 +158,23 @@ fn module(
     contents: &[Contents],
     index: usize,
     depth: usize,
-    parts: &mut Vec<(usize, Part)>,
+    statements: &mut Vec<(usize, Statement)>,
 ) {
     for &node in &contents[index].nodes {
-        parts.extend(
-            boxes(format!("n{node}"), &graph.nodes[node]).into_iter().map(|part| (depth, part)),
+        statements.extend(
+            boxes(format!("n{node}"), &graph.nodes[node]).into_iter().map(|statement| (depth, statement)),
         );
     }
     for &child in &contents[index].modules {
         let it = &graph.modules[child];
         let label = format!("{}{}", it.label, if it.orphan { " ORPHAN" } else { "" });
-        parts.push((depth, Part::Open(format!("m{child}"), label)));
-        module(graph, contents, child, depth + 1, parts);
-        parts.push((depth, Part::Close));
+        statements.push((depth, Statement::Open(format!("m{child}"), label)));
+        module(graph, contents, child, depth + 1, statements);
+        statements.push((depth, Statement::Close));
     }
 }
 
-fn boxes(id: String, node: &Node) -> Vec<Part> {
+fn boxes(id: String, node: &Node) -> Vec<Statement> {
     let (state, role) = match node.kind {
         _ if node.failed => ("failed", Role::Error),
         _ if node.blocked => ("blocked", Role::Error),
@@ -187,16 +187,16 @@ fn boxes(id: String, node: &Node) -> Vec<Part> {
         return vec![member(id, node, only)];
     }
     let lines = [&node.label, &node.repetition, state].into_iter().filter(|it| !it.is_empty());
-    let mut parts =
-        vec![Part::Box { id: id.clone(), lines: lines.map(str::to_owned).collect(), role }];
+    let mut statements =
+        vec![Statement::Box { id: id.clone(), lines: lines.map(str::to_owned).collect(), role }];
     for (index, it) in node.members.iter().enumerate() {
         let own = format!("{id}_{index}");
-        parts.extend([member(own.clone(), node, it), Part::Link(id.clone(), own, Link::Instance)]);
+        statements.extend([member(own.clone(), node, it), Statement::Link(id.clone(), own, Link::Instance)]);
     }
-    parts
+    statements
 }
 
-fn member(id: String, node: &Node, member: &Member) -> Part {
+fn member(id: String, node: &Node, member: &Member) -> Statement {
     let outcome = steps::outcome(
         &member.address,
         member.kind,
@@ -214,5 +214,5 @@ fn member(id: String, node: &Node, member: &Member) -> Part {
     } else {
         words::action_role(member.action.unwrap_or(Action::NoOp))
     };
-    Part::Box { id, lines, role }
+    Statement::Box { id, lines, role }
 }

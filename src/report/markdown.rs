@@ -86,7 +86,7 @@ fn table(out: &mut dyn Write, plans: [&Plan; 2], mask: &Mask) -> io::Result<()> 
             )?;
         }
     }
-    writeln!(out, "\n{}", comparing::agreement(&comparison))
+    writeln!(out, "\n{}", comparing::totals_line(&comparison))
 }
 
 fn spaced(first: String, second: String) -> String {

@@ -147,7 +147,7 @@ pub(super) fn outcome(
     let action = match action {
         _ if failed => Line::of(Role::Error, "failed"),
         None if !in_state => Line::of(Role::Muted, "not in planned state"),
-        action => words::fate(address, action),
+        action => words::object_action_line(address, action),
     };
     Line::joined([kind(of), action], ", ")
 }

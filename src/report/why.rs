@@ -12,7 +12,7 @@ use crate::planner::explain::{Cause, Confidence, Explanation, Evidence, Finding}
 use crate::planner::plan::Plan;
 
 /// A value that needs more is cut; the plan's own views have it whole.
-const MOST_VALUE_LINES: usize = 24;
+const MAX_VALUE_LINES: usize = 24;
 const LABEL: usize = 11;
 
 pub fn mask(plan: &Plan, explanation: &Explanation) -> Mask {
@@ -161,8 +161,8 @@ fn evidence(finding: &Finding, mask: &Mask, width: usize) -> Vec<Line> {
 }
 
 fn shortened(mut lines: Vec<Line>) -> Vec<Line> {
-    if lines.len() > MOST_VALUE_LINES {
-        let more = lines.split_off(MOST_VALUE_LINES).len();
+    if lines.len() > MAX_VALUE_LINES {
+        let more = lines.split_off(MAX_VALUE_LINES).len();
         lines.push(Line::of(Role::Muted, format!("… {} more", words::plural(more, "line"))));
     }
     lines

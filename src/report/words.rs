@@ -62,7 +62,7 @@ pub fn action_line(action: Option<Action>) -> Line {
 }
 
 /// The same for an object in the planned state, which as a data source without an action `was read`.
-pub fn fate(address: &ObjectAddress, action: Option<Action>) -> Line {
+pub fn object_action_line(address: &ObjectAddress, action: Option<Action>) -> Line {
     match (address.instance.resource.mode, action) {
         (ResourceMode::Data, None) => Line::of(Role::Muted, "was read"),
         _ => action_line(action),

@@ -189,7 +189,7 @@ impl Live {
             (live.load_local(&read, &mut notes), notes)
         })
         .await;
-        self.watch.look_again();
+        self.watch.check_again();
         progress.enter("Reading the state", 0);
         let ready = async { self.add_state(local?).await }.await;
         Loaded { ready, notes, disks }

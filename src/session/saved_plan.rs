@@ -23,7 +23,7 @@ pub struct SavedPlan {
 }
 
 /// Completes a sentence that starts with the file's name.
-type Fault = String;
+type ParseError = String;
 
 impl SavedPlan {
     /// Whether this is a plan file proper: an archive, or one that OpenTofu encrypted.
@@ -45,8 +45,8 @@ impl SavedPlan {
             let (plan, version) = (plan(name, &file, mode)?, file.terraform_version);
             Ok(Self { name: name.into(), plan, version, made_at })
         };
-        read().map_err(|fault: Fault| {
-            Diagnostic::error("Unreadable plan", format!("{name} {fault}.")).hint(
+        read().map_err(|problem: ParseError| {
+            Diagnostic::error("Unreadable plan", format!("{name} {problem}.")).hint(
                 "Make one with `terraform plan -out=tfplan` and `terraform show -json tfplan`, \
                  or with `planscope record`.",
             )
@@ -91,7 +91,7 @@ impl SavedPlan {
     }
 }
 
-fn plan(name: &str, file: &File, known_mode: Option<Mode>) -> Result<Plan, Fault> {
+fn plan(name: &str, file: &File, known_mode: Option<Mode>) -> Result<Plan, ParseError> {
     let mode = known_mode.unwrap_or_else(|| infer_mode(file));
     let mut plan = Plan::failed(&Options::new(mode), diagnostics(name, file));
     plan.instances = instances::read(file, mode)?;
@@ -159,7 +159,7 @@ fn diagnostics(name: &str, file: &File) -> Vec<Diagnostic> {
     diagnostics
 }
 
-fn outputs(file: &File) -> Result<Vec<OutputChange>, Fault> {
+fn outputs(file: &File) -> Result<Vec<OutputChange>, ParseError> {
     let output = |(name, change): (&String, &file::Change)| {
         let or_null = |it: Option<Value>| it.unwrap_or(Value::null(Type::Dynamic));
         let (before, after) = (or_null(change.before()?), or_null(change.after()?));

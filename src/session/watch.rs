@@ -15,12 +15,12 @@ use super::blocking;
 use crate::base::host::{Disk, Snapshot};
 
 /// A save is several events: a temporary file, a rename, perhaps a formatter's second write.
-const QUIET: Duration = Duration::from_millis(25);
+const DEBOUNCE: Duration = Duration::from_millis(25);
 /// A log that is written without pause must not put the look off for ever.
-const PATIENCE: Duration = Duration::from_millis(500);
+const MAX_DEBOUNCE: Duration = Duration::from_millis(500);
 
 /// A data source may rewrite a file that an expression reads, and then planning again would never end.
-const UNSETTLED_PLANS: usize = 3;
+const MAX_UNSETTLED_PLANS: usize = 3;
 
 /// The views of the disk that one load and its plans read through.
 pub struct Disks {
@@ -77,7 +77,7 @@ pub struct Watch {
 #[derive(Default)]
 struct Shared {
     state: Mutex<State>,
-    stirred: Notify,
+    wake: Notify,
     changed: Notify,
 }
 
@@ -108,8 +108,8 @@ impl Watch {
     }
 
     /// More has been read, so there may be more to watch.
-    pub fn look_again(&self) {
-        self.shared.stirred.notify_one();
+    pub fn check_again(&self) {
+        self.shared.wake.notify_one();
     }
 
     /// To be held while a plan runs.
@@ -130,7 +130,7 @@ impl Drop for Planning<'_> {
         let mut state = self.0.shared.state.lock();
         state.plans_running -= 1;
         state.plan_ended = true;
-        self.0.look_again();
+        self.0.check_again();
     }
 }
 
@@ -139,28 +139,28 @@ async fn watch(shared: Arc<Shared>) {
     let watcher = notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
         // Looking at a file is an access event, and must not prompt another look.
         if !event.is_ok_and(|event| event.kind.is_access()) {
-            events.stirred.notify_one();
+            events.wake.notify_one();
         }
     });
     // Where the system has no watches left, reloading by hand still works.
     let Ok(mut watcher) = watcher else { return };
     loop {
-        let looking = shared.clone();
+        let checking = shared.clone();
         watcher = blocking(move || {
-            looking.look(&mut watcher);
+            checking.check(&mut watcher);
             watcher
         })
         .await;
-        shared.stirred.notified().await;
-        let settled = async { while timeout(QUIET, shared.stirred.notified()).await.is_ok() {} };
-        let _ = timeout(PATIENCE, settled).await;
+        shared.wake.notified().await;
+        let settled = async { while timeout(DEBOUNCE, shared.wake.notified()).await.is_ok() {} };
+        let _ = timeout(MAX_DEBOUNCE, settled).await;
     }
 }
 
 impl Shared {
-    fn look(&self, watcher: &mut RecommendedWatcher) {
+    fn check(&self, watcher: &mut RecommendedWatcher) {
         let Some(disks) = self.state.lock().disks.clone() else { return };
-        cover(watcher, disks.all().into_iter().flat_map(Disk::directories).collect());
+        update_watches(watcher, disks.all().into_iter().flat_map(Disk::directories).collect());
         let changed =
             [&disks.setup, &disks.configuration, &disks.variables].map(|it| take_changes(it));
         let changed = changed.contains(&true) | self.function_inputs_changed(&disks.functions);
@@ -185,7 +185,7 @@ impl Shared {
         } else if changed || after_plan {
             state.unsettled_plans = 0;
         }
-        changed && state.unsettled_plans <= UNSETTLED_PLANS
+        changed && state.unsettled_plans <= MAX_UNSETTLED_PLANS
     }
 }
 
@@ -197,7 +197,7 @@ fn take_changes(disk: &Disk) -> bool {
 }
 
 /// A directory that can't be watched is left out, and tried again on the next look.
-fn cover(watcher: &mut RecommendedWatcher, mut wanted: BTreeSet<PathBuf>) {
+fn update_watches(watcher: &mut RecommendedWatcher, mut wanted: BTreeSet<PathBuf>) {
     for watched in watcher.watched_paths().unwrap_or_default() {
         if !wanted.remove(&watched.path) {
             let _ = watcher.unwatch(&watched.path);

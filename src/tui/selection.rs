@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::base::address::{ModuleAddress, Name, ObjectAddress, ResourceAddress};
-use crate::report::compare::Subject;
+use crate::report::compare::RowAddress;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Selection {
@@ -29,24 +29,24 @@ impl Selection {
     }
 
     /// Whether it is the subject, or a resource or module around it.
-    pub fn holds(&self, subject: &Subject) -> bool {
+    pub fn holds(&self, subject: &RowAddress) -> bool {
         match (self, subject) {
-            (Self::Module(module), Subject::Object(it)) => module.contains(&it.instance.module),
-            (Self::Resource(ResourceAddress { module, resource }), Subject::Object(it)) => {
+            (Self::Module(module), RowAddress::Object(it)) => module.contains(&it.instance.module),
+            (Self::Resource(ResourceAddress { module, resource }), RowAddress::Object(it)) => {
                 *resource == it.instance.resource && *module == it.instance.module
             }
-            (Self::Object(object), Subject::Object(it)) => object == it,
-            (Self::Output(name), Subject::Output(it)) => name == it,
-            (Self::Output(_), Subject::Object(_)) | (_, Subject::Output(_)) => false,
+            (Self::Object(object), RowAddress::Object(it)) => object == it,
+            (Self::Output(name), RowAddress::Output(it)) => name == it,
+            (Self::Output(_), RowAddress::Object(_)) | (_, RowAddress::Output(_)) => false,
         }
     }
 }
 
-impl From<&Subject> for Selection {
-    fn from(subject: &Subject) -> Self {
+impl From<&RowAddress> for Selection {
+    fn from(subject: &RowAddress) -> Self {
         match subject {
-            Subject::Object(address) => Self::Object(address.clone()),
-            Subject::Output(name) => Self::Output(name.clone()),
+            RowAddress::Object(address) => Self::Object(address.clone()),
+            RowAddress::Output(name) => Self::Output(name.clone()),
         }
     }
 }

@@ -10,10 +10,10 @@ use crate::base::equivalence::{fingerprint, is_blank};
 use crate::base::value::Value;
 
 /// A trait that more elements share suggests no partner, and following it would take quadratic time.
-const TELLING: usize = 16;
+const MAX_HOLDERS: usize = 16;
 const CANDIDATES: usize = 32;
 /// The share of their traits, in percent, that makes two elements one that was edited.
-const RESEMBLANCE: usize = 40;
+const MIN_SIMILARITY: usize = 40;
 
 /// Every index of both sequences once: an old one, a new one, or both.
 pub type Pairs = Vec<(Option<usize>, Option<usize>)>;
@@ -68,22 +68,22 @@ pub fn three<T: Clone>(
 
 pub fn lines(old: &[&str], new: &[&str]) -> Pairs {
     in_order(old, new, |old_run, new_run| {
-        let traits = |lines: &[&str]| lines.iter().map(|line| words(line)).collect::<Vec<_>>();
+        let features = |lines: &[&str]| lines.iter().map(|line| words(line)).collect::<Vec<_>>();
         edits(
             old_run.clone().collect(),
             new_run.clone().collect(),
-            &traits(&old[old_run]),
-            &traits(&new[new_run]),
-            Rest::IfEven,
+            &features(&old[old_run]),
+            &features(&new[new_run]),
+            Leftovers::IfEven,
         )
     })
 }
 
 pub fn lists(old: &[Value], new: &[Value]) -> Pairs {
     let prints = |items: &[Value]| items.iter().map(fingerprint).collect::<Vec<_>>();
-    let rest = if old.iter().chain(new).all(is_plain) { Rest::InOrder } else { Rest::IfEven };
+    let leftovers = if old.iter().chain(new).all(is_plain) { Leftovers::InOrder } else { Leftovers::IfEven };
     in_order(&prints(old), &prints(new), |old_run, new_run| {
-        edited_values(old, old_run.collect(), new, new_run.collect(), rest)
+        edited_values(old, old_run.collect(), new, new_run.collect(), leftovers)
     })
 }
 
@@ -100,8 +100,8 @@ pub fn sets(old: &[Value], new: &[Value]) -> Pairs {
     removed.sort_unstable();
     let added: Vec<usize> = added.into_iter().filter_map(|(_, index)| index).collect();
     let is_swap = matches!(removed[..], [only] if is_plain(&old[only]));
-    let rest = if is_swap { Rest::IfEven } else { Rest::Apart };
-    pairs.extend(edited_values(old, removed, new, added, rest));
+    let leftovers = if is_swap { Leftovers::IfEven } else { Leftovers::Apart };
+    pairs.extend(edited_values(old, removed, new, added, leftovers));
     pairs.sort_by_key(|&(old, new)| (new.or(old), new));
     pairs
 }
@@ -133,18 +133,18 @@ fn edited_values(
     removed: Vec<usize>,
     new: &[Value],
     added: Vec<usize>,
-    rest: Rest,
+    leftovers: Leftovers,
 ) -> Pairs {
-    let of = |items: &[Value], indices: &[usize]| -> Vec<Traits> {
-        indices.iter().map(|&index| traits(&items[index])).collect()
+    let of = |items: &[Value], indices: &[usize]| -> Vec<Features> {
+        indices.iter().map(|&index| features(&items[index])).collect()
     };
-    let (old_traits, new_traits) = (of(old, &removed), of(new, &added));
-    edits(removed, added, &old_traits, &new_traits, rest)
+    let (old_features, new_features) = (of(old, &removed), of(new, &added));
+    edits(removed, added, &old_features, &new_features, leftovers)
 }
 
 /// Whether the elements that resemble nothing pair up by their places.
 #[derive(Clone, Copy, PartialEq)]
-enum Rest {
+enum Leftovers {
     Apart,
     /// If as many came as went.
     IfEven,
@@ -155,28 +155,28 @@ enum Rest {
 fn edits(
     removed: Vec<usize>,
     added: Vec<usize>,
-    old: &[Traits],
-    new: &[Traits],
-    rest: Rest,
+    old: &[Features],
+    new: &[Features],
+    leftovers: Leftovers,
 ) -> Pairs {
     let mut holders: HashMap<u64, Vec<usize>> = HashMap::new();
-    for (index, traits) in new.iter().enumerate() {
-        traits.iter().for_each(|it| holders.entry(*it).or_default().push(index));
+    for (index, features) in new.iter().enumerate() {
+        features.iter().for_each(|it| holders.entry(*it).or_default().push(index));
     }
     let mut ranked = Vec::new();
-    for (index, traits) in old.iter().enumerate() {
-        let mut telling: Vec<_> = traits
+    for (index, features) in old.iter().enumerate() {
+        let mut distinctive: Vec<_> = features
             .iter()
             .filter_map(|it| holders.get(it))
-            .filter(|it| it.len() <= TELLING)
+            .filter(|it| it.len() <= MAX_HOLDERS)
             .collect();
-        telling.sort_by_key(|holders| (holders.len(), *holders));
+        distinctive.sort_by_key(|holders| (holders.len(), *holders));
         let mut seen = HashSet::new();
         for &candidate in
-            telling.into_iter().flatten().filter(|it| seen.insert(**it)).take(CANDIDATES)
+            distinctive.into_iter().flatten().filter(|it| seen.insert(**it)).take(CANDIDATES)
         {
-            let share = resemblance(traits, &new[candidate]);
-            ranked.extend((share >= RESEMBLANCE).then_some((
+            let share = similarity(features, &new[candidate]);
+            ranked.extend((share >= MIN_SIMILARITY).then_some((
                 100 - share,
                 index.abs_diff(candidate),
                 index,
@@ -193,9 +193,9 @@ fn edits(
     }
     let left: Vec<usize> = (0..old.len()).filter(|&index| !taken[index]).collect();
     let right: Vec<usize> = (0..new.len()).filter(|&index| partners[index].is_none()).collect();
-    let by_place = rest == Rest::InOrder || rest == Rest::IfEven && left.len() == right.len();
+    let by_place = leftovers == Leftovers::InOrder || leftovers == Leftovers::IfEven && left.len() == right.len();
     for (&index, &candidate) in left.iter().zip(&right) {
-        if by_place || resemblance(&old[index], &new[candidate]) >= RESEMBLANCE {
+        if by_place || similarity(&old[index], &new[candidate]) >= MIN_SIMILARITY {
             (taken[index], partners[candidate]) = (true, Some(index));
         }
     }
@@ -213,14 +213,14 @@ fn edits(
 }
 
 /// What an element is known by: a string's words, or a structure's plain values under their names.
-type Traits = HashSet<u64>;
+type Features = HashSet<u64>;
 
-fn resemblance(a: &Traits, b: &Traits) -> usize {
+fn similarity(a: &Features, b: &Features) -> usize {
     200 * a.intersection(b).count() / (a.len() + b.len()).max(1)
 }
 
-fn traits(value: &Value) -> Traits {
-    fn gather(value: &Value, path: u64, found: &mut Traits) {
+fn features(value: &Value) -> Features {
+    fn gather(value: &Value, path: u64, found: &mut Features) {
         if value.children().next().is_none() && value.is_known() && !is_blank(value) {
             found.insert(hash((path, fingerprint(value))));
         }
@@ -229,12 +229,12 @@ fn traits(value: &Value) -> Traits {
     if let Some(text) = value.as_str() {
         return words(text);
     }
-    let mut found = Traits::new();
+    let mut found = Features::new();
     gather(value, 0, &mut found);
     found
 }
 
-fn words(text: &str) -> Traits {
+fn words(text: &str) -> Features {
     text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).map(hash).collect()
 }
 

@@ -1,6 +1,6 @@
 //! Inside strings: documents by structure, text by line, and a long line around its change.
 
-use super::{Differ, Difference, Leaf, Place, Versions, align, embedded, has_unknown, same};
+use super::{Differ, Difference, Leaf, Location, Versions, align, embedded, has_unknown, same};
 use crate::base::value::Value;
 use crate::report::{Line, Mask, Role};
 
@@ -14,13 +14,13 @@ pub fn has_lines(text: &str) -> bool {
 
 impl Differ<'_> {
     /// Gives no rows if the strings are best shown whole.
-    pub(super) fn strings(&self, place: &Place, versions: Versions<'_>, leaves: &mut Vec<Leaf>) {
+    pub(super) fn strings(&self, location: &Location, versions: Versions<'_>, leaves: &mut Vec<Leaf>) {
         let texts = versions.map(|it| it.and_then(Value::as_str).filter(|text| !text.is_empty()));
         if texts.into_iter().flatten().any(|text| self.would_split_secret(text)) {
             return;
         }
         if let Some(documents) = documents(texts, embedded::json) {
-            return self.documents(place, versions, &documents, leaves);
+            return self.documents(location, versions, &documents, leaves);
         }
         let filled: Vec<&str> = texts.into_iter().flatten().collect();
         let is_edit = filled.windows(2).any(|pair| pair[0] != pair[1]);
@@ -36,11 +36,11 @@ impl Differ<'_> {
                 _ => false,
             };
             if !hides_edit(0) && !hides_edit(1) {
-                return self.documents(place, versions, &documents, leaves);
+                return self.documents(location, versions, &documents, leaves);
             }
         }
         if filled.into_iter().any(has_lines) {
-            self.lines(place, versions, leaves);
+            self.lines(location, versions, leaves);
         }
     }
 
@@ -54,7 +54,7 @@ impl Differ<'_> {
 
     fn documents(
         &self,
-        place: &Place,
+        location: &Location,
         versions: Versions<'_>,
         documents: &[Option<Value>; 3],
         leaves: &mut Vec<Leaf>,
@@ -62,10 +62,10 @@ impl Differ<'_> {
         let inner = std::array::from_fn(|side| {
             documents[side].as_ref().or(versions[side].filter(|it| !it.is_known()))
         });
-        self.parts(&place.document(), inner, leaves);
+        self.parts(&location.document(), inner, leaves);
     }
 
-    fn lines(&self, place: &Place, versions: Versions<'_>, leaves: &mut Vec<Leaf>) {
+    fn lines(&self, location: &Location, versions: Versions<'_>, leaves: &mut Vec<Leaf>) {
         let split = versions.map(|it| {
             it.and_then(Value::as_str).unwrap_or_default().split_inclusive('\n').collect::<Vec<_>>()
         });
@@ -90,7 +90,7 @@ impl Differ<'_> {
                 std::array::from_fn(|side| lines[side].is_some() || unknown[side].is_some());
             let change = differs(lines[1] != lines[2] || has_unknown(versions));
             let mut leaf =
-                self.row(&place.line(row), draw, present, differs(lines[0] != lines[1]), change);
+                self.row(&location.line(row), draw, present, differs(lines[0] != lines[1]), change);
             leaf.line = indices.into_iter().flatten().next_back().map(|index| index + 1);
             let at_end = |pair: &[Option<&str>]| {
                 pair[0] != pair[1] && pair[0].map(str::trim_end) == pair[1].map(str::trim_end)

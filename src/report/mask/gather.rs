@@ -53,7 +53,7 @@ impl Gatherer {
         }
         match &plan.inputs {
             Some(inputs) => self.inputs(inputs, plan),
-            None => self.0.is_blind = true,
+            None => self.0.lacks_config = true,
         }
     }
 

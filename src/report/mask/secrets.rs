@@ -28,7 +28,7 @@ pub struct Builder {
     patterns: HashMap<String, Pattern>,
     places: HashMap<String, HashSet<Range<usize>>>,
     /// A configuration failed to load, so nothing says which variables and arguments are sensitive.
-    pub is_blind: bool,
+    pub lacks_config: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -98,11 +98,11 @@ impl Builder {
     }
 
     pub fn build(self) -> Secrets {
-        let Self { whole, lines, patterns, places, is_blind } = self;
+        let Self { whole, lines, patterns, places, lacks_config } = self;
         let (texts, patterns): (Vec<String>, _) = patterns.into_iter().unzip();
         let places = places.into_iter().map(|(file, ranges)| (file, merged(ranges))).collect();
         let finder = AhoCorasick::new(texts).ok();
-        Secrets { whole, lines, finder, patterns, places, is_blind }
+        Secrets { whole, lines, finder, patterns, places, lacks_config }
     }
 }
 
@@ -114,7 +114,7 @@ pub struct Secrets {
     finder: Option<AhoCorasick>,
     patterns: Vec<Pattern>,
     places: HashMap<String, Vec<Range<usize>>>,
-    is_blind: bool,
+    lacks_config: bool,
 }
 
 impl Secrets {
@@ -154,7 +154,7 @@ impl Secrets {
             let end = start + line.trim_end().len();
             if self.lines.contains(line.trim()) {
                 found.push(end - line.trim().len()..end);
-            } else if self.is_blind {
+            } else if self.lacks_config {
                 let (name, value) = line.split_once(['=', ':']).unwrap_or(("", line));
                 let is_literal = value.trim_start().starts_with('"');
                 if is_variable_file || is_literal && sounds_secret(name.trim().trim_matches('"')) {

@@ -70,7 +70,7 @@ impl ObjectSoFar {
         };
         let status = match action {
             None if !self.in_state => Line::of(Role::Muted, "not in state"),
-            _ => words::fate(&self.address, action),
+            _ => words::object_action_line(&self.address, action),
         };
         Line::joined([mask.address(Role::Plain, &self.address), super::kind(kind), status], "  ")
     }

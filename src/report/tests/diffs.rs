@@ -2,7 +2,7 @@ use serde_json::json;
 
 use super::*;
 use crate::base::value::{Path, Step, Type};
-use crate::report::detail::{Detail, Drift, Show};
+use crate::report::detail::{Detail, Drift, DetailOptions};
 use crate::report::words::{Badge, badges};
 
 fn diff(before: Json, after: Json) -> Vec<String> {
@@ -20,7 +20,7 @@ fn set(items: impl IntoIterator<Item = Value>) -> Value {
 /// Each row's label, cells and drift.
 fn rows(versions: [Json; 3]) -> Vec<(String, Drift)> {
     let instance = instance(Action::Update, versions.map(|it| Some(value(it))));
-    let detail = Detail::of_instance(&instance, &mask_of(&instance), &Show::default());
+    let detail = Detail::of_instance(&instance, &mask_of(&instance), &DetailOptions::default());
     let row = |row: &crate::report::detail::Row| {
         (format!("{}: {}", row.label, plain(&row.cells).join("|")), row.drift)
     };
@@ -233,7 +233,7 @@ fn a_diff_is_empty_only_if_nothing_differs() {
         let versions: [Json; 3] = std::array::from_fn(|_| json!({ "x": random(&mut rng, 3) }));
         let values = versions.clone().map(value);
         let it = instance(Action::Update, values.clone().map(Some));
-        let rows = Detail::of_instance(&it, &Mask::revealing(), &Show::default()).rows;
+        let rows = Detail::of_instance(&it, &Mask::revealing(), &DetailOptions::default()).rows;
         assert_eq!(
             rows.iter().any(|it| it.action != Action::NoOp),
             values[1] != values[2],

@@ -3,7 +3,7 @@ use serde_json::json;
 use super::*;
 use crate::base::value::Path;
 use crate::report::Role;
-use crate::report::detail::{Detail, Show};
+use crate::report::detail::{Detail, DetailOptions};
 
 fn hiding(text: &str) -> Mask {
     mask_of(&update(secret(text), secret(text)))
@@ -91,7 +91,7 @@ fn revealing_one_row_leaves_the_others_hidden() {
     let detail = Detail::of_instance(
         &it,
         &mask_of(&it),
-        &Show { unchanged: false, reveal: vec![Path::attribute("a")] },
+        &DetailOptions { unchanged: false, reveal: vec![Path::attribute("a")] },
     );
     assert_eq!(plain(&detail.rows[0].cells), [r#""a1""#, r#""a1""#, r#""a2""#]);
     assert_eq!(plain(&detail.rows[1].cells), ["(sensitive)"; 3]);

@@ -74,7 +74,7 @@ fn table(plans: [&Plan; 2], mask: &Mask, width: usize) -> Vec<Line> {
     let rule =
         format!("{}┼{}", "─".repeat(label_width + left_width + 1), "─".repeat(right_width + 1));
     lines.insert(1, Line::of(Role::Muted, rule));
-    lines.push(compare::agreement(&comparison));
+    lines.push(compare::totals_line(&comparison));
     lines
 }
 

@@ -25,7 +25,7 @@ pub fn trace(out: &mut dyn Write, plan: &Plan, mask: &Mask, style: Style) -> io:
         let number = Line::of(Role::Muted, format!("{:>digits$}  ", index + 1));
         lines.push(number.followed_by(steps::headline(plan, step, mask).indented(indent)));
         lines.extend(
-            particulars(plan, step, mask)
+            details(plan, step, mask)
                 .into_iter()
                 .map(|line| line.indented(digits + indent + 4)),
         );
@@ -35,7 +35,7 @@ pub fn trace(out: &mut dyn Write, plan: &Plan, mask: &Mask, style: Style) -> io:
     write_lines(out, &lines, style.colour)
 }
 
-fn particulars(plan: &Plan, step: &TraceStep, mask: &Mask) -> Vec<Line> {
+fn details(plan: &Plan, step: &TraceStep, mask: &Mask) -> Vec<Line> {
     let labelled = |label: &str, line| Line::of(Role::Muted, format!("{label} ")).followed_by(line);
     match &step.event {
         Event::Expand(expansion) => {

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::Value as Json;
 
-use super::Fault;
+use super::ParseError;
 use crate::base::document;
 use crate::base::value::{Marks, Path, Step, Value, json};
 use crate::planner::plan::Action;
@@ -31,7 +31,7 @@ pub struct File {
 }
 
 /// Names what the file is instead, when it is something that people mistake for a plan.
-pub fn check_kind(bytes: &[u8]) -> Result<(), Fault> {
+pub fn check_kind(bytes: &[u8]) -> Result<(), ParseError> {
     let not_a_plan = || "is neither a recording nor a plan".to_owned();
     let keys: BTreeMap<String, &serde_json::value::RawValue> = document::parse::<IgnoredAny>(bytes)
         .and_then(|_| document::parse(bytes).map_err(|_| not_a_plan()))?;
@@ -113,7 +113,7 @@ pub struct Object {
 }
 
 impl Object {
-    pub fn value(&self) -> Result<Value, Fault> {
+    pub fn value(&self) -> Result<Value, ParseError> {
         Ok(annotated(plain(&self.values)?, &Json::Null, &self.sensitive_values))
     }
 }
@@ -151,7 +151,7 @@ pub struct Importing {
 }
 
 impl Change {
-    pub fn action(&self) -> Result<Action, Fault> {
+    pub fn action(&self) -> Result<Action, ParseError> {
         use Action::{
             Create, CreateThenDelete, Delete, DeleteThenCreate, Forget, NoOp, Read, Update,
         };
@@ -160,12 +160,12 @@ impl Change {
         found.ok_or_else(|| format!("has actions that planscope doesn't know: {:?}", self.actions))
     }
 
-    pub fn before(&self) -> Result<Option<Value>, Fault> {
+    pub fn before(&self) -> Result<Option<Value>, ParseError> {
         let value = annotated(plain(&self.before)?, &Json::Null, &self.before_sensitive);
         Ok(Some(value).filter(|it| !it.is_null()))
     }
 
-    pub fn after(&self) -> Result<Option<Value>, Fault> {
+    pub fn after(&self) -> Result<Option<Value>, ParseError> {
         let value = annotated(plain(&self.after)?, &self.after_unknown, &self.after_sensitive);
         Ok(Some(value).filter(|it| !it.is_null()))
     }
@@ -229,7 +229,7 @@ pub struct Declaration {
     pub module: Declarations,
 }
 
-pub fn plain(value: &Json) -> Result<Value, Fault> {
+pub fn plain(value: &Json) -> Result<Value, ParseError> {
     json::decode_plain(value).map_err(|error| format!("has a value that can't be read: {error}"))
 }
 

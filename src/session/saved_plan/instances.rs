@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::Value as Json;
 
-use super::Fault;
+use super::ParseError;
 use super::file::{self, File, ResourceChange};
 use crate::base::address::{
     InstanceAddress, InstanceKey, ObjectAddress, ProviderAddress, ProviderSource,
@@ -18,7 +18,7 @@ use crate::provider::ImportKey;
 
 type Instances = BTreeMap<ObjectAddress, Instance>;
 
-pub fn read(file: &File, mode: Mode) -> Result<Vec<Instance>, Fault> {
+pub fn read(file: &File, mode: Mode) -> Result<Vec<Instance>, ParseError> {
     let mut instances = Instances::new();
     for object in file.prior_state.values.root_module.all() {
         let deposed = object.deposed_key.as_deref();
@@ -53,7 +53,7 @@ pub fn read(file: &File, mode: Mode) -> Result<Vec<Instance>, Fault> {
     Ok(instances.into_values().map(flagged).collect())
 }
 
-fn add_change(it: &mut Instance, stored: &ResourceChange, count: usize) -> Result<(), Fault> {
+fn add_change(it: &mut Instance, stored: &ResourceChange, count: usize) -> Result<(), ParseError> {
     let (change, action) = (&stored.change, stored.change.action()?);
     let reason = stored.action_reason.as_deref().and_then(|name| reason(name, count));
     if let (Some(Reason::Orphan(why)), InstanceKind::Desired) = (reason, it.kind) {
@@ -120,7 +120,7 @@ fn entry<'a>(
     address: &str,
     deposed: Option<&str>,
     provider: &str,
-) -> Result<&'a mut Instance, Fault> {
+) -> Result<&'a mut Instance, ParseError> {
     let address = ObjectAddress { instance: parse(address)?, deposed: deposed.map(Into::into) };
     let source = ProviderSource::parse(provider, Flavor::Terraform.registry())
         .map_err(|_| format!("has no valid provider_name for {address}"))?;
@@ -129,14 +129,14 @@ fn entry<'a>(
     Ok(instances.entry(address.clone()).or_insert_with(|| Instance::new(address, provider, kind)))
 }
 
-fn moved_from(stored: &ResourceChange) -> Result<Option<InstanceAddress>, Fault> {
+fn moved_from(stored: &ResourceChange) -> Result<Option<InstanceAddress>, ParseError> {
     stored.previous_address.as_deref().map(parse).transpose()
 }
 
-fn parse(address: &str) -> Result<InstanceAddress, Fault> {
+fn parse(address: &str) -> Result<InstanceAddress, ParseError> {
     address.parse().map_err(|_| format!("has an address that can't be read: {address:?}"))
 }
 
-fn identity(stored: &Json) -> Result<Option<Value>, Fault> {
+fn identity(stored: &Json) -> Result<Option<Value>, ParseError> {
     (!stored.is_null()).then(|| file::plain(stored)).transpose()
 }

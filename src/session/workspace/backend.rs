@@ -70,9 +70,9 @@ impl StateSource {
         };
         let path = settings.state.clone().unwrap_or_else(|| local.state_path(workspace));
         let bytes = read_state_file(disk, &path)?;
-        let has_keys = root.encryption.is_some() || settings.encryption_in_environment;
+        let has_encryption = root.encryption.is_some() || settings.encryption_in_environment;
         // `state pull` takes no -state flag, so it would read another file.
-        if has_keys && flavor == Flavor::OpenTofu && !bytes.is_empty() && settings.state.is_none() {
+        if has_encryption && flavor == Flavor::OpenTofu && !bytes.is_empty() && settings.state.is_none() {
             return Ok(Self::Encrypted { bytes });
         }
         let lock = format!(".{}.lock.info", path.file_name().unwrap_or_default().display());
@@ -220,7 +220,7 @@ fn read_record(path: &Path, disk: &Disk) -> Result<Option<BackendRecord>, String
         Ok(bytes) if bytes.is_empty() => return Ok(None),
         Ok(bytes) => document::parse::<File>(&bytes),
     };
-    let file = file.map_err(|fault| format!("{} {fault}.", path.display()))?;
+    let file = file.map_err(|error| format!("{} {error}.", path.display()))?;
     Ok(file.backend.filter(|record| !record.kind.is_empty()))
 }
 

@@ -7,14 +7,14 @@ use crate::base::host::{Files, Flavor};
 use crate::lang::config::CoreVersion;
 
 /// The release whose behaviour the planner follows.
-const FOLLOWED: &str = "1.15.5";
+const DEFAULT_VERSION: &str = "1.15.5";
 
-/// It may run the installed tool and block until that ends; `asked` keeps the answer.
+/// It may run the installed tool and block until that ends; `installed_version` keeps the answer.
 pub fn core_version(
     settings: &Settings,
     flavor: Flavor,
     files: &dyn Files,
-    asked: &OnceLock<Option<CoreVersion>>,
+    installed_version: &OnceLock<Option<CoreVersion>>,
 ) -> CoreVersion {
     let found = |version: &str, origin: String| CoreVersion { version: version.into(), origin };
     let given = settings.core_version.as_deref();
@@ -37,8 +37,8 @@ pub fn core_version(
         let version = banner.split_whitespace().find_map(bare)?;
         Some(found(version, format!("the installed {}", tool.flavor.program())))
     };
-    given.or_else(pinned).or_else(|| asked.get_or_init(installed).clone()).unwrap_or_else(|| {
-        found(FOLLOWED, "planscope's default, as no terraform or tofu gave one".into())
+    given.or_else(pinned).or_else(|| installed_version.get_or_init(installed).clone()).unwrap_or_else(|| {
+        found(DEFAULT_VERSION, "planscope's default, as no terraform or tofu gave one".into())
     })
 }
 

@@ -21,7 +21,7 @@ pub fn detect_flavor(settings: &Settings, files: &dyn Files) -> Flavor {
         let is_opentofu = |name: &str| {
             name == ".opentofu-version"
                 || is_for_opentofu_alone(name, &entries)
-                || name.ends_with(".tf") && text(name.as_ref()).is_some_and(|it| has_keys(&it))
+                || name.ends_with(".tf") && text(name.as_ref()).is_some_and(|it| has_encryption(&it))
         };
 
         entries.iter().any(|entry| is_opentofu(&entry.name)).then_some(Flavor::OpenTofu)
@@ -53,7 +53,7 @@ fn named_in(text: &str) -> Option<Flavor> {
 }
 
 /// Whether it sets up OpenTofu's state encryption.
-fn has_keys(source: &str) -> bool {
+fn has_encryption(source: &str) -> bool {
     source.lines().any(|line| line.trim_start().starts_with("key_provider \""))
 }
 

@@ -21,7 +21,7 @@ pub fn check_locked_versions(
     for requirement in modules.flat_map(|it| it.module.providers.values()) {
         let Some(Locked { version, span, .. }) = locked.get(&requirement.source) else { continue };
         for constraint in &requirement.versions {
-            let fault = match version_satisfies(version, &constraint.value) {
+            let error = match version_satisfies(version, &constraint.value) {
                 Ok(true) => continue,
                 Ok(false) => {
                     let detail = format!(
@@ -33,7 +33,7 @@ pub fn check_locked_versions(
                 }
                 Err(invalid) => invalid,
             };
-            diagnostics.push(fault.at(&constraint.span));
+            diagnostics.push(error.at(&constraint.span));
         }
     }
     diagnostics

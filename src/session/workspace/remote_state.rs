@@ -22,11 +22,11 @@ const FAILED: &str = "Error loading remote state";
 pub struct StateReader {
     flavor: Flavor,
     disk: Mutex<Arc<Disk>>,
-    pulled: Mutex<HashMap<Place, Arc<OnceCell<Option<State>>>>>,
+    pulled: Mutex<HashMap<CacheKey, Arc<OnceCell<Option<State>>>>>,
 }
 
 /// The backend, its settings and the workspace.
-type Place = (String, Value, String);
+type CacheKey = (String, Value, String);
 
 impl StateReader {
     pub fn new(flavor: Flavor, disk: Arc<Disk>) -> Self {
@@ -101,8 +101,8 @@ impl RemoteStates for StateReader {
         if backend == "local" {
             return self.read_local(&settings, workspace);
         }
-        let place = (backend.into(), config.clone(), workspace.into());
-        let pulled = self.pulled.lock().entry(place).or_default().clone();
+        let key = (backend.into(), config.clone(), workspace.into());
+        let pulled = self.pulled.lock().entry(key).or_default().clone();
         pulled.get_or_try_init(|| self.pull(backend, settings, workspace)).await.cloned()
     }
 }

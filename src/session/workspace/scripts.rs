@@ -7,8 +7,8 @@ use walkdir::{DirEntry, WalkDir};
 use crate::base::host::read_bounded;
 
 /// A search of a huge repository is cut short rather than waited for.
-const MOST_ENTRIES: usize = 50_000;
-const MOST_BYTES: u64 = 1 << 20;
+const MAX_ENTRIES: usize = 50_000;
+const MAX_BYTES: u64 = 1 << 20;
 const SKIPPED: [&str; 7] =
     [".git", ".terraform", ".terragrunt-cache", ".venv", "node_modules", "target", "vendor"];
 const ENDINGS: [&str; 15] = [
@@ -23,8 +23,8 @@ pub fn scripts_skipping_refresh(root: &Path) -> Vec<(String, usize)> {
         |it: &DirEntry| it.depth() == 0 || !SKIPPED.iter().any(|name| it.file_name() == *name);
     let entries = WalkDir::new(top).sort_by_file_name().into_iter().filter_entry(is_searched);
     let mut found = Vec::new();
-    for entry in entries.take(MOST_ENTRIES).flatten().filter(is_script) {
-        let Ok(bytes) = read_bounded(entry.path(), MOST_BYTES) else { continue };
+    for entry in entries.take(MAX_ENTRIES).flatten().filter(is_script) {
+        let Ok(bytes) = read_bounded(entry.path(), MAX_BYTES) else { continue };
         let text = encoding_rs::UTF_8.decode(&bytes).0;
         let lines = text.lines().zip(1..).filter(|(line, _)| skips_refresh(line));
         found.extend(lines.map(|(_, number)| (seen_from(root, entry.path()), number)));

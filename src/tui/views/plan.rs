@@ -21,7 +21,7 @@ use super::why::inquiry::Inquiry;
 use crate::base::value::Path;
 use crate::planner::explain::{Query, SourceLocation};
 use crate::planner::plan::Mode;
-use crate::report::detail::Show;
+use crate::report::detail::DetailOptions;
 use crate::report::{Line, Role, text};
 use crate::tui::keys::{Command, Scope};
 use crate::tui::outline::Item;
@@ -51,7 +51,7 @@ pub struct PlanView {
     pager: Pager,
     in_detail: bool,
     source: bool,
-    show: Show,
+    show: DetailOptions,
     asked: Option<Asked>,
     detail_area: Rect,
 }

@@ -10,7 +10,7 @@ use self::inquiry::{Answer, Inquiry};
 use crate::base::address::Target;
 use crate::base::value::Path;
 use crate::planner::explain::{Query, Finding, Focus, SourceLocation};
-use crate::report::compare::Subject;
+use crate::report::compare::RowAddress;
 use crate::report::words::plural;
 use crate::report::{Line, Role, why};
 use crate::tui::app::PROGRESS_INTERVAL;
@@ -214,7 +214,7 @@ impl WhyView {
         let matches = Filter::apply(&self.query, labels).1;
         self.rows = (0..labels.len()).filter(|&it| matches[it]).collect();
         let is_chosen = |&row: &usize| {
-            let object = explanation.findings[row].object.clone().map(Subject::Object);
+            let object = explanation.findings[row].object.clone().map(RowAddress::Object);
             self.chosen.as_ref().zip(object).is_some_and(|(chosen, object)| chosen.holds(&object))
         };
         let same =

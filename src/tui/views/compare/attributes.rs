@@ -5,7 +5,7 @@ use ratatui::layout::{Margin, Rect};
 use super::pair::Pair;
 use crate::base::diagnostic::Diagnostic;
 use crate::planner::plan::Mode;
-use crate::report::compare::{self, AttributeRow, Subject};
+use crate::report::compare::{self, AttributeRow, RowAddress};
 use crate::report::words::plural;
 use crate::report::{Line, Role, diagnostics};
 use crate::tui::keys::Command;
@@ -106,7 +106,7 @@ impl Attributes {
 }
 
 /// The subject's own errors, or else its side's. A column is too narrow for their excerpts.
-fn errors(pair: &Pair, side: usize, subject: &Subject) -> Vec<Line> {
+fn errors(pair: &Pair, side: usize, subject: &RowAddress) -> Vec<Line> {
     let (all, address) =
         (&pair.comparison.sides[side].errors, Selection::from(subject).to_string());
     let is_own = |it: &Diagnostic| it.address.as_ref() == Some(&address);

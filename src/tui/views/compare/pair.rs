@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::base::source::Span;
 use crate::planner::plan::{Mode, Plan};
-use crate::report::compare::{Comparison, Subject};
+use crate::report::compare::{Comparison, RowAddress};
 use crate::report::words::Badge;
 use crate::report::{Line, Mask, Role, diagnostics};
 use crate::tui::selection::Selection;
@@ -78,8 +78,8 @@ impl Pair {
 
     pub fn place(&self, row: usize) -> Option<Span> {
         self.plans().into_iter().find_map(|plan| match &self.comparison.rows[row].subject {
-            Subject::Object(address) => plan.instance(address)?.span.clone(),
-            Subject::Output(name) => plan.outputs.iter().find(|it| it.name == *name)?.span.clone(),
+            RowAddress::Object(address) => plan.instance(address)?.span.clone(),
+            RowAddress::Output(name) => plan.outputs.iter().find(|it| it.name == *name)?.span.clone(),
         })
     }
 }

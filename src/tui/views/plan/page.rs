@@ -7,7 +7,7 @@ use super::table::Table;
 use crate::base::source::Span;
 use crate::base::value::Path;
 use crate::planner::plan::{Action, Instance, Outcome};
-use crate::report::detail::{Detail, Show};
+use crate::report::detail::{Detail, DetailOptions};
 use crate::report::words::plural;
 use crate::report::{Line, Mask, Role, diagnostics, steps, words};
 use crate::tui::keys::Command;
@@ -23,7 +23,7 @@ pub struct Request {
     pub plan: u64,
     pub node: usize,
     pub source: bool,
-    pub show: Show,
+    pub show: DetailOptions,
 }
 
 #[derive(Default)]
@@ -75,9 +75,9 @@ impl Page {
         Self { source, caption, ..Self::default() }
     }
 
-    fn of_instance(shown: &Shown, instance: &Instance, show: &Show) -> Self {
+    fn of_instance(shown: &Shown, instance: &Instance, show: &DetailOptions) -> Self {
         let mask = &shown.mask;
-        let mut head = vec![fate(instance)];
+        let mut head = vec![action_and_flags(instance)];
         head.extend(words::reasons(instance, mask));
         head.extend(errors(shown, instance, mask));
         let mut tail = words::calls(instance, true);
@@ -87,7 +87,7 @@ impl Page {
         Self { head, tail, ..Self::with_table(Detail::of_instance(instance, mask, show), show) }
     }
 
-    fn with_table(detail: Detail, show: &Show) -> Self {
+    fn with_table(detail: Detail, show: &DetailOptions) -> Self {
         let unchanged =
             Line::of(Role::Muted, format!("{}: ", plural(detail.unchanged, "unchanged attribute")));
         let caption = match (detail.unchanged, show.unchanged) {
@@ -147,7 +147,7 @@ impl Page {
 }
 
 /// The action, and the flags that the instance ran with.
-fn fate(instance: &Instance) -> Line {
+fn action_and_flags(instance: &Instance) -> Line {
     let action = match (instance.outcome, &instance.change, &instance.planned) {
         (Outcome::Done, _, None) if instance.action() == Action::NoOp => {
             Line::of(Role::Plain, "not in planned state")

@@ -4,7 +4,7 @@ use crate::report::{Line, Mask, Role};
 
 /// Where the walk is in a value.
 #[derive(Clone, Default)]
-pub struct Place {
+pub struct Location {
     /// With rows for indices, so that a removed element and the one that takes its index differ.
     pub path: Path,
     pub label: Line,
@@ -23,7 +23,7 @@ enum Document {
     Inside,
 }
 
-impl Place {
+impl Location {
     pub fn named(name: &str) -> Self {
         Self { label: Line::of(Role::Plain, name), ..Self::default() }
     }
