@@ -68,10 +68,10 @@ async fn explore(mut app: App, session: &Session, settings: &Settings) -> io::Re
                 }
                 Effect::Copy(text) => terminal.copy(&text)?,
                 Effect::Edit { file, line } => {
-                    let edited = terminal.lend(editor::open(&file, line)).await?;
+                    let edited = terminal.release_while(editor::open(&file, line)).await?;
                     next = Some(edited.map_or_else(Event::Failed, |()| Event::Wake));
                 }
-                Effect::Suspend => terminal.lend(terminal::suspend()).await?,
+                Effect::Suspend => terminal.release_while(terminal::suspend()).await?,
                 Effect::Quit => return Ok(()),
             }
         }

@@ -51,7 +51,7 @@ extern "C" fn exit_out_of_memory() -> ! {
     } else {
         #[cfg(unix)]
         nix::unistd::alarm::set(CLEANUP_SECONDS + 1);
-        tui::terminal::give_back();
+        tui::terminal::restore();
         let _ = std::io::stderr().write_all(MESSAGE.as_bytes());
         provider::end_all_plugins();
     }

@@ -44,7 +44,7 @@ pub enum Command {
     /// The time that the view asked for has passed.
     Tick,
 
-    PickFacet,
+    PickActionFilter,
     ToggleSource,
     ToggleReviewed,
     NextUnreviewed,
@@ -126,7 +126,7 @@ pub const GROUPS: &[Group] = &[
     Group { title: "Review", scope: Scope::Plan, bindings: &[
         bind("space", Command::ToggleReviewed, "mark as reviewed, or unmark", "reviewed"),
         bind("n", Command::NextUnreviewed, "next unreviewed change", "next"),
-        bind("f", Command::PickFacet, "filter by action or badge", "only"),
+        bind("f", Command::PickActionFilter, "filter by action or badge", "only"),
         bind("v", Command::ToggleSource, "merged source, or values", "source"),
         bind("u", Command::ToggleUnchanged, "unchanged attributes", ""),
         bind("s", Command::Reveal, "reveal a sensitive value", ""),

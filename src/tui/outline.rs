@@ -35,13 +35,13 @@ pub struct Node {
     pub action: Action,
     pub badges: Vec<Badge>,
     pub counts: Counts,
-    pub weight: Weight,
+    pub priority: Priority,
     /// Differs whenever the change does.
     pub fingerprint: u64,
     pub parent: Option<usize>,
     pub depth: usize,
     /// Itself and all that it holds.
-    pub family: Range<usize>,
+    pub subtree: Range<usize>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,7 +56,7 @@ pub enum Item {
 
 /// How much a row calls for attention, most first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Weight {
+pub enum Priority {
     Failed,
     Destroys,
     Changes,
@@ -78,7 +78,7 @@ impl Outline {
         }
         let mut outline = Self::default();
         let mut root = builder.finish();
-        root.weigh();
+        root.sum_and_sort();
         outline.counts = root.node.counts;
         for child in root.children {
             outline.append(child, None, mask);
@@ -114,7 +114,7 @@ impl Outline {
         for child in children {
             self.append(child, Some(index), mask);
         }
-        self.nodes[index].family = index..self.nodes.len();
+        self.nodes[index].subtree = index..self.nodes.len();
     }
 }
 
@@ -128,11 +128,11 @@ impl Node {
             action: Action::NoOp,
             badges: Vec::new(),
             counts: Counts::default(),
-            weight: Weight::Quiet,
+            priority: Priority::Quiet,
             fingerprint: 0,
             parent: None,
             depth: 0,
-            family: 0..0,
+            subtree: 0..0,
         }
     }
 
@@ -141,7 +141,7 @@ impl Node {
     }
 
     pub fn needs_review(&self) -> bool {
-        !self.is_group() && self.weight != Weight::Quiet
+        !self.is_group() && self.priority != Priority::Quiet
     }
 }
 
@@ -152,25 +152,25 @@ struct Branch {
 
 impl Branch {
     /// Sums up and orders all that it holds.
-    fn weigh(&mut self) {
+    fn sum_and_sort(&mut self) {
         for child in &mut self.children {
-            child.weigh();
-            child.tuck_away_the_rest();
+            child.sum_and_sort();
+            child.fold_unchanged();
             self.node.counts.add(&child.node.counts);
-            self.node.weight = self.node.weight.min(child.node.weight);
+            self.node.priority = self.node.priority.min(child.node.priority);
         }
         // The changing instances of a resource stay in the order of their keys.
         let is_resource = matches!(self.node.subject, Selection::Resource(_));
-        let heaviest = if is_resource { Weight::Changes } else { Weight::Failed };
-        self.children.sort_by_key(|it| it.node.weight.max(heaviest));
+        let highest = if is_resource { Priority::Changes } else { Priority::Failed };
+        self.children.sort_by_key(|it| it.node.priority.max(highest));
     }
 
     /// Keeps a long run of unchanged rows from pushing the next changes out of sight.
-    fn tuck_away_the_rest(&mut self) {
-        let news = self.children.partition_point(|it| it.node.weight != Weight::Quiet);
-        let quiet = self.children.len() - news;
-        if news > 0 && quiet > QUIET_ROWS {
-            let children = self.children.split_off(news);
+    fn fold_unchanged(&mut self) {
+        let changed = self.children.partition_point(|it| it.node.priority != Priority::Quiet);
+        let quiet = self.children.len() - changed;
+        if changed > 0 && quiet > QUIET_ROWS {
+            let children = self.children.split_off(changed);
             let mut node =
                 Node::new(self.node.subject.clone(), Item::Rest, format!("{quiet} more"));
             children.iter().for_each(|it| node.counts.add(&it.node.counts));
@@ -269,29 +269,29 @@ fn same_resource(a: &Instance, b: &Instance) -> bool {
 
 fn object_node(object: &Instance, index: usize, label: String) -> Node {
     let (action, badges) = (object.action(), words::badges(object));
-    let weight_of = |badge: &Badge| match badge {
-        Badge::Failed => Weight::Failed,
-        Badge::Moved | Badge::Imported => Weight::Changes,
-        Badge::Normalised | Badge::Untargeted => Weight::Quiet,
+    let priority_of = |badge: &Badge| match badge {
+        Badge::Failed => Priority::Failed,
+        Badge::Moved | Badge::Imported => Priority::Changes,
+        Badge::Normalised | Badge::Untargeted => Priority::Quiet,
         Badge::Blocked
         | Badge::Orphan
         | Badge::Deposed
         | Badge::Tainted
         | Badge::Drifted
-        | Badge::Gone => Weight::Notable,
+        | Badge::Gone => Priority::Notable,
     };
     let own = match action {
-        Action::NoOp => Weight::Quiet,
-        _ if action.destroys() => Weight::Destroys,
-        _ => Weight::Changes,
+        Action::NoOp => Priority::Quiet,
+        _ if action.destroys() => Priority::Destroys,
+        _ => Priority::Changes,
     };
-    let weight = badges.iter().map(weight_of).fold(own, Weight::min);
-    let fingerprint = match weight {
-        Weight::Quiet => 0,
+    let priority = badges.iter().map(priority_of).fold(own, Priority::min);
+    let fingerprint = match priority {
+        Priority::Quiet => 0,
         _ => fingerprint((action, &badges, &object.prior, &object.planned, &object.moved_from)),
     };
     let node = Node::new(Selection::Object(object.address.clone()), Item::Instance(index), label);
-    Node { action, badges, weight, fingerprint, counts: Counts::of([object]), ..node }
+    Node { action, badges, priority, fingerprint, counts: Counts::of([object]), ..node }
 }
 
 fn output_node(output: &OutputChange, index: usize, mask: &Mask) -> Node {
@@ -301,7 +301,7 @@ fn output_node(output: &OutputChange, index: usize, mask: &Mask) -> Node {
     Node {
         note: words::output_summary(output, mask, VALUE_CELLS),
         action: output.action,
-        weight: if output.action == Action::NoOp { Weight::Quiet } else { Weight::Notable },
+        priority: if output.action == Action::NoOp { Priority::Quiet } else { Priority::Notable },
         fingerprint: fingerprint((output.action, &output.before, &output.after)),
         ..Node::new(subject, Item::Output(index), label)
     }

@@ -6,7 +6,7 @@ use std::time::SystemTime;
 
 use async_trait::async_trait;
 
-use super::view::Shown;
+use super::view::DisplayedPlan;
 use super::work::{Derived, Effect, blocking};
 use crate::planner::explain::{Query, Explanation};
 use crate::planner::plan::{Action, Instance, Mode, Options, Outcome, Plan, Progress, Snapshot};
@@ -69,15 +69,15 @@ struct Slot {
 
 #[derive(Clone)]
 pub struct Planned {
-    pub latest: Arc<Shown>,
+    pub latest: Arc<DisplayedPlan>,
     /// The plan before, if the latest has nothing but errors.
-    pub last_good: Option<Arc<Shown>>,
+    pub last_good: Option<Arc<DisplayedPlan>>,
     /// When the oldest cloud reading behind [`Self::shown`] was taken.
     pub read_at: Option<SystemTime>,
 }
 
 impl Planned {
-    pub fn shown(&self) -> &Arc<Shown> {
+    pub fn shown(&self) -> &Arc<DisplayedPlan> {
         self.last_good.as_ref().unwrap_or(&self.latest)
     }
 }
@@ -167,13 +167,13 @@ fn succeed(before: Option<Planned>, plan: Plan, read_at: Option<SystemTime>) -> 
     match before.filter(|before| is_blank(&plan) && !is_blank(&before.shown().plan)) {
         None => {
             let mask = Mask::of([&plan]);
-            Planned { latest: Arc::new(Shown::new(plan, mask)), last_good: None, read_at }
+            Planned { latest: Arc::new(DisplayedPlan::new(plan, mask)), last_good: None, read_at }
         }
         Some(before) => {
             // A plan that failed early has met no secret, but its errors may quote one.
             let mask = Mask::of([&plan, &before.shown().plan]);
             let last_good = Some(before.shown().clone());
-            Planned { latest: Arc::new(Shown::new(plan, mask)), last_good, ..before }
+            Planned { latest: Arc::new(DisplayedPlan::new(plan, mask)), last_good, ..before }
         }
     }
 }

@@ -36,13 +36,13 @@ impl Terminal {
         HOOK.call_once(|| {
             let report = std::panic::take_hook();
             std::panic::set_hook(Box::new(move |panic| {
-                give_back();
+                restore();
                 report(panic);
             }));
         });
         let backend = CrosstermBackend::new(BufWriter::with_capacity(1 << 16, stdout()));
         let screen = ManuallyDrop::new(ratatui::Terminal::new(backend)?);
-        take(mouse).inspect_err(|_| give_back())?;
+        take(mouse).inspect_err(|_| restore())?;
         Ok(Self { screen, input: read_input(), mouse, drawn: false })
     }
 
@@ -76,9 +76,9 @@ impl Terminal {
     }
 
     /// Leaves the screen and the keyboard to whatever `borrower` runs.
-    pub async fn lend<T>(&mut self, borrower: impl Future<Output = T>) -> io::Result<T> {
+    pub async fn release_while<T>(&mut self, borrower: impl Future<Output = T>) -> io::Result<T> {
         self.input.close();
-        give_back();
+        restore();
         let result = borrower.await;
         take(self.mouse)?;
         self.input = read_input();
@@ -90,7 +90,7 @@ impl Terminal {
 
 impl Drop for Terminal {
     fn drop(&mut self) {
-        give_back();
+        restore();
     }
 }
 
@@ -104,7 +104,7 @@ fn take(mouse: bool) -> io::Result<()> {
 }
 
 /// Each step is tried whatever became of the others; if the terminal is gone, nobody is left to tell.
-pub fn give_back() {
+pub fn restore() {
     if TAKEN.swap(false, Ordering::SeqCst) {
         let _ = execute!(stdout(), DisableMouseCapture);
         let _ = execute!(stdout(), DisableBracketedPaste);

@@ -32,7 +32,7 @@ pub trait View {
     /// Any command that the explorer doesn't handle itself.
     fn command(&mut self, command: Command, context: &mut Context<'_>);
 
-    fn mouse(&mut self, gesture: Gesture, at: Position, context: &mut Context<'_>);
+    fn mouse(&mut self, action: MouseAction, at: Position, context: &mut Context<'_>);
 
     /// The text after `/`, on every edit. Empty when the filter is cleared.
     fn filter(&mut self, query: &str);
@@ -68,7 +68,7 @@ pub trait View {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Gesture {
+pub enum MouseAction {
     Click,
     /// The pointer moved with the button held.
     Drag,
@@ -78,7 +78,7 @@ pub enum Gesture {
 
 pub struct Context<'a> {
     /// The plan on screen. Views are not called until there is one.
-    pub shown: &'a Arc<Shown>,
+    pub shown: &'a Arc<DisplayedPlan>,
     /// For a view that needs another mode's plan too.
     pub plans: &'a mut Plans,
     pub effects: &'a mut Vec<Effect>,
@@ -91,7 +91,7 @@ pub struct Context<'a> {
 }
 
 /// A plan, made ready for people to see.
-pub struct Shown {
+pub struct DisplayedPlan {
     /// Differs for every plan of a run, so it serves as the key of what is derived from one.
     pub id: u64,
     pub plan: Plan,
@@ -101,7 +101,7 @@ pub struct Shown {
     pub(super) summary: Summary,
 }
 
-impl Shown {
+impl DisplayedPlan {
     /// It walks the whole plan, so it belongs off the loop.
     pub fn new(plan: Plan, mask: Mask) -> Self {
         static NEXT: AtomicU64 = AtomicU64::new(0);

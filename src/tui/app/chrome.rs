@@ -13,7 +13,7 @@ use crate::session::SourceKind;
 use crate::tui::keys::{self, Binding, Command, key_of};
 use crate::tui::theme::{Theme, Ui};
 use crate::tui::widgets::canvas::{Canvas, below, cells, clip, row, wrap};
-use crate::tui::widgets::screens::{self, offers};
+use crate::tui::widgets::screens::{self, key_hints};
 
 impl App {
     pub fn draw(&mut self, frame: &mut Frame<'_>, theme: &Theme) {
@@ -140,7 +140,7 @@ impl App {
             SourceKind::Recording => &[(Command::PickMode, "tries another mode")],
             SourceKind::SavedPlan(_) => &[(Command::Quit, "quits")],
         };
-        canvas.caption(area, &offers(next));
+        canvas.caption(area, &key_hints(next));
     }
 
     /// A pane for errors until the user puts it away, and otherwise a line. Gives the rows it took.
@@ -158,7 +158,7 @@ impl App {
         if self.problem_pane().is_none() || area.height < 15 {
             let rest = canvas.label(row(area, 0), alert, Ui::Alert).inner(Margin::new(1, 0));
             let more =
-                Line::of(Role::Plain, " ").followed_by(offers(&[(Command::Problems, "shows all")]));
+                Line::of(Role::Plain, " ").followed_by(key_hints(&[(Command::Problems, "shows all")]));
             let rest = canvas.line_right(rest, &more);
             canvas.line(rest, headline);
             return 1;
@@ -177,7 +177,7 @@ impl App {
             (Command::Edit, "edits"),
             (Command::Back, "puts this away"),
         ];
-        canvas.caption(pane, &offers(&next));
+        canvas.caption(pane, &key_hints(&next));
         pane.height
     }
 
@@ -187,7 +187,7 @@ impl App {
         let query = &self.tab().query;
         if self.typing {
             let field = canvas.label(area, "/", Ui::Key);
-            let keys = offers(&[(Command::Open, "keeps"), (Command::Back, "clears")]);
+            let keys = key_hints(&[(Command::Open, "keeps"), (Command::Back, "clears")]);
             let field = canvas.line_right(field, &keys);
             let scroll = query.visual_scroll(field.width.saturating_sub(2).into());
             let text =
@@ -202,7 +202,7 @@ impl App {
             (None, query) => {
                 let rest = canvas.label(area, &format!(" /{query} "), Ui::Mode);
                 let clear =
-                    Line::of(Role::Plain, " ").followed_by(offers(&[(Command::Back, "clears  ")]));
+                    Line::of(Role::Plain, " ").followed_by(key_hints(&[(Command::Back, "clears  ")]));
                 let rest = canvas.line(rest, &clear);
                 self.draw_hints(canvas, rest);
             }

@@ -9,7 +9,7 @@ use tui_input::backend::crossterm::to_input_request;
 
 use super::App;
 use crate::tui::keys::{self, Command};
-use crate::tui::view::Gesture;
+use crate::tui::view::MouseAction;
 use crate::tui::widgets::overlay::Reaction;
 
 /// Characters taken from one paste.
@@ -73,28 +73,28 @@ impl App {
     }
 
     fn mouse(&mut self, mouse: MouseEvent) {
-        let gesture = match mouse.kind {
-            MouseEventKind::Down(MouseButton::Left) => Gesture::Click,
-            MouseEventKind::Drag(MouseButton::Left) => Gesture::Drag,
-            MouseEventKind::ScrollUp => Gesture::Wheel(Command::Up),
-            MouseEventKind::ScrollDown => Gesture::Wheel(Command::Down),
-            MouseEventKind::ScrollLeft => Gesture::Wheel(Command::Left),
-            MouseEventKind::ScrollRight => Gesture::Wheel(Command::Right),
+        let action = match mouse.kind {
+            MouseEventKind::Down(MouseButton::Left) => MouseAction::Click,
+            MouseEventKind::Drag(MouseButton::Left) => MouseAction::Drag,
+            MouseEventKind::ScrollUp => MouseAction::Wheel(Command::Up),
+            MouseEventKind::ScrollDown => MouseAction::Wheel(Command::Down),
+            MouseEventKind::ScrollLeft => MouseAction::Wheel(Command::Left),
+            MouseEventKind::ScrollRight => MouseAction::Wheel(Command::Right),
             _ => return,
         };
         let at = Position::new(mouse.column, mouse.row);
         if let Some(overlay) = self.overlays.last_mut() {
-            let reaction = overlay.mouse(gesture, at);
+            let reaction = overlay.mouse(action, at);
             return self.react(reaction);
         }
-        if gesture == Gesture::Click {
+        if action == MouseAction::Click {
             (self.typing, self.message) = (false, None);
         }
         let button = self.buttons.iter().find(|(area, _)| area.contains(at));
-        match (gesture, button) {
-            (Gesture::Click, Some(&(_, command))) => self.run(command),
-            (Gesture::Wheel(command), _) if !self.view_is_live() => self.run(command),
-            _ => self.with_view(|view, context| view.mouse(gesture, at, context)),
+        match (action, button) {
+            (MouseAction::Click, Some(&(_, command))) => self.run(command),
+            (MouseAction::Wheel(command), _) if !self.view_is_live() => self.run(command),
+            _ => self.with_view(|view, context| view.mouse(action, at, context)),
         }
     }
 

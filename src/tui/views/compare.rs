@@ -17,7 +17,7 @@ use crate::report::{Line, Role};
 use crate::tui::app::help::mode_menu;
 use crate::tui::keys::{Command, Scope};
 use crate::tui::selection::Selection;
-use crate::tui::view::{Context, Gesture, View};
+use crate::tui::view::{Context, MouseAction, View};
 use crate::tui::widgets::canvas::{Canvas, cells};
 use crate::tui::widgets::filter::Filter;
 use crate::tui::widgets::screens;
@@ -134,18 +134,18 @@ impl View for CompareView {
         }
     }
 
-    fn mouse(&mut self, gesture: Gesture, at: Position, _: &mut Context<'_>) {
-        match (gesture, self.attributes_area.contains(at)) {
-            (Gesture::Wheel(command), true) => _ = self.pager.command(command),
-            (Gesture::Wheel(command), false) => self.move_cursor(command),
-            (Gesture::Click, is_below) => {
+    fn mouse(&mut self, action: MouseAction, at: Position, _: &mut Context<'_>) {
+        match (action, self.attributes_area.contains(at)) {
+            (MouseAction::Wheel(command), true) => _ = self.pager.command(command),
+            (MouseAction::Wheel(command), false) => self.move_cursor(command),
+            (MouseAction::Click, is_below) => {
                 self.in_attributes = is_below;
                 if let Some(row) = self.cursor.row_at(at, self.rows.len()) {
                     self.cursor.index = row;
                     self.chosen = self.selected();
                 }
             }
-            (Gesture::Drag, _) => {}
+            (MouseAction::Drag, _) => {}
         }
     }
 

@@ -1,21 +1,21 @@
 //! The Graph view: the expanded graph as boxes and edges, and the walk through it step by step.
 //!
-//! A plan becomes a [`Model`], and a model seen through the user's [`Lens`] a [`Scene`], both in the background.
+//! A plan becomes a [`Model`], and a model seen through the user's [`ViewOptions`] a [`Scene`], both in the background.
 //! Stepping, moving and panning change only how a scene is painted.
 
 mod camera;
-mod face;
+mod node_text;
 mod facts;
 mod geometry;
 mod input;
 mod inspect;
 mod layout;
-mod lens;
+mod options;
 mod model;
 mod paint;
 mod panes;
 mod scene;
-mod walk;
+mod playback;
 mod wires;
 
 use std::sync::Arc;
@@ -24,44 +24,44 @@ use std::time::Duration;
 use ratatui::layout::{Position, Rect};
 
 use self::camera::Camera;
-use self::face::Face;
-use self::lens::Lens;
+use self::node_text::NodeText;
+use self::options::ViewOptions;
 use self::model::{Id, Key, Model, ROOT};
 use self::scene::{Scene, Shape};
-use self::walk::Walk;
+use self::playback::Playback;
 use crate::planner::explain::SourceLocation;
 use crate::report::steps::{Description, ObjectSoFar, StateSoFar, describe};
 use crate::report::{Line, Mask, Role};
 use crate::tui::keys::{Command, Scope};
 use crate::tui::selection::Selection;
-use crate::tui::view::{Context, Gesture, View};
+use crate::tui::view::{Context, MouseAction, View};
 use crate::tui::widgets::canvas::{Canvas, plain_text};
 use crate::tui::widgets::overlay::Overlay;
 use crate::tui::widgets::scroll::Scroll;
 use crate::tui::work::{Derived, discard};
 
 /// The time that playing spends on a step.
-const BEAT: Duration = Duration::from_millis(450);
+const PLAY_INTERVAL: Duration = Duration::from_millis(450);
 
 const NO_STEP: &str = "The walk has no step for this.";
 
 #[derive(Default)]
 pub struct GraphView {
     models: Derived<u64, Arc<Model>>,
-    scenes: Derived<(u64, Lens), Arc<Scene>>,
+    scenes: Derived<(u64, ViewOptions), Arc<Scene>>,
     descriptions: Derived<(u64, Option<usize>), Description>,
     states: Derived<(u64, usize), State>,
     values: Derived<u64, (Line, Vec<Line>)>,
     /// How often the user has asked for values.
     inspections: u64,
     /// Commands that came before the first scene did.
-    early: Vec<Command>,
+    queued_commands: Vec<Command>,
 
-    lens: Lens,
-    walk: Walk,
+    options: ViewOptions,
+    playback: Playback,
     selection: Option<Key>,
     /// What the view was last told to select.
-    told: Option<Selection>,
+    last_selected: Option<Selection>,
     /// Whether the lens must give way to the selection.
     must_show: bool,
     /// Whether the lower panes tell of the current step, or else of the selection.
@@ -79,7 +79,7 @@ pub struct GraphView {
     follow_in_state: bool,
     areas: panes::Areas,
     /// Where the mouse took hold.
-    grip: Option<Position>,
+    drag_start: Option<Position>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -105,22 +105,22 @@ impl View for GraphView {
     fn sync(&mut self, context: &mut Context<'_>) {
         let shown = context.shown.clone();
         if self.models.want(shown.id, context.effects, move || Arc::new(Model::of(shown))) {
-            self.lens.revealed.clone_from(&self.selection);
+            self.options.revealed.clone_from(&self.selection);
         }
         self.receive_scene(context);
         if let Some(scene) = self.scene() {
-            std::mem::take(&mut self.early)
+            std::mem::take(&mut self.queued_commands)
                 .into_iter()
                 .for_each(|it| self.run(it, &scene, context));
-            self.bring_out_selection(&scene);
+            self.reveal_selection(&scene);
             self.sync_description(&scene, context);
             self.sync_state(&scene, context);
             self.sync_values(&scene, context);
         }
         if let Some(model) = self.models.get().cloned() {
-            let (key, lens) = ((model.shown.id, self.lens.clone()), self.lens.clone());
+            let (key, options) = ((model.shown.id, self.options.clone()), self.options.clone());
             let before = self.scene();
-            if self.scenes.want(key, context.effects, move || Arc::new(Scene::of(model, &lens))) {
+            if self.scenes.want(key, context.effects, move || Arc::new(Scene::of(model, &options))) {
                 self.scene_changed(before, context);
             }
         }
@@ -136,18 +136,18 @@ impl View for GraphView {
     fn command(&mut self, command: Command, context: &mut Context<'_>) {
         match self.scene() {
             Some(scene) => self.run(command, &scene, context),
-            None => self.early.push(command),
+            None => self.queued_commands.push(command),
         }
     }
 
-    fn mouse(&mut self, gesture: Gesture, at: Position, context: &mut Context<'_>) {
+    fn mouse(&mut self, action: MouseAction, at: Position, context: &mut Context<'_>) {
         if let Some(scene) = self.scene() {
-            self.point(gesture, at, &scene, context);
+            self.point(action, at, &scene, context);
         }
     }
 
     fn filter(&mut self, query: &str) {
-        query.trim().clone_into(&mut self.lens.query);
+        query.trim().clone_into(&mut self.options.query);
     }
 
     fn selection(&self) -> Option<Selection> {
@@ -158,21 +158,21 @@ impl View for GraphView {
 
     fn select(&mut self, selection: &Selection) {
         // The other views have no variables or locals, so a visit there must not lose the place on one.
-        let told = self.told.replace(selection.clone());
-        if self.selection().or(told).as_ref() != Some(selection) {
+        let last_selected = self.last_selected.replace(selection.clone());
+        if self.selection().or(last_selected).as_ref() != Some(selection) {
             self.jump(Key::of(selection));
         }
     }
 
     fn place(&self) -> Option<SourceLocation> {
         let scene = self.scenes.get()?;
-        scene.model.parts[self.subject(scene)?].span.as_ref().map(SourceLocation::from)
+        scene.model.elements[self.subject(scene)?].span.as_ref().map(SourceLocation::from)
     }
 
     fn copy(&self) -> Option<String> {
         let scene = self.scenes.get()?;
         Some(match self.pane {
-            Pane::Picture => scene.model.parts[self.subject(scene)?].address.clone(),
+            Pane::Picture => scene.model.elements[self.subject(scene)?].address.clone(),
             Pane::Step => {
                 let description = self.descriptions.get()?;
                 let facts = facts::lines(description, usize::MAX, None);
@@ -186,7 +186,7 @@ impl View for GraphView {
     }
 
     fn tick(&self) -> Option<Duration> {
-        self.walk.playing.then_some(BEAT)
+        self.playback.playing.then_some(PLAY_INTERVAL)
     }
 }
 
@@ -204,13 +204,13 @@ impl GraphView {
 
     fn scene_changed(&mut self, before: Option<Arc<Scene>>, context: &mut Context<'_>) {
         let Some(scene) = self.scene() else { return };
-        self.walk.carry_over(&scene.model);
+        self.playback.carry_over(&scene.model);
         let Some(before) = before else {
-            let first = self.selected(&scene).map(|id| scene.model.parts[id].key.clone());
+            let first = self.selected(&scene).map(|id| scene.model.elements[id].key.clone());
             return self.selection.clone().or(first).into_iter().for_each(|key| self.choose(key));
         };
         if let Some((from, to)) = self.cursor(&before).zip(self.cursor(&scene))
-            && before.model.parts[from.part].key == scene.model.parts[to.part].key
+            && before.model.elements[from.element].key == scene.model.elements[to.element].key
         {
             self.camera.track(from.area.corner(), to.area.corner());
         } else {
@@ -220,17 +220,17 @@ impl GraphView {
     }
 
     /// Opens what hides the selection for its size alone, or lets a filter move it.
-    fn bring_out_selection(&mut self, scene: &Scene) {
-        let is_current = self.scenes.key().is_some_and(|(_, lens)| *lens == self.lens);
-        let Some(part) = self.selected(scene) else { return };
-        let wanted = self.selection.as_ref().map_or(part, |key| scene.model.nearest(key));
+    fn reveal_selection(&mut self, scene: &Scene) {
+        let is_current = self.scenes.key().is_some_and(|(_, options)| *options == self.options);
+        let Some(element) = self.selected(scene) else { return };
+        let wanted = self.selection.as_ref().map_or(element, |key| scene.model.nearest(key));
         if scene.kept[wanted] && scene.shape(wanted).is_none() {
-            self.lens.revealed.clone_from(&self.selection);
+            self.options.revealed.clone_from(&self.selection);
         } else if !scene.kept[wanted] && is_current && self.must_show {
-            self.lens.changes_only = false;
-            self.lens.focus = self.lens.focus.take().and(self.selection.clone());
-        } else if !scene.kept[wanted] && is_current && !self.lens.query.is_empty() {
-            self.choose(scene.model.parts[part].key.clone());
+            self.options.changes_only = false;
+            self.options.focus = self.options.focus.take().and(self.selection.clone());
+        } else if !scene.kept[wanted] && is_current && !self.options.query.is_empty() {
+            self.choose(scene.model.elements[element].key.clone());
         }
         self.must_show &= !is_current;
     }
@@ -245,7 +245,7 @@ impl GraphView {
 
     fn sync_state(&mut self, scene: &Scene, context: &mut Context<'_>) {
         let shown = scene.model.shown.clone();
-        let step = self.walk.horizon().min(scene.model.steps().len().saturating_sub(1));
+        let step = self.playback.up_to_step().min(scene.model.steps().len().saturating_sub(1));
         self.states.want((shown.id, step), context.effects, move || {
             let state = StateSoFar::at(&shown.plan, step);
             State { summary: state.summary(), objects: state.objects, mask: shown.mask.clone() }
@@ -253,9 +253,9 @@ impl GraphView {
     }
 
     fn sync_values(&mut self, scene: &Scene, context: &mut Context<'_>) {
-        let (model, horizon) = (scene.model.clone(), self.walk.horizon());
-        let part = self.selected(scene).unwrap_or(ROOT);
-        let job = move || inspect::values(&model, part, horizon);
+        let (model, up_to_step) = (scene.model.clone(), self.playback.up_to_step());
+        let element = self.selected(scene).unwrap_or(ROOT);
+        let job = move || inspect::values(&model, element, up_to_step);
         if self.inspections > 0 && self.values.want(self.inspections, context.effects, job) {
             context.overlay =
                 self.values.get().cloned().map(|(title, lines)| Overlay::text(title, lines));
@@ -270,8 +270,8 @@ impl GraphView {
 
     /// Selects something that may be out of the picture.
     fn jump(&mut self, key: Key) {
-        self.lens.unfold_around(&key);
-        (self.must_show, self.walk.playing) = (true, false);
+        self.options.unfold_around(&key);
+        (self.must_show, self.playback.playing) = (true, false);
         self.choose(key);
     }
 
@@ -280,16 +280,16 @@ impl GraphView {
         let wanted = self.selection.as_ref().map(|key| scene.model.nearest(key));
 
         let kept = wanted.filter(|&id| id != ROOT && scene.kept[id]);
-        kept.or_else(|| scene.first_innermost().map(|it| it.part))
+        kept.or_else(|| scene.first_innermost().map(|it| it.element))
     }
 
     /// The shape that is drawn as selected. Before its block expands, an instance is not drawn.
     fn cursor<'s>(&self, scene: &'s Scene) -> Option<&'s Shape> {
         let shape = scene.cover(self.selected(scene)?)?;
-        let is_ahead = |id: &Id| !Face::of(&scene.model, *id, self.walk.horizon()).is_reached();
+        let is_ahead = |id: &Id| !NodeText::of(&scene.model, *id, self.playback.up_to_step()).is_reached();
         scene
             .model
-            .outwards(shape.part)
+            .with_ancestors(shape.element)
             .filter(is_ahead)
             .last()
             .map_or(Some(shape), |id| scene.shape(id))
@@ -299,16 +299,16 @@ impl GraphView {
     fn subject(&self, scene: &Scene) -> Option<Id> {
         scene
             .model
-            .part_at(self.walk.step)
+            .element_at(self.playback.step)
             .filter(|_| self.on_step)
             .or_else(|| self.selected(scene))
     }
 
     fn described(&self, scene: &Scene) -> Option<usize> {
         if self.on_step {
-            return Some(self.walk.step);
+            return Some(self.playback.step);
         }
         let steps = scene.model.steps_about(self.selected(scene)?);
-        steps.iter().rfind(|&&step| step <= self.walk.horizon()).or(steps.first()).copied()
+        steps.iter().rfind(|&&step| step <= self.playback.up_to_step()).or(steps.first()).copied()
     }
 }

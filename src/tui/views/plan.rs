@@ -1,6 +1,6 @@
 //! The Plan view: a tree of what the plan does, and the values or source of the selected row.
 
-mod facet;
+mod action_filter;
 mod list;
 mod marks;
 mod page;
@@ -12,12 +12,12 @@ use std::sync::Arc;
 
 use ratatui::layout::{Position, Rect};
 
-use self::facet::Facet;
+use self::action_filter::ActionFilter;
 use self::list::List;
-use self::marks::Marks;
+use self::marks::ReviewMarks;
 use self::page::{Page, Request};
 use self::tree::Tree;
-use super::why::inquiry::Inquiry;
+use super::why::inquiry::ExplanationTask;
 use crate::base::value::Path;
 use crate::planner::explain::{Query, SourceLocation};
 use crate::planner::plan::Mode;
@@ -26,10 +26,10 @@ use crate::report::{Line, Role, text};
 use crate::tui::keys::{Command, Scope};
 use crate::tui::outline::Item;
 use crate::tui::selection::Selection;
-use crate::tui::view::{Context, Gesture, Shown, View};
+use crate::tui::view::{Context, MouseAction, DisplayedPlan, View};
 use crate::tui::widgets::canvas::{Canvas, fit, plain_text};
 use crate::tui::widgets::overlay::Overlay;
-use crate::tui::widgets::screens::{self, offers};
+use crate::tui::widgets::screens::{self, key_hints};
 use crate::tui::widgets::scroll::Pager;
 use crate::tui::work::{Derived, discard};
 
@@ -38,27 +38,27 @@ const LIST_CELLS: u16 = 56;
 
 #[derive(Default)]
 pub struct PlanView {
-    shown: Option<Arc<Shown>>,
+    shown: Option<Arc<DisplayedPlan>>,
     tree: Tree,
     /// Whether the tree lags behind the filter or the choice.
     stale: bool,
-    marks: Marks,
+    marks: ReviewMarks,
     /// What a clean plan hides.
-    hidden: Inquiry,
+    hidden: ExplanationTask,
     page: Derived<Request, Page>,
-    /// The plan and node that `pager`, `show.reveal` and `asked` are about.
+    /// The plan and node that `pager`, `show.reveal` and `prompt` are about.
     subject: Option<(u64, usize)>,
     pager: Pager,
     in_detail: bool,
     source: bool,
     show: DetailOptions,
-    asked: Option<Asked>,
+    prompt: Option<Prompt>,
     detail_area: Rect,
 }
 
 /// What the open overlay offers.
-enum Asked {
-    Facet(Vec<Facet>),
+enum Prompt {
+    ActionFilter(Vec<ActionFilter>),
     WhichSecret(Vec<(Path, Line)>),
     Reveal(Path),
 }
@@ -90,7 +90,7 @@ impl View for PlanView {
         if subject != self.subject {
             (self.subject, self.pager) = (subject, Pager::default());
             self.show.reveal.clear();
-            self.asked.take_if(|it| !matches!(it, Asked::Facet(_)));
+            self.prompt.take_if(|it| !matches!(it, Prompt::ActionFilter(_)));
         }
         if let Some(request) = self.request() {
             self.page.want(request.clone(), context.effects, move || Page::of(&shown, &request));
@@ -102,7 +102,7 @@ impl View for PlanView {
         if shown.outline.nodes.is_empty() {
             let advice = "Neither the configuration nor the state holds a resource or an output in this mode.";
             let next = [(Command::PickMode, "plans in another mode"), (Command::Quit, "quits")];
-            return screens::nothing(canvas, area, "Nothing to plan", advice, &next);
+            return screens::empty_state(canvas, area, "Nothing to plan", advice, &next);
         }
         let mut list = List {
             shown,
@@ -133,7 +133,7 @@ impl View for PlanView {
                 self.in_detail = false
             }
             Command::Open | Command::Right if on_leaf => self.in_detail = true,
-            Command::Back => self.set_facet(Facet::Everything),
+            Command::Back => self.set_action_filter(ActionFilter::Everything),
             Command::ToggleUnchanged => {
                 self.show.unchanged = self.source || !self.show.unchanged;
                 (self.source, self.pager) = (false, Pager::default());
@@ -141,7 +141,7 @@ impl View for PlanView {
             Command::ToggleSource => (self.source, self.pager) = (!self.source, Pager::default()),
             Command::ToggleReviewed => self.toggle_reviewed(&shown, context),
             Command::NextUnreviewed => self.next_unreviewed(&shown, context),
-            Command::PickFacet => self.offer_facets(&shown, context),
+            Command::PickActionFilter => self.offer_action_filters(&shown, context),
             Command::Reveal if !self.show.reveal.is_empty() => self.show.reveal.clear(),
             Command::Reveal => self.offer_secrets(context),
             Command::Choose(_) | Command::Confirm => self.answer(command, context),
@@ -150,15 +150,15 @@ impl View for PlanView {
         }
     }
 
-    fn mouse(&mut self, gesture: Gesture, at: Position, _: &mut Context<'_>) {
+    fn mouse(&mut self, action: MouseAction, at: Position, _: &mut Context<'_>) {
         let Some(shown) = &self.shown else { return };
-        match (gesture, self.detail_area.contains(at)) {
-            (Gesture::Wheel(command), true) => _ = self.pager.command(command),
-            (Gesture::Wheel(command @ (Command::Up | Command::Down)), false) => {
+        match (action, self.detail_area.contains(at)) {
+            (MouseAction::Wheel(command), true) => _ = self.pager.command(command),
+            (MouseAction::Wheel(command @ (Command::Up | Command::Down)), false) => {
                 self.tree.command(command, &shown.outline)
             }
-            (Gesture::Click, true) => self.in_detail = true,
-            (Gesture::Click, false) => {
+            (MouseAction::Click, true) => self.in_detail = true,
+            (MouseAction::Click, false) => {
                 self.in_detail = false;
                 if let Some(row) = self.tree.cursor.row_at(at, self.tree.rows.len()) {
                     self.tree.cursor.index = row;
@@ -216,24 +216,24 @@ impl PlanView {
         Some(Request { plan, node, source: self.source, show: self.show.clone() })
     }
 
-    fn set_facet(&mut self, facet: Facet) {
-        if let Some(shown) = self.shown.as_ref().filter(|_| facet != self.tree.facet) {
+    fn set_action_filter(&mut self, action_filter: ActionFilter) {
+        if let Some(shown) = self.shown.as_ref().filter(|_| action_filter != self.tree.action_filter) {
             self.tree.keep_choice(&shown.outline);
-            (self.tree.facet, self.stale) = (facet, true);
+            (self.tree.action_filter, self.stale) = (action_filter, true);
         }
     }
 
-    fn toggle_reviewed(&mut self, shown: &Shown, context: &mut Context<'_>) {
-        let family = self.tree.node().map(|it| shown.outline.nodes[it].family.clone());
+    fn toggle_reviewed(&mut self, shown: &DisplayedPlan, context: &mut Context<'_>) {
+        let subtree = self.tree.node().map(|it| shown.outline.nodes[it].subtree.clone());
         // What a filter hides has not been seen.
         let seen: Vec<usize> =
-            family.into_iter().flatten().filter(|&it| self.tree.is_admitted(it)).collect();
+            subtree.into_iter().flatten().filter(|&it| self.tree.is_admitted(it)).collect();
         if !self.marks.toggle(shown, &seen) {
             context.message = Some(Line::of(Role::Warning, "There is no change here to review."));
         }
     }
 
-    fn next_unreviewed(&mut self, shown: &Shown, context: &mut Context<'_>) {
+    fn next_unreviewed(&mut self, shown: &DisplayedPlan, context: &mut Context<'_>) {
         let after = self.tree.node().map_or(0, |it| it + 1);
         let mut around = (after..shown.outline.nodes.len()).chain(0..after);
         let (done, all) = self.marks.progress();
@@ -247,18 +247,18 @@ impl PlanView {
         context.message = Some(Line::of(role, sentence));
     }
 
-    fn offer_facets(&mut self, shown: &Shown, context: &mut Context<'_>) {
-        let offered = Facet::offered(&shown.outline);
-        let choices = offered.iter().enumerate().map(|(index, (facet, count))| {
+    fn offer_action_filters(&mut self, shown: &DisplayedPlan, context: &mut Context<'_>) {
+        let offered = ActionFilter::offered(&shown.outline);
+        let choices = offered.iter().enumerate().map(|(index, (action_filter, count))| {
             (
-                fit(&facet.name(), 16).with(Role::Muted, format!("{count:>6}")),
+                fit(&action_filter.name(), 16).with(Role::Muted, format!("{count:>6}")),
                 Command::Choose(index),
             )
         });
-        let current = offered.iter().position(|(it, _)| *it == self.tree.facet).unwrap_or(0);
+        let current = offered.iter().position(|(it, _)| *it == self.tree.action_filter).unwrap_or(0);
         context.overlay =
             Some(Overlay::menu(Line::of(Role::Heading, "Show only"), choices.collect(), current));
-        self.asked = Some(Asked::Facet(offered.into_iter().map(|(facet, _)| facet).collect()));
+        self.prompt = Some(Prompt::ActionFilter(offered.into_iter().map(|(action_filter, _)| action_filter).collect()));
     }
 
     fn offer_secrets(&mut self, context: &mut Context<'_>) {
@@ -269,7 +269,7 @@ impl PlanView {
         };
         match secrets.as_slice() {
             [] => {
-                let more = offers(&[(Command::ToggleUnchanged, "shows unchanged attributes")]);
+                let more = key_hints(&[(Command::ToggleUnchanged, "shows unchanged attributes")]);
                 context.message = Some(
                     Line::of(Role::Warning, "No masked value is in the table. ").followed_by(more),
                 );
@@ -285,7 +285,7 @@ impl PlanView {
                     choices.collect(),
                     0,
                 ));
-                self.asked = Some(Asked::WhichSecret(secrets));
+                self.prompt = Some(Prompt::WhichSecret(secrets));
             }
         }
     }
@@ -299,18 +299,18 @@ impl PlanView {
         ];
         context.overlay =
             Some(Overlay::question(Line::of(Role::Warning, "Reveal a sensitive value"), lines));
-        self.asked = Some(Asked::Reveal(path.clone()));
+        self.prompt = Some(Prompt::Reveal(path.clone()));
     }
 
     fn answer(&mut self, command: Command, context: &mut Context<'_>) {
-        match (self.asked.take(), command) {
-            (Some(Asked::Facet(facets)), Command::Choose(index)) => {
-                self.set_facet(facets.get(index).copied().unwrap_or_default());
+        match (self.prompt.take(), command) {
+            (Some(Prompt::ActionFilter(filters)), Command::Choose(index)) => {
+                self.set_action_filter(filters.get(index).copied().unwrap_or_default());
             }
-            (Some(Asked::WhichSecret(secrets)), Command::Choose(index)) => {
+            (Some(Prompt::WhichSecret(secrets)), Command::Choose(index)) => {
                 secrets.get(index).into_iter().for_each(|secret| self.confirm(secret, context));
             }
-            (Some(Asked::Reveal(path)), Command::Confirm) => self.show.reveal = vec![path],
+            (Some(Prompt::Reveal(path)), Command::Confirm) => self.show.reveal = vec![path],
             _ => {
                 context.message =
                     Some(Line::of(Role::Warning, "The plan has changed meanwhile. Ask again."))

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use ratatui::layout::{Position, Rect};
 
-use self::inquiry::{Answer, Inquiry};
+use self::inquiry::{ExplanationResult, ExplanationTask};
 use crate::base::address::Target;
 use crate::base::value::Path;
 use crate::planner::explain::{Query, Finding, Focus, SourceLocation};
@@ -16,10 +16,10 @@ use crate::report::{Line, Role, why};
 use crate::tui::app::PROGRESS_INTERVAL;
 use crate::tui::keys::{Command, Scope};
 use crate::tui::selection::Selection;
-use crate::tui::view::{Context, Gesture, View};
+use crate::tui::view::{Context, MouseAction, View};
 use crate::tui::widgets::canvas::{Canvas, below, cells, clip_middle, plain_text, row};
 use crate::tui::widgets::filter::Filter;
-use crate::tui::widgets::screens::{self, offers};
+use crate::tui::widgets::screens::{self, key_hints};
 use crate::tui::widgets::scroll::{Cursor, Pager};
 
 /// The least that the findings need beside the detail pane: each has a cause, an address and an attribute.
@@ -29,7 +29,7 @@ const COPIED_WIDTH: usize = 100;
 
 #[derive(Default)]
 pub struct WhyView {
-    inquiry: Inquiry,
+    inquiry: ExplanationTask,
     /// What the question is about, and its masked name. `None` is the whole plan.
     focus: Option<(Selection, Line)>,
     /// The plans and focuses that the user asked to probe. Nothing else is ever probed.
@@ -72,7 +72,7 @@ impl View for WhyView {
     fn draw(&mut self, canvas: &mut Canvas<'_>, area: Rect) {
         let about = self.focus.as_ref().map(|(_, name)| name.clone());
         let title = Line::joined([Line::of(Role::Heading, "Why")].into_iter().chain(about), " ");
-        let Some(answer) = self.inquiry.answer() else {
+        let Some(result) = self.inquiry.result() else {
             let inner = canvas.pane(area, &title, true);
             let progress = self.inquiry.progress().unwrap_or_default();
             return screens::waiting(canvas, inner, "Looking for causes", &progress);
@@ -81,7 +81,7 @@ impl View for WhyView {
         let [list, detail] = screens::split(area, LIST_CELLS, cells(count + 3), self.in_detail);
         let inner = canvas.pane(list, &title, !self.in_detail);
         canvas.caption(list, &self.caption());
-        canvas.line(row(inner, 0), &answer.summary.clone().indented(2));
+        canvas.line(row(inner, 0), &result.summary.clone().indented(2));
         let inner = below(inner, 1);
         let window = self.cursor.window(inner, count);
         canvas.scrollbar(inner, window.start, count);
@@ -92,7 +92,7 @@ impl View for WhyView {
             canvas.line(
                 rest,
                 &clip_middle(
-                    &self.label(answer, place, answer.cause_width),
+                    &self.label(result, place, result.cause_width),
                     rest.width.saturating_sub(1).into(),
                 ),
             );
@@ -102,15 +102,15 @@ impl View for WhyView {
         }
 
         self.detail_area = detail;
-        let title = self.label(answer, self.cursor.index, 0);
+        let title = self.label(result, self.cursor.index, 0);
         let inner = canvas.detail_pane(detail, &title, self.in_detail);
         if self.finding().is_some_and(|it| it.snippet.is_some()) {
-            canvas.caption(detail, &offers(&[(Command::Copy, "copies the fix")]));
+            canvas.caption(detail, &key_hints(&[(Command::Copy, "copies the fix")]));
         }
         let key = (self.cursor.index, inner.width);
         let kept = self.page.take().filter(|(it, _)| *it == key);
         let (_, lines) =
-            kept.unwrap_or_else(|| (key, self.body(answer, inner.width.saturating_sub(2).into())));
+            kept.unwrap_or_else(|| (key, self.body(result, inner.width.saturating_sub(2).into())));
         self.pager.draw_text(canvas, inner, &lines);
         self.page = Some((key, lines));
     }
@@ -143,18 +143,18 @@ impl View for WhyView {
         }
     }
 
-    fn mouse(&mut self, gesture: Gesture, at: Position, _: &mut Context<'_>) {
-        match (gesture, self.detail_area.contains(at)) {
-            (Gesture::Wheel(command), true) => _ = self.pager.command(command),
-            (Gesture::Wheel(command), false) => self.move_cursor(command),
-            (Gesture::Click, in_detail) => {
+    fn mouse(&mut self, action: MouseAction, at: Position, _: &mut Context<'_>) {
+        match (action, self.detail_area.contains(at)) {
+            (MouseAction::Wheel(command), true) => _ = self.pager.command(command),
+            (MouseAction::Wheel(command), false) => self.move_cursor(command),
+            (MouseAction::Click, in_detail) => {
                 self.in_detail = in_detail;
                 if let Some(row) = self.cursor.row_at(at, self.rows.len() + 1) {
                     self.cursor.index = row;
                     self.keep_choice();
                 }
             }
-            (Gesture::Drag, _) => {}
+            (MouseAction::Drag, _) => {}
         }
     }
 
@@ -179,11 +179,11 @@ impl View for WhyView {
 
     /// The fix, if there is one to paste, and otherwise all of the detail pane.
     fn copy(&self) -> Option<String> {
-        let answer = self.inquiry.answer()?;
+        let result = self.inquiry.result()?;
         Some(plain_text(&match self.finding().filter(|it| it.snippet.is_some()) {
-            Some(finding) => why::snippet(finding, &answer.mask),
+            Some(finding) => why::snippet(finding, &result.mask),
             None => {
-                [vec![self.label(answer, self.cursor.index, 0)], self.body(answer, COPIED_WIDTH)]
+                [vec![self.label(result, self.cursor.index, 0)], self.body(result, COPIED_WIDTH)]
                     .concat()
             }
         }))
@@ -208,7 +208,7 @@ impl WhyView {
 
     fn list(&mut self) {
         (self.page, self.pager) = (None, Pager::default());
-        let Some(Answer { labels, explanation, .. }) = self.inquiry.answer() else {
+        let Some(ExplanationResult { labels, explanation, .. }) = self.inquiry.result() else {
             return self.rows.clear();
         };
         let matches = Filter::apply(&self.query, labels).1;
@@ -229,8 +229,8 @@ impl WhyView {
     }
 
     fn keep_choice(&mut self) {
-        let label = self.inquiry.answer().zip(self.rows.get(self.cursor.index));
-        self.chosen_label = label.and_then(|(answer, &row)| answer.labels.get(row).cloned());
+        let label = self.inquiry.result().zip(self.rows.get(self.cursor.index));
+        self.chosen_label = label.and_then(|(result, &row)| result.labels.get(row).cloned());
         self.chosen = self
             .finding()
             .and_then(|it| it.object.clone())
@@ -240,12 +240,12 @@ impl WhyView {
     }
 
     fn finding(&self) -> Option<&Finding> {
-        self.inquiry.answer()?.explanation.findings.get(*self.rows.get(self.cursor.index)?)
+        self.inquiry.result()?.explanation.findings.get(*self.rows.get(self.cursor.index)?)
     }
 
     fn label(
         &self,
-        Answer { explanation, mask, .. }: &Answer,
+        ExplanationResult { explanation, mask, .. }: &ExplanationResult,
         place: usize,
         column: usize,
     ) -> Line {
@@ -262,7 +262,7 @@ impl WhyView {
         }
     }
 
-    fn body(&self, Answer { explanation, mask, .. }: &Answer, width: usize) -> Vec<Line> {
+    fn body(&self, ExplanationResult { explanation, mask, .. }: &ExplanationResult, width: usize) -> Vec<Line> {
         match self.finding() {
             Some(finding) => why::body(finding, mask, width),
             None => why::footer(explanation, mask, width),
@@ -272,11 +272,11 @@ impl WhyView {
     fn caption(&self) -> Line {
         let Some(progress) = self.inquiry.progress() else {
             return match self.focus {
-                Some(_) => offers(&[(Command::Back, "shows the whole plan")]),
+                Some(_) => key_hints(&[(Command::Back, "shows the whole plan")]),
                 None => Line::default(),
             };
         };
-        let cancel = self.is_probing.then(|| offers(&[(Command::Back, "cancels")]));
+        let cancel = self.is_probing.then(|| key_hints(&[(Command::Back, "cancels")]));
         Line::joined(
             [Line::of(Role::Warning, screens::progress_text(&progress))].into_iter().chain(cancel),
             " · ",

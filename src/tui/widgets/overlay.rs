@@ -4,11 +4,11 @@ use crossterm::event::{KeyCode, KeyEvent};
 use ratatui::layout::{Constraint, Margin, Position, Rect};
 
 use super::canvas::{Canvas, cells, wrap};
-use super::screens::offers;
+use super::screens::key_hints;
 use super::scroll::{Cursor, Pager};
 use crate::report::{Line, Role};
 use crate::tui::keys::Command;
-use crate::tui::view::Gesture;
+use crate::tui::view::MouseAction;
 
 const WIDEST: usize = 120;
 
@@ -74,11 +74,11 @@ impl Overlay {
         }
     }
 
-    pub fn mouse(&mut self, gesture: Gesture, at: Position) -> Reaction {
-        match (gesture, &self.kind) {
-            (Gesture::Wheel(command), _) => self.scroll(command),
-            (Gesture::Click, _) if !self.area.contains(at) => Reaction::Close,
-            (Gesture::Click, Kind::Menu(commands, cursor)) => cursor
+    pub fn mouse(&mut self, action: MouseAction, at: Position) -> Reaction {
+        match (action, &self.kind) {
+            (MouseAction::Wheel(command), _) => self.scroll(command),
+            (MouseAction::Click, _) if !self.area.contains(at) => Reaction::Close,
+            (MouseAction::Click, Kind::Menu(commands, cursor)) => cursor
                 .row_at(at, commands.len())
                 .map_or(Reaction::Stay, |row| Reaction::Run(commands[row])),
             _ => Reaction::Stay,
@@ -96,8 +96,8 @@ impl Overlay {
 
     pub fn draw(&mut self, canvas: &mut Canvas<'_>, screen: Rect) {
         let caption = match self.kind {
-            Kind::Text(_) => offers(&[(Command::Back, "closes")]),
-            Kind::Menu(..) => offers(&[(Command::Open, "chooses"), (Command::Back, "closes")]),
+            Kind::Text(_) => key_hints(&[(Command::Back, "closes")]),
+            Kind::Menu(..) => key_hints(&[(Command::Open, "chooses"), (Command::Back, "closes")]),
             Kind::Question => Line::of(Role::Accent, "y")
                 .with(Role::Muted, " yes · ")
                 .with(Role::Accent, "n")

@@ -53,7 +53,7 @@ pub fn waiting(canvas: &mut Canvas<'_>, area: Rect, heading: &str, progress: &Sn
     lines.push(Line::default());
     lines.push(
         Line::of(Role::Muted, "Nothing is applied or locked. ")
-            .followed_by(offers(&[(Command::Quit, "quits")])),
+            .followed_by(key_hints(&[(Command::Quit, "quits")])),
     );
     canvas.notice(area, &lines);
 }
@@ -68,7 +68,7 @@ pub fn progress_text(progress: &Snapshot) -> String {
 }
 
 /// A heading, a sentence and what to press next.
-pub fn nothing(
+pub fn empty_state(
     canvas: &mut Canvas<'_>,
     area: Rect,
     heading: &str,
@@ -79,13 +79,13 @@ pub fn nothing(
         Line::of(Role::Heading, heading),
         Line::of(Role::Plain, advice),
         Line::default(),
-        offers(next),
+        key_hints(next),
     ];
     canvas.notice(area, &lines);
 }
 
 /// Keys and what they would do: `r shows drift · 2 compares`.
-pub fn offers(next: &[(Command, &str)]) -> Line {
+pub fn key_hints(next: &[(Command, &str)]) -> Line {
     next.iter().fold(Line::default(), |line, (command, effect)| {
         let separator = if line.0.is_empty() { "" } else { " · " };
         line.with(Role::Muted, separator)

@@ -11,7 +11,7 @@ use crate::report::{Line, Role, diagnostics};
 use crate::tui::keys::Command;
 use crate::tui::selection::Selection;
 use crate::tui::widgets::canvas::{Canvas, below, cells, fit, hanging, wrap, wrap_all};
-use crate::tui::widgets::screens::offers;
+use crate::tui::widgets::screens::key_hints;
 use crate::tui::widgets::scroll::Pager;
 
 const RULE: &str = " │ ";
@@ -37,7 +37,7 @@ impl Attributes {
         let can_hide = same > 0 && same < rows.len();
         rows.retain(|it| !it.same || show_same || !can_hide);
         let toggle =
-            offers(&[(Command::ToggleUnchanged, if show_same { "hides" } else { "shows" })]);
+            key_hints(&[(Command::ToggleUnchanged, if show_same { "hides" } else { "shows" })]);
         let caption = Line::of(Role::Muted, format!("{} the same: ", plural(same, "attribute")))
             .followed_by(toggle);
         let absent = [0, 1].map(|side| match &subject.cells[side] {
@@ -74,10 +74,10 @@ impl Attributes {
         let widths = [label, (room - label) / 2, (room - label) / 2];
         let [left, right] =
             self.modes.map(|it| vec![Line::of(Role::Heading, it.name().to_uppercase())]);
-        canvas.lines(text, &abreast([Vec::new(), left, right], widths));
+        canvas.lines(text, &side_by_side([Vec::new(), left, right], widths));
         let (inner, text) = (below(inner, 1), below(text, 1));
         let absent = [0, 1].map(|side| wrap_all(&self.absent[side], widths[side + 1]));
-        let rule = abreast([vec![Line::default()], Vec::new(), Vec::new()], widths);
+        let rule = side_by_side([vec![Line::default()], Vec::new(), Vec::new()], widths);
         canvas
             .lines(text, rule.iter().cycle().take(absent.iter().map(Vec::len).max().unwrap_or(0)));
         pager
@@ -101,7 +101,7 @@ impl Attributes {
             (true, true) => wrap(&row.cells[side].clone().tinted(Role::Muted), widths[side + 1]),
             (true, false) => wrap(&row.cells[side], widths[side + 1]),
         });
-        abreast([hanging(&Line::of(Role::Warning, sign), &label, widths[0]), left, right], widths)
+        side_by_side([hanging(&Line::of(Role::Warning, sign), &label, widths[0]), left, right], widths)
     }
 }
 
@@ -120,7 +120,7 @@ fn errors(pair: &Pair, side: usize, subject: &RowAddress) -> Vec<Line> {
     lines.collect()
 }
 
-fn abreast(columns: [Vec<Line>; 3], widths: [usize; 3]) -> Vec<Line> {
+fn side_by_side(columns: [Vec<Line>; 3], widths: [usize; 3]) -> Vec<Line> {
     let height = columns.iter().map(Vec::len).max().unwrap_or(0);
     let line = |index| {
         let [label, left, right] =

@@ -8,11 +8,11 @@ use crate::report::compare::{Comparison, RowAddress};
 use crate::report::words::Badge;
 use crate::report::{Line, Mask, Role, diagnostics};
 use crate::tui::selection::Selection;
-use crate::tui::view::Shown;
+use crate::tui::view::DisplayedPlan;
 use crate::tui::widgets::screens;
 
 pub struct Pair {
-    sides: [Arc<Shown>; 2],
+    sides: [Arc<DisplayedPlan>; 2],
     /// Of both plans: what is secret in one is hidden in the other.
     pub mask: Mask,
     /// With the differences first, and among them the orphans.
@@ -30,7 +30,7 @@ impl Pair {
     /// Where a cell's summary starts.
     pub const STATUS_CELLS: usize = 11;
 
-    pub fn of(sides: [Arc<Shown>; 2]) -> Self {
+    pub fn of(sides: [Arc<DisplayedPlan>; 2]) -> Self {
         let plans = sides.each_ref().map(|it| &it.plan);
         let mask = Mask::of(plans);
         let mut comparison = Comparison::of(plans, &mask);

@@ -8,7 +8,7 @@ use crate::report::compare::{Cell, Row};
 use crate::report::{Line, Role, diagnostics};
 use crate::tui::keys::Command;
 use crate::tui::widgets::canvas::{Canvas, below, cells, clip_middle, fit, row, share};
-use crate::tui::widgets::screens::{self, offers};
+use crate::tui::widgets::screens::{self, key_hints};
 use crate::tui::widgets::scroll::Cursor;
 
 /// The cursor, the sign of a difference and a space.
@@ -48,7 +48,7 @@ impl Rows<'_> {
             area,
             &match self.differences_only {
                 true => Line::of(Role::Warning, "Differences only: ")
-                    .followed_by(offers(&[(Command::ToggleDifferences, "shows all")])),
+                    .followed_by(key_hints(&[(Command::ToggleDifferences, "shows all")])),
                 false => Line::default(),
             },
         );
@@ -85,7 +85,7 @@ impl Rows<'_> {
             }
             _ => ("Nothing matches", "No address fits the filter.", (Command::Back, "clears it")),
         };
-        screens::nothing(canvas, area, heading, advice, &[next]);
+        screens::empty_state(canvas, area, heading, advice, &[next]);
     }
 
     fn failures(&self) -> Vec<Line> {

@@ -41,7 +41,7 @@ impl Camera {
         self.y = confine(self.y, self.window.height, picture.height, PADDING.1);
     }
 
-    pub fn sight(&self) -> Area {
+    pub fn viewport(&self) -> Area {
         let cut = |start: isize, length: u16| {
             let first = start.max(0).unsigned_abs();
             (first, usize::from(length).saturating_add_signed(start).saturating_sub(first))

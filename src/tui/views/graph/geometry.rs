@@ -77,7 +77,7 @@ impl Area {
 /// A straight piece of an edge. Both ends are part of it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Stroke {
-    pub upright: bool,
+    pub vertical: bool,
     /// Its column if it is upright, or else its row.
     pub line: usize,
     pub start: usize,
@@ -92,14 +92,14 @@ impl Stroke {
 
     fn between(from: Point, to: Point) -> Self {
         if from.x == to.x {
-            Self { upright: true, line: from.x, start: from.y, end: to.y }
+            Self { vertical: true, line: from.x, start: from.y, end: to.y }
         } else {
-            Self { upright: false, line: from.y, start: from.x, end: to.x }
+            Self { vertical: false, line: from.y, start: from.x, end: to.x }
         }
     }
 
     pub fn point(self, along: usize) -> Point {
-        if self.upright {
+        if self.vertical {
             Point { x: self.line, y: along }
         } else {
             Point { x: along, y: self.line }
@@ -116,7 +116,7 @@ impl Stroke {
 pub fn merged(mut strokes: Vec<Stroke>) -> Vec<Stroke> {
     strokes.sort_unstable();
     strokes.dedup_by(|next, kept| {
-        let joins = kept.upright && kept.line == next.line && next.start <= kept.end;
+        let joins = kept.vertical && kept.line == next.line && next.start <= kept.end;
         if joins {
             kept.end = kept.end.max(next.end);
         }

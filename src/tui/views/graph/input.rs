@@ -2,13 +2,13 @@
 
 use ratatui::layout::Position;
 
-use super::lens::Fold;
-use super::model::{Id, Sort, Towards};
-use super::scene::{Form, Scene};
+use super::options::Fold;
+use super::model::{Id, ElementKind, EdgeDirection};
+use super::scene::{ShapeKind, Scene};
 use super::{GraphView, NO_STEP, Pane};
 use crate::report::{Line, Role};
 use crate::tui::keys::Command;
-use crate::tui::view::{Context, Gesture};
+use crate::tui::view::{Context, MouseAction};
 use crate::tui::widgets::overlay::Overlay;
 
 /// Columns and rows that one key pans by. The wheel goes half as far.
@@ -22,15 +22,15 @@ impl GraphView {
         let cursor = self.cursor(scene).copied();
         let mut say = |text: &str| context.message = Some(Line::of(Role::Warning, text));
         match command {
-            Command::Tick => self.seek(self.walk.step + 1, scene),
+            Command::Tick => self.seek(self.playback.step + 1, scene),
             Command::StepForward
             | Command::StepBack
             | Command::FirstStep
             | Command::LastStep
             | Command::NextExpansion
             | Command::PreviousExpansion => {
-                self.walk.playing = false;
-                match self.walk.destination(command, &scene.model) {
+                self.playback.playing = false;
+                match self.playback.destination(command, &scene.model) {
                     Some(step) => self.seek(step, scene),
                     None => say("No more expansions that way."),
                 }
@@ -38,21 +38,21 @@ impl GraphView {
             Command::Play => self.play(scene),
             Command::GoToStep => self.go_to_own_step(scene, context),
             Command::Open => self.open(scene, context),
-            Command::FoldAll => self.lens.fold_all(Fold::Shut),
-            Command::UnfoldAll => self.lens.fold_all(Fold::Open),
-            Command::ToggleChangesOnly => self.lens.changes_only ^= true,
+            Command::FoldAll => self.options.fold_all(Fold::Shut),
+            Command::UnfoldAll => self.options.fold_all(Fold::Open),
+            Command::ToggleChangesOnly => self.options.changes_only ^= true,
             Command::Focus => {
                 let model = &scene.model;
-                let key = cursor.map(|it| model.parts[model.block_of(it.part)].key.clone());
-                self.lens.focus = key.filter(|key| self.lens.focus.as_ref() != Some(key));
+                let key = cursor.map(|it| model.elements[model.block_of(it.element)].key.clone());
+                self.options.focus = key.filter(|key| self.options.focus.as_ref() != Some(key));
             }
-            Command::FollowDependency => self.follow_edge(Towards::Dependencies, scene, context),
-            Command::FollowDependent => self.follow_edge(Towards::Dependents, scene, context),
+            Command::FollowDependency => self.follow_edge(EdgeDirection::Dependencies, scene, context),
+            Command::FollowDependent => self.follow_edge(EdgeDirection::Dependents, scene, context),
             Command::Choose(index) => {
-                if let Some((model, parts)) = self.choices.take()
-                    && let Some(&part) = parts.get(index)
+                if let Some((model, elements)) = self.choices.take()
+                    && let Some(&element) = elements.get(index)
                 {
-                    self.jump(model.parts[part].key.clone());
+                    self.jump(model.elements[element].key.clone());
                 }
             }
             Command::Inspect => self.inspections += 1,
@@ -71,9 +71,9 @@ impl GraphView {
             _ => {
                 let page = self.camera.window.height.into();
                 if let Some(next) =
-                    cursor.and_then(|from| scene.towards(&from, command, page, self.walk.horizon()))
+                    cursor.and_then(|from| scene.towards(&from, command, page, self.playback.up_to_step()))
                 {
-                    self.pick(next.part, scene);
+                    self.pick(next.element, scene);
                 }
             }
         }
@@ -81,7 +81,7 @@ impl GraphView {
 
     pub(super) fn point(
         &mut self,
-        gesture: Gesture,
+        action: MouseAction,
         at: Position,
         scene: &Scene,
         context: &mut Context<'_>,
@@ -90,33 +90,33 @@ impl GraphView {
         let pane =
             panes.into_iter().find(|(area, _)| area.contains(at)).map_or(Pane::Picture, |it| it.1);
         let bar = self.areas.timeline;
-        let from = match gesture {
-            Gesture::Wheel(command) => return self.wheel(pane, command),
-            Gesture::Click => *self.grip.insert(at),
-            Gesture::Drag => self.grip.unwrap_or(at),
+        let from = match action {
+            MouseAction::Wheel(command) => return self.wheel(pane, command),
+            MouseAction::Click => *self.drag_start.insert(at),
+            MouseAction::Drag => self.drag_start.unwrap_or(at),
         };
         if bar.contains(from) {
             let last = scene.model.steps().len().saturating_sub(1);
             let along = usize::from(at.x.saturating_sub(bar.x)) * last;
-            self.walk.playing = false;
+            self.playback.playing = false;
             self.seek(along.div_ceil(usize::from(bar.width.max(2)) - 1), scene);
-        } else if gesture == Gesture::Click {
+        } else if action == MouseAction::Click {
             self.pane = pane;
             let clicked = self
                 .camera
                 .in_picture(at)
-                .and_then(|at| Some((at, scene.shape_at(at, self.walk.horizon())?)));
+                .and_then(|at| Some((at, scene.shape_at(at, self.playback.up_to_step())?)));
             match clicked {
                 Some((at, shape))
-                    if self.cursor(scene).is_some_and(|it| it.part == shape.part)
+                    if self.cursor(scene).is_some_and(|it| it.element == shape.element)
                         && at.y == shape.area.y
-                        && scene.model.parts[shape.part].sort != Sort::Leaf =>
+                        && scene.model.elements[shape.element].kind != ElementKind::Leaf =>
                 {
                     self.open(scene, context);
                 }
                 Some((_, shape)) => {
                     // What was clicked stays under the pointer, since this may be the start of a drag.
-                    self.pick(shape.part, scene);
+                    self.pick(shape.element, scene);
                     self.follow = false;
                 }
                 None => {}
@@ -126,7 +126,7 @@ impl GraphView {
                 usize::from(from).cast_signed() - usize::from(to).cast_signed()
             };
             self.pan(apart(from.x, at.x), apart(from.y, at.y));
-            self.grip = Some(at);
+            self.drag_start = Some(at);
         }
     }
 
@@ -159,39 +159,39 @@ impl GraphView {
     fn back(&mut self) {
         if self.pane != Pane::Picture {
             self.pane = Pane::Picture;
-        } else if self.lens.focus.is_some() {
-            self.lens.focus = None;
-        } else if self.lens.changes_only {
-            self.lens.changes_only = false;
+        } else if self.options.focus.is_some() {
+            self.options.focus = None;
+        } else if self.options.changes_only {
+            self.options.changes_only = false;
         } else {
-            (self.walk.rewound, self.walk.playing) = (false, false);
+            (self.playback.rewound, self.playback.playing) = (false, false);
         }
     }
 
     fn play(&mut self, scene: &Scene) {
-        self.walk.playing ^= true;
-        if self.walk.playing {
-            let is_over = self.walk.step + 1 >= scene.model.steps().len();
-            self.seek(if is_over { 0 } else { self.walk.step }, scene);
+        self.playback.playing ^= true;
+        if self.playback.playing {
+            let is_over = self.playback.step + 1 >= scene.model.steps().len();
+            self.seek(if is_over { 0 } else { self.playback.step }, scene);
         }
     }
 
     fn seek(&mut self, step: usize, scene: &Scene) {
-        self.walk.go_to(step, &scene.model);
-        if let Some(part) = scene.model.part_at(self.walk.step).filter(|&part| scene.kept[part]) {
-            self.choose(scene.model.parts[part].key.clone());
+        self.playback.go_to(step, &scene.model);
+        if let Some(element) = scene.model.element_at(self.playback.step).filter(|&element| scene.kept[element]) {
+            self.choose(scene.model.elements[element].key.clone());
         }
         self.on_step = true;
     }
 
-    fn pick(&mut self, part: Id, scene: &Scene) {
-        self.choose(scene.model.parts[part].key.clone());
-        self.walk.playing = false;
+    fn pick(&mut self, element: Id, scene: &Scene) {
+        self.choose(scene.model.elements[element].key.clone());
+        self.playback.playing = false;
     }
 
     fn go_to_own_step(&mut self, scene: &Scene, context: &mut Context<'_>) {
-        self.walk.playing = false;
-        match self.selected(scene).and_then(|part| self.walk.step_of(part, &scene.model)) {
+        self.playback.playing = false;
+        match self.selected(scene).and_then(|element| self.playback.step_of(element, &scene.model)) {
             Some(step) => self.seek(step, scene),
             None => context.message = Some(Line::of(Role::Warning, NO_STEP)),
         }
@@ -199,34 +199,34 @@ impl GraphView {
 
     fn open(&mut self, scene: &Scene, context: &mut Context<'_>) {
         let Some(shape) = self.cursor(scene) else { return };
-        let part = &scene.model.parts[shape.part];
-        let fold = match (part.sort, shape.form) {
-            (Sort::Leaf, _) => return self.go_to_own_step(scene, context),
-            (_, Form::Frame { left_out: 0 }) => Fold::Shut,
-            (Sort::List, Form::Box) => Fold::BySize,
+        let element = &scene.model.elements[shape.element];
+        let fold = match (element.kind, shape.form) {
+            (ElementKind::Leaf, _) => return self.go_to_own_step(scene, context),
+            (_, ShapeKind::Frame { left_out: 0 }) => Fold::Shut,
+            (ElementKind::List, ShapeKind::Box) => Fold::BySize,
             _ => Fold::Open,
         };
-        self.lens.folds.insert(part.key.clone(), fold);
-        self.pick(shape.part, scene);
+        self.options.folds.insert(element.key.clone(), fold);
+        self.pick(shape.element, scene);
     }
 
-    fn follow_edge(&mut self, towards: Towards, scene: &Scene, context: &mut Context<'_>) {
+    fn follow_edge(&mut self, towards: EdgeDirection, scene: &Scene, context: &mut Context<'_>) {
         let model = &scene.model;
-        let Some(from) = self.cursor(scene).map(|it| model.block_of(it.part)) else { return };
-        let address = &model.parts[from].address;
+        let Some(from) = self.cursor(scene).map(|it| model.block_of(it.element)) else { return };
+        let address = &model.elements[from].address;
         let (title, none) = match towards {
-            Towards::Dependencies => (format!("{address} depends on"), "This depends on nothing."),
-            Towards::Dependents => {
+            EdgeDirection::Dependencies => (format!("{address} depends on"), "This depends on nothing."),
+            EdgeDirection::Dependents => {
                 (format!("What depends on {address}"), "Nothing depends on this.")
             }
         };
         let found = model.neighbours(from, towards);
         match found[..] {
             [] => context.message = Some(Line::of(Role::Warning, none)),
-            [only] => self.jump(model.parts[only].key.clone()),
+            [only] => self.jump(model.elements[only].key.clone()),
             _ => {
                 let entry = |(index, &id): (usize, &Id)| {
-                    (Line::of(Role::Plain, &model.parts[id].address), Command::Choose(index))
+                    (Line::of(Role::Plain, &model.elements[id].address), Command::Choose(index))
                 };
                 let entries = found.iter().enumerate().map(entry).collect();
                 context.overlay = Some(Overlay::menu(Line::of(Role::Heading, title), entries, 0));

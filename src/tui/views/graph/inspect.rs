@@ -1,17 +1,17 @@
 //! The values inside one module instance.
 
-use super::model::{Id, Key, Model, ROOT, Sort};
+use super::model::{Id, Key, Model, ROOT, ElementKind};
 use crate::planner::graph::NodeKind;
 use crate::planner::plan::Event;
 use crate::report::{Line, Role};
 
 /// A title and a text, for the module instance that a part is or lies in.
-pub fn values(model: &Model, part: Id, horizon: usize) -> (Line, Vec<Line>) {
-    let module = model.outwards(part).find(|&id| model.parts[id].sort == Sort::Module);
-    let name = module.map_or("the root module", |id| &model.parts[id].address);
+pub fn values(model: &Model, element: Id, up_to_step: usize) -> (Line, Vec<Line>) {
+    let module = model.with_ancestors(element).find(|&id| model.elements[id].kind == ElementKind::Module);
+    let name = module.map_or("the root module", |id| &model.elements[id].address);
     let mut sections = [("Variables", Vec::new()), ("Locals", Vec::new()), ("Outputs", Vec::new())];
-    for &id in &model.parts[module.unwrap_or(ROOT)].children {
-        let section = match model.parts[id].key {
+    for &id in &model.elements[module.unwrap_or(ROOT)].children {
+        let section = match model.elements[id].key {
             Key::Block(_, NodeKind::Variable(_)) => 0,
             Key::Block(_, NodeKind::Local(_)) => 1,
             Key::Block(_, NodeKind::Output(_)) => 2,
@@ -20,11 +20,11 @@ pub fn values(model: &Model, part: Id, horizon: usize) -> (Line, Vec<Line>) {
         sections[section].1.push(id);
     }
     let mut lines = Vec::new();
-    for (heading, mut parts) in sections.into_iter().filter(|(_, parts)| !parts.is_empty()) {
+    for (heading, mut elements) in sections.into_iter().filter(|(_, elements)| !elements.is_empty()) {
         lines.extend((!lines.is_empty()).then(Line::default));
         lines.push(Line::of(Role::Heading, heading));
-        parts.sort_by_key(|&id| &model.parts[id].label);
-        lines.extend(parts.into_iter().flat_map(|id| assignment(model, id, horizon)));
+        elements.sort_by_key(|&id| &model.elements[id].label);
+        lines.extend(elements.into_iter().flat_map(|id| assignment(model, id, up_to_step)));
     }
     if lines.is_empty() {
         lines.push(Line::of(Role::Muted, "No variable, local or output was evaluated here."));
@@ -32,10 +32,10 @@ pub fn values(model: &Model, part: Id, horizon: usize) -> (Line, Vec<Line>) {
     (Line::of(Role::Heading, format!("Values in {name}")), lines)
 }
 
-fn assignment(model: &Model, id: Id, horizon: usize) -> Vec<Line> {
-    let part = &model.parts[id];
-    let name = Line::of(Role::Name, format!("  {}", part.label));
-    let value = match (model.latest(id, horizon), part.steps.first()) {
+fn assignment(model: &Model, id: Id, up_to_step: usize) -> Vec<Line> {
+    let element = &model.elements[id];
+    let name = Line::of(Role::Name, format!("  {}", element.label));
+    let value = match (model.latest(id, up_to_step), element.steps.first()) {
         (Some(Event::Value(value)), _) => value,
         (Some(_), _) => return vec![name.with(Role::Error, "  has no value, because of an error")],
         (None, Some(step)) => {

@@ -12,31 +12,31 @@ use crate::planner::graph::{Edge, NodeKind};
 use crate::planner::plan::{Event, TraceStep};
 use crate::report::words::{Badge, Counts};
 use crate::tui::selection::Selection;
-use crate::tui::view::Shown;
+use crate::tui::view::DisplayedPlan;
 
-/// A place in [`Model::parts`], where each part is followed by all that it holds.
+/// A place in [`Model::elements`], where each part is followed by all that it holds.
 pub type Id = usize;
 
 pub const ROOT: Id = 0;
 
 pub struct Model {
-    pub shown: Arc<Shown>,
-    pub parts: Vec<Part>,
+    pub shown: Arc<DisplayedPlan>,
+    pub elements: Vec<Element>,
     pub links: Vec<Link>,
     /// For each node of the expanded graph, its part. A module's end belongs to its call.
-    pub node_parts: Vec<Id>,
-    step_parts: Vec<Id>,
+    pub node_elements: Vec<Id>,
+    step_elements: Vec<Id>,
     index: HashMap<Key, Id>,
 }
 
 /// A block with one instance that has no key is one part, not two.
-pub struct Part {
+pub struct Element {
     pub key: Key,
-    pub sort: Sort,
+    pub kind: ElementKind,
     pub parent: Id,
     pub children: Vec<Id>,
     /// Itself and all that it holds.
-    pub extent: Range<Id>,
+    pub subtree: Range<Id>,
     /// Masked, like `address`.
     pub label: String,
     pub address: String,
@@ -56,7 +56,7 @@ pub struct Part {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Sort {
+pub enum ElementKind {
     /// A module instance: its children are drawn as a graph.
     Module,
     /// A resource or module call: its children are its instances.
@@ -125,8 +125,8 @@ impl Model {
         self.steps().get(step).map(|it| &it.event)
     }
 
-    pub fn part_at(&self, step: usize) -> Option<Id> {
-        self.step_parts.get(step).copied()
+    pub fn element_at(&self, step: usize) -> Option<Id> {
+        self.step_elements.get(step).copied()
     }
 
     pub fn get(&self, key: &Key) -> Option<Id> {
@@ -141,28 +141,28 @@ impl Model {
 
     /// The nearest thing that the other views show. They know a module call by its instances.
     pub fn selection(&self, id: Id) -> Option<Selection> {
-        let part = &self.parts[id];
-        match (&part.object, &part.key, part.children.first()) {
+        let element = &self.elements[id];
+        match (&element.object, &element.key, element.children.first()) {
             (Some(object), ..) => Some(Selection::Object(object.clone())),
-            (_, Key::Block(caller, NodeKind::ModuleCall(name)), Some(&first)) => match part.sort {
-                Sort::List => self.parts[first].key.selection(),
+            (_, Key::Block(caller, NodeKind::ModuleCall(name)), Some(&first)) => match element.kind {
+                ElementKind::List => self.elements[first].key.selection(),
                 _ => Some(Selection::Module(caller.child(name, InstanceKey::None))),
             },
-            _ => part.key.selection(),
+            _ => element.key.selection(),
         }
     }
 
     /// The part and those around it, without the root.
-    pub fn outwards(&self, id: Id) -> impl Iterator<Item = Id> {
-        std::iter::successors(Some(id), |&id| Some(self.parts[id].parent))
+    pub fn with_ancestors(&self, id: Id) -> impl Iterator<Item = Id> {
+        std::iter::successors(Some(id), |&id| Some(self.elements[id].parent))
             .take_while(|&id| id != ROOT)
     }
 
     /// The part that edges meet: for an instance of a resource, the resource.
     pub fn block_of(&self, id: Id) -> Id {
-        match self.parts[id].key {
-            Key::Object(_) if self.parts[self.parts[id].parent].sort == Sort::List => {
-                self.parts[id].parent
+        match self.elements[id].key {
+            Key::Object(_) if self.elements[self.elements[id].parent].kind == ElementKind::List => {
+                self.elements[id].parent
             }
             _ => id,
         }
@@ -170,22 +170,22 @@ impl Model {
 
     /// The steps that tell about a part. A module instance has only its call's.
     pub fn steps_about(&self, id: Id) -> &[usize] {
-        let all = self.outwards(id).map(|id| self.parts[id].steps.as_slice());
+        let all = self.with_ancestors(id).map(|id| self.elements[id].steps.as_slice());
         all.take(2).find(|steps| !steps.is_empty()).unwrap_or_default()
     }
 
-    /// The last of a part's own steps up to `horizon`.
-    pub fn latest(&self, id: Id, horizon: usize) -> Option<&Event> {
-        self.event(*self.parts[id].steps.iter().rfind(|&&step| step <= horizon)?)
+    /// The last of a part's own steps up to `up_to_step`.
+    pub fn latest(&self, id: Id, up_to_step: usize) -> Option<&Event> {
+        self.event(*self.elements[id].steps.iter().rfind(|&&step| step <= up_to_step)?)
     }
 
     /// What a part needs, or what needs it, outside itself.
-    pub fn neighbours(&self, id: Id, towards: Towards) -> Vec<Id> {
-        let inside = &self.parts[self.block_of(id)].extent;
+    pub fn neighbours(&self, id: Id, towards: EdgeDirection) -> Vec<Id> {
+        let inside = &self.elements[self.block_of(id)].subtree;
         let links = self.links.iter().filter(|link| link.edge != Edge::Structure);
         let crossing = links.filter_map(|link| {
             let (near, far) = towards.ends(link);
-            let (near, far) = (self.node_parts[near], self.node_parts[far]);
+            let (near, far) = (self.node_elements[near], self.node_elements[far]);
             (inside.contains(&near) && !inside.contains(&far))
                 .then_some((link.edge == Edge::Provider, far))
         });
@@ -197,12 +197,12 @@ impl Model {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Towards {
+pub enum EdgeDirection {
     Dependencies,
     Dependents,
 }
 
-impl Towards {
+impl EdgeDirection {
     /// Where one stands, and where the link leads.
     pub fn ends(self, link: &Link) -> (usize, usize) {
         match self {

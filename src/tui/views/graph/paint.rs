@@ -6,17 +6,17 @@ use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthStr;
 
 use super::camera::Camera;
-use super::face::{Columns, Face};
+use super::node_text::{Columns, NodeText};
 use super::geometry::{Area, Point};
 use super::layout::{Direction, PORT};
 use super::model::Id;
-use super::scene::{Form, Level, Scene, Shape};
+use super::scene::{ShapeKind, Level, Scene, Shape};
 use super::wires::{Weight, Wires};
 use crate::report::{Line, Role};
 use crate::tui::keys::Command;
 use crate::tui::theme::Ui;
 use crate::tui::widgets::canvas::{Canvas, cells, clip};
-use crate::tui::widgets::screens::offers;
+use crate::tui::widgets::screens::key_hints;
 
 /// The corners clockwise from the top left, then the level and the upright side.
 type Border = [char; 6];
@@ -29,7 +29,7 @@ pub struct Painter<'a, 'b> {
     pub canvas: &'a mut Canvas<'b>,
     pub scene: &'a Scene,
     pub camera: Camera,
-    pub horizon: usize,
+    pub up_to_step: usize,
     pub selected: Option<Id>,
     /// The shape that the current step works on.
     pub current: Option<Id>,
@@ -38,33 +38,33 @@ pub struct Painter<'a, 'b> {
 }
 
 /// What the bottom edge of a list says about the rows that it leaves out.
-pub fn more(face: Face<'_>, left_out: usize) -> Line {
+pub fn more(node_text: NodeText<'_>, left_out: usize) -> Line {
     if left_out == 0 {
         return Line::default();
     }
     let more = Line::of(Role::Muted, format!("{left_out} more: "))
-        .followed_by(offers(&[(Command::Open, "shows all")]));
-    Line::joined([face.tally(), more], " · ")
+        .followed_by(key_hints(&[(Command::Open, "shows all")]));
+    Line::joined([node_text.tally(), more], " · ")
 }
 
 impl Painter<'_, '_> {
     pub fn paint(&mut self) {
-        let (scene, sight) = (self.scene, self.camera.sight());
-        for shape in scene.shapes.iter().filter(|it| it.area.overlaps(sight)) {
+        let (scene, viewport) = (self.scene, self.camera.viewport());
+        for shape in scene.shapes.iter().filter(|it| it.area.overlaps(viewport)) {
             match shape.form {
-                _ if !scene.is_born(shape.part, self.horizon) => {}
-                Form::Row(columns) => self.row(shape, columns),
-                Form::Box | Form::Frame { .. } => self.boxed(shape),
+                _ if !scene.is_visible(shape.element, self.up_to_step) => {}
+                ShapeKind::Row(columns) => self.row(shape, columns),
+                ShapeKind::Box | ShapeKind::Frame { .. } => self.boxed(shape),
             }
         }
-        let levels = scene.levels.iter().filter(|it| it.area().overlaps(sight));
-        let levels: Vec<_> = levels.filter(|it| self.is_born(it)).collect();
-        let mut wires = Wires::new(sight);
+        let levels = scene.levels.iter().filter(|it| it.area().overlaps(viewport));
+        let levels: Vec<_> = levels.filter(|it| self.is_visible(it)).collect();
+        let mut wires = Wires::new(viewport);
         for level in &levels {
             level.layout.strokes.iter().for_each(|&it| wires.add(it, level.origin, Weight::Light));
         }
-        let traced = self.selected.and_then(|part| scene.edges_of(part));
-        if let Some((level, strokes)) = traced.filter(|(level, _)| self.is_born(level)) {
+        let traced = self.selected.and_then(|element| scene.edges_of(element));
+        if let Some((level, strokes)) = traced.filter(|(level, _)| self.is_visible(level)) {
             strokes.into_iter().for_each(|it| wires.add(it, level.origin, Weight::Heavy));
         }
         for (at, glyph, weight) in wires.glyphs() {
@@ -73,67 +73,67 @@ impl Painter<'_, '_> {
         levels.into_iter().for_each(|level| self.arrows(level, &wires));
     }
 
-    fn face(&self, part: Id) -> Face<'_> {
-        Face::of(&self.scene.model, part, self.horizon)
+    fn node_text(&self, element: Id) -> NodeText<'_> {
+        NodeText::of(&self.scene.model, element, self.up_to_step)
     }
 
-    fn is_born(&self, level: &Level) -> bool {
-        level.parts.first().is_some_and(|&part| self.scene.is_born(part, self.horizon))
+    fn is_visible(&self, level: &Level) -> bool {
+        level.elements.first().is_some_and(|&element| self.scene.is_visible(element, self.up_to_step))
     }
 
     fn boxed(&mut self, shape: &Shape) {
-        let face = Face::of(&self.scene.model, shape.part, self.horizon);
-        let is_selected = self.selected == Some(shape.part);
+        let node_text = NodeText::of(&self.scene.model, shape.element, self.up_to_step);
+        let is_selected = self.selected == Some(shape.element);
         let theme = self.canvas.theme;
-        let (border, style) = match face.tint() {
+        let (border, style) = match node_text.border_role() {
             _ if is_selected => (SELECTED, theme.ui(Ui::FocusedBorder)),
-            _ if !face.is_reached() => (NOT_REACHED, theme.ui(Ui::Border)),
+            _ if !node_text.is_reached() => (NOT_REACHED, theme.ui(Ui::Border)),
             Some(role) => (PLAIN, theme.style(role).remove_modifier(Modifier::BOLD)),
             None => (PLAIN, theme.style(Role::Muted)),
         };
         // Until it expands, a frame is only a box. It keeps its width, where its edges meet it.
-        let area = if face.is_reached() { shape.area } else { Area { height: 3, ..shape.area } };
+        let area = if node_text.is_reached() { shape.area } else { Area { height: 3, ..shape.area } };
         self.border(area, border, style);
         let (is_open, caption) = match shape.form {
-            Form::Frame { left_out } if face.is_reached() => (true, more(face, left_out)),
-            _ => (false, face.flags()),
+            ShapeKind::Frame { left_out } if node_text.is_reached() => (true, more(node_text, left_out)),
+            _ => (false, node_text.flags()),
         };
-        let title = self.on_border(area, area.y, &face.title(is_open));
+        let title = self.on_border(area, area.y, &node_text.title(is_open));
         self.on_border(area, area.bottom() - 1, &caption);
         if !is_open {
-            let body = clip(&face.body(), area.width.saturating_sub(4));
+            let body = clip(&node_text.body(), area.width.saturating_sub(4));
             self.text(Point { x: area.x + 2, y: area.y + 1 }, &body);
         }
         if is_selected {
             self.highlight(title);
-        } else if self.current == Some(shape.part) {
+        } else if self.current == Some(shape.element) {
             self.put(area.corner(), '●', theme.style(Role::Accent));
         }
     }
 
     fn row(&mut self, shape: &Shape, columns: Columns) {
-        let line = self.face(shape.part).row(columns);
+        let line = self.node_text(shape.element).row(columns);
         self.text(shape.area.corner(), &line);
         let gutter = Point { x: shape.area.x - 1, y: shape.area.y };
         let accent = self.canvas.theme.style(Role::Accent);
-        if self.selected == Some(shape.part) {
+        if self.selected == Some(shape.element) {
             self.put(gutter, '▶', accent);
             self.highlight(Area { x: gutter.x, width: shape.area.width + 2, ..shape.area });
-        } else if self.current == Some(shape.part) {
+        } else if self.current == Some(shape.element) {
             self.put(gutter, '●', accent);
         }
     }
 
     fn border(&mut self, area: Area, border: Border, style: Style) {
-        let [top_left, top_right, bottom_right, bottom_left, level, upright] = border;
-        let (sight, right, bottom) = (self.camera.sight(), area.right() - 1, area.bottom() - 1);
-        for x in area.x.max(sight.x)..right.min(sight.right()) {
+        let [top_left, top_right, bottom_right, bottom_left, level, vertical] = border;
+        let (viewport, right, bottom) = (self.camera.viewport(), area.right() - 1, area.bottom() - 1);
+        for x in area.x.max(viewport.x)..right.min(viewport.right()) {
             self.put(Point { x, y: area.y }, level, style);
             self.put(Point { x, y: bottom }, level, style);
         }
-        for y in area.y.max(sight.y)..bottom.min(sight.bottom()) {
-            self.put(Point { x: area.x, y }, upright, style);
-            self.put(Point { x: right, y }, upright, style);
+        for y in area.y.max(viewport.y)..bottom.min(viewport.bottom()) {
+            self.put(Point { x: area.x, y }, vertical, style);
+            self.put(Point { x: right, y }, vertical, style);
         }
         self.put(area.corner(), top_left, style);
         self.put(Point { x: right, y: area.y }, top_right, style);
@@ -149,7 +149,7 @@ impl Painter<'_, '_> {
         let text = clip(text, area.width.saturating_sub(4));
         let padded = Line::of(Role::Plain, " ").followed_by(text).with(Role::Plain, " ");
         let width = padded.width();
-        let x = self.camera.sight().x.min((area.right() - 1).saturating_sub(width)).max(area.x + 1);
+        let x = self.camera.viewport().x.min((area.right() - 1).saturating_sub(width)).max(area.x + 1);
         self.text(Point { x, y }, &padded);
         Area { x, y, width, height: 1 }
     }
@@ -166,7 +166,7 @@ impl Painter<'_, '_> {
             let is_forward = direction == Direction::Forward;
             let ([side, _], [_, tip]) = (port(from, is_forward), port(to, !is_forward));
             self.put(tip, if is_forward { '►' } else { '◄' }, self.wire_style(wires.weight(tip)));
-            let outlet = match (self.selected == Some(level.parts[from]), is_forward) {
+            let outlet = match (self.selected == Some(level.elements[from]), is_forward) {
                 (false, true) => '├',
                 (false, false) => '┤',
                 (true, true) => '┣',
@@ -212,8 +212,8 @@ impl Painter<'_, '_> {
     }
 
     fn highlight(&mut self, row: Area) {
-        let sight = self.camera.sight();
-        let (x, right) = (row.x.max(sight.x), row.right().min(sight.right()));
+        let viewport = self.camera.viewport();
+        let (x, right) = (row.x.max(viewport.x), row.right().min(viewport.right()));
         if let Some(at) = self.camera.on_screen(Point { x, y: row.y }) {
             self.canvas
                 .highlight(Rect::new(at.x, at.y, cells(right.saturating_sub(x)), 1), self.focused);

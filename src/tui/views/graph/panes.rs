@@ -5,14 +5,14 @@ use ratatui::layout::{Constraint, Layout, Margin, Rect};
 use super::geometry::Area;
 use super::model::Model;
 use super::paint::Painter;
-use super::scene::{Form, Scene};
+use super::scene::{ShapeKind, Scene};
 use super::{GraphView, Pane, facts};
 use crate::planner::plan::{Event, Pass};
 use crate::report::steps::headline;
 use crate::report::{Line, Role};
 use crate::tui::keys::Command;
 use crate::tui::widgets::canvas::{Canvas, cells, clip, clip_middle, row};
-use crate::tui::widgets::screens::{nothing, offers};
+use crate::tui::widgets::screens::{empty_state, key_hints};
 
 /// From this width on, the state has a pane beside the step's instead of behind it.
 const WIDE: u16 = 130;
@@ -30,7 +30,7 @@ pub struct Areas {
 impl GraphView {
     pub(super) fn draw_panes(&mut self, canvas: &mut Canvas<'_>, area: Rect, scene: &Scene) {
         self.areas = Areas::default();
-        if scene.model.parts.len() <= 1 {
+        if scene.model.elements.len() <= 1 {
             let advice = match scene.model.shown.plan.inputs {
                 Some(_) => {
                     "This plan walked nothing. Add a resource, variable or output, and save."
@@ -39,7 +39,7 @@ impl GraphView {
                     "This file holds a plan's result but not its walk. Open its workspace or a recording."
                 }
             };
-            return nothing(canvas, area, "No graph", advice, &[(Command::Quit, "quits")]);
+            return empty_state(canvas, area, "No graph", advice, &[(Command::Quit, "quits")]);
         }
         let height = match self.pane {
             Pane::Picture if area.height < LOW => 0,
@@ -70,37 +70,37 @@ impl GraphView {
         if let Some(shape) = selected.filter(|_| self.follow || is_resized) {
             // What matters least comes first, so each shows as far as the next allows.
             let around: Vec<_> =
-                scene.model.outwards(shape.part).filter_map(|id| scene.shape(id)).collect();
+                scene.model.with_ancestors(shape.element).filter_map(|id| scene.shape(id)).collect();
             let fits =
                 |it: &Area| it.width <= window.width.into() && it.height <= window.height.into();
             let context =
-                around.iter().rev().map(|it| it.area).chain(scene.with_source(shape.part));
+                around.iter().rev().map(|it| it.area).chain(scene.with_source(shape.element));
             context.filter(fits).for_each(|it| self.camera.show(it));
             self.camera.show(shape.area);
         }
         self.camera.stay_on(scene.size);
-        let current = scene.model.part_at(self.walk.step).filter(|_| self.walk.rewound);
+        let current = scene.model.element_at(self.playback.step).filter(|_| self.playback.rewound);
         let mut painter = Painter {
             canvas,
             scene,
             camera: self.camera,
-            horizon: self.walk.horizon(),
-            selected: selected.map(|it| it.part),
-            current: current.and_then(|id| scene.cover(id)).map(|it| it.part),
+            up_to_step: self.playback.up_to_step(),
+            selected: selected.map(|it| it.element),
+            current: current.and_then(|id| scene.cover(id)).map(|it| it.element),
             focused,
         };
         painter.paint();
         if scene.shapes.is_empty() {
-            let (heading, advice) = match self.lens.query.is_empty() {
+            let (heading, advice) = match self.options.query.is_empty() {
                 true => ("No changes", "Nothing here changes, has drifted or is an orphan."),
                 false => ("No match", "No address in the graph matches the filter."),
             };
-            nothing(canvas, window, heading, advice, &[(Command::Back, "shows more")]);
+            empty_state(canvas, window, heading, advice, &[(Command::Back, "shows more")]);
         }
-        let beyond = self.beyond(scene);
-        let room = usize::from(area.width).saturating_sub(beyond.width() + 8);
+        let offscreen = self.offscreen(scene);
+        let room = usize::from(area.width).saturating_sub(offscreen.width() + 8);
         canvas.caption(area, &clip(&self.showing(scene), room));
-        canvas.caption_right(area, &beyond);
+        canvas.caption_right(area, &offscreen);
     }
 
     /// What the picture is of, and the key that changes that.
@@ -108,35 +108,35 @@ impl GraphView {
         let model = &scene.model;
         let chip = |text: String| Line::of(Role::Warning, text);
         let focus =
-            self.lens.focus.as_ref().map(|key| &model.parts[model.block_of(model.nearest(key))]);
+            self.options.focus.as_ref().map(|key| &model.elements[model.block_of(model.nearest(key))]);
         let mut chips = Vec::new();
         chips.extend(self.models.is_pending().then(|| chip("updating…".into())));
-        chips.extend(self.lens.changes_only.then(|| chip("changes only".into())));
-        chips.extend(focus.map(|part| chip(format!("focus on {}", part.address))));
+        chips.extend(self.options.changes_only.then(|| chip("changes only".into())));
+        chips.extend(focus.map(|element| chip(format!("focus on {}", element.address))));
         let undrawn: usize = scene.levels.iter().map(|it| it.layout.undrawn).sum();
         chips.extend((undrawn > 0).then(|| chip(format!("{undrawn} long edges not drawn"))));
-        chips.push(match (focus.is_some() || self.lens.changes_only, self.walk.rewound) {
-            (true, _) => offers(&[(Command::Back, "shows more")]),
-            (false, true) => offers(&[(Command::Back, "shows the finished plan")]),
+        chips.push(match (focus.is_some() || self.options.changes_only, self.playback.rewound) {
+            (true, _) => key_hints(&[(Command::Back, "shows more")]),
+            (false, true) => key_hints(&[(Command::Back, "shows the finished plan")]),
             (false, false) => Line::of(Role::Muted, "finished plan · ")
-                .followed_by(offers(&[(Command::StepForward, "walks through it")])),
+                .followed_by(key_hints(&[(Command::StepForward, "walks through it")])),
         });
         Line::joined(chips, " · ")
     }
 
     /// How many boxes lie out of sight on each side.
-    fn beyond(&self, scene: &Scene) -> Line {
-        let sight = self.camera.sight();
+    fn offscreen(&self, scene: &Scene) -> Line {
+        let viewport = self.camera.viewport();
         let mut counts = [0; 4];
-        for it in scene.shapes.iter().filter(|it| !matches!(it.form, Form::Frame { .. })) {
+        for it in scene.shapes.iter().filter(|it| !matches!(it.form, ShapeKind::Frame { .. })) {
             let it = it.area;
             let sides = [
-                it.bottom() <= sight.y,
-                it.y >= sight.bottom(),
-                it.right() <= sight.x,
-                it.x >= sight.right(),
+                it.bottom() <= viewport.y,
+                it.y >= viewport.bottom(),
+                it.right() <= viewport.x,
+                it.x >= viewport.right(),
             ];
-            if let Some(side) = sides.iter().position(|beyond| *beyond) {
+            if let Some(side) = sides.iter().position(|offscreen| *offscreen) {
                 counts[side] += 1;
             }
         }
@@ -150,7 +150,7 @@ impl GraphView {
     }
 
     fn draw_timeline(&mut self, canvas: &mut Canvas<'_>, area: Rect, model: &Model) {
-        let (step, total) = (self.walk.step, model.steps().len());
+        let (step, total) = (self.playback.step, model.steps().len());
         let label = format!(" step {} of {total} ", total.min(step + 1));
         // The bar keeps its place as the number grows.
         let gap = " ".repeat(total.to_string().len().saturating_sub((step + 1).to_string().len()));
@@ -159,7 +159,7 @@ impl GraphView {
         let done =
             (length.saturating_sub(1) * step).checked_div(total.saturating_sub(1)).unwrap_or(0);
         let bar = Line::of(Role::Accent, "━".repeat(done))
-            .with(Role::Accent, if self.walk.playing { "▶" } else { "●" })
+            .with(Role::Accent, if self.playback.playing { "▶" } else { "●" })
             .with(Role::Muted, "─".repeat(length.saturating_sub(done + 1)));
         self.areas.timeline = Rect { width: cells(length), ..rest };
         let rest = canvas.line(rest, &bar);
@@ -181,15 +181,15 @@ impl GraphView {
 
     fn draw_step(&mut self, canvas: &mut Canvas<'_>, scene: &Scene) {
         let (area, model) = (self.areas.step, &scene.model);
-        let Some(part) = self.subject(scene).filter(|_| !area.is_empty()) else {
+        let Some(element) = self.subject(scene).filter(|_| !area.is_empty()) else {
             canvas.pane(area, &Line::default(), self.pane == Pane::Step);
             return;
         };
         let step = self.described(scene);
-        let mut title = Line::of(Role::Heading, &model.parts[part].address);
-        if let Some(step) = step.filter(|&step| step != self.walk.step) {
+        let mut title = Line::of(Role::Heading, &model.elements[element].address);
+        if let Some(step) = step.filter(|&step| step != self.playback.step) {
             title.push(Role::Muted, format!(" · at step {} · ", step + 1));
-            title = title.followed_by(offers(&[(Command::GoToStep, "goes there")]));
+            title = title.followed_by(key_hints(&[(Command::GoToStep, "goes there")]));
         }
         let inner = canvas.pane(area, &title, self.pane == Pane::Step);
         if let Some(description) = self.descriptions.get() {
@@ -201,7 +201,7 @@ impl GraphView {
         let room = usize::from(area.width).saturating_sub(7);
         let summary = state.map(|it| clip(&it.summary, room * 3 / 4)).unwrap_or_default();
         canvas.caption(area, &summary);
-        if let Some(span) = &model.parts[part].span {
+        if let Some(span) = &model.elements[element].span {
             let place = model.shown.mask.line(Role::Muted, span);
             canvas.caption_right(area, &clip_middle(&place, room - summary.width()));
         }
@@ -209,12 +209,12 @@ impl GraphView {
 
     fn draw_state(&mut self, canvas: &mut Canvas<'_>, scene: &Scene) {
         let area = self.areas.state;
-        let title = if self.walk.rewound { "State so far" } else { "State after the walk" };
+        let title = if self.playback.rewound { "State so far" } else { "State after the walk" };
         let inner = canvas.pane(area, &Line::of(Role::Heading, title), self.pane == Pane::State);
         let Some(state) = self.states.get().filter(|_| !area.is_empty()) else { return };
         canvas.caption(area, &state.summary);
         let object = self.subject(scene).and_then(|id| {
-            scene.model.parts[scene.model.parts[id].extent.clone()]
+            scene.model.elements[scene.model.elements[id].subtree.clone()]
                 .iter()
                 .find_map(|it| it.object.as_ref())
         });

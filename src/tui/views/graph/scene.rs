@@ -4,7 +4,7 @@ mod compose;
 
 use std::sync::Arc;
 
-use super::face::{Columns, Face};
+use super::node_text::{Columns, NodeText};
 use super::geometry::{Area, Point, Size, Stroke};
 use super::layout::Layout;
 use super::model::{Id, Model};
@@ -27,15 +27,15 @@ pub struct Scene {
 
 #[derive(Clone, Copy, Debug)]
 pub struct Shape {
-    pub part: Id,
+    pub element: Id,
     pub area: Area,
-    pub form: Form,
+    pub form: ShapeKind,
     /// Its level, and its place among the boxes there.
     slot: Option<(usize, usize)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Form {
+pub enum ShapeKind {
     /// A box with one line in it.
     Box,
     /// A box around other shapes, and how many more it leaves out.
@@ -49,7 +49,7 @@ pub enum Form {
 pub struct Level {
     pub origin: Point,
     pub layout: Layout,
-    pub parts: Vec<Id>,
+    pub elements: Vec<Id>,
     pub edges: Vec<(usize, usize)>,
 }
 
@@ -60,28 +60,28 @@ impl Level {
 }
 
 impl Scene {
-    pub fn shape(&self, part: Id) -> Option<&Shape> {
-        self.shapes.get((*self.places.get(part)?)?)
+    pub fn shape(&self, element: Id) -> Option<&Shape> {
+        self.shapes.get((*self.places.get(element)?)?)
     }
 
     /// The part's shape, or that of the fold which hides it.
-    pub fn cover(&self, part: Id) -> Option<&Shape> {
-        self.model.outwards(part).find_map(|id| self.shape(id)).filter(|_| self.kept[part])
+    pub fn cover(&self, element: Id) -> Option<&Shape> {
+        self.model.with_ancestors(element).find_map(|id| self.shape(id)).filter(|_| self.kept[element])
     }
 
     /// The nearest to the picture's corner, among the notable ones if there are any.
     pub fn first_innermost(&self) -> Option<&Shape> {
-        let innermost = self.shapes.iter().filter(|it| !matches!(it.form, Form::Frame { .. }));
-        innermost.min_by_key(|it| (!self.model.parts[it.part].notable, it.area.x + 2 * it.area.y))
+        let innermost = self.shapes.iter().filter(|it| !matches!(it.form, ShapeKind::Frame { .. }));
+        innermost.min_by_key(|it| (!self.model.elements[it.element].notable, it.area.x + 2 * it.area.y))
     }
 
-    pub fn shape_at(&self, at: Point, horizon: usize) -> Option<&Shape> {
-        self.shapes.iter().rfind(|it| it.area.contains(at) && self.is_born(it.part, horizon))
+    pub fn shape_at(&self, at: Point, up_to_step: usize) -> Option<&Shape> {
+        self.shapes.iter().rfind(|it| it.area.contains(at) && self.is_visible(it.element, up_to_step))
     }
 
     /// Whether the walk has expanded all that a part lies in.
-    pub fn is_born(&self, part: Id, horizon: usize) -> bool {
-        self.model.outwards(part).skip(1).all(|id| Face::of(&self.model, id, horizon).is_reached())
+    pub fn is_visible(&self, element: Id, up_to_step: usize) -> bool {
+        self.model.with_ancestors(element).skip(1).all(|id| NodeText::of(&self.model, id, up_to_step).is_reached())
     }
 
     /// Where a movement leads. `page` is the height of the window.
@@ -90,14 +90,14 @@ impl Scene {
         from: &Shape,
         command: Command,
         page: usize,
-        horizon: usize,
+        up_to_step: usize,
     ) -> Option<&Shape> {
         let here = from.area;
-        let shapes = || self.shapes.iter().filter(|it| self.is_born(it.part, horizon));
+        let shapes = || self.shapes.iter().filter(|it| self.is_visible(it.element, up_to_step));
         let aside = |it: Area| {
             it.x.saturating_sub(here.right() - 1) + here.x.saturating_sub(it.right() - 1)
         };
-        let upright = |down: bool, rows: usize| {
+        let vertical = |down: bool, rows: usize| {
             let goal = if down { here.y + rows } else { here.y.saturating_sub(rows) };
             let ahead = shapes().filter(|it| it.area.y != here.y && (it.area.y > here.y) == down);
             ahead.min_by_key(|it| {
@@ -106,7 +106,7 @@ impl Scene {
             })
         };
         let level = |right: bool| {
-            let boxes = shapes().filter(|it| !matches!(it.form, Form::Row(_)));
+            let boxes = shapes().filter(|it| !matches!(it.form, ShapeKind::Row(_)));
             let ahead = boxes.filter(|it| aside(it.area) > 0 && (it.area.x > here.x) == right);
             // A cell is about twice as tall as wide, and keeping the row matters twice as much again.
             ahead.min_by_key(|it| aside(it.area) + 4 * it.area.y.abs_diff(here.y))
@@ -114,12 +114,12 @@ impl Scene {
         match command {
             Command::Left => level(false),
             Command::Right => level(true),
-            Command::Up => upright(false, 1),
-            Command::Down => upright(true, 1),
-            Command::HalfPageUp => upright(false, page / 2),
-            Command::HalfPageDown => upright(true, page / 2),
-            Command::PageUp => upright(false, page),
-            Command::PageDown => upright(true, page),
+            Command::Up => vertical(false, 1),
+            Command::Down => vertical(true, 1),
+            Command::HalfPageUp => vertical(false, page / 2),
+            Command::HalfPageDown => vertical(true, page / 2),
+            Command::PageUp => vertical(false, page),
+            Command::PageDown => vertical(true, page),
             Command::Top => shapes().min_by_key(|it| it.area.x + 2 * it.area.y),
             Command::Bottom => shapes().max_by_key(|it| (it.area.y, it.area.x)),
             _ => None,
@@ -127,22 +127,22 @@ impl Scene {
     }
 
     /// A part's box together with the nearest that has an edge to it.
-    pub fn with_source(&self, part: Id) -> Option<Area> {
-        let (level, slot) = self.slot_around(part)?;
+    pub fn with_source(&self, element: Id) -> Option<Area> {
+        let (level, slot) = self.slot_around(element)?;
         let boxes = &level.layout.boxes;
         let unions =
             level.edges.iter().filter(|it| it.1 == slot).map(|it| boxes[it.0].union(boxes[slot]));
         Some(unions.min_by_key(|it| it.width + 4 * it.height)?.moved(level.origin))
     }
 
-    fn slot_around(&self, part: Id) -> Option<(&Level, usize)> {
-        let (level, slot) = self.model.outwards(part).find_map(|id| self.shape(id)?.slot)?;
+    fn slot_around(&self, element: Id) -> Option<(&Level, usize)> {
+        let (level, slot) = self.model.with_ancestors(element).find_map(|id| self.shape(id)?.slot)?;
         Some((self.levels.get(level)?, slot))
     }
 
     /// The level where a part's edges run, and their strokes in it.
-    pub fn edges_of(&self, part: Id) -> Option<(&Level, Vec<Stroke>)> {
-        let (level, slot) = self.slot_around(part)?;
+    pub fn edges_of(&self, element: Id) -> Option<(&Level, Vec<Stroke>)> {
+        let (level, slot) = self.slot_around(element)?;
         let own = level.edges.iter().enumerate().filter(|(_, it)| it.0 == slot || it.1 == slot);
         let mut corners = 0;
         let paths = own.map(|(edge, _)| level.layout.path(edge)).take_while(|path| {

@@ -30,7 +30,7 @@ pub enum Weight {
 }
 
 pub struct Wires {
-    sight: Area,
+    viewport: Area,
     cells: Vec<Cell>,
 }
 
@@ -42,39 +42,39 @@ struct Cell {
 }
 
 impl Wires {
-    pub fn new(sight: Area) -> Self {
-        Self { sight, cells: vec![Cell::default(); sight.width * sight.height] }
+    pub fn new(viewport: Area) -> Self {
+        Self { viewport, cells: vec![Cell::default(); viewport.width * viewport.height] }
     }
 
     /// Takes time for the cells in sight alone.
     pub fn add(&mut self, stroke: Stroke, origin: Point, weight: Weight) {
         let area = stroke.area().moved(origin);
-        if !area.overlaps(self.sight) {
+        if !area.overlaps(self.viewport) {
             return;
         }
-        for y in area.y.max(self.sight.y)..area.bottom().min(self.sight.bottom()) {
-            for x in area.x.max(self.sight.x)..area.right().min(self.sight.right()) {
+        for y in area.y.max(self.viewport.y)..area.bottom().min(self.viewport.bottom()) {
+            for x in area.x.max(self.viewport.x)..area.right().min(self.viewport.right()) {
                 let cell =
-                    &mut self.cells[(y - self.sight.y) * self.sight.width + x - self.sight.x];
+                    &mut self.cells[(y - self.viewport.y) * self.viewport.width + x - self.viewport.x];
                 let arms = [y > area.y, x + 1 < area.right(), y + 1 < area.bottom(), x > area.x];
                 for (arm, _) in cell.arms.iter_mut().zip(arms).filter(|(_, is_there)| *is_there) {
                     *arm = weight.max(*arm);
                 }
-                cell.joint |= !stroke.upright && arms[LEFT] != arms[RIGHT];
+                cell.joint |= !stroke.vertical && arms[LEFT] != arms[RIGHT];
             }
         }
     }
 
     pub fn weight(&self, at: Point) -> Weight {
-        let index = || (at.y - self.sight.y) * self.sight.width + at.x - self.sight.x;
-        if self.sight.contains(at) { self.cells[index()].weight() } else { Weight::None }
+        let index = || (at.y - self.viewport.y) * self.viewport.width + at.x - self.viewport.x;
+        if self.viewport.contains(at) { self.cells[index()].weight() } else { Weight::None }
     }
 
     pub fn glyphs(&self) -> impl Iterator<Item = (Point, char, Weight)> {
         let drawn = self.cells.iter().enumerate().filter(|(_, it)| it.weight() != Weight::None);
         drawn.map(|(index, cell)| {
-            let at = Point { x: index % self.sight.width, y: index / self.sight.width };
-            (at.moved(self.sight.corner()), cell.glyph(), cell.weight())
+            let at = Point { x: index % self.viewport.width, y: index / self.viewport.width };
+            (at.moved(self.viewport.corner()), cell.glyph(), cell.weight())
         })
     }
 }

@@ -4,16 +4,16 @@ use ratatui::layout::Rect;
 use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthStr;
 
-use super::facet::Facet;
-use super::marks::Marks;
+use super::action_filter::ActionFilter;
+use super::marks::ReviewMarks;
 use super::tree::Tree;
 use crate::planner::plan::{Action, Flags, InstanceKind, Outcome};
 use crate::report::{Line, Role, words};
 use crate::tui::keys::{Command, Scope, key_of};
-use crate::tui::outline::{Item, Node, Weight};
+use crate::tui::outline::{Item, Node, Priority};
 use crate::tui::theme::Ui;
-use crate::tui::view::Shown;
-use crate::tui::views::why::inquiry::Inquiry;
+use crate::tui::view::DisplayedPlan;
+use crate::tui::views::why::inquiry::ExplanationTask;
 use crate::tui::widgets::canvas::{Canvas, below, cells, clip_middle, fit, row};
 use crate::tui::widgets::screens;
 
@@ -22,17 +22,17 @@ const FLAG_TITLES: &str = " refresh changes ";
 const FLAGS_FROM: u16 = 48;
 
 pub struct List<'a> {
-    pub shown: &'a Shown,
+    pub shown: &'a DisplayedPlan,
     pub tree: &'a mut Tree,
-    pub marks: &'a Marks,
-    pub hidden: &'a Inquiry,
+    pub marks: &'a ReviewMarks,
+    pub hidden: &'a ExplanationTask,
     pub focused: bool,
 }
 
 impl List<'_> {
     /// The rows that it would fill, frame included.
     pub fn height(&self) -> u16 {
-        cells(self.tree.rows.len().max(4) + self.good_news().len() + 3)
+        cells(self.tree.rows.len().max(4) + self.no_changes_banner().len() + 3)
     }
 
     pub fn draw(&mut self, canvas: &mut Canvas<'_>, area: Rect) {
@@ -40,9 +40,9 @@ impl List<'_> {
             Line::of(Role::Heading, "Instances  ").followed_by(self.shown.outline.counts.line());
         let inner = canvas.pane(area, &title, self.focused);
         self.draw_captions(canvas, area);
-        let news = if inner.height > 5 { self.good_news() } else { Vec::new() };
-        canvas.lines(inner, &news);
-        let inner = below(inner, cells(news.len()));
+        let banner = if inner.height > 5 { self.no_changes_banner() } else { Vec::new() };
+        canvas.lines(inner, &banner);
+        let inner = below(inner, cells(banner.len()));
         self.draw_heading(canvas, row(inner, 0));
         let inner = below(inner, 1);
         let window = self.tree.cursor.window(inner, self.tree.rows.len());
@@ -52,7 +52,7 @@ impl List<'_> {
         }
         if self.tree.rows.is_empty() {
             let advice = "No address, action or badge fits the filter.";
-            screens::nothing(
+            screens::empty_state(
                 canvas,
                 inner,
                 "Nothing matches",
@@ -63,7 +63,7 @@ impl List<'_> {
     }
 
     /// What a plan without changes says above its tree.
-    fn good_news(&self) -> Vec<Line> {
+    fn no_changes_banner(&self) -> Vec<Line> {
         let Some(verdict) = &self.shown.summary.clean else { return Vec::new() };
         let why = |purpose| {
             let key = key_of(Command::Show(Scope::Why));
@@ -71,7 +71,7 @@ impl List<'_> {
                 .with(Role::Accent, key)
                 .with(Role::Muted, format!(" to {purpose}."))
         };
-        let next = match (self.hidden.progress(), self.hidden.answer()) {
+        let next = match (self.hidden.progress(), self.hidden.result()) {
             (Some(_), _) => Line::of(Role::Muted, "Looking for hidden differences…"),
             (None, None) => why("look for what it hides"),
             (None, Some(it)) if it.explanation.findings.is_empty() => {
@@ -118,15 +118,15 @@ impl List<'_> {
             rest = canvas.line(rest, &space);
             rest = canvas.label(rest, &format!(" DESTROYS {count} "), Ui::Alert);
         }
-        if self.tree.facet != Facet::Everything {
+        if self.tree.action_filter != ActionFilter::Everything {
             rest = canvas.line(rest, &space);
-            canvas.label(rest, &format!(" only {} ", self.tree.facet.name()), Ui::Mode);
+            canvas.label(rest, &format!(" only {} ", self.tree.action_filter.name()), Ui::Mode);
         }
     }
 
     fn draw_row(&self, canvas: &mut Canvas<'_>, area: Rect, index: usize, is_current: bool) {
         let node = &self.shown.outline.nodes[index];
-        let is_done = self.marks.is_done(node.family.clone());
+        let is_done = self.marks.is_done(node.subtree.clone());
         let (sign_role, sign) = match node.item {
             Item::Group | Item::Rest => {
                 (Role::Muted, if self.tree.is_open(index) { "▾" } else { "▸" })
@@ -195,9 +195,9 @@ impl List<'_> {
 }
 
 fn label_role(node: &Node, is_done: bool) -> Role {
-    match (node.item, node.weight) {
+    match (node.item, node.priority) {
         _ if is_done => Role::Muted,
-        (_, Weight::Quiet) => Role::Muted,
+        (_, Priority::Quiet) => Role::Muted,
         (Item::Group, _) => Role::Heading,
         (Item::Instance(_), _) if node.action.destroys() => words::action_role(node.action),
         _ => Role::Plain,

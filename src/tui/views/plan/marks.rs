@@ -5,17 +5,17 @@ use std::ops::Range;
 
 use crate::planner::plan::Mode;
 use crate::tui::selection::Selection;
-use crate::tui::view::Shown;
+use crate::tui::view::DisplayedPlan;
 
 #[derive(Default)]
-pub struct Marks {
+pub struct ReviewMarks {
     fingerprints: HashMap<Mode, HashMap<Selection, u64>>,
     /// For each node of the plan on screen; `None` where there is nothing to review.
     states: Vec<Option<bool>>,
 }
 
-impl Marks {
-    pub fn follow(&mut self, shown: &Shown) {
+impl ReviewMarks {
+    pub fn follow(&mut self, shown: &DisplayedPlan) {
         let outline = &shown.outline;
         self.states = outline.nodes.iter().map(|it| it.needs_review().then_some(false)).collect();
         self.fingerprints.entry(shown.plan.options.mode).or_default().retain(|subject, mark| {
@@ -29,7 +29,7 @@ impl Marks {
     }
 
     /// Marks all the changes among `nodes`, or unmarks them if they all are. Gives whether there are any.
-    pub fn toggle(&mut self, shown: &Shown, nodes: &[usize]) -> bool {
+    pub fn toggle(&mut self, shown: &DisplayedPlan, nodes: &[usize]) -> bool {
         let is_marked = nodes.iter().any(|&it| self.is_open(it));
         let fingerprints = self.fingerprints.entry(shown.plan.options.mode).or_default();
         let mut found = false;
@@ -51,8 +51,8 @@ impl Marks {
         self.states[node] == Some(false)
     }
 
-    pub fn is_done(&self, family: Range<usize>) -> bool {
-        let mut changes = self.states[family].iter().flatten().peekable();
+    pub fn is_done(&self, subtree: Range<usize>) -> bool {
+        let mut changes = self.states[subtree].iter().flatten().peekable();
         changes.peek().is_some() && changes.all(|marked| *marked)
     }
 

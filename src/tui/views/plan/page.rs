@@ -12,9 +12,9 @@ use crate::report::words::plural;
 use crate::report::{Line, Mask, Role, diagnostics, steps, words};
 use crate::tui::keys::Command;
 use crate::tui::outline::Item;
-use crate::tui::view::Shown;
+use crate::tui::view::DisplayedPlan;
 use crate::tui::widgets::canvas::{Canvas, hanging, row, wrap};
-use crate::tui::widgets::screens::offers;
+use crate::tui::widgets::screens::key_hints;
 use crate::tui::widgets::scroll::Pager;
 
 /// All that a page depends on.
@@ -40,8 +40,8 @@ pub struct Page {
 }
 
 impl Page {
-    pub fn of(shown: &Shown, request: &Request) -> Self {
-        let Shown { plan, mask, outline, .. } = shown;
+    pub fn of(shown: &DisplayedPlan, request: &Request) -> Self {
+        let DisplayedPlan { plan, mask, outline, .. } = shown;
         let node = &outline.nodes[request.node];
         let body = match node.item {
             _ if request.source => Self::of_source(source::lines(shown, node)),
@@ -61,7 +61,7 @@ impl Page {
     }
 
     fn of_source(found: Result<Vec<SourceLine>, &str>) -> Self {
-        let caption = offers(&[(Command::ToggleSource, "shows the values")]);
+        let caption = key_hints(&[(Command::ToggleSource, "shows the values")]);
         let mut source = match found {
             Ok(lines) => lines,
             Err(why) => {
@@ -75,7 +75,7 @@ impl Page {
         Self { source, caption, ..Self::default() }
     }
 
-    fn of_instance(shown: &Shown, instance: &Instance, show: &DetailOptions) -> Self {
+    fn of_instance(shown: &DisplayedPlan, instance: &Instance, show: &DetailOptions) -> Self {
         let mask = &shown.mask;
         let mut head = vec![action_and_flags(instance)];
         head.extend(words::reasons(instance, mask));
@@ -92,10 +92,10 @@ impl Page {
             Line::of(Role::Muted, format!("{}: ", plural(detail.unchanged, "unchanged attribute")));
         let caption = match (detail.unchanged, show.unchanged) {
             _ if !show.reveal.is_empty() => Line::of(Role::Warning, "A secret is on screen: ")
-                .followed_by(offers(&[(Command::Reveal, "hides it")])),
+                .followed_by(key_hints(&[(Command::Reveal, "hides it")])),
             (0, _) => Line::default(),
-            (_, true) => unchanged.followed_by(offers(&[(Command::ToggleUnchanged, "hides")])),
-            (_, false) => unchanged.followed_by(offers(&[(Command::ToggleUnchanged, "shows")])),
+            (_, true) => unchanged.followed_by(key_hints(&[(Command::ToggleUnchanged, "hides")])),
+            (_, false) => unchanged.followed_by(key_hints(&[(Command::ToggleUnchanged, "shows")])),
         };
         let table = (!detail.rows.is_empty()).then(|| Table::new(detail));
         Self { table, caption, ..Self::default() }
@@ -158,7 +158,7 @@ fn action_and_flags(instance: &Instance) -> Line {
     Line::joined([action].into_iter().chain(instance.flags.map(steps::flag_values)), "  ")
 }
 
-fn errors(shown: &Shown, instance: &Instance, mask: &Mask) -> Vec<Line> {
+fn errors(shown: &DisplayedPlan, instance: &Instance, mask: &Mask) -> Vec<Line> {
     let address = instance.address.to_string();
     let own = shown.plan.diagnostics.iter().filter(|it| it.address.as_ref() == Some(&address));
     let lines = own.map(|it| [Line::default()].into_iter().chain(diagnostics::lines(it, mask)));
@@ -166,11 +166,11 @@ fn errors(shown: &Shown, instance: &Instance, mask: &Mask) -> Vec<Line> {
 }
 
 /// A module's or resource's counts, and what in it has news.
-fn members(shown: &Shown, group: usize) -> Vec<Line> {
+fn members(shown: &DisplayedPlan, group: usize) -> Vec<Line> {
     let outline = &shown.outline;
     let node = &outline.nodes[group];
     let mut lines = vec![node.counts.line(), Line::default()];
-    for member in node.family.clone().filter(|&it| outline.nodes[it].needs_review()) {
+    for member in node.subtree.clone().filter(|&it| outline.nodes[it].needs_review()) {
         let (address, node) = (&outline.addresses[member], &outline.nodes[member]);
         let inside = address.strip_prefix(&outline.addresses[group]).unwrap_or(address);
         let line =

@@ -10,7 +10,7 @@ use crate::lang::eval::Reference;
 use crate::report::{Line, Mask, Role, hcl};
 use crate::tui::outline::{Item, Node};
 use crate::tui::selection::Selection;
-use crate::tui::view::Shown;
+use crate::tui::view::DisplayedPlan;
 
 /// A line of source, and where it was written.
 pub struct SourceLine {
@@ -20,7 +20,7 @@ pub struct SourceLine {
 }
 
 /// The header of the node's block.
-pub fn place(shown: &Shown, node: &Node) -> Option<Span> {
+pub fn place(shown: &DisplayedPlan, node: &Node) -> Option<Span> {
     match (node.item, &node.subject) {
         (Item::Instance(index), _) => shown.plan.instances[index].span.clone(),
         (Item::Output(index), _) => shown.plan.outputs[index].span.clone(),
@@ -31,7 +31,7 @@ pub fn place(shown: &Shown, node: &Node) -> Option<Span> {
 }
 
 /// The error is a sentence that says why there is none.
-pub fn lines(shown: &Shown, node: &Node) -> Result<Vec<SourceLine>, &'static str> {
+pub fn lines(shown: &DisplayedPlan, node: &Node) -> Result<Vec<SourceLine>, &'static str> {
     let root = config(shown).ok_or("This plan came without its configuration.")?;
     let home = place(shown, node).map(|it| it.file().name().to_owned()).unwrap_or_default();
     let mut out = Listing { mask: &shown.mask, home, depth: 0, lines: Vec::new() };
@@ -44,15 +44,15 @@ pub fn lines(shown: &Shown, node: &Node) -> Result<Vec<SourceLine>, &'static str
     found.map(|()| out.lines).ok_or("Its block is gone from the configuration.")
 }
 
-fn config(shown: &Shown) -> Option<&Arc<Config>> {
+fn config(shown: &DisplayedPlan) -> Option<&Arc<Config>> {
     Some(&shown.plan.inputs.as_ref()?.config)
 }
 
-fn block<'a>(shown: &'a Shown, path: &ResourcePath) -> Option<&'a Arc<ResourceBlock>> {
+fn block<'a>(shown: &'a DisplayedPlan, path: &ResourcePath) -> Option<&'a Arc<ResourceBlock>> {
     config(shown)?.resource(path)
 }
 
-fn call<'a>(shown: &'a Shown, module: &ModuleAddress) -> Option<&'a Arc<ModuleCall>> {
+fn call<'a>(shown: &'a DisplayedPlan, module: &ModuleAddress) -> Option<&'a Arc<ModuleCall>> {
     let (parent, step) = module.split_last()?;
     config(shown)?.descendant(&parent.path())?.module.calls.get(&step.name)
 }

@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::facet::Facet;
+use super::action_filter::ActionFilter;
 use crate::tui::keys::Command;
-use crate::tui::outline::{Item, Outline, Weight};
+use crate::tui::outline::{Item, Outline, Priority};
 use crate::tui::selection::Selection;
 use crate::tui::widgets::filter::Filter;
 use crate::tui::widgets::scroll::Cursor;
@@ -15,7 +15,7 @@ pub struct Tree {
     pub rows: Vec<usize>,
     pub cursor: Cursor,
     pub query: String,
-    pub facet: Facet,
+    pub action_filter: ActionFilter,
     pub filter: Option<Filter>,
     /// What the user chose. It outlives a plan or filter that lacks it, so the cursor returns when it does.
     pub chosen: Option<Selection>,
@@ -41,7 +41,7 @@ impl Tree {
     }
 
     pub fn is_filtered(&self) -> bool {
-        !self.query.trim().is_empty() || self.facet != Facet::Everything
+        !self.query.trim().is_empty() || self.action_filter != ActionFilter::Everything
     }
 
     /// For a new plan, filter or choice.
@@ -50,7 +50,7 @@ impl Tree {
         // A filter opens all that it finds; otherwise only what has news is open.
         let all_open = if self.is_filtered() { Some(true) } else { self.all_open };
         let by_default =
-            outline.nodes.iter().map(|it| all_open.unwrap_or(it.weight != Weight::Quiet));
+            outline.nodes.iter().map(|it| all_open.unwrap_or(it.priority != Priority::Quiet));
         self.open = by_default.collect();
         if !self.is_filtered() {
             for (subject, &open) in &self.folds {
@@ -61,8 +61,8 @@ impl Tree {
         let first_leaf = || {
             (0..outline.nodes.len()).find(|&it| self.admitted[it] && !outline.nodes[it].is_group())
         };
-        let has_news = outline.nodes.first().is_some_and(|it| it.weight != Weight::Quiet);
-        let start = || first_leaf().filter(|_| has_news || self.is_filtered());
+        let has_changes = outline.nodes.first().is_some_and(|it| it.priority != Priority::Quiet);
+        let start = || first_leaf().filter(|_| has_changes || self.is_filtered());
         match chosen.filter(|&it| self.admitted[it]).or_else(start) {
             Some(node) => self.show(outline, node),
             None => self.list(outline, 0),
@@ -75,7 +75,7 @@ impl Tree {
         self.admitted = vec![false; outline.nodes.len()];
         for (index, node) in outline.nodes.iter().enumerate().rev() {
             let matches = found.as_ref().is_none_or(|(_, matches)| matches[index]);
-            self.admitted[index] |= !node.is_group() && matches && self.facet.admits(node);
+            self.admitted[index] |= !node.is_group() && matches && self.action_filter.admits(node);
             if let Some(parent) = node.parent.filter(|_| self.admitted[index]) {
                 self.admitted[parent] = true;
             }
@@ -95,7 +95,7 @@ impl Tree {
         let mut next = 0;
         while let Some(node) = outline.nodes.get(next) {
             self.rows.extend(self.admitted[next].then_some(next));
-            next = if self.admitted[next] && self.open[next] { next + 1 } else { node.family.end };
+            next = if self.admitted[next] && self.open[next] { next + 1 } else { node.subtree.end };
         }
         self.cursor.index = self.rows.partition_point(|&it| it <= selected).saturating_sub(1);
     }

@@ -9,14 +9,14 @@ use crate::tui::view::Context;
 use crate::tui::work::{Derived, blocking};
 
 #[derive(Default)]
-pub struct Inquiry {
+pub struct ExplanationTask {
     /// By the plan's id and the question.
-    answer: Derived<(u64, Query), Answer>,
+    result: Derived<(u64, Query), ExplanationResult>,
     wanted: Option<(u64, Query)>,
     progress: Arc<Progress>,
 }
 
-pub struct Answer {
+pub struct ExplanationResult {
     pub explanation: Explanation,
     pub mask: Mask,
     pub summary: Line,
@@ -26,7 +26,7 @@ pub struct Answer {
     pub cause_width: usize,
 }
 
-impl Inquiry {
+impl ExplanationTask {
     /// Asks about the plan on screen, and gives up any earlier question. Gives whether an answer arrived.
     pub fn want(&mut self, query: Query, context: &mut Context<'_>) -> bool {
         let (shown, source) = (context.shown.clone(), context.plans.source());
@@ -35,7 +35,7 @@ impl Inquiry {
             self.progress = Arc::default();
         }
         let progress = self.progress.clone();
-        self.answer.want_async(key, context.effects, async move {
+        self.result.want_async(key, context.effects, async move {
             let explanation = source.why(&shown.plan, &query, &progress).await;
             blocking(move || {
                 let mask = why::mask(&shown.plan, &explanation);
@@ -46,7 +46,7 @@ impl Inquiry {
                     .collect();
                 let cause_width =
                     explanation.findings.iter().map(|it| it.cause.name().len()).max().unwrap_or(0);
-                Answer {
+                ExplanationResult {
                     summary: why::summary(&explanation),
                     labels,
                     cause_width,
@@ -60,17 +60,17 @@ impl Inquiry {
 
     pub fn cancel(&mut self) {
         self.wanted = None;
-        self.answer.cancel();
+        self.result.cancel();
     }
 
     /// The last answer about the same objects, which stays while the plan is made again or probes run.
-    pub fn answer(&self) -> Option<&Answer> {
-        let ((_, answered), (_, wanted)) = (self.answer.key()?, self.wanted.as_ref()?);
-        self.answer.get().filter(|_| answered.focus == wanted.focus)
+    pub fn result(&self) -> Option<&ExplanationResult> {
+        let ((_, answered), (_, wanted)) = (self.result.key()?, self.wanted.as_ref()?);
+        self.result.get().filter(|_| answered.focus == wanted.focus)
     }
 
     /// How far it has come, while the answer is being sought.
     pub fn progress(&self) -> Option<Snapshot> {
-        self.answer.is_pending().then(|| self.progress.snapshot())
+        self.result.is_pending().then(|| self.progress.snapshot())
     }
 }

@@ -61,25 +61,25 @@ impl Routes {
             );
             let mut bundles = bundles(column, &layers.next, &rows);
             let (detours, trunks) = assign_tracks(&mut bundles, column, &layers.next, &rows);
-            let mut uprights = Vec::new();
+            let mut verticals = Vec::new();
             for Bundle { sources, from_rows, to_rows, track, detour } in bundles {
                 let mut entries = from_rows;
                 if let Some((track, row)) = detour {
-                    uprights.push((
+                    verticals.push((
                         track,
                         Owner::Detour(sources.clone(), row),
                         span(entries.iter().chain([&row])),
                     ));
                     entries = vec![row];
                 }
-                uprights.push((
+                verticals.push((
                     detours + track,
                     Owner::Trunk(sources),
                     span(entries.iter().chain(&to_rows)),
                 ));
             }
-            uprights.sort_by_key(|(track, ..)| *track);
-            pieces.extend(uprights.into_iter().map(|(track, owner, (top, bottom))| {
+            verticals.sort_by_key(|(track, ..)| *track);
+            pieces.extend(verticals.into_iter().map(|(track, owner, (top, bottom))| {
                 let clearance = usize::from(track > 0 && detours + trunks <= AIRY_TRACKS);
                 (owner, Piece { rows: top..bottom + 1, width: 1, clearance, floats: false })
             }));
@@ -203,8 +203,8 @@ fn assign_tracks(
 }
 
 fn free_row(near: usize, taken: &mut HashSet<usize>) -> usize {
-    let mut outwards = (0..).flat_map(|away| [near + away, near.saturating_sub(away)]);
-    outwards.find(|&row| taken.insert(row)).unwrap_or(near)
+    let mut candidates = (0..).flat_map(|away| [near + away, near.saturating_sub(away)]);
+    candidates.find(|&row| taken.insert(row)).unwrap_or(near)
 }
 
 /// For each track, the first and last rows of what runs on it.

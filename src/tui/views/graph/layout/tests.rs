@@ -75,7 +75,7 @@ fn shared_lines_suggest_no_edge_that_is_not_there() {
         for (edge, &ends) in edges.iter().enumerate() {
             for stroke in Stroke::along(&layout.path(edge)) {
                 for at in stroke.start..stroke.end {
-                    users.entry((stroke.upright, stroke.point(at))).or_default().push(ends);
+                    users.entry((stroke.vertical, stroke.point(at))).or_default().push(ends);
                 }
             }
         }
@@ -138,13 +138,13 @@ fn edges_that_only_cross_are_never_drawn_as_joined() {
     each_random(|seed, edges, layout| {
         let strokes = |edge| Stroke::along(&layout.path(edge));
         let all: Vec<_> = (0..edges.len()).flat_map(strokes).collect();
-        let uprights = all.iter().filter(|it| it.upright);
+        let uprights = all.iter().filter(|it| it.vertical);
         let ends: HashSet<_> =
             uprights.clone().flat_map(|it| [it.point(it.start), it.point(it.end)]).collect();
         let on_upright: HashSet<_> =
             uprights.flat_map(|it| (it.start..=it.end).map(|at| it.point(at))).collect();
         // A level stroke may stop on an upright line only where some edge turns.
-        for level in all.iter().filter(|it| !it.upright) {
+        for level in all.iter().filter(|it| !it.vertical) {
             for end in [level.point(level.start), level.point(level.end)] {
                 assert!(!on_upright.contains(&end) || ends.contains(&end), "seed {seed}");
             }

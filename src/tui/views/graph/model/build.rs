@@ -3,26 +3,26 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::{Id, Key, Link, Model, Part, ROOT, Sort};
+use super::{Id, Key, Link, Model, Element, ROOT, ElementKind};
 use crate::base::address::{InstanceKey, ModuleAddress, ObjectAddress};
 use crate::planner::graph::NodeKind;
 use crate::planner::plan::{Action, Event};
 use crate::report::Role;
 use crate::report::expanded::Expanded;
 use crate::report::words::{Badge, Counts, badges};
-use crate::tui::view::Shown;
+use crate::tui::view::DisplayedPlan;
 
 impl Model {
     /// It walks the whole plan, so it belongs off the loop.
-    pub fn of(shown: Arc<Shown>) -> Self {
+    pub fn of(shown: Arc<DisplayedPlan>) -> Self {
         let expanded = Expanded::of(&shown.plan, &shown.mask);
         let links = expanded.edges.iter().map(|&(from, to, edge)| Link { from, to, edge });
         let model = Self {
             shown,
-            parts: Vec::new(),
+            elements: Vec::new(),
             links: links.collect(),
-            node_parts: vec![ROOT; expanded.nodes.len()],
-            step_parts: Vec::new(),
+            node_elements: vec![ROOT; expanded.nodes.len()],
+            step_elements: Vec::new(),
             index: HashMap::new(),
         };
         let mut builder =
@@ -38,23 +38,23 @@ impl Model {
     }
 
     fn sum_up(&mut self) {
-        for id in 1..self.parts.len() {
-            let part = &self.parts[id];
-            let own = part.steps.first().copied().zip(part.steps.last().copied());
-            let list = Some(&self.parts[part.parent]).filter(|it| it.sort == Sort::List);
+        for id in 1..self.elements.len() {
+            let element = &self.elements[id];
+            let own = element.steps.first().copied().zip(element.steps.last().copied());
+            let list = Some(&self.elements[element.parent]).filter(|it| it.kind == ElementKind::List);
             // An instance exists from the expansion that names it.
-            self.parts[id].lifetime = match list.and_then(|it| it.lifetime) {
-                Some((born, _)) => Some((born, own.map_or(born, |(_, last)| last))),
+            self.elements[id].lifetime = match list.and_then(|it| it.lifetime) {
+                Some((first_step, _)) => Some((first_step, own.map_or(first_step, |(_, last)| last))),
                 None => own,
             };
         }
-        for id in (1..self.parts.len()).rev() {
-            let Part { parent, counts, notable, lifetime, ref extent, .. } = self.parts[id];
-            let end = extent.end;
-            let parent = &mut self.parts[parent];
+        for id in (1..self.elements.len()).rev() {
+            let Element { parent, counts, notable, lifetime, ref subtree, .. } = self.elements[id];
+            let end = subtree.end;
+            let parent = &mut self.elements[parent];
             parent.counts.add(&counts);
             parent.notable |= notable;
-            parent.extent.end = parent.extent.end.max(end);
+            parent.subtree.end = parent.subtree.end.max(end);
             let both = parent.lifetime.into_iter().chain(lifetime);
             parent.lifetime = both.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
         }
@@ -96,18 +96,18 @@ struct Builder<'a> {
 
 impl Builder<'_> {
     fn add(&mut self, key: Key, parent: Id, label: String, address: String) -> Id {
-        let id = self.model.parts.len();
-        let span = self.model.parts.get_mut(parent).and_then(|parent| {
+        let id = self.model.elements.len();
+        let span = self.model.elements.get_mut(parent).and_then(|parent| {
             parent.children.push(id);
             parent.span.clone()
         });
         self.model.index.insert(key.clone(), id);
-        self.model.parts.push(Part {
+        self.model.elements.push(Element {
             key,
-            sort: Sort::Leaf,
+            kind: ElementKind::Leaf,
             parent,
             children: Vec::new(),
-            extent: id..id + 1,
+            subtree: id..id + 1,
             label,
             address,
             repetition: String::new(),
@@ -126,10 +126,10 @@ impl Builder<'_> {
         let Self { expanded, contents, .. } = *self;
         let address = &expanded.modules[module].address;
         self.model.index.insert(Key::Module(address.clone()), id);
-        self.model.parts[id].sort = Sort::Module;
+        self.model.elements[id].kind = ElementKind::Module;
         if expanded.modules[module].orphan {
-            self.model.parts[id].badges.push(Badge::Orphan);
-            self.model.parts[id].notable = true;
+            self.model.elements[id].badges.push(Badge::Orphan);
+            self.model.elements[id].notable = true;
         }
         let prefix = self.model.shown.mask.address(Role::Plain, address.prefix()).to_string();
         let mut nodes = contents.nodes[module].clone();
@@ -140,7 +140,7 @@ impl Builder<'_> {
         for &node in &contents.nodes[module] {
             if let NodeKind::ModuleEnd(name) = &expanded.nodes[node].kind {
                 let call = Key::Block(address.clone(), NodeKind::ModuleCall(name.clone()));
-                self.model.node_parts[node] = self.model.nearest(&call);
+                self.model.node_elements[node] = self.model.nearest(&call);
             }
         }
         for &instance in &contents.uncalled[module] {
@@ -160,14 +160,14 @@ impl Builder<'_> {
         let node = &expanded.nodes[index];
         let key = Key::Block(expanded.modules[node.module].address.clone(), node.kind.clone());
         let id = self.add(key, parent, node.label.clone(), format!("{prefix}{}", node.label));
-        self.model.node_parts[index] = id;
-        let part = &mut self.model.parts[id];
-        part.span.clone_from(&node.span);
+        self.model.node_elements[index] = id;
+        let element = &mut self.model.elements[id];
+        element.span.clone_from(&node.span);
         if !expanded.modules[node.module].orphan {
-            part.repetition.clone_from(&node.repetition);
+            element.repetition.clone_from(&node.repetition);
         }
-        part.notable = node.changes || node.failed || node.blocked;
-        part.counts.failed = usize::from((node.failed || node.blocked) && node.members.is_empty());
+        element.notable = node.changes || node.failed || node.blocked;
+        element.counts.failed = usize::from((node.failed || node.blocked) && node.members.is_empty());
 
         let is_unkeyed = |module: usize| {
             let last = expanded.modules[module].address.steps().last();
@@ -178,7 +178,7 @@ impl Builder<'_> {
             (&[only], _) if is_unkeyed(only) => self.fill_module(only, id),
             ([], [only]) if only.label.is_empty() => self.fill_object(&only.address, id),
             (modules, members) => {
-                self.model.parts[id].sort = Sort::List;
+                self.model.elements[id].kind = ElementKind::List;
                 for &module in modules {
                     let label = &expanded.modules[module].label;
                     self.add_module(
@@ -200,14 +200,14 @@ impl Builder<'_> {
 
     fn fill_object(&mut self, address: &ObjectAddress, id: Id) {
         self.model.index.insert(Key::Object(address.clone()), id);
-        let part = &mut self.model.parts[id];
-        part.object = Some(address.clone());
+        let element = &mut self.model.elements[id];
+        element.object = Some(address.clone());
         if let Some(instance) = self.model.shown.plan.instance(address) {
-            part.badges = badges(instance);
-            part.badges.retain(|badge| *badge != Badge::Normalised);
-            part.counts = Counts::of([instance]);
-            part.notable |= instance.action() != Action::NoOp
-                || part.badges.iter().any(|badge| *badge != Badge::Untargeted);
+            element.badges = badges(instance);
+            element.badges.retain(|badge| *badge != Badge::Normalised);
+            element.counts = Counts::of([instance]);
+            element.notable |= instance.action() != Action::NoOp
+                || element.badges.iter().any(|badge| *badge != Badge::Untargeted);
         }
     }
 
@@ -218,9 +218,9 @@ impl Builder<'_> {
                 Some(Event::Instance(it)) => model.get(&Key::Object(it.address.clone())),
                 _ => None,
             };
-            let id = object.or(model.node_parts.get(node).copied()).unwrap_or(ROOT);
-            model.step_parts.push(id);
-            model.parts[id].steps.push(step);
+            let id = object.or(model.node_elements.get(node).copied()).unwrap_or(ROOT);
+            model.step_elements.push(id);
+            model.elements[id].steps.push(step);
         }
     }
 }

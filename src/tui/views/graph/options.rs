@@ -2,12 +2,12 @@
 
 use std::collections::HashMap;
 
-use super::model::{Id, Key, Link, Model, ROOT, Towards};
+use super::model::{Id, Key, Link, Model, ROOT, EdgeDirection};
 use crate::planner::graph::{Edge, NodeKind};
 use crate::tui::widgets::filter::Filter;
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Lens {
+pub struct ViewOptions {
     pub query: String,
     pub changes_only: bool,
     /// Keeps this, what it needs and what needs it, however far away.
@@ -28,7 +28,7 @@ pub enum Fold {
     Shut,
 }
 
-impl Lens {
+impl ViewOptions {
     pub fn fold_all(&mut self, fold: Fold) {
         self.fold = fold;
         self.folds.clear();
@@ -49,8 +49,8 @@ impl Lens {
 
     /// The parts in focus, which are none without one.
     pub fn focused(&self, model: &Model) -> std::ops::Range<Id> {
-        let part = self.focus.as_ref().map(|key| model.block_of(model.nearest(key)));
-        part.map_or(0..0, |id| model.parts[id].extent.clone())
+        let element = self.focus.as_ref().map(|key| model.block_of(model.nearest(key)));
+        element.map_or(0..0, |id| model.elements[id].subtree.clone())
     }
 
     /// For each part, whether it passes or holds one that does.
@@ -63,58 +63,58 @@ impl Lens {
             tests.push(changes(model));
         }
         if !self.query.is_empty() {
-            let addresses: Vec<_> = model.parts.iter().map(|it| it.address.clone()).collect();
+            let addresses: Vec<_> = model.elements.iter().map(|it| it.address.clone()).collect();
             tests.push(Filter::apply(&self.query, &addresses).1);
         }
         let passes = |id: Id| id == ROOT || tests.iter().all(|test| test[id]);
-        let mut kept: Vec<bool> = (0..model.parts.len()).map(passes).collect();
-        for (id, part) in model.parts.iter().enumerate().rev() {
-            kept[part.parent] |= kept[id];
+        let mut kept: Vec<bool> = (0..model.elements.len()).map(passes).collect();
+        for (id, element) in model.elements.iter().enumerate().rev() {
+            kept[element.parent] |= kept[id];
         }
         kept
     }
 
     fn around_focus(&self, model: &Model) -> Vec<bool> {
         let focused = self.focused(model);
-        let is_focused = |node: usize| focused.contains(&model.node_parts[node]);
-        let mut parts: Vec<_> = (0..model.parts.len()).map(|id| focused.contains(&id)).collect();
-        for towards in [Towards::Dependencies, Towards::Dependents] {
+        let is_focused = |node: usize| focused.contains(&model.node_elements[node]);
+        let mut elements: Vec<_> = (0..model.elements.len()).map(|id| focused.contains(&id)).collect();
+        for towards in [EdgeDirection::Dependencies, EdgeDirection::Dependents] {
             let follows =
                 |link: &Link| link.edge != Edge::Provider || is_focused(towards.ends(link).0);
             for node in reach(model, towards, is_focused, follows) {
-                parts[model.node_parts[node]] = true;
+                elements[model.node_elements[node]] = true;
             }
         }
-        (0..parts.len()).map(|id| parts[model.block_of(id)]).collect()
+        (0..elements.len()).map(|id| elements[model.block_of(id)]).collect()
     }
 }
 
 /// What is notable, and the variables, locals and outputs through which one such part refers to another.
 fn changes(model: &Model) -> Vec<bool> {
-    let part = |node: usize| &model.parts[model.node_parts[node]];
+    let element = |node: usize| &model.elements[model.node_elements[node]];
     let is_value = |node: usize| {
         use NodeKind::{Local, Output, Variable};
-        matches!(part(node).key, Key::Block(_, Variable(_) | Local(_) | Output(_)))
+        matches!(element(node).key, Key::Block(_, Variable(_) | Local(_) | Output(_)))
     };
-    let [before, after] = [Towards::Dependencies, Towards::Dependents].map(|towards| {
+    let [before, after] = [EdgeDirection::Dependencies, EdgeDirection::Dependents].map(|towards| {
         let follows = |link: &Link| link.edge == Edge::Reference && is_value(towards.ends(link).1);
-        reach(model, towards, |node| part(node).notable, follows)
+        reach(model, towards, |node| element(node).notable, follows)
     });
-    let mut parts: Vec<bool> = model.parts.iter().map(|it| it.notable).collect();
+    let mut elements: Vec<bool> = model.elements.iter().map(|it| it.notable).collect();
     for node in before.into_iter().filter(|node| after.binary_search(node).is_ok()) {
-        parts[model.node_parts[node]] = true;
+        elements[model.node_elements[node]] = true;
     }
-    parts
+    elements
 }
 
 /// The nodes that links lead to from the starting ones, in order, those included.
 fn reach(
     model: &Model,
-    towards: Towards,
+    towards: EdgeDirection,
     starts: impl Fn(usize) -> bool,
     follows: impl Fn(&Link) -> bool,
 ) -> Vec<usize> {
-    let count = model.node_parts.len();
+    let count = model.node_elements.len();
     let mut next = vec![Vec::new(); count];
     for (near, far) in model.links.iter().filter(|it| follows(it)).map(|it| towards.ends(it)) {
         next[near].push(far);

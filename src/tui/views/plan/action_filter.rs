@@ -3,10 +3,10 @@
 use crate::planner::plan::Action;
 use crate::report::words::{self, Badge};
 use crate::report::{Line, Role};
-use crate::tui::outline::{Node, Outline, Weight};
+use crate::tui::outline::{Node, Outline, Priority};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Facet {
+pub enum ActionFilter {
     #[default]
     Everything,
     Changes,
@@ -16,12 +16,12 @@ pub enum Facet {
     Badge(Badge),
 }
 
-impl Facet {
+impl ActionFilter {
     /// Those that would show something, and how much.
     pub fn offered(outline: &Outline) -> Vec<(Self, usize)> {
         let mut counts = std::collections::BTreeMap::new();
-        for facet in outline.nodes.iter().filter(|it| !it.is_group()).flat_map(Self::of) {
-            *counts.entry(facet).or_default() += 1;
+        for action_filter in outline.nodes.iter().filter(|it| !it.is_group()).flat_map(Self::of) {
+            *counts.entry(action_filter).or_default() += 1;
         }
         counts.into_iter().collect()
     }
@@ -35,7 +35,7 @@ impl Facet {
         let acts = action != Action::NoOp;
         let by_action = [
             Some(Self::Everything),
-            (acts || node.weight == Weight::Changes).then_some(Self::Changes),
+            (acts || node.priority == Priority::Changes).then_some(Self::Changes),
             action.destroys().then_some(Self::Destructive),
             acts.then_some(Self::Action(action)),
         ];

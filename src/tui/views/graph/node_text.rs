@@ -1,6 +1,6 @@
 //! The words on a box or row, as they stand once the walk has come as far as a step: the horizon.
 
-use super::model::{Id, Key, Model, Part, Sort};
+use super::model::{Id, Key, Model, Element, ElementKind};
 use crate::base::address::ResourceMode;
 use crate::planner::graph::NodeKind;
 use crate::planner::plan::{Action, CheckStatus, Event, Pass};
@@ -19,62 +19,62 @@ const VALUE_CELLS: usize = 22;
 pub type Columns = [usize; 4];
 
 #[derive(Clone, Copy)]
-pub struct Face<'a> {
+pub struct NodeText<'a> {
     model: &'a Model,
     id: Id,
-    part: &'a Part,
-    horizon: usize,
+    element: &'a Element,
+    up_to_step: usize,
 }
 
-impl<'a> Face<'a> {
-    pub fn of(model: &'a Model, id: Id, horizon: usize) -> Self {
-        Self { model, id, part: &model.parts[id], horizon }
+impl<'a> NodeText<'a> {
+    pub fn of(model: &'a Model, id: Id, up_to_step: usize) -> Self {
+        Self { model, id, element: &model.elements[id], up_to_step }
     }
 
     /// Every face that a part shows during the walk. Room is made for all, so that stepping moves nothing.
     pub fn all(model: &'a Model, id: Id) -> impl Iterator<Item = Self> {
-        let part = &model.parts[id];
-        let born = part.lifetime.map(|(born, _)| born).filter(|it| part.steps.first() != Some(it));
-        let earlier = part.steps.iter().copied().rev().skip(1).take(3);
-        born.into_iter().chain(earlier).chain([FINISHED]).map(move |it| Self::of(model, id, it))
+        let element = &model.elements[id];
+        let first_step = element.lifetime.map(|(first_step, _)| first_step).filter(|it| element.steps.first() != Some(it));
+        let earlier = element.steps.iter().copied().rev().skip(1).take(3);
+        first_step.into_iter().chain(earlier).chain([FINISHED]).map(move |it| Self::of(model, id, it))
     }
 
     pub fn is_reached(self) -> bool {
-        self.horizon == FINISHED || self.part.lifetime.is_some_and(|(born, _)| born <= self.horizon)
+        self.up_to_step == FINISHED || self.element.lifetime.is_some_and(|(first_step, _)| first_step <= self.up_to_step)
     }
 
     fn is_finished(self) -> bool {
-        self.part.lifetime.is_none_or(|(_, last)| last <= self.horizon)
+        self.element.lifetime.is_none_or(|(_, last)| last <= self.up_to_step)
     }
 
     pub fn title(self, is_open: bool) -> Line {
         let mut line = self.name(is_open, LABEL_CELLS);
-        if self.is_reached() && !self.part.repetition.is_empty() {
-            line.push(Role::Muted, format!("  {}", self.part.repetition));
+        if self.is_reached() && !self.element.repetition.is_empty() {
+            line.push(Role::Muted, format!("  {}", self.element.repetition));
         }
-        if self.is_reached() && self.part.sort == Sort::Module && !self.part.badges.is_empty() {
-            line = line.with(Role::Plain, "  ").followed_by(badge_line(&self.part.badges));
+        if self.is_reached() && self.element.kind == ElementKind::Module && !self.element.badges.is_empty() {
+            line = line.with(Role::Plain, "  ").followed_by(badge_line(&self.element.badges));
         }
         line
     }
 
     fn name(self, is_open: bool, width: usize) -> Line {
-        let role = match &self.part.key {
+        let role = match &self.element.key {
             _ if !self.is_reached() => Role::Muted,
             Key::Block(_, NodeKind::ModuleCall(_)) | Key::Module(_) => Role::Keyword,
             Key::Block(_, NodeKind::Resource(_)) => Role::Heading,
             Key::Block(..) => Role::Name,
             Key::Object(_) => Role::Plain,
         };
-        let fold = match (self.part.sort, is_open) {
-            (Sort::Leaf, _) => "",
+        let fold = match (self.element.kind, is_open) {
+            (ElementKind::Leaf, _) => "",
             (_, true) => "▾ ",
             (_, false) => "▸ ",
         };
-        let parent = &self.model.parts[self.part.parent];
-        let label = match &self.part.label {
+        let parent = &self.model.elements[self.element.parent];
+        let label = match &self.element.label {
             // The call's own title may be far out of sight.
-            key if is_open && parent.sort == Sort::List => format!("{}{key}", parent.label),
+            key if is_open && parent.kind == ElementKind::List => format!("{}{key}", parent.label),
             key if key.is_empty() => "(no key)".to_owned(),
             label => label.clone(),
         };
@@ -83,18 +83,18 @@ impl<'a> Face<'a> {
 
     /// The one line inside a box that is not open.
     pub fn body(self) -> Line {
-        if self.part.sort != Sort::Leaf {
+        if self.element.kind != ElementKind::Leaf {
             return self.summary();
         }
-        let Some(event) = self.model.latest(self.id, self.horizon) else {
-            return Line::of(Role::Muted, if self.horizon == FINISHED { "not walked" } else { "" });
+        let Some(event) = self.model.latest(self.id, self.up_to_step) else {
+            return Line::of(Role::Muted, if self.up_to_step == FINISHED { "not walked" } else { "" });
         };
         match event {
-            _ if self.part.object.is_some() => {
+            _ if self.element.object.is_some() => {
                 Line::joined([self.kind(false), self.outcome()], "  ")
             }
             Event::Value(value) => {
-                let width = VALUE_CELLS.max(self.part.label.len().min(LABEL_CELLS));
+                let width = VALUE_CELLS.max(self.element.label.len().min(LABEL_CELLS));
                 let change =
                     self.output_action().map(|it| Line::of(action_role(it), words::glyph(it)));
                 Line::joined(
@@ -118,8 +118,8 @@ impl<'a> Face<'a> {
         if !self.is_reached() {
             return Line::default();
         }
-        let noun = if self.part.sort == Sort::List { "instance" } else { "node" };
-        let size = Line::of(Role::Muted, plural(self.part.children.len(), noun));
+        let noun = if self.element.kind == ElementKind::List { "instance" } else { "node" };
+        let size = Line::of(Role::Muted, plural(self.element.children.len(), noun));
         Line::joined([size, self.tally()], "  ")
     }
 
@@ -128,8 +128,8 @@ impl<'a> Face<'a> {
         if !self.is_finished() {
             return Line::of(Role::Muted, "…");
         }
-        let counts = &self.part.counts;
-        let orphans = if self.part.badges.contains(&Badge::Orphan) { 0 } else { counts.orphans };
+        let counts = &self.element.counts;
+        let orphans = if self.element.badges.contains(&Badge::Orphan) { 0 } else { counts.orphans };
         let others = [
             (orphans, Badge::Orphan),
             (counts.drifted, Badge::Drifted),
@@ -143,7 +143,7 @@ impl<'a> Face<'a> {
 
     /// The flags that an object ran with.
     pub fn flags(self) -> Line {
-        match self.model.latest(self.id, self.horizon) {
+        match self.model.latest(self.id, self.up_to_step) {
             Some(Event::Instance(step)) => steps::flags(step.flags),
             _ => Line::default(),
         }
@@ -151,7 +151,7 @@ impl<'a> Face<'a> {
 
     /// What a row of a list holds, a cell for each of its [`Columns`].
     pub fn cells(self) -> [Line; 4] {
-        let outcome = if self.part.sort == Sort::Leaf { self.outcome() } else { self.summary() };
+        let outcome = if self.element.kind == ElementKind::Leaf { self.outcome() } else { self.summary() };
         [self.name(false, KEY_CELLS), self.kind(true), outcome, self.flags()]
     }
 
@@ -163,10 +163,10 @@ impl<'a> Face<'a> {
     /// `desired` is only worth its room beside something that is not.
     fn kind(self, in_list: bool) -> Line {
         let unwanted =
-            self.part.badges.iter().find(|it| matches!(it, Badge::Orphan | Badge::Deposed));
+            self.element.badges.iter().find(|it| matches!(it, Badge::Orphan | Badge::Deposed));
         match unwanted {
             Some(badge) => badge_line(&[*badge]),
-            None if in_list && self.model.parts[self.part.parent].counts.orphans > 0 => {
+            None if in_list && self.model.elements[self.element.parent].counts.orphans > 0 => {
                 Line::of(Role::Muted, "desired")
             }
             None => Line::default(),
@@ -174,7 +174,7 @@ impl<'a> Face<'a> {
     }
 
     fn outcome(self) -> Line {
-        let action = match self.model.latest(self.id, self.horizon) {
+        let action = match self.model.latest(self.id, self.up_to_step) {
             Some(Event::Instance(_)) if self.is_superseded() => {
                 let text = if self.is_finished() { "nothing to destroy" } else { "waiting" };
                 return Line::of(Role::Muted, text);
@@ -190,21 +190,21 @@ impl<'a> Face<'a> {
             _ => return Line::of(Role::Muted, "waiting"),
         };
         let others =
-            self.part.badges.iter().filter(|it| !matches!(it, Badge::Orphan | Badge::Deposed));
+            self.element.badges.iter().filter(|it| !matches!(it, Badge::Orphan | Badge::Deposed));
         Line::joined([action, badge_line(&others.copied().collect::<Vec<_>>())], " ")
     }
 
     /// Once the destroy walk starts, the actions of the walk before it mean nothing.
     fn is_superseded(self) -> bool {
         let steps = self.model.steps();
-        let own = self.part.steps.iter().rfind(|&&step| step <= self.horizon);
+        let own = self.element.steps.iter().rfind(|&&step| step <= self.up_to_step);
         let passes =
-            [own.and_then(|&step| steps.get(step)), steps.get(self.horizon).or(steps.last())];
+            [own.and_then(|&step| steps.get(step)), steps.get(self.up_to_step).or(steps.last())];
         passes.map(|step| step.map(|it| it.pass)) == [Some(Pass::PreDestroy), Some(Pass::Destroy)]
     }
 
     fn output_action(self) -> Option<Action> {
-        let Key::Block(module, NodeKind::Output(name)) = &self.part.key else { return None };
+        let Key::Block(module, NodeKind::Output(name)) = &self.element.key else { return None };
         let outputs = &self.model.shown.plan.outputs;
         let output = outputs.get(outputs.binary_search_by(|it| it.name.cmp(name)).ok()?)?;
         Some(output.action)
@@ -212,8 +212,8 @@ impl<'a> Face<'a> {
     }
 
     /// The colour of the gravest thing that happens inside, which the words say too.
-    pub fn tint(self) -> Option<Role> {
-        let counts = &self.part.counts;
+    pub fn border_role(self) -> Option<Role> {
+        let counts = &self.element.counts;
         let ranked = [
             (counts.failed, Role::Error),
             (counts.delete, Role::Delete),

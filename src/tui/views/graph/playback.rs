@@ -2,13 +2,13 @@
 
 use std::mem::{Discriminant, discriminant};
 
-use super::face::FINISHED;
+use super::node_text::FINISHED;
 use super::model::{Id, Key, Model};
 use crate::planner::plan::{Event, Pass, Rule};
 use crate::tui::keys::Command;
 
 #[derive(Default)]
-pub struct Walk {
+pub struct Playback {
     /// From 0.
     pub step: usize,
     /// Whether the picture stops at the step. Until the user steps, it shows the finished plan.
@@ -24,8 +24,8 @@ struct Mark {
     pass: Pass,
 }
 
-impl Walk {
-    pub fn horizon(&self) -> usize {
+impl Playback {
+    pub fn up_to_step(&self) -> usize {
         if self.rewound { self.step } else { FINISHED }
     }
 
@@ -34,8 +34,8 @@ impl Walk {
         self.rewound = !model.steps().is_empty();
         self.playing &= self.step < last(model);
         self.mark =
-            model.steps().get(self.step).zip(model.part_at(self.step)).map(|(step, id)| Mark {
-                key: model.parts[id].key.clone(),
+            model.steps().get(self.step).zip(model.element_at(self.step)).map(|(step, id)| Mark {
+                key: model.elements[id].key.clone(),
                 event: discriminant(&step.event),
                 pass: step.pass,
             });
@@ -67,8 +67,8 @@ impl Walk {
     }
 
     /// The step that plans a part. A destroy plan has two, and asking again gives the other.
-    pub fn step_of(&self, part: Id, model: &Model) -> Option<usize> {
-        let mut steps = model.steps_about(part).to_vec();
+    pub fn step_of(&self, element: Id, model: &Model) -> Option<usize> {
+        let mut steps = model.steps_about(element).to_vec();
         let plans = |step: &usize| matches!(model.event(*step), Some(Event::Instance(_)));
         if steps.iter().any(plans) {
             steps.retain(plans);
