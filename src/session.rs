@@ -18,7 +18,7 @@ use crate::base::diagnostic::{Diagnostic, Diagnostics};
 use crate::base::host::{Disk, read_bounded};
 use crate::base::limits;
 use crate::lang::config::CoreVersion;
-use crate::planner::explain::{self, Query, RunEnvironment, Explanation};
+use crate::planner::explain::{self, Explanation, Query, RunEnvironment};
 use crate::planner::plan::{Mode, Options, Plan, Progress};
 use crate::session::recording::{Capture, Recording, Replay};
 use crate::session::saved_plan::SavedPlan;

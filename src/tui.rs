@@ -4,6 +4,7 @@
 
 pub mod app;
 mod editor;
+mod explanation;
 pub mod keys;
 mod outline;
 pub mod plans;

@@ -8,7 +8,7 @@ use super::output::{Output, plan_with_progress, to_stdout, unsupported, with_pro
 use super::request::Request;
 use super::{Outcome, Status};
 use crate::base::diagnostic::Diagnostics;
-use crate::planner::explain::{Query, Explanation};
+use crate::planner::explain::{Explanation, Query};
 use crate::planner::plan::{Mode, Options, Plan, Progress};
 use crate::report::why;
 use crate::session::{Session, blocking};

@@ -1,14 +1,14 @@
 //! Says why a plan is clean when the infrastructure is not, and why it changes what it changes.
 
-mod query;
+mod attributes;
 mod chain;
 mod change;
-mod known_bugs;
 mod finding;
 mod ignored;
+mod known_bugs;
 mod listing;
-mod attributes;
 mod probe;
+mod query;
 mod read_gap;
 mod refresh;
 mod refresh_only;
@@ -19,8 +19,8 @@ mod unmanaged;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-pub use query::{Query, Focus, Observation};
-pub use finding::{Cause, Confidence, Explanation, Evidence, Finding, SourceLocation};
+pub use finding::{Cause, Confidence, Evidence, Explanation, Finding, SourceLocation};
+pub use query::{Focus, Observation, Query};
 
 use crate::base::address::ProviderSource;
 use crate::base::text::plural;

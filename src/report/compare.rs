@@ -187,7 +187,12 @@ fn status(instance: Option<&Instance>, errored: bool) -> Line {
 }
 
 /// With no difference between the sides to show: what is new since the last run, or else, if `list_all_if_unchanged`, what it holds.
-fn own_summary(instance: &Instance, value: &Value, list_all_if_unchanged: bool, mask: &Mask) -> Line {
+fn own_summary(
+    instance: &Instance,
+    value: &Value,
+    list_all_if_unchanged: bool,
+    mask: &Mask,
+) -> Line {
     let since = |earlier: Option<&Value>| {
         let mut leaves = Differ::new(mask).object([earlier, earlier, Some(value)]);
         leaves.retain(|leaf| leaf.change == Difference::Real && !leaf.cells[2].is_empty());

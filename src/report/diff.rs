@@ -97,8 +97,12 @@ impl<'a> Differ<'a> {
     }
 
     fn wants(&self, [first, second, third]: Versions<'_>) -> bool {
-        let marks_differ = || second.zip(third).is_some_and(|(a, b)| a.path_marks() != b.path_marks());
-        self.unchanged || !alike(first, second) || !alike(second, third) || self.marks && marks_differ()
+        let marks_differ =
+            || second.zip(third).is_some_and(|(a, b)| a.path_marks() != b.path_marks());
+        self.unchanged
+            || !alike(first, second)
+            || !alike(second, third)
+            || self.marks && marks_differ()
     }
 
     /// What is secret in one version is hidden in all.
@@ -217,7 +221,9 @@ impl<'a> Differ<'a> {
         let [first, second, third] = versions;
         let differs = |a: Option<&Value>, b: Option<&Value>| match difference(a, b) {
             // In a document, null and empty were written so on purpose.
-            Difference::Noise if location.in_document() && a.is_some_and(is_blank) => Difference::Real,
+            Difference::Noise if location.in_document() && a.is_some_and(is_blank) => {
+                Difference::Real
+            }
             found => found,
         };
         let (drift, change) = (differs(first, second), differs(second, third));

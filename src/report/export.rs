@@ -162,7 +162,9 @@ fn module(
 ) {
     for &node in &contents[index].nodes {
         statements.extend(
-            boxes(format!("n{node}"), &graph.nodes[node]).into_iter().map(|statement| (depth, statement)),
+            boxes(format!("n{node}"), &graph.nodes[node])
+                .into_iter()
+                .map(|statement| (depth, statement)),
         );
     }
     for &child in &contents[index].modules {
@@ -191,7 +193,10 @@ fn boxes(id: String, node: &Node) -> Vec<Statement> {
         vec![Statement::Box { id: id.clone(), lines: lines.map(str::to_owned).collect(), role }];
     for (index, it) in node.members.iter().enumerate() {
         let own = format!("{id}_{index}");
-        statements.extend([member(own.clone(), node, it), Statement::Link(id.clone(), own, Link::Instance)]);
+        statements.extend([
+            member(own.clone(), node, it),
+            Statement::Link(id.clone(), own, Link::Instance),
+        ]);
     }
     statements
 }

@@ -8,7 +8,7 @@ use super::diff::Differ;
 use super::markdown::{code, fenced};
 use super::text::{Style, rows, write_lines};
 use super::{Line, Mask, Role, hcl, words};
-use crate::planner::explain::{Cause, Confidence, Explanation, Evidence, Finding};
+use crate::planner::explain::{Cause, Confidence, Evidence, Explanation, Finding};
 use crate::planner::plan::Plan;
 
 /// A value that needs more is cut; the plan's own views have it whole.
@@ -132,7 +132,9 @@ fn prose(lead: Line, text: &str, mask: &Mask, width: usize) -> Vec<Line> {
 fn evidence(finding: &Finding, mask: &Mask, width: usize) -> Vec<Line> {
     let lines_of = |fact: &Evidence| match fact {
         Evidence::Text(text) => prose(Line::default(), text, mask, width),
-        Evidence::Value(label, None) => vec![lead(Role::Muted, label).with(Role::Muted, "(not set)")],
+        Evidence::Value(label, None) => {
+            vec![lead(Role::Muted, label).with(Role::Muted, "(not set)")]
+        }
         Evidence::Value(label, Some(value)) => {
             let (lead, whole) = (lead(Role::Muted, label), mask.value(value, usize::MAX));
             let lines = if lead.width() + whole.width() <= width {

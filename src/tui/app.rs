@@ -1,7 +1,7 @@
 //! All of the explorer's state. Updating does no I/O: it hands back effects for the loop.
 
 mod chrome;
-pub(super) mod help;
+mod help;
 mod input;
 
 use std::sync::Arc;
@@ -13,17 +13,15 @@ use tui_input::Input;
 use super::keys::{Command, Scope};
 use super::plans::{Planned, Plans, Source};
 use super::selection::Selection;
-use super::view::{Context, View};
+use super::view::{Context, PROGRESS_INTERVAL, View};
 use super::work::Effect;
 use crate::planner::explain::SourceLocation;
 use crate::planner::plan::{Mode, Options};
 use crate::report::words::plural;
 use crate::report::{Line, Role};
 use crate::session::{Description, SourceKind};
+use crate::tui::widgets::mode_menu::mode_menu;
 use crate::tui::widgets::overlay::Overlay;
-
-/// How often progress is drawn while the screen waits for a plan.
-pub(super) const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
 
 pub enum Event {
     Input(crossterm::event::Event),
@@ -126,11 +124,9 @@ impl App {
         match command {
             Command::Show(scope) => self.show(scope),
             Command::ToggleRefreshOnly => self.set_mode(self.toggled_mode()),
-            Command::PickMode => self.overlays.push(help::mode_menu(
-                "Plan in which mode?",
-                self.mode,
-                Command::SetMode,
-            )),
+            Command::PickMode => {
+                self.overlays.push(mode_menu("Plan in which mode?", self.mode, Command::SetMode))
+            }
             Command::SetMode(mode) => self.set_mode(mode),
             Command::ReadAgain if self.description.kind == SourceKind::Workspace => {
                 self.plans.refresh()

@@ -7,11 +7,11 @@ use std::time::SystemTime;
 use async_trait::async_trait;
 
 use super::view::DisplayedPlan;
-use super::work::{Derived, Effect, blocking};
-use crate::planner::explain::{Query, Explanation};
+use super::work::{Derived, Effect};
+use crate::planner::explain::{Explanation, Query};
 use crate::planner::plan::{Action, Instance, Mode, Options, Outcome, Plan, Progress, Snapshot};
 use crate::report::Mask;
-use crate::session::{Description, Session};
+use crate::session::{Description, Session, blocking};
 
 /// What the explorer asks of a [`Session`], whose methods these are.
 #[async_trait]

@@ -16,7 +16,11 @@ use crate::planner::explain::SourceLocation;
 use crate::planner::plan::Plan;
 use crate::report::{Line, Mask};
 use crate::tui::widgets::canvas::Canvas;
+use crate::tui::widgets::mouse::MouseAction;
 use crate::tui::widgets::overlay::Overlay;
+
+/// How often progress is drawn while the screen waits for a plan.
+pub(super) const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
 
 /// One tab of the explorer. No method does I/O or slow work: that goes through [`super::work::Derived`].
 pub trait View {
@@ -65,15 +69,6 @@ pub trait View {
     fn tick(&self) -> Option<Duration> {
         None
     }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum MouseAction {
-    Click,
-    /// The pointer moved with the button held.
-    Drag,
-    /// The wheel, as [`Command::Up`], `Down`, `Left` or `Right`.
-    Wheel(Command),
 }
 
 pub struct Context<'a> {

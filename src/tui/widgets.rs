@@ -2,6 +2,8 @@
 
 pub mod canvas;
 pub mod filter;
+pub mod mode_menu;
+pub mod mouse;
 pub mod overlay;
 pub mod screens;
 pub mod scroll;

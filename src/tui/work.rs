@@ -6,6 +6,8 @@ use futures::FutureExt;
 use futures::future::BoxFuture;
 use tokio::sync::oneshot;
 
+use crate::session::blocking;
+
 /// What an update asks the loop to do.
 pub enum Effect {
     /// Run this in the background, then update and draw again.
@@ -96,16 +98,6 @@ impl<K: PartialEq, T: Send + 'static> Derived<K, T> {
 
     pub fn is_pending(&self) -> bool {
         self.pending.is_some()
-    }
-}
-
-/// Runs `job` on a thread of its own, once the future is polled.
-pub async fn blocking<T: Send + 'static>(job: impl FnOnce() -> T + Send + 'static) -> T {
-    match tokio::task::spawn_blocking(job).await.map_err(|error| error.try_into_panic()) {
-        Ok(value) => value,
-        Err(Ok(panic)) => std::panic::resume_unwind(panic),
-        // The runtime is shutting down, and will drop this future.
-        Err(Err(_)) => std::future::pending().await,
     }
 }
 

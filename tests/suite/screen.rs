@@ -8,7 +8,7 @@ use crossterm::event::{
     Event as Input, KeyCode, KeyEvent, KeyModifiers, MouseButton, MouseEvent, MouseEventKind,
 };
 use parking_lot::Mutex;
-use planscope::planner::explain::{self, Query, RunEnvironment, Explanation};
+use planscope::planner::explain::{self, Explanation, Query, RunEnvironment};
 use planscope::planner::plan::{CallStatus, Mode, Options, Plan, Progress};
 use planscope::provider::Providers;
 use planscope::session::{Description, SourceKind};

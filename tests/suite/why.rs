@@ -3,7 +3,7 @@
 mod changes;
 mod hidden;
 
-use planscope::planner::explain::{self, Query, RunEnvironment, Explanation};
+use planscope::planner::explain::{self, Explanation, Query, RunEnvironment};
 use planscope::planner::plan::{Mode, Options, Plan};
 use planscope::report::why;
 use serde_json::Value as Json;

@@ -94,7 +94,12 @@ pub fn versions(instance: &Instance, path: &Path) -> Vec<Evidence> {
 }
 
 /// From one version of a part to another.
-pub fn edit(instance: &Instance, from: &Option<Value>, to: &Option<Value>, path: &Path) -> Evidence {
+pub fn edit(
+    instance: &Instance,
+    from: &Option<Value>,
+    to: &Option<Value>,
+    path: &Path,
+) -> Evidence {
     let marks = marks_at(instance, path);
     Evidence::Edit(path.clone(), [from, to].map(|it| value_at(it, path).map(|it| it.marked(marks))))
 }

@@ -37,7 +37,9 @@ pub struct Chain<'a> {
 impl Chain<'_> {
     pub fn facts(&self) -> impl Iterator<Item = Evidence> {
         self.hops.iter().map(|(name, span)| match span {
-            Some(span) => Evidence::Text(format!("← {name} ({}:{})", span.file().name(), span.line())),
+            Some(span) => {
+                Evidence::Text(format!("← {name} ({}:{})", span.file().name(), span.line()))
+            }
             None => Evidence::Text(format!("← {name}")),
         })
     }
@@ -85,7 +87,12 @@ impl<'a> Tracer<'a> {
         Some(Self { plan, root: &inputs.config, flavor: inputs.host.flavor, values, calls })
     }
 
-    pub fn of_attribute(&self, instance: &'a Instance, path: &Path, target: TraceTarget) -> Chain<'a> {
+    pub fn of_attribute(
+        &self,
+        instance: &'a Instance,
+        path: &Path,
+        target: TraceTarget,
+    ) -> Chain<'a> {
         let mut search =
             Search { tracer: self, target, seen: HashSet::new(), chain: Chain::default() };
         search.argument(instance, path);
@@ -95,7 +102,8 @@ impl<'a> Tracer<'a> {
     pub fn of_output(&self, name: &Name, target: TraceTarget) -> Chain<'a> {
         let mut search =
             Search { tracer: self, target, seen: HashSet::new(), chain: Chain::default() };
-        let at = ExprContext { module: &ModuleAddress::root(), key: &InstanceKey::None, for_each: None };
+        let at =
+            ExprContext { module: &ModuleAddress::root(), key: &InstanceKey::None, for_each: None };
         self.root.module.outputs.get(name).map(|it| search.expr(&it.value, at));
         search.chain
     }
@@ -120,8 +128,11 @@ impl<'a> Search<'_, 'a> {
             .iter()
             .filter(|it| it.kind == *name || it.labels.first().is_some_and(|it| it.value == *name));
         nested.for_each(|it| uses.add_body(&it.body, None));
-        let at =
-            ExprContext { module: &address.module, key: &address.key, for_each: block.repetition.expr() };
+        let at = ExprContext {
+            module: &address.module,
+            key: &address.key,
+            for_each: block.repetition.expr(),
+        };
         uses.references.iter().any(|it| self.reference(it, at))
     }
 
@@ -189,7 +200,8 @@ impl<'a> Search<'_, 'a> {
                     module: module.clone(),
                     resource: resource.clone(),
                 });
-                let (instances, rest) = referenced_instances(all, |it| &it.address.instance.key, rest, at.key);
+                let (instances, rest) =
+                    referenced_instances(all, |it| &it.address.instance.key, rest, at.key);
                 instances.into_iter().any(|it| self.object(it, &rest))
             }
             _ => false,
@@ -276,7 +288,12 @@ fn referenced_instances<'a, T>(
     let (key, inside) = match &rest.0[..] {
         [Step::Index(index), inside @ ..] => (InstanceKey::Index(*index), inside),
         [Step::Key(key), inside @ ..] => (InstanceKey::Key(key.clone()), inside),
-        _ => return (with(own).into_iter().chain(all.iter().take(MAX_INSTANCES)).collect(), rest.clone()),
+        _ => {
+            return (
+                with(own).into_iter().chain(all.iter().take(MAX_INSTANCES)).collect(),
+                rest.clone(),
+            );
+        }
     };
     (with(&key).into_iter().collect(), Path(inside.to_vec()))
 }

@@ -6,9 +6,9 @@ mod values;
 
 use std::collections::{HashMap, HashSet};
 
-use super::chain::{Chain, TraceTarget, Tracer};
 use super::attributes::{self, value_at};
-use super::{Context, Cause, Explanation, Evidence, Finding, Focus, shift};
+use super::chain::{Chain, TraceTarget, Tracer};
+use super::{Cause, Context, Evidence, Explanation, Finding, Focus, shift};
 use crate::base::address::{Name, ObjectAddress};
 use crate::base::equivalence::{fingerprint, is_blank};
 use crate::base::value::{Path, Value};
@@ -47,7 +47,8 @@ pub fn check<'a>(context: &'a Context<'a>, out: &mut Explanation) {
     let shifted = shift::check(context, plan, out);
     let is_whole_plan = context.query.focus.is_none();
     let mut explained: HashSet<&ObjectAddress> = HashSet::new();
-    for instance in plan.instances.iter().filter(|it| context.query.is_about(&it.address.instance)) {
+    for instance in plan.instances.iter().filter(|it| context.query.is_about(&it.address.instance))
+    {
         // In a whole plan, a new block needs no explaining and a shift is told once.
         let is_plain = instance.action() == Action::Create && instance.previous.is_none();
         if !(is_whole_plan && (is_plain || shifted.contains(&instance.address))) {
@@ -106,9 +107,9 @@ impl<'a> ChangeExplainer<'a> {
     }
 
     fn created(&mut self, instance: &'a Instance, only: Option<&Path>) {
-        if let Some(path) = only
-            .filter(|path| value_at(&instance.planned, path).is_some_and(|it| !it.is_wholly_known()))
-        {
+        if let Some(path) = only.filter(|path| {
+            value_at(&instance.planned, path).is_some_and(|it| !it.is_wholly_known())
+        }) {
             self.unknown(instance, path);
         }
         if instance.previous.is_none() {
@@ -117,12 +118,10 @@ impl<'a> ChangeExplainer<'a> {
                 "The configuration asks for it, and the state doesn't have it.",
             );
             let finding = finding.about(instance).with_text("The plan creates it.");
-            return self.findings.push(
-                finding.with_fix(
-                    "If it should not exist, take it out of the configuration.",
-                    CONFIRM_NO_CHANGE,
-                ),
-            );
+            return self.findings.push(finding.with_fix(
+                "If it should not exist, take it out of the configuration.",
+                CONFIRM_NO_CHANGE,
+            ));
         }
         let ignoring = match self.context.block(instance).map(|it| &it.lifecycle.ignore_changes) {
             Some(IgnoreChanges::All(span)) => Some(span),

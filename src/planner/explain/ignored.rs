@@ -2,8 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::attributes::{self, differ_at, differing, is_computed_only, is_unset, overlap, value_at};
-use super::{Context, Cause, Explanation, Evidence, Finding};
+use super::attributes::{
+    self, differ_at, differing, is_computed_only, is_unset, overlap, value_at,
+};
+use super::{Cause, Context, Evidence, Explanation, Finding};
 use crate::base::address::ResourcePath;
 use crate::base::source::{Span, Spanned};
 use crate::base::text::plural;
@@ -45,12 +47,15 @@ pub fn check(context: &Context<'_>, out: &mut Explanation) {
         {
             let asked = all.iter().filter(|(path, _)| context.query.touches(path));
             out.findings.extend(
-                asked.map(|(path, entry)| ignored_difference(instance, path, entry, rules, &narrowest)),
+                asked.map(|(path, entry)| {
+                    ignored_difference(instance, path, entry, rules, &narrowest)
+                }),
             );
         }
         if let IgnoreChanges::Paths(entries) = rules {
             let asked = entries.iter().filter(|it| context.query.touches(&it.value));
-            out.findings.extend(asked.filter_map(|entry| ineffective_entry(path, entry, instances)));
+            out.findings
+                .extend(asked.filter_map(|entry| ineffective_entry(path, entry, instances)));
         }
     }
     if blocks.is_empty() {
@@ -76,7 +81,8 @@ fn suppressed<'a>(instance: &Instance, rules: &'a IgnoreChanges) -> Vec<(Path, &
     paths.retain(|path| differ_at(&instance.planned, &unignored, path));
     // What the provider derives follows from what is configured, and would only repeat it.
     let is_derived = |path: &Path| {
-        is_unset(instance, path) && attributes::attribute(instance, path).is_some_and(|it| it.computed)
+        is_unset(instance, path)
+            && attributes::attribute(instance, path).is_some_and(|it| it.computed)
     };
     if !paths.iter().all(is_derived) {
         paths.retain(|path| !is_derived(path));
@@ -134,7 +140,11 @@ fn ignored_difference(
     )
 }
 
-fn ineffective_entry(block: &ResourcePath, entry: &Spanned<Path>, instances: &[&Instance]) -> Option<Finding> {
+fn ineffective_entry(
+    block: &ResourcePath,
+    entry: &Spanned<Path>,
+    instances: &[&Instance],
+) -> Option<Finding> {
     let (path, first) = (&entry.value, instances.first()?);
     let is_map = |depth: usize| {
         value_at(&first.config, &Path(path.0[..depth].to_vec()))

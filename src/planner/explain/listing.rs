@@ -7,7 +7,7 @@ use futures::StreamExt;
 use super::attributes::first_few;
 use super::probe::{Probe, ProbeError};
 use super::unmanaged::import_block;
-use super::{Context, Cause, Explanation, Evidence, Finding, Focus};
+use super::{Cause, Context, Evidence, Explanation, Finding, Focus};
 use crate::base::address::{InstanceAddress, Name, ProviderAddress};
 use crate::base::equivalence::fingerprint;
 use crate::base::host::Flavor;
@@ -51,8 +51,10 @@ pub async fn check(context: &Context<'_>, out: &mut Explanation) {
         .collect();
     context.progress.enter("Listing objects", 0);
     let work = (0..requests.len()).map(|index| list(context, requests[index].1, requests[index].0));
-    let responses: Vec<_> =
-        futures::stream::iter(work).buffered(context.asked.options.parallelism.get()).collect().await;
+    let responses: Vec<_> = futures::stream::iter(work)
+        .buffered(context.asked.options.parallelism.get())
+        .collect()
+        .await;
 
     let (mut listed_types, mut seen, mut taken) = (BTreeSet::new(), HashSet::new(), HashSet::new());
     let mut failures: BTreeMap<ProbeError, BTreeSet<&Name>> = BTreeMap::new();

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use futures::StreamExt;
 
-use super::attributes::{self, differ_at, first_name, value_at, shell_word, first_few};
+use super::attributes::{self, differ_at, first_few, first_name, shell_word, value_at};
 use super::probe::{Probe, ProbeError};
-use super::{Context, Cause, Explanation, Evidence, Finding, Observation};
+use super::{Cause, Context, Evidence, Explanation, Finding, Observation};
 use crate::base::address::Name;
 use crate::base::equivalence::{embedded, fingerprint, is_blank, same};
 use crate::base::text::plural;
@@ -110,7 +110,8 @@ fn conclude(context: &Context<'_>, instance: &Instance, mut probed: Probed, out:
                 path,
                 "The object has another value than the provider's read reports.",
             );
-            let echo = name.filter(|name| echoed.contains(name)).map(|_| Evidence::Text(echo.into()));
+            let echo =
+                name.filter(|name| echoed.contains(name)).map(|_| Evidence::Text(echo.into()));
             out.findings.push(
                 finding
                     .with([Evidence::Value("observed", Some(observed))])
@@ -119,8 +120,9 @@ fn conclude(context: &Context<'_>, instance: &Instance, mut probed: Probed, out:
             );
         }
     }
-    let is_unobserved =
-        |name: &&Name| !context.query.observed.iter().any(|it| first_name(&it.attribute) == Some(name));
+    let is_unobserved = |name: &&Name| {
+        !context.query.observed.iter().any(|it| first_name(&it.attribute) == Some(name))
+    };
     for path in echoed.iter().filter(is_unobserved).map(|name| Path::attribute(name.clone())) {
         let finding = finding(
             context,
@@ -133,7 +135,11 @@ fn conclude(context: &Context<'_>, instance: &Instance, mut probed: Probed, out:
             shell_word(address)
         );
         out.findings.push(
-            finding.suspected().with_text(echo).with_text(check).with(bug_report_note(context, instance, &path)),
+            finding
+                .suspected()
+                .with_text(echo)
+                .with_text(check)
+                .with(bug_report_note(context, instance, &path)),
         );
     }
 }

@@ -1,7 +1,7 @@
 //! `refresh_skipped`: a plan that never looked.
 
-use super::attributes::{drifted, is_computed_only, first_few, versions};
-use super::{Context, Cause, Explanation, Finding, SourceLocation};
+use super::attributes::{drifted, first_few, is_computed_only, versions};
+use super::{Cause, Context, Explanation, Finding, SourceLocation};
 use crate::base::value::Path;
 use crate::planner::plan::{Action, Instance};
 
@@ -72,7 +72,10 @@ pub fn check(context: &Context<'_>, out: &mut Explanation) {
 }
 
 /// No path for an object that is gone. What only the provider sets is told only if nothing else drifted.
-fn drift_of<'a>(context: &Context<'_>, instance: &'a Instance) -> Vec<(&'a Instance, Option<Path>)> {
+fn drift_of<'a>(
+    context: &Context<'_>,
+    instance: &'a Instance,
+) -> Vec<(&'a Instance, Option<Path>)> {
     let mut paths = match instance.drift() {
         None => return Vec::new(),
         Some(Action::Delete) => return vec![(instance, None)],

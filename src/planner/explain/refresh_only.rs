@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::{Context, Cause, Explanation, Evidence, Finding};
+use super::{Cause, Context, Evidence, Explanation, Finding};
 use crate::planner::plan::{Event, Instance, InstanceKind, Mode, Plan};
 
 pub async fn check(context: &Context<'_>, out: &mut Explanation) {
@@ -15,7 +15,8 @@ pub async fn check(context: &Context<'_>, out: &mut Explanation) {
         let found = causes(context, context.asked);
         out.explains_failure = !found.is_empty();
         out.findings.extend(found);
-    } else if let Some(plan) = context.plan_again(&context.asked.options.in_mode(Mode::RefreshOnly)).await
+    } else if let Some(plan) =
+        context.plan_again(&context.asked.options.in_mode(Mode::RefreshOnly)).await
     {
         out.findings.extend(causes(context, &plan));
         out.plans.push(Arc::new(plan));

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::fmt::Display;
 
-use super::attributes::{differing, first_name, is_unset, marks_at, first_few};
-use super::{Context, Cause, Explanation, Evidence, Finding};
+use super::attributes::{differing, first_few, first_name, is_unset, marks_at};
+use super::{Cause, Context, Evidence, Explanation, Finding};
 use crate::base::address::{InstanceKey, ModuleAddress, Name, ObjectAddress, Resource};
 use crate::base::equivalence::fingerprint;
 use crate::base::source::Span;
@@ -57,7 +57,10 @@ fn groups_of(instance: &Instance) -> Vec<(CountedResource<'_>, usize)> {
     let mut groups = Vec::new();
     if let InstanceKey::Index(index) = address.key {
         let counted = address.resource_address().to_string();
-        groups.push((CountedResource { counted, inside: String::new(), call: None, resource }, index));
+        groups.push((
+            CountedResource { counted, inside: String::new(), call: None, resource },
+            index,
+        ));
     }
     for (depth, step) in steps.iter().enumerate() {
         let InstanceKey::Index(index) = step.key else { continue };
@@ -65,7 +68,10 @@ fn groups_of(instance: &Instance) -> Vec<(CountedResource<'_>, usize)> {
             [&steps[..depth], &steps[depth + 1..]].map(|it| it.iter().cloned().collect());
         let counted = format!("{}module.{}", caller.prefix(), step.name);
         let inside = format!("{below}{}", address.key);
-        groups.push((CountedResource { counted, inside, call: Some((caller, &step.name)), resource }, index));
+        groups.push((
+            CountedResource { counted, inside, call: Some((caller, &step.name)), resource },
+            index,
+        ));
     }
     groups
 }
@@ -156,7 +162,11 @@ fn finding(
         .with_snippet(blocks.collect::<Vec<_>>().join("\n\n"))
 }
 
-fn count_of<'a>(context: &Context<'a>, group: &CountedResource<'_>, instance: &Instance) -> Option<&'a Span> {
+fn count_of<'a>(
+    context: &Context<'a>,
+    group: &CountedResource<'_>,
+    instance: &Instance,
+) -> Option<&'a Span> {
     let repetition = match &group.call {
         Some((caller, name)) => {
             &context

@@ -1,7 +1,9 @@
 //! `unconfigured`: the provider sees the difference, but the configuration has no opinion on it.
 
-use super::attributes::{self, differ_at, drifted, is_computed_only, is_unset, overlap, value_at, first_few};
-use super::{Context, Cause, Explanation, Finding, read_gap};
+use super::attributes::{
+    self, differ_at, drifted, first_few, is_computed_only, is_unset, overlap, value_at,
+};
+use super::{Cause, Context, Explanation, Finding, read_gap};
 use crate::base::equivalence::{fingerprint, is_blank};
 use crate::base::value::Path;
 use crate::planner::plan::Instance;
@@ -13,14 +15,17 @@ pub fn check(context: &Context<'_>, out: &mut Explanation) {
             .push("Drift in unset attributes: a saved plan lacks the configured values.".into());
     }
     let (mut found, mut computed) = (Vec::new(), Vec::new());
-    for instance in context.existing_objects().filter(|it| it.config.is_some() && !it.action().is_replace()) {
+    for instance in
+        context.existing_objects().filter(|it| it.config.is_some() && !it.action().is_replace())
+    {
         let drift = drifted(instance);
         let is_left = |path: &&Path| {
             is_unset(instance, path) && !differ_at(&instance.prior, &instance.planned, path)
         };
         let (left, handled): (Vec<&Path>, Vec<&Path>) = drift.iter().partition(is_left);
         let change = |path: &Path| {
-            [&instance.previous, &instance.prior].map(|it| value_at(it, path).as_ref().map(fingerprint))
+            [&instance.previous, &instance.prior]
+                .map(|it| value_at(it, path).as_ref().map(fingerprint))
         };
         let is_ignored = |path: &Path| {
             let here = out.findings.iter().filter(|it| {
@@ -53,8 +58,11 @@ pub fn check(context: &Context<'_>, out: &mut Explanation) {
             .iter()
             .filter(|it| read_gap::agrees(it, instance))
             .map(|it| (&it.attribute, true));
-        let named =
-            context.query.attribute().filter(|_| context.query.observed.is_empty()).map(|path| (path, false));
+        let named = context
+            .query
+            .attribute()
+            .filter(|_| context.query.observed.is_empty())
+            .map(|path| (path, false));
         for (path, is_seen) in observed.chain(named) {
             let has_value = value_at(&instance.prior, path).is_some_and(|it| !is_blank(&it));
             let is_new = !drift.iter().any(|it| overlap(it, path)) && !is_ignored(path);

@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 use std::fmt::Display;
 
-use super::attributes::{shell_word, first_few};
+use super::attributes::{first_few, shell_word};
 use super::probe::{Probe, ProbeError};
-use super::{Context, Cause, Explanation, Evidence, Finding, Focus};
+use super::{Cause, Context, Evidence, Explanation, Finding, Focus};
 use crate::base::address::{InstanceAddress, InstanceKey, ProviderAddress, ResourceMode, Target};
 use crate::base::equivalence::is_blank;
 use crate::base::text::{Quoted, plural};
@@ -35,7 +35,10 @@ pub async fn check(context: &Context<'_>, out: &mut Explanation) {
         });
     }
     let Some(Focus::Objects(target, _)) = &context.query.focus else { return };
-    if context.instances().any(|it| it.previous.is_some() || it.import.is_some() || !it.is_managed()) {
+    if context
+        .instances()
+        .any(|it| it.previous.is_some() || it.import.is_some() || !it.is_managed())
+    {
         if context.query.id.is_some() {
             out.warnings.push(format!("{target} is in the state already, so --id is not used."));
         }
@@ -50,8 +53,11 @@ pub async fn check(context: &Context<'_>, out: &mut Explanation) {
     if address.resource.mode == ResourceMode::Managed && finding.fix.is_empty() {
         let fix = "If the object exists, import it. Its block must be declared too.";
         let id = context.query.id.as_deref().unwrap_or("ITS ID");
-        finding =
-            finding.with_fix(fix, SHOWS_IMPORT).with_snippet(import_block(&address, "id", Quoted(id)));
+        finding = finding.with_fix(fix, SHOWS_IMPORT).with_snippet(import_block(
+            &address,
+            "id",
+            Quoted(id),
+        ));
     }
     if let Some(id) = &context.query.id {
         finding = match read_by_id(context, &address, id).await {
@@ -103,8 +109,9 @@ fn absent(context: &Context<'_>, target: &Target, planned: Option<&Instance>) ->
     if let Some(instance) = planned {
         let finding = new("It is declared but not yet created: the state has no object for it.")
             .about(instance);
-        return finding
-            .with_text("The plan would create it, whether or not something like it exists already.");
+        return finding.with_text(
+            "The plan would create it, whether or not something like it exists already.",
+        );
     }
     if let Some(moved) = plan
         .instances
@@ -188,8 +195,9 @@ async fn read_by_id(
     address: &InstanceAddress,
     id: &str,
 ) -> Result<Option<Value>, ProbeError> {
-    let providers =
-        context.providers.ok_or(ProbeError::Failed("a saved plan has no providers to ask".into()))?;
+    let providers = context
+        .providers
+        .ok_or(ProbeError::Failed("a saved plan has no providers to ask".into()))?;
     let (plan, type_name) = (context.refreshed, &address.resource.type_name);
     let own = plan.instance(&address.current()).map(|it| &it.provider);
     let graph = &plan.trace.graph;

@@ -81,7 +81,8 @@ pub fn lines(old: &[&str], new: &[&str]) -> Pairs {
 
 pub fn lists(old: &[Value], new: &[Value]) -> Pairs {
     let prints = |items: &[Value]| items.iter().map(fingerprint).collect::<Vec<_>>();
-    let leftovers = if old.iter().chain(new).all(is_plain) { Leftovers::InOrder } else { Leftovers::IfEven };
+    let leftovers =
+        if old.iter().chain(new).all(is_plain) { Leftovers::InOrder } else { Leftovers::IfEven };
     in_order(&prints(old), &prints(new), |old_run, new_run| {
         edited_values(old, old_run.collect(), new, new_run.collect(), leftovers)
     })
@@ -193,7 +194,8 @@ fn edits(
     }
     let left: Vec<usize> = (0..old.len()).filter(|&index| !taken[index]).collect();
     let right: Vec<usize> = (0..new.len()).filter(|&index| partners[index].is_none()).collect();
-    let by_place = leftovers == Leftovers::InOrder || leftovers == Leftovers::IfEven && left.len() == right.len();
+    let by_place = leftovers == Leftovers::InOrder
+        || leftovers == Leftovers::IfEven && left.len() == right.len();
     for (&index, &candidate) in left.iter().zip(&right) {
         if by_place || similarity(&old[index], &new[candidate]) >= MIN_SIMILARITY {
             (taken[index], partners[candidate]) = (true, Some(index));

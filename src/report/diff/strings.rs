@@ -14,7 +14,12 @@ pub fn has_lines(text: &str) -> bool {
 
 impl Differ<'_> {
     /// Gives no rows if the strings are best shown whole.
-    pub(super) fn strings(&self, location: &Location, versions: Versions<'_>, leaves: &mut Vec<Leaf>) {
+    pub(super) fn strings(
+        &self,
+        location: &Location,
+        versions: Versions<'_>,
+        leaves: &mut Vec<Leaf>,
+    ) {
         let texts = versions.map(|it| it.and_then(Value::as_str).filter(|text| !text.is_empty()));
         if texts.into_iter().flatten().any(|text| self.would_split_secret(text)) {
             return;

@@ -2,7 +2,7 @@ use serde_json::json;
 
 use super::*;
 use crate::base::value::{Path, Step, Type};
-use crate::report::detail::{Detail, Drift, DetailOptions};
+use crate::report::detail::{Detail, DetailOptions, Drift};
 use crate::report::words::{Badge, badges};
 
 fn diff(before: Json, after: Json) -> Vec<String> {

@@ -25,9 +25,7 @@ pub fn trace(out: &mut dyn Write, plan: &Plan, mask: &Mask, style: Style) -> io:
         let number = Line::of(Role::Muted, format!("{:>digits$}  ", index + 1));
         lines.push(number.followed_by(steps::headline(plan, step, mask).indented(indent)));
         lines.extend(
-            details(plan, step, mask)
-                .into_iter()
-                .map(|line| line.indented(digits + indent + 4)),
+            details(plan, step, mask).into_iter().map(|line| line.indented(digits + indent + 4)),
         );
         write_lines(out, &std::mem::take(&mut lines), style.colour)?;
     }

@@ -72,7 +72,11 @@ impl StateSource {
         let bytes = read_state_file(disk, &path)?;
         let has_encryption = root.encryption.is_some() || settings.encryption_in_environment;
         // `state pull` takes no -state flag, so it would read another file.
-        if has_encryption && flavor == Flavor::OpenTofu && !bytes.is_empty() && settings.state.is_none() {
+        if has_encryption
+            && flavor == Flavor::OpenTofu
+            && !bytes.is_empty()
+            && settings.state.is_none()
+        {
             return Ok(Self::Encrypted { bytes });
         }
         let lock = format!(".{}.lock.info", path.file_name().unwrap_or_default().display());

@@ -37,9 +37,12 @@ pub fn core_version(
         let version = banner.split_whitespace().find_map(bare)?;
         Some(found(version, format!("the installed {}", tool.flavor.program())))
     };
-    given.or_else(pinned).or_else(|| installed_version.get_or_init(installed).clone()).unwrap_or_else(|| {
-        found(DEFAULT_VERSION, "planscope's default, as no terraform or tofu gave one".into())
-    })
+    given
+        .or_else(pinned)
+        .or_else(|| installed_version.get_or_init(installed).clone())
+        .unwrap_or_else(|| {
+            found(DEFAULT_VERSION, "planscope's default, as no terraform or tofu gave one".into())
+        })
 }
 
 /// `1.15.5` or `1.16.0-beta1`.

@@ -21,7 +21,8 @@ pub fn detect_flavor(settings: &Settings, files: &dyn Files) -> Flavor {
         let is_opentofu = |name: &str| {
             name == ".opentofu-version"
                 || is_for_opentofu_alone(name, &entries)
-                || name.ends_with(".tf") && text(name.as_ref()).is_some_and(|it| has_encryption(&it))
+                || name.ends_with(".tf")
+                    && text(name.as_ref()).is_some_and(|it| has_encryption(&it))
         };
 
         entries.iter().any(|entry| is_opentofu(&entry.name)).then_some(Flavor::OpenTofu)

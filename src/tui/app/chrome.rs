@@ -157,8 +157,8 @@ impl App {
         };
         if self.problem_pane().is_none() || area.height < 15 {
             let rest = canvas.label(row(area, 0), alert, Ui::Alert).inner(Margin::new(1, 0));
-            let more =
-                Line::of(Role::Plain, " ").followed_by(key_hints(&[(Command::Problems, "shows all")]));
+            let more = Line::of(Role::Plain, " ")
+                .followed_by(key_hints(&[(Command::Problems, "shows all")]));
             let rest = canvas.line_right(rest, &more);
             canvas.line(rest, headline);
             return 1;
@@ -201,8 +201,8 @@ impl App {
             (None, "") => self.draw_hints(canvas, area),
             (None, query) => {
                 let rest = canvas.label(area, &format!(" /{query} "), Ui::Mode);
-                let clear =
-                    Line::of(Role::Plain, " ").followed_by(key_hints(&[(Command::Back, "clears  ")]));
+                let clear = Line::of(Role::Plain, " ")
+                    .followed_by(key_hints(&[(Command::Back, "clears  ")]));
                 let rest = canvas.line(rest, &clear);
                 self.draw_hints(canvas, rest);
             }

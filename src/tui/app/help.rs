@@ -1,8 +1,8 @@
-//! The overlays that explain keys, signs and modes.
+//! The overlay that explains keys and signs.
 
-use crate::planner::plan::{Action, Mode};
+use crate::planner::plan::Action;
 use crate::report::{Line, Role, words};
-use crate::tui::keys::{self, Command, Group, Scope};
+use crate::tui::keys::{self, Group, Scope};
 use crate::tui::widgets::canvas::fit;
 use crate::tui::widgets::overlay::Overlay;
 
@@ -47,19 +47,4 @@ fn legend() -> Vec<Line> {
 
 fn section(title: &str, lines: impl Iterator<Item = Line>) -> Vec<Line> {
     [Line::of(Role::Heading, title)].into_iter().chain(lines).chain([Line::default()]).collect()
-}
-
-pub fn mode_menu(title: &str, current: Mode, choose: impl Fn(Mode) -> Command) -> Overlay {
-    let choices = Mode::ALL.map(|mode| {
-        let purpose = match mode {
-            Mode::Normal => "read the cloud, then plan changes",
-            Mode::RefreshOnly => "read the cloud and plan no change",
-            Mode::NoRefresh => "plan changes from the stored state",
-            Mode::Destroy => "read the cloud, then plan to destroy all",
-            Mode::DestroyNoRefresh => "plan to destroy all in the stored state",
-        };
-        (Line::of(Role::Plain, format!("{mode:<20}")).with(Role::Muted, purpose), choose(mode))
-    });
-    let current = Mode::ALL.iter().position(|mode| *mode == current).unwrap_or(0);
-    Overlay::menu(Line::of(Role::Heading, title), choices.into(), current)
 }

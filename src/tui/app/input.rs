@@ -9,7 +9,7 @@ use tui_input::backend::crossterm::to_input_request;
 
 use super::App;
 use crate::tui::keys::{self, Command};
-use crate::tui::view::MouseAction;
+use crate::tui::widgets::mouse::MouseAction;
 use crate::tui::widgets::overlay::Reaction;
 
 /// Characters taken from one paste.

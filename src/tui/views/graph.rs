@@ -4,18 +4,18 @@
 //! Stepping, moving and panning change only how a scene is painted.
 
 mod camera;
-mod node_text;
 mod facts;
 mod geometry;
 mod input;
 mod inspect;
 mod layout;
-mod options;
 mod model;
+mod node_text;
+mod options;
 mod paint;
 mod panes;
-mod scene;
 mod playback;
+mod scene;
 mod wires;
 
 use std::sync::Arc;
@@ -24,18 +24,19 @@ use std::time::Duration;
 use ratatui::layout::{Position, Rect};
 
 use self::camera::Camera;
+use self::model::{Id, Key, Model, ROOT};
 use self::node_text::NodeText;
 use self::options::ViewOptions;
-use self::model::{Id, Key, Model, ROOT};
-use self::scene::{Scene, Shape};
 use self::playback::Playback;
+use self::scene::{Scene, Shape};
 use crate::planner::explain::SourceLocation;
 use crate::report::steps::{Description, ObjectSoFar, StateSoFar, describe};
 use crate::report::{Line, Mask, Role};
 use crate::tui::keys::{Command, Scope};
 use crate::tui::selection::Selection;
-use crate::tui::view::{Context, MouseAction, View};
+use crate::tui::view::{Context, View};
 use crate::tui::widgets::canvas::{Canvas, plain_text};
+use crate::tui::widgets::mouse::MouseAction;
 use crate::tui::widgets::overlay::Overlay;
 use crate::tui::widgets::scroll::Scroll;
 use crate::tui::work::{Derived, discard};
@@ -120,7 +121,8 @@ impl View for GraphView {
         if let Some(model) = self.models.get().cloned() {
             let (key, options) = ((model.shown.id, self.options.clone()), self.options.clone());
             let before = self.scene();
-            if self.scenes.want(key, context.effects, move || Arc::new(Scene::of(model, &options))) {
+            if self.scenes.want(key, context.effects, move || Arc::new(Scene::of(model, &options)))
+            {
                 self.scene_changed(before, context);
             }
         }
@@ -286,7 +288,8 @@ impl GraphView {
     /// The shape that is drawn as selected. Before its block expands, an instance is not drawn.
     fn cursor<'s>(&self, scene: &'s Scene) -> Option<&'s Shape> {
         let shape = scene.cover(self.selected(scene)?)?;
-        let is_ahead = |id: &Id| !NodeText::of(&scene.model, *id, self.playback.up_to_step()).is_reached();
+        let is_ahead =
+            |id: &Id| !NodeText::of(&scene.model, *id, self.playback.up_to_step()).is_reached();
         scene
             .model
             .with_ancestors(shape.element)

@@ -17,17 +17,18 @@ use self::list::List;
 use self::marks::ReviewMarks;
 use self::page::{Page, Request};
 use self::tree::Tree;
-use super::why::inquiry::ExplanationTask;
 use crate::base::value::Path;
 use crate::planner::explain::{Query, SourceLocation};
 use crate::planner::plan::Mode;
 use crate::report::detail::DetailOptions;
 use crate::report::{Line, Role, text};
+use crate::tui::explanation::ExplanationTask;
 use crate::tui::keys::{Command, Scope};
 use crate::tui::outline::Item;
 use crate::tui::selection::Selection;
-use crate::tui::view::{Context, MouseAction, DisplayedPlan, View};
+use crate::tui::view::{Context, DisplayedPlan, View};
 use crate::tui::widgets::canvas::{Canvas, fit, plain_text};
+use crate::tui::widgets::mouse::MouseAction;
 use crate::tui::widgets::overlay::Overlay;
 use crate::tui::widgets::screens::{self, key_hints};
 use crate::tui::widgets::scroll::Pager;
@@ -190,7 +191,9 @@ impl View for PlanView {
 
     fn place(&self) -> Option<SourceLocation> {
         let shown = self.shown.as_ref()?;
-        source::place(shown, &shown.outline.nodes[self.tree.node()?]).as_ref().map(SourceLocation::from)
+        source::place(shown, &shown.outline.nodes[self.tree.node()?])
+            .as_ref()
+            .map(SourceLocation::from)
     }
 
     /// The address from the tree; from the detail pane, what it shows. A revealed value is copied masked.
@@ -217,7 +220,9 @@ impl PlanView {
     }
 
     fn set_action_filter(&mut self, action_filter: ActionFilter) {
-        if let Some(shown) = self.shown.as_ref().filter(|_| action_filter != self.tree.action_filter) {
+        if let Some(shown) =
+            self.shown.as_ref().filter(|_| action_filter != self.tree.action_filter)
+        {
             self.tree.keep_choice(&shown.outline);
             (self.tree.action_filter, self.stale) = (action_filter, true);
         }
@@ -255,10 +260,13 @@ impl PlanView {
                 Command::Choose(index),
             )
         });
-        let current = offered.iter().position(|(it, _)| *it == self.tree.action_filter).unwrap_or(0);
+        let current =
+            offered.iter().position(|(it, _)| *it == self.tree.action_filter).unwrap_or(0);
         context.overlay =
             Some(Overlay::menu(Line::of(Role::Heading, "Show only"), choices.collect(), current));
-        self.prompt = Some(Prompt::ActionFilter(offered.into_iter().map(|(action_filter, _)| action_filter).collect()));
+        self.prompt = Some(Prompt::ActionFilter(
+            offered.into_iter().map(|(action_filter, _)| action_filter).collect(),
+        ));
     }
 
     fn offer_secrets(&mut self, context: &mut Context<'_>) {

@@ -1,24 +1,22 @@
 //! The Why view: what a plan hides and what causes its changes, with the evidence and the fix.
 
-pub mod inquiry;
-
 use std::time::Duration;
 
 use ratatui::layout::{Position, Rect};
 
-use self::inquiry::{ExplanationResult, ExplanationTask};
 use crate::base::address::Target;
 use crate::base::value::Path;
-use crate::planner::explain::{Query, Finding, Focus, SourceLocation};
+use crate::planner::explain::{Finding, Focus, Query, SourceLocation};
 use crate::report::compare::RowAddress;
 use crate::report::words::plural;
 use crate::report::{Line, Role, why};
-use crate::tui::app::PROGRESS_INTERVAL;
+use crate::tui::explanation::{ExplanationResult, ExplanationTask};
 use crate::tui::keys::{Command, Scope};
 use crate::tui::selection::Selection;
-use crate::tui::view::{Context, MouseAction, View};
+use crate::tui::view::{Context, PROGRESS_INTERVAL, View};
 use crate::tui::widgets::canvas::{Canvas, below, cells, clip_middle, plain_text, row};
 use crate::tui::widgets::filter::Filter;
+use crate::tui::widgets::mouse::MouseAction;
 use crate::tui::widgets::screens::{self, key_hints};
 use crate::tui::widgets::scroll::{Cursor, Pager};
 
@@ -29,7 +27,7 @@ const COPIED_WIDTH: usize = 100;
 
 #[derive(Default)]
 pub struct WhyView {
-    inquiry: ExplanationTask,
+    task: ExplanationTask,
     /// What the question is about, and its masked name. `None` is the whole plan.
     focus: Option<(Selection, Line)>,
     /// The plans and focuses that the user asked to probe. Nothing else is ever probed.
@@ -62,8 +60,8 @@ impl View for WhyView {
             *plan == context.shown.id && (probed.is_none() || *probed == focus)
         };
         let probe = self.probed.iter().any(covers);
-        self.stale |= self.inquiry.want(Query { focus, probe, ..Query::default() }, context);
-        self.is_probing = probe && self.inquiry.progress().is_some();
+        self.stale |= self.task.want(Query { focus, probe, ..Query::default() }, context);
+        self.is_probing = probe && self.task.progress().is_some();
         if std::mem::take(&mut self.stale) {
             self.list();
         }
@@ -72,9 +70,9 @@ impl View for WhyView {
     fn draw(&mut self, canvas: &mut Canvas<'_>, area: Rect) {
         let about = self.focus.as_ref().map(|(_, name)| name.clone());
         let title = Line::joined([Line::of(Role::Heading, "Why")].into_iter().chain(about), " ");
-        let Some(result) = self.inquiry.result() else {
+        let Some(result) = self.task.result() else {
             let inner = canvas.pane(area, &title, true);
-            let progress = self.inquiry.progress().unwrap_or_default();
+            let progress = self.task.progress().unwrap_or_default();
             return screens::waiting(canvas, inner, "Looking for causes", &progress);
         };
         let count = self.rows.len() + 1;
@@ -179,7 +177,7 @@ impl View for WhyView {
 
     /// The fix, if there is one to paste, and otherwise all of the detail pane.
     fn copy(&self) -> Option<String> {
-        let result = self.inquiry.result()?;
+        let result = self.task.result()?;
         Some(plain_text(&match self.finding().filter(|it| it.snippet.is_some()) {
             Some(finding) => why::snippet(finding, &result.mask),
             None => {
@@ -190,7 +188,7 @@ impl View for WhyView {
     }
 
     fn tick(&self) -> Option<Duration> {
-        self.inquiry.progress().map(|_| PROGRESS_INTERVAL)
+        self.task.progress().map(|_| PROGRESS_INTERVAL)
     }
 }
 
@@ -208,7 +206,7 @@ impl WhyView {
 
     fn list(&mut self) {
         (self.page, self.pager) = (None, Pager::default());
-        let Some(ExplanationResult { labels, explanation, .. }) = self.inquiry.result() else {
+        let Some(ExplanationResult { labels, explanation, .. }) = self.task.result() else {
             return self.rows.clear();
         };
         let matches = Filter::apply(&self.query, labels).1;
@@ -229,7 +227,7 @@ impl WhyView {
     }
 
     fn keep_choice(&mut self) {
-        let label = self.inquiry.result().zip(self.rows.get(self.cursor.index));
+        let label = self.task.result().zip(self.rows.get(self.cursor.index));
         self.chosen_label = label.and_then(|(result, &row)| result.labels.get(row).cloned());
         self.chosen = self
             .finding()
@@ -240,7 +238,7 @@ impl WhyView {
     }
 
     fn finding(&self) -> Option<&Finding> {
-        self.inquiry.result()?.explanation.findings.get(*self.rows.get(self.cursor.index)?)
+        self.task.result()?.explanation.findings.get(*self.rows.get(self.cursor.index)?)
     }
 
     fn label(
@@ -262,7 +260,11 @@ impl WhyView {
         }
     }
 
-    fn body(&self, ExplanationResult { explanation, mask, .. }: &ExplanationResult, width: usize) -> Vec<Line> {
+    fn body(
+        &self,
+        ExplanationResult { explanation, mask, .. }: &ExplanationResult,
+        width: usize,
+    ) -> Vec<Line> {
         match self.finding() {
             Some(finding) => why::body(finding, mask, width),
             None => why::footer(explanation, mask, width),
@@ -270,7 +272,7 @@ impl WhyView {
     }
 
     fn caption(&self) -> Line {
-        let Some(progress) = self.inquiry.progress() else {
+        let Some(progress) = self.task.progress() else {
             return match self.focus {
                 Some(_) => key_hints(&[(Command::Back, "shows the whole plan")]),
                 None => Line::default(),

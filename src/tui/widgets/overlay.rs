@@ -8,7 +8,7 @@ use super::screens::key_hints;
 use super::scroll::{Cursor, Pager};
 use crate::report::{Line, Role};
 use crate::tui::keys::Command;
-use crate::tui::view::MouseAction;
+use crate::tui::widgets::mouse::MouseAction;
 
 const WIDEST: usize = 120;
 

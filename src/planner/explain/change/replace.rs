@@ -2,7 +2,7 @@
 
 use super::ChangeExplainer;
 use crate::base::value::Path;
-use crate::planner::explain::attributes::{self, differ_at, overlap, value_at, shell_word};
+use crate::planner::explain::attributes::{self, differ_at, overlap, shell_word, value_at};
 use crate::planner::explain::{Cause, Evidence, Finding};
 use crate::planner::plan::{self, Action, Instance, Reason};
 
@@ -53,7 +53,8 @@ impl<'a> ChangeExplainer<'a> {
             )
             .about(instance);
             let finding = finding.with_text("The state marks an object so when creating it fails part way, or by the taint command.");
-            let command = format!("{} untaint {}", self.context.tool(), shell_word(&instance.address));
+            let command =
+                format!("{} untaint {}", self.context.tool(), shell_word(&instance.address));
             self.findings
                 .push(finding.with_fix("If you know it to be sound:", stays).with_snippet(command));
         }

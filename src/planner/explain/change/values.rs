@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use super::{CONFIRM_NO_CHANGE, ChangeExplainer};
 use crate::base::address::Name;
 use crate::base::value::Path;
-use crate::planner::explain::chain::{Chain, TraceTarget};
 use crate::planner::explain::attributes::{
     self, differ_at, differing, first_name, is_unset, overlap, value_at,
 };
-use crate::planner::explain::{Cause, Explanation, Evidence, Finding};
+use crate::planner::explain::chain::{Chain, TraceTarget};
+use crate::planner::explain::{Cause, Evidence, Explanation, Finding};
 use crate::planner::plan::{Action, Instance};
 
 impl<'a> ChangeExplainer<'a> {
@@ -20,7 +20,8 @@ impl<'a> ChangeExplainer<'a> {
         let forcing = instance.change.iter().flat_map(|it| &it.replace_paths);
         // What the provider derives only follows from the rest.
         let is_derived = |path: &Path| {
-            let is_unknown = value_at(&instance.planned, path).is_some_and(|it| !it.is_wholly_known());
+            let is_unknown =
+                value_at(&instance.planned, path).is_some_and(|it| !it.is_wholly_known());
             let is_computed = attributes::attribute(instance, path).is_some_and(|it| it.computed);
             // A new object loses the defaults that the old one was given, through no edit.
             let is_lost =
@@ -86,13 +87,15 @@ impl<'a> ChangeExplainer<'a> {
             let code = attributes::setting(self.context.block(instance), path)
                 .map(|it| Evidence::Code("set by", it.clone()));
             let fix = "If that is not meant, undo the edit, or check the variables that this plan was given.";
-            self.findings.push(finding.with(code).with(chain.facts()).with_fix(fix, CONFIRM_NO_CHANGE));
+            self.findings
+                .push(finding.with(code).with(chain.facts()).with_fix(fix, CONFIRM_NO_CHANGE));
         }
     }
 
     pub(super) fn unknown(&mut self, instance: &'a Instance, path: &Path) {
         let chain = self.follow(instance, path, TraceTarget::Unknown);
-        let (summary, fix) = unknown_origin(&chain, is_unset(instance, path), self.tracer.is_some());
+        let (summary, fix) =
+            unknown_origin(&chain, is_unset(instance, path), self.tracer.is_some());
         let finding = self.on(Cause::UnknownValue, summary, instance, path);
         let values = [("live", &instance.prior), ("planned", &instance.planned)]
             .map(|(label, it)| attributes::version(label, it, instance, path));
@@ -108,7 +111,8 @@ impl<'a> ChangeExplainer<'a> {
         if output.action == Action::NoOp {
             return out.checked.push(format!("output.{name} has the value that the state holds."));
         }
-        let target = if output.after.is_wholly_known() { TraceTarget::Change } else { TraceTarget::Unknown };
+        let target =
+            if output.after.is_wholly_known() { TraceTarget::Change } else { TraceTarget::Unknown };
         let chain = self.tracer.as_ref().map(|it| it.of_output(name, target)).unwrap_or_default();
         self.upstream.extend(chain.origin);
         let (cause, (summary, fix)) = match (target, chain.origin) {
@@ -141,7 +145,8 @@ impl<'a> ChangeExplainer<'a> {
             .map(|(label, it)| Evidence::Value(label, Some(it.clone())));
         let finding =
             Finding::new(cause, summary).named(format!("output.{name}")).at(output.span.as_ref());
-        self.findings.push(finding.with(values).with(chain.facts()).with_fix(fix, CONFIRM_NO_CHANGE));
+        self.findings
+            .push(finding.with(values).with(chain.facts()).with_fix(fix, CONFIRM_NO_CHANGE));
     }
 }
 

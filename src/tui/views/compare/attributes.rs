@@ -101,7 +101,10 @@ impl Attributes {
             (true, true) => wrap(&row.cells[side].clone().tinted(Role::Muted), widths[side + 1]),
             (true, false) => wrap(&row.cells[side], widths[side + 1]),
         });
-        side_by_side([hanging(&Line::of(Role::Warning, sign), &label, widths[0]), left, right], widths)
+        side_by_side(
+            [hanging(&Line::of(Role::Warning, sign), &label, widths[0]), left, right],
+            widths,
+        )
     }
 }
 

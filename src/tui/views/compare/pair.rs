@@ -79,7 +79,9 @@ impl Pair {
     pub fn place(&self, row: usize) -> Option<Span> {
         self.plans().into_iter().find_map(|plan| match &self.comparison.rows[row].subject {
             RowAddress::Object(address) => plan.instance(address)?.span.clone(),
-            RowAddress::Output(name) => plan.outputs.iter().find(|it| it.name == *name)?.span.clone(),
+            RowAddress::Output(name) => {
+                plan.outputs.iter().find(|it| it.name == *name)?.span.clone()
+            }
         })
     }
 }

@@ -2,13 +2,14 @@
 
 use ratatui::layout::Position;
 
+use super::model::{EdgeDirection, ElementKind, Id};
 use super::options::Fold;
-use super::model::{Id, ElementKind, EdgeDirection};
-use super::scene::{ShapeKind, Scene};
+use super::scene::{Scene, ShapeKind};
 use super::{GraphView, NO_STEP, Pane};
 use crate::report::{Line, Role};
 use crate::tui::keys::Command;
-use crate::tui::view::{Context, MouseAction};
+use crate::tui::view::Context;
+use crate::tui::widgets::mouse::MouseAction;
 use crate::tui::widgets::overlay::Overlay;
 
 /// Columns and rows that one key pans by. The wheel goes half as far.
@@ -46,7 +47,9 @@ impl GraphView {
                 let key = cursor.map(|it| model.elements[model.block_of(it.element)].key.clone());
                 self.options.focus = key.filter(|key| self.options.focus.as_ref() != Some(key));
             }
-            Command::FollowDependency => self.follow_edge(EdgeDirection::Dependencies, scene, context),
+            Command::FollowDependency => {
+                self.follow_edge(EdgeDirection::Dependencies, scene, context)
+            }
             Command::FollowDependent => self.follow_edge(EdgeDirection::Dependents, scene, context),
             Command::Choose(index) => {
                 if let Some((model, elements)) = self.choices.take()
@@ -70,9 +73,9 @@ impl GraphView {
             Command::Back => self.back(),
             _ => {
                 let page = self.camera.window.height.into();
-                if let Some(next) =
-                    cursor.and_then(|from| scene.towards(&from, command, page, self.playback.up_to_step()))
-                {
+                if let Some(next) = cursor.and_then(|from| {
+                    scene.towards(&from, command, page, self.playback.up_to_step())
+                }) {
                     self.pick(next.element, scene);
                 }
             }
@@ -178,7 +181,9 @@ impl GraphView {
 
     fn seek(&mut self, step: usize, scene: &Scene) {
         self.playback.go_to(step, &scene.model);
-        if let Some(element) = scene.model.element_at(self.playback.step).filter(|&element| scene.kept[element]) {
+        if let Some(element) =
+            scene.model.element_at(self.playback.step).filter(|&element| scene.kept[element])
+        {
             self.choose(scene.model.elements[element].key.clone());
         }
         self.on_step = true;
@@ -191,7 +196,8 @@ impl GraphView {
 
     fn go_to_own_step(&mut self, scene: &Scene, context: &mut Context<'_>) {
         self.playback.playing = false;
-        match self.selected(scene).and_then(|element| self.playback.step_of(element, &scene.model)) {
+        match self.selected(scene).and_then(|element| self.playback.step_of(element, &scene.model))
+        {
             Some(step) => self.seek(step, scene),
             None => context.message = Some(Line::of(Role::Warning, NO_STEP)),
         }
@@ -215,7 +221,9 @@ impl GraphView {
         let Some(from) = self.cursor(scene).map(|it| model.block_of(it.element)) else { return };
         let address = &model.elements[from].address;
         let (title, none) = match towards {
-            EdgeDirection::Dependencies => (format!("{address} depends on"), "This depends on nothing."),
+            EdgeDirection::Dependencies => {
+                (format!("{address} depends on"), "This depends on nothing.")
+            }
             EdgeDirection::Dependents => {
                 (format!("What depends on {address}"), "Nothing depends on this.")
             }

@@ -1,13 +1,14 @@
 //! The values inside one module instance.
 
-use super::model::{Id, Key, Model, ROOT, ElementKind};
+use super::model::{ElementKind, Id, Key, Model, ROOT};
 use crate::planner::graph::NodeKind;
 use crate::planner::plan::Event;
 use crate::report::{Line, Role};
 
 /// A title and a text, for the module instance that a part is or lies in.
 pub fn values(model: &Model, element: Id, up_to_step: usize) -> (Line, Vec<Line>) {
-    let module = model.with_ancestors(element).find(|&id| model.elements[id].kind == ElementKind::Module);
+    let module =
+        model.with_ancestors(element).find(|&id| model.elements[id].kind == ElementKind::Module);
     let name = module.map_or("the root module", |id| &model.elements[id].address);
     let mut sections = [("Variables", Vec::new()), ("Locals", Vec::new()), ("Outputs", Vec::new())];
     for &id in &model.elements[module.unwrap_or(ROOT)].children {
@@ -20,7 +21,8 @@ pub fn values(model: &Model, element: Id, up_to_step: usize) -> (Line, Vec<Line>
         sections[section].1.push(id);
     }
     let mut lines = Vec::new();
-    for (heading, mut elements) in sections.into_iter().filter(|(_, elements)| !elements.is_empty()) {
+    for (heading, mut elements) in sections.into_iter().filter(|(_, elements)| !elements.is_empty())
+    {
         lines.extend((!lines.is_empty()).then(Line::default));
         lines.push(Line::of(Role::Heading, heading));
         elements.sort_by_key(|&id| &model.elements[id].label);

@@ -144,7 +144,8 @@ impl Model {
         let element = &self.elements[id];
         match (&element.object, &element.key, element.children.first()) {
             (Some(object), ..) => Some(Selection::Object(object.clone())),
-            (_, Key::Block(caller, NodeKind::ModuleCall(name)), Some(&first)) => match element.kind {
+            (_, Key::Block(caller, NodeKind::ModuleCall(name)), Some(&first)) => match element.kind
+            {
                 ElementKind::List => self.elements[first].key.selection(),
                 _ => Some(Selection::Module(caller.child(name, InstanceKey::None))),
             },

@@ -1,6 +1,6 @@
 //! The words on a box or row, as they stand once the walk has come as far as a step: the horizon.
 
-use super::model::{Id, Key, Model, Element, ElementKind};
+use super::model::{Element, ElementKind, Id, Key, Model};
 use crate::base::address::ResourceMode;
 use crate::planner::graph::NodeKind;
 use crate::planner::plan::{Action, CheckStatus, Event, Pass};
@@ -34,13 +34,21 @@ impl<'a> NodeText<'a> {
     /// Every face that a part shows during the walk. Room is made for all, so that stepping moves nothing.
     pub fn all(model: &'a Model, id: Id) -> impl Iterator<Item = Self> {
         let element = &model.elements[id];
-        let first_step = element.lifetime.map(|(first_step, _)| first_step).filter(|it| element.steps.first() != Some(it));
+        let first_step = element
+            .lifetime
+            .map(|(first_step, _)| first_step)
+            .filter(|it| element.steps.first() != Some(it));
         let earlier = element.steps.iter().copied().rev().skip(1).take(3);
-        first_step.into_iter().chain(earlier).chain([FINISHED]).map(move |it| Self::of(model, id, it))
+        first_step
+            .into_iter()
+            .chain(earlier)
+            .chain([FINISHED])
+            .map(move |it| Self::of(model, id, it))
     }
 
     pub fn is_reached(self) -> bool {
-        self.up_to_step == FINISHED || self.element.lifetime.is_some_and(|(first_step, _)| first_step <= self.up_to_step)
+        self.up_to_step == FINISHED
+            || self.element.lifetime.is_some_and(|(first_step, _)| first_step <= self.up_to_step)
     }
 
     fn is_finished(self) -> bool {
@@ -52,7 +60,10 @@ impl<'a> NodeText<'a> {
         if self.is_reached() && !self.element.repetition.is_empty() {
             line.push(Role::Muted, format!("  {}", self.element.repetition));
         }
-        if self.is_reached() && self.element.kind == ElementKind::Module && !self.element.badges.is_empty() {
+        if self.is_reached()
+            && self.element.kind == ElementKind::Module
+            && !self.element.badges.is_empty()
+        {
             line = line.with(Role::Plain, "  ").followed_by(badge_line(&self.element.badges));
         }
         line
@@ -87,7 +98,10 @@ impl<'a> NodeText<'a> {
             return self.summary();
         }
         let Some(event) = self.model.latest(self.id, self.up_to_step) else {
-            return Line::of(Role::Muted, if self.up_to_step == FINISHED { "not walked" } else { "" });
+            return Line::of(
+                Role::Muted,
+                if self.up_to_step == FINISHED { "not walked" } else { "" },
+            );
         };
         match event {
             _ if self.element.object.is_some() => {
@@ -151,7 +165,8 @@ impl<'a> NodeText<'a> {
 
     /// What a row of a list holds, a cell for each of its [`Columns`].
     pub fn cells(self) -> [Line; 4] {
-        let outcome = if self.element.kind == ElementKind::Leaf { self.outcome() } else { self.summary() };
+        let outcome =
+            if self.element.kind == ElementKind::Leaf { self.outcome() } else { self.summary() };
         [self.name(false, KEY_CELLS), self.kind(true), outcome, self.flags()]
     }
 

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::model::{Id, Key, Link, Model, ROOT, EdgeDirection};
+use super::model::{EdgeDirection, Id, Key, Link, Model, ROOT};
 use crate::planner::graph::{Edge, NodeKind};
 use crate::tui::widgets::filter::Filter;
 
@@ -77,7 +77,8 @@ impl ViewOptions {
     fn around_focus(&self, model: &Model) -> Vec<bool> {
         let focused = self.focused(model);
         let is_focused = |node: usize| focused.contains(&model.node_elements[node]);
-        let mut elements: Vec<_> = (0..model.elements.len()).map(|id| focused.contains(&id)).collect();
+        let mut elements: Vec<_> =
+            (0..model.elements.len()).map(|id| focused.contains(&id)).collect();
         for towards in [EdgeDirection::Dependencies, EdgeDirection::Dependents] {
             let follows =
                 |link: &Link| link.edge != Edge::Provider || is_focused(towards.ends(link).0);

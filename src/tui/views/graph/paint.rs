@@ -6,11 +6,11 @@ use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthStr;
 
 use super::camera::Camera;
-use super::node_text::{Columns, NodeText};
 use super::geometry::{Area, Point};
 use super::layout::{Direction, PORT};
 use super::model::Id;
-use super::scene::{ShapeKind, Level, Scene, Shape};
+use super::node_text::{Columns, NodeText};
+use super::scene::{Level, Scene, Shape, ShapeKind};
 use super::wires::{Weight, Wires};
 use crate::report::{Line, Role};
 use crate::tui::keys::Command;
@@ -78,7 +78,10 @@ impl Painter<'_, '_> {
     }
 
     fn is_visible(&self, level: &Level) -> bool {
-        level.elements.first().is_some_and(|&element| self.scene.is_visible(element, self.up_to_step))
+        level
+            .elements
+            .first()
+            .is_some_and(|&element| self.scene.is_visible(element, self.up_to_step))
     }
 
     fn boxed(&mut self, shape: &Shape) {
@@ -92,10 +95,13 @@ impl Painter<'_, '_> {
             None => (PLAIN, theme.style(Role::Muted)),
         };
         // Until it expands, a frame is only a box. It keeps its width, where its edges meet it.
-        let area = if node_text.is_reached() { shape.area } else { Area { height: 3, ..shape.area } };
+        let area =
+            if node_text.is_reached() { shape.area } else { Area { height: 3, ..shape.area } };
         self.border(area, border, style);
         let (is_open, caption) = match shape.form {
-            ShapeKind::Frame { left_out } if node_text.is_reached() => (true, more(node_text, left_out)),
+            ShapeKind::Frame { left_out } if node_text.is_reached() => {
+                (true, more(node_text, left_out))
+            }
             _ => (false, node_text.flags()),
         };
         let title = self.on_border(area, area.y, &node_text.title(is_open));
@@ -126,7 +132,8 @@ impl Painter<'_, '_> {
 
     fn border(&mut self, area: Area, border: Border, style: Style) {
         let [top_left, top_right, bottom_right, bottom_left, level, vertical] = border;
-        let (viewport, right, bottom) = (self.camera.viewport(), area.right() - 1, area.bottom() - 1);
+        let (viewport, right, bottom) =
+            (self.camera.viewport(), area.right() - 1, area.bottom() - 1);
         for x in area.x.max(viewport.x)..right.min(viewport.right()) {
             self.put(Point { x, y: area.y }, level, style);
             self.put(Point { x, y: bottom }, level, style);
@@ -149,7 +156,8 @@ impl Painter<'_, '_> {
         let text = clip(text, area.width.saturating_sub(4));
         let padded = Line::of(Role::Plain, " ").followed_by(text).with(Role::Plain, " ");
         let width = padded.width();
-        let x = self.camera.viewport().x.min((area.right() - 1).saturating_sub(width)).max(area.x + 1);
+        let x =
+            self.camera.viewport().x.min((area.right() - 1).saturating_sub(width)).max(area.x + 1);
         self.text(Point { x, y }, &padded);
         Area { x, y, width, height: 1 }
     }

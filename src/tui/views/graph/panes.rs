@@ -5,7 +5,7 @@ use ratatui::layout::{Constraint, Layout, Margin, Rect};
 use super::geometry::Area;
 use super::model::Model;
 use super::paint::Painter;
-use super::scene::{ShapeKind, Scene};
+use super::scene::{Scene, ShapeKind};
 use super::{GraphView, Pane, facts};
 use crate::planner::plan::{Event, Pass};
 use crate::report::steps::headline;
@@ -69,8 +69,11 @@ impl GraphView {
         let selected = self.cursor(scene);
         if let Some(shape) = selected.filter(|_| self.follow || is_resized) {
             // What matters least comes first, so each shows as far as the next allows.
-            let around: Vec<_> =
-                scene.model.with_ancestors(shape.element).filter_map(|id| scene.shape(id)).collect();
+            let around: Vec<_> = scene
+                .model
+                .with_ancestors(shape.element)
+                .filter_map(|id| scene.shape(id))
+                .collect();
             let fits =
                 |it: &Area| it.width <= window.width.into() && it.height <= window.height.into();
             let context =
@@ -107,8 +110,11 @@ impl GraphView {
     fn showing(&self, scene: &Scene) -> Line {
         let model = &scene.model;
         let chip = |text: String| Line::of(Role::Warning, text);
-        let focus =
-            self.options.focus.as_ref().map(|key| &model.elements[model.block_of(model.nearest(key))]);
+        let focus = self
+            .options
+            .focus
+            .as_ref()
+            .map(|key| &model.elements[model.block_of(model.nearest(key))]);
         let mut chips = Vec::new();
         chips.extend(self.models.is_pending().then(|| chip("updating…".into())));
         chips.extend(self.options.changes_only.then(|| chip("changes only".into())));

@@ -2,8 +2,8 @@
 
 use std::mem::{Discriminant, discriminant};
 
-use super::node_text::FINISHED;
 use super::model::{Id, Key, Model};
+use super::node_text::FINISHED;
 use crate::planner::plan::{Event, Pass, Rule};
 use crate::tui::keys::Command;
 

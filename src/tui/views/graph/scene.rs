@@ -4,10 +4,10 @@ mod compose;
 
 use std::sync::Arc;
 
-use super::node_text::{Columns, NodeText};
 use super::geometry::{Area, Point, Size, Stroke};
 use super::layout::Layout;
 use super::model::{Id, Model};
+use super::node_text::{Columns, NodeText};
 use crate::tui::keys::Command;
 
 /// The most corners of a selection's edges that are traced for one frame.
@@ -66,22 +66,31 @@ impl Scene {
 
     /// The part's shape, or that of the fold which hides it.
     pub fn cover(&self, element: Id) -> Option<&Shape> {
-        self.model.with_ancestors(element).find_map(|id| self.shape(id)).filter(|_| self.kept[element])
+        self.model
+            .with_ancestors(element)
+            .find_map(|id| self.shape(id))
+            .filter(|_| self.kept[element])
     }
 
     /// The nearest to the picture's corner, among the notable ones if there are any.
     pub fn first_innermost(&self) -> Option<&Shape> {
         let innermost = self.shapes.iter().filter(|it| !matches!(it.form, ShapeKind::Frame { .. }));
-        innermost.min_by_key(|it| (!self.model.elements[it.element].notable, it.area.x + 2 * it.area.y))
+        innermost
+            .min_by_key(|it| (!self.model.elements[it.element].notable, it.area.x + 2 * it.area.y))
     }
 
     pub fn shape_at(&self, at: Point, up_to_step: usize) -> Option<&Shape> {
-        self.shapes.iter().rfind(|it| it.area.contains(at) && self.is_visible(it.element, up_to_step))
+        self.shapes
+            .iter()
+            .rfind(|it| it.area.contains(at) && self.is_visible(it.element, up_to_step))
     }
 
     /// Whether the walk has expanded all that a part lies in.
     pub fn is_visible(&self, element: Id, up_to_step: usize) -> bool {
-        self.model.with_ancestors(element).skip(1).all(|id| NodeText::of(&self.model, id, up_to_step).is_reached())
+        self.model
+            .with_ancestors(element)
+            .skip(1)
+            .all(|id| NodeText::of(&self.model, id, up_to_step).is_reached())
     }
 
     /// Where a movement leads. `page` is the height of the window.
@@ -136,7 +145,8 @@ impl Scene {
     }
 
     fn slot_around(&self, element: Id) -> Option<(&Level, usize)> {
-        let (level, slot) = self.model.with_ancestors(element).find_map(|id| self.shape(id)?.slot)?;
+        let (level, slot) =
+            self.model.with_ancestors(element).find_map(|id| self.shape(id)?.slot)?;
         Some((self.levels.get(level)?, slot))
     }
 

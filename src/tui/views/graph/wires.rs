@@ -54,8 +54,8 @@ impl Wires {
         }
         for y in area.y.max(self.viewport.y)..area.bottom().min(self.viewport.bottom()) {
             for x in area.x.max(self.viewport.x)..area.right().min(self.viewport.right()) {
-                let cell =
-                    &mut self.cells[(y - self.viewport.y) * self.viewport.width + x - self.viewport.x];
+                let cell = &mut self.cells
+                    [(y - self.viewport.y) * self.viewport.width + x - self.viewport.x];
                 let arms = [y > area.y, x + 1 < area.right(), y + 1 < area.bottom(), x > area.x];
                 for (arm, _) in cell.arms.iter_mut().zip(arms).filter(|(_, is_there)| *is_there) {
                     *arm = weight.max(*arm);

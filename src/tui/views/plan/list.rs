@@ -9,11 +9,11 @@ use super::marks::ReviewMarks;
 use super::tree::Tree;
 use crate::planner::plan::{Action, Flags, InstanceKind, Outcome};
 use crate::report::{Line, Role, words};
+use crate::tui::explanation::ExplanationTask;
 use crate::tui::keys::{Command, Scope, key_of};
 use crate::tui::outline::{Item, Node, Priority};
 use crate::tui::theme::Ui;
 use crate::tui::view::DisplayedPlan;
-use crate::tui::views::why::inquiry::ExplanationTask;
 use crate::tui::widgets::canvas::{Canvas, below, cells, clip_middle, fit, row};
 use crate::tui::widgets::screens;
 

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::{Id, Key, Link, Model, Element, ROOT, ElementKind};
+use super::{Element, ElementKind, Id, Key, Link, Model, ROOT};
 use crate::base::address::{InstanceKey, ModuleAddress, ObjectAddress};
 use crate::planner::graph::NodeKind;
 use crate::planner::plan::{Action, Event};
@@ -41,10 +41,13 @@ impl Model {
         for id in 1..self.elements.len() {
             let element = &self.elements[id];
             let own = element.steps.first().copied().zip(element.steps.last().copied());
-            let list = Some(&self.elements[element.parent]).filter(|it| it.kind == ElementKind::List);
+            let list =
+                Some(&self.elements[element.parent]).filter(|it| it.kind == ElementKind::List);
             // An instance exists from the expansion that names it.
             self.elements[id].lifetime = match list.and_then(|it| it.lifetime) {
-                Some((first_step, _)) => Some((first_step, own.map_or(first_step, |(_, last)| last))),
+                Some((first_step, _)) => {
+                    Some((first_step, own.map_or(first_step, |(_, last)| last)))
+                }
                 None => own,
             };
         }
@@ -167,7 +170,8 @@ impl Builder<'_> {
             element.repetition.clone_from(&node.repetition);
         }
         element.notable = node.changes || node.failed || node.blocked;
-        element.counts.failed = usize::from((node.failed || node.blocked) && node.members.is_empty());
+        element.counts.failed =
+            usize::from((node.failed || node.blocked) && node.members.is_empty());
 
         let is_unkeyed = |module: usize| {
             let last = expanded.modules[module].address.steps().last();

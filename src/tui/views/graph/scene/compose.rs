@@ -3,13 +3,13 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::{ShapeKind, Level, Scene, Shape};
+use super::{Level, Scene, Shape, ShapeKind};
 use crate::planner::graph::Edge;
-use crate::tui::views::graph::node_text::{Columns, FINISHED, NodeText};
 use crate::tui::views::graph::geometry::{Area, Point, Size};
 use crate::tui::views::graph::layout::Layout;
+use crate::tui::views::graph::model::{ElementKind, Id, Model, ROOT};
+use crate::tui::views::graph::node_text::{Columns, FINISHED, NodeText};
 use crate::tui::views::graph::options::{Fold, ViewOptions};
-use crate::tui::views::graph::model::{Id, Model, ROOT, ElementKind};
 use crate::tui::views::graph::paint::more;
 
 /// A module call opens by itself if it holds no more parts than this.
@@ -164,7 +164,9 @@ impl Measurer<'_> {
     fn list(&self, id: Id) -> (Size, Content, usize) {
         let mut shown = self.children(id);
         let count = shown.len();
-        if self.options.fold_of(&self.model.elements[id].key) != Fold::Open && count > BRIEF_ROWS + 1 {
+        if self.options.fold_of(&self.model.elements[id].key) != Fold::Open
+            && count > BRIEF_ROWS + 1
+        {
             shown = self.brief(&shown);
         }
         let is_small = self.is_small(id);
@@ -180,7 +182,12 @@ impl Measurer<'_> {
         let row_width = columns.iter().filter(|&&it| it > 0).map(|it| it + 2).sum::<usize>();
         let row = |element| {
             let size = Size { width: row_width.saturating_sub(2), height: 1 };
-            Measured { element, size, form: ShapeKind::Row(columns), content: Content::Stack(Vec::new()) }
+            Measured {
+                element,
+                size,
+                form: ShapeKind::Row(columns),
+                content: Content::Stack(Vec::new()),
+            }
         };
         let measure =
             |&it: &Id| if self.is_open(it, is_small) { self.boxed(it, true) } else { row(it) };

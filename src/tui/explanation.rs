@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use crate::planner::explain::{Query, Explanation};
+use crate::planner::explain::{Explanation, Query};
 use crate::planner::plan::{Progress, Snapshot};
 use crate::report::{Line, Mask, why};
+use crate::session::blocking;
 use crate::tui::view::Context;
-use crate::tui::work::{Derived, blocking};
+use crate::tui::work::Derived;
 
 #[derive(Default)]
 pub struct ExplanationTask {
