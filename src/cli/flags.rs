@@ -183,7 +183,8 @@ impl FromArgMatches for Assignments {
     }
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
-        Self::from_arg_matches(matches).map(|read| *self = read)
+        *self = Self::from_arg_matches(matches)?;
+        Ok(())
     }
 }
 
@@ -211,5 +212,9 @@ fn tool() -> impl TypedValueParser<Value = Flavor> {
 /// An empty variable counts as unset.
 fn version(word: &str) -> Result<String, &'static str> {
     let bare = word.trim().trim_start_matches('v');
-    (bare.is_empty() || is_version(bare)).then(|| bare.into()).ok_or("it must look like 1.15.5")
+    if bare.is_empty() || is_version(bare) {
+        Ok(bare.into())
+    } else {
+        Err("it must look like 1.15.5")
+    }
 }

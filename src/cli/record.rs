@@ -63,9 +63,9 @@ fn secrets_warning(recording: &Recording) -> Diagnostic {
 
 fn summary(path: &std::path::Path, failed: &[&Plan]) -> Line {
     let line = Line::of(Role::Plain, format!("Recorded every mode in {}.", path.display()));
-    let modes: Vec<_> = failed.iter().map(|plan| plan.options.mode.name()).collect();
-    match modes.join(", ") {
-        modes if modes.is_empty() => line,
-        modes => line.with(Role::Error, format!(" These have errors: {modes}.")),
+    if failed.is_empty() {
+        return line;
     }
+    let modes: Vec<_> = failed.iter().map(|plan| plan.options.mode.name()).collect();
+    line.with(Role::Error, format!(" These have errors: {}.", modes.join(", ")))
 }

@@ -61,7 +61,9 @@ impl Detail {
         let mut rows: Vec<Row> =
             differ.object(versions).into_iter().map(|it| Row::of(it, present)).collect();
         if instance.drift().is_none() {
-            rows.iter_mut().for_each(|row| row.drift = Drift::None);
+            for row in rows.iter_mut() {
+                row.drift = Drift::None;
+            }
         }
         if instance.action() == Action::Delete {
             rows.sort_by_key(|row| row.drift != Drift::Real);
@@ -128,8 +130,9 @@ pub(super) fn with_schema_marks(instance: &Instance, value: Option<&Value>) -> O
 }
 
 pub(super) fn output_versions(output: &OutputChange) -> Versions<'_> {
-    let before = Some(&output.before).filter(|_| output.action != Action::Create);
-    [before, before, Some(&output.after).filter(|_| output.action != Action::Delete)]
+    let before = if output.action == Action::Create { None } else { Some(&output.before) };
+    let after = if output.action == Action::Delete { None } else { Some(&output.after) };
+    [before, before, after]
 }
 
 /// For the instance's planned change.

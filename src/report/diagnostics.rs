@@ -89,9 +89,10 @@ fn message(role: Role, text: &str, mask: &Mask) -> Vec<Line> {
 fn excerpt(span: &Span, role: Role, mask: &Mask) -> Vec<Line> {
     let (first, whole, range) = (span.line(), hcl::whole_lines(span), span.range());
     let is_far = range.start - whole.start > EXCERPT_WIDTH - LEAD_BYTES;
-    let start = match is_far {
-        true => span.file().text().floor_char_boundary(range.start - LEAD_BYTES),
-        false => whole.start,
+    let start = if is_far {
+        span.file().text().floor_char_boundary(range.start - LEAD_BYTES)
+    } else {
+        whole.start
     };
     let lead = Line::of(Role::Muted, if is_far { "…" } else { "" });
     let source = hcl::exact(span, start..whole.end, mask);

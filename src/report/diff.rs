@@ -274,11 +274,14 @@ impl<'a> Differ<'a> {
             cells: strings::focused(cells).map(|cell| cell.cut(CELL_WIDTH)),
             drift,
             change,
-            action: match present {
-                _ if !changes => Action::NoOp,
-                [_, false, true] => Action::Create,
-                [_, true, false] => Action::Delete,
-                _ => Action::Update,
+            action: if !changes {
+                Action::NoOp
+            } else {
+                match present {
+                    [_, false, true] => Action::Create,
+                    [_, true, false] => Action::Delete,
+                    _ => Action::Update,
+                }
             },
             forces_replacement: forces,
             note: Line::joined([forcing, location.context.clone()], ", "),

@@ -84,7 +84,9 @@ impl Expanded {
             nodes: HashMap::new(),
         };
         builder.module(&ModuleAddress::root());
-        plan.trace.steps.iter().enumerate().for_each(|(index, step)| builder.step(index, step));
+        for (index, step) in plan.trace.steps.iter().enumerate() {
+            builder.step(index, step);
+        }
         let mut graph = builder.graph;
         for (index, node) in graph.nodes.iter_mut().enumerate() {
             node.members.sort_by(|a, b| a.address.cmp(&b.address));

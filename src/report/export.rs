@@ -136,7 +136,9 @@ fn statements(plan: &Plan, mask: &Mask) -> Vec<(usize, Statement)> {
         contents[node.module].nodes.push(index);
     }
     for (index, module) in graph.modules.iter().enumerate() {
-        module.parent.into_iter().for_each(|parent| contents[parent].modules.push(index));
+        if let Some(parent) = module.parent {
+            contents[parent].modules.push(index);
+        }
     }
     let mut statements = Vec::new();
     module(&graph, &contents, 0, 1, &mut statements);
@@ -177,11 +179,14 @@ fn module(
 }
 
 fn boxes(id: String, node: &Node) -> Vec<Statement> {
-    let (state, role) = match node.kind {
-        _ if node.failed => ("failed", Role::Error),
-        _ if node.blocked => ("blocked", Role::Error),
-        NodeKind::Output(_) if node.changes => ("changes", Role::Update),
-        _ => ("", Role::Plain),
+    let (state, role) = if node.failed {
+        ("failed", Role::Error)
+    } else if node.blocked {
+        ("blocked", Role::Error)
+    } else if node.changes && matches!(node.kind, NodeKind::Output(_)) {
+        ("changes", Role::Update)
+    } else {
+        ("", Role::Plain)
     };
     if let [only] = &node.members[..]
         && only.label.is_empty()

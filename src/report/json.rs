@@ -40,7 +40,7 @@ pub fn compare(out: &mut dyn Write, plans: &[&Plan]) -> io::Result<()> {
 fn write_plan(out: &mut dyn Write, plan: &Plan) -> io::Result<()> {
     let errored = plan.errored();
     // A failure tends to end up in a log, so it goes without the inputs, which may be the secrets at fault.
-    let inputs = plan.inputs.as_ref().filter(|_| !errored);
+    let inputs = if errored { None } else { plan.inputs.as_ref() };
     let mut document = Object::begin(out)?;
     document.field("format_version", "1.2")?;
     document.field("terraform_version", core_version(plan))?;

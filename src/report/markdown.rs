@@ -71,8 +71,8 @@ fn table(out: &mut dyn Write, plans: [&Plan; 2], mask: &Mask) -> io::Result<()> 
     for row in comparison.rows.iter().filter(|row| !row.same) {
         let attributes = comparing::differing(plans, row, mask);
         let [left, right] = row.cells.each_ref().map(|cell| {
-            let summary = Some(&cell.summary).filter(|_| attributes.is_empty());
-            spaced(cell.status.to_string(), summary.map(code).unwrap_or_default())
+            let summary = if attributes.is_empty() { code(&cell.summary) } else { String::new() };
+            spaced(cell.status.to_string(), summary)
         });
         let label = spaced(code(&row.label), words::badge_line(&row.badges).to_string());
         writeln!(out, "| {label} | {left} | {right} |")?;

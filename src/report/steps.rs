@@ -34,8 +34,9 @@ impl Description {
         let mut lines = lines.into_iter();
         self.facts.extend(labels.zip(lines.by_ref().take(FACT_LINES)));
         let more = lines.count();
-        self.facts
-            .extend((more > 0).then(|| ("", Line::of(Role::Muted, format!("… {more} more")))));
+        if more > 0 {
+            self.facts.push(("", Line::of(Role::Muted, format!("… {more} more"))));
+        }
     }
 }
 
@@ -57,8 +58,11 @@ pub fn describe(plan: &Plan, step: usize, mask: &Mask) -> Description {
             it.add("flags", [flag_values(expansion.flags)]);
         }
         Event::Instance(object) => {
-            let instance = plan.instance(&object.address).filter(|_| step.pass != Pass::PreDestroy);
-            it.add("why", instance.into_iter().flat_map(|it| words::reasons(it, mask)));
+            if step.pass != Pass::PreDestroy
+                && let Some(instance) = plan.instance(&object.address)
+            {
+                it.add("why", words::reasons(instance, mask));
+            }
             it.add("flags", [flag_values(object.flags)]);
             it.add("calls", calls(plan, step, object).map(|call| words::call(call, false)));
             let place =
@@ -144,10 +148,13 @@ pub(super) fn outcome(
     in_state: bool,
     failed: bool,
 ) -> Line {
-    let action = match action {
-        _ if failed => Line::of(Role::Error, "failed"),
-        None if !in_state => Line::of(Role::Muted, "not in planned state"),
-        action => words::object_action_line(address, action),
+    let action = if failed {
+        Line::of(Role::Error, "failed")
+    } else {
+        match action {
+            None if !in_state => Line::of(Role::Muted, "not in planned state"),
+            action => words::object_action_line(address, action),
+        }
     };
     Line::joined([kind(of), action], ", ")
 }
@@ -176,9 +183,12 @@ pub(super) fn keys(keys: &[InstanceKey], role: Role, limit: usize, mask: &Mask) 
 
 /// `refresh on   changes skipped`
 pub fn flags(flags: Flags) -> Line {
-    let flag = |name: &str, skipped| match skipped {
-        true => Line::of(Role::Muted, format!("{name} ")).with(Role::Warning, "skipped"),
-        false => Line::of(Role::Muted, format!("{name} ")).with(Role::Plain, "on"),
+    let flag = |name: &str, skipped| {
+        if skipped {
+            Line::of(Role::Muted, format!("{name} ")).with(Role::Warning, "skipped")
+        } else {
+            Line::of(Role::Muted, format!("{name} ")).with(Role::Plain, "on")
+        }
     };
     Line::joined(
         [flag("refresh", flags.skip_refresh), flag("changes", flags.skip_plan_changes)],

@@ -72,7 +72,10 @@ impl Line {
     }
 
     pub fn push(&mut self, role: Role, text: impl Into<String>) {
-        self.0.extend(Some(Segment::new(role, text)).filter(|it| !it.text.is_empty()));
+        let segment = Segment::new(role, text);
+        if !segment.text.is_empty() {
+            self.0.push(segment);
+        }
     }
 
     #[must_use]
@@ -142,7 +145,9 @@ impl Line {
     #[must_use]
     pub fn tinted(mut self, role: Role) -> Self {
         let own = |segment: &&mut Segment| !matches!(segment.role, Role::Sensitive | Role::Unknown);
-        self.0.iter_mut().filter(own).for_each(|segment| segment.role = role);
+        for segment in self.0.iter_mut().filter(own) {
+            segment.role = role;
+        }
         self
     }
 

@@ -42,11 +42,15 @@ pub fn plan(out: &mut dyn Write, plan: &Plan, mask: &Mask, style: Style) -> io::
         }
     }
     let mut ending = changes::remarks(plan, mask);
-    ending.extend((!ending.is_empty()).then(Line::default));
+    if !ending.is_empty() {
+        ending.push(Line::default());
+    }
     ending.push(words::verdict(plan));
     ending.extend(changes::destroyed(plan, mask).into_iter().map(|line| line.indented(2)));
     // The diagnostics follow on a terminal.
-    ending.extend((!plan.diagnostics.is_empty()).then(Line::default));
+    if !plan.diagnostics.is_empty() {
+        ending.push(Line::default());
+    }
     write_lines(out, &ending, style.colour)
 }
 
@@ -56,9 +60,10 @@ pub fn write_lines(out: &mut dyn Write, lines: &[Line], colour: bool) -> io::Res
             line.0.iter().rposition(|it| !it.text().trim().is_empty()).map_or(0, |last| last + 1);
         for (index, segment) in line.0[..length].iter().enumerate() {
             let text = if index + 1 == length { segment.text().trim_end() } else { segment.text() };
-            match ansi(segment.role()).filter(|_| colour) {
-                Some(style) => write!(out, "{}", style.apply(text))?,
-                None => out.write_all(text.as_bytes())?,
+            if colour && let Some(style) = ansi(segment.role()) {
+                write!(out, "{}", style.apply(text))?;
+            } else {
+                out.write_all(text.as_bytes())?;
             }
         }
         writeln!(out)?;

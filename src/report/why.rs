@@ -86,7 +86,9 @@ pub fn footer(explanation: &Explanation, mask: &Mask, width: usize) -> Vec<Line>
     let mut lines = Vec::new();
     for (title, glyph, role, notes) in notes(explanation) {
         if !notes.is_empty() {
-            lines.extend((!lines.is_empty()).then(Line::default));
+            if !lines.is_empty() {
+                lines.push(Line::default());
+            }
             lines.push(Line::of(Role::Heading, title));
             lines.extend(
                 notes.iter().flat_map(|note| prose(Line::of(role, glyph), note, mask, width)),

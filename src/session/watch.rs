@@ -51,7 +51,9 @@ impl Disks {
         self.configuration.copy_into(&mut files)?;
         // Loading reads them too, when a module's source has a variable in it.
         self.variables.copy_into(&mut variable_files)?;
-        variable_files.paths().for_each(|path| files.remove_file(path));
+        for path in variable_files.paths() {
+            files.remove_file(path);
+        }
         self.functions.copy_into(&mut files)?;
         Ok(files)
     }

@@ -109,7 +109,7 @@ impl App {
 
     /// How often the view wants [`Event::Tick`].
     pub fn tick(&self) -> Option<Duration> {
-        self.tab().view.tick().filter(|_| self.overlays.is_empty() && self.view_is_live())
+        if self.overlays.is_empty() && self.view_is_live() { self.tab().view.tick() } else { None }
     }
 
     /// When the screen will change by itself: never, unless it shows progress or an age.
@@ -226,8 +226,11 @@ impl App {
 
     fn show_problems(&mut self) {
         let planned = self.planned();
-        let of_view =
-            planned.filter(|it| it.last_good.is_none()).and_then(|_| self.tab().view.problems());
+        let of_view = if planned.is_some_and(|it| it.last_good.is_none()) {
+            self.tab().view.problems()
+        } else {
+            None
+        };
         match of_view.or_else(|| planned.map(|it| it.latest.summary.problems.clone())) {
             Some(lines) if !lines.is_empty() => self.open_text("Problems", lines),
             _ => self.say("No errors, warnings or notes."),
@@ -248,8 +251,10 @@ impl App {
     }
 
     fn with_view(&mut self, act: impl FnOnce(&mut dyn View, &mut Context<'_>)) {
-        let live = self.planned().filter(|_| self.view_is_live());
-        let Some(shown) = live.map(|it| it.shown().clone()) else { return };
+        if !self.view_is_live() {
+            return;
+        }
+        let Some(shown) = self.planned().map(|it| it.shown().clone()) else { return };
         let (plans, effects) = (&mut self.plans, &mut self.effects);
         let mut context =
             Context { shown: &shown, plans, effects, overlay: None, message: None, next: None };

@@ -67,7 +67,7 @@ impl ExplanationTask {
     /// The last answer about the same objects, which stays while the plan is made again or probes run.
     pub fn result(&self) -> Option<&ExplanationResult> {
         let ((_, answered), (_, wanted)) = (self.result.key()?, self.wanted.as_ref()?);
-        self.result.get().filter(|_| answered.focus == wanted.focus)
+        if answered.focus == wanted.focus { self.result.get() } else { None }
     }
 
     /// How far it has come, while the answer is being sought.

@@ -173,7 +173,9 @@ impl Branch {
             let children = self.children.split_off(changed);
             let mut node =
                 Node::new(self.node.subject.clone(), Item::Rest, format!("{quiet} more"));
-            children.iter().for_each(|it| node.counts.add(&it.node.counts));
+            for it in children.iter() {
+                node.counts.add(&it.node.counts);
+            }
             self.children.push(Self { node, children });
         }
     }

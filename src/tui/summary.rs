@@ -32,7 +32,9 @@ impl Summary {
         let headline = headline.or_else(|| notes.first().cloned());
         let mut problems = diagnostics::all(&plan.diagnostics, mask);
         for note in notes {
-            problems.extend((!problems.is_empty()).then(Line::default));
+            if !problems.is_empty() {
+                problems.push(Line::default());
+            }
             problems.push(note);
         }
         let errors = plan.diagnostics.iter().filter(|it| it.is_error()).count();

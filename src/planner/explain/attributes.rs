@@ -23,13 +23,15 @@ fn gather(a: Option<&Value>, b: Option<&Value>, path: &mut Path, found: &mut Vec
         return;
     }
     let present = || a.into_iter().chain(b).filter(|it| !it.is_null());
-    let opens = |value: &Value| match value.kind() {
-        _ if !value.marks().is_empty() => false,
-        Kind::Map(..) | Kind::Object(_) => true,
-        Kind::List(_, items) | Kind::Tuple(items) => [a, b]
-            .iter()
-            .all(|it| it.and_then(Value::items).is_some_and(|it| it.len() == items.len())),
-        _ => false,
+    let opens = |value: &Value| {
+        value.marks().is_empty()
+            && match value.kind() {
+                Kind::Map(..) | Kind::Object(_) => true,
+                Kind::List(_, items) | Kind::Tuple(items) => [a, b]
+                    .iter()
+                    .all(|it| it.and_then(Value::items).is_some_and(|it| it.len() == items.len())),
+                _ => false,
+            }
     };
     if !present().all(opens) {
         return found.push(path.clone());

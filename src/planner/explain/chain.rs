@@ -77,9 +77,11 @@ impl<'a> Tracer<'a> {
         let (mut values, mut calls) = (HashMap::new(), HashMap::new());
         for step in &plan.trace.steps {
             match (&step.event, &plan.trace.graph.node(step.node).key.kind) {
-                (Event::Value(value), kind) => _ = values.insert((&step.module, kind), value),
+                (Event::Value(value), kind) => {
+                    values.insert((&step.module, kind), value);
+                }
                 (Event::Expand(it), NodeKind::ModuleCall(name)) => {
-                    _ = calls.insert((&step.module, name), &it.desired[..])
+                    calls.insert((&step.module, name), &it.desired[..]);
                 }
                 _ => {}
             }
@@ -104,7 +106,9 @@ impl<'a> Tracer<'a> {
             Search { tracer: self, target, seen: HashSet::new(), chain: Chain::default() };
         let at =
             ExprContext { module: &ModuleAddress::root(), key: &InstanceKey::None, for_each: None };
-        self.root.module.outputs.get(name).map(|it| search.expr(&it.value, at));
+        if let Some(output) = self.root.module.outputs.get(name) {
+            search.expr(&output.value, at);
+        }
         search.chain
     }
 }
@@ -118,16 +122,16 @@ impl<'a> Search<'_, 'a> {
             return false;
         };
         let (content, mut uses) = (block.body.loose_content(), Uses::new(self.tracer.flavor));
-        content
-            .attributes
-            .iter()
-            .filter(|it| it.name == *name)
-            .for_each(|it| uses.add_expr(&it.expr));
+        for it in content.attributes.iter().filter(|it| it.name == *name) {
+            uses.add_expr(&it.expr);
+        }
         let nested = content
             .blocks
             .iter()
             .filter(|it| it.kind == *name || it.labels.first().is_some_and(|it| it.value == *name));
-        nested.for_each(|it| uses.add_body(&it.body, None));
+        for it in nested {
+            uses.add_body(&it.body, None);
+        }
         let at = ExprContext {
             module: &address.module,
             key: &address.key,

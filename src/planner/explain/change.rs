@@ -9,10 +9,10 @@ use std::collections::{HashMap, HashSet};
 use super::attributes::{self, value_at};
 use super::chain::{Chain, TraceTarget, Tracer};
 use super::{Cause, Context, Evidence, Explanation, Finding, Focus, shift};
-use crate::base::address::{Name, ObjectAddress};
+use crate::base::address::{ModuleAddress, Name, ObjectAddress};
 use crate::base::equivalence::{fingerprint, is_blank};
 use crate::base::value::{Path, Value};
-use crate::lang::config::IgnoreChanges;
+use crate::lang::config::{IgnoreChanges, ModuleCall};
 use crate::planner::plan::{self, Action, Instance, InstanceKind, Plan};
 
 const CONFIRM_NO_CHANGE: &str = "The plan no longer lists the change.";
@@ -59,9 +59,11 @@ pub fn check<'a>(context: &'a Context<'a>, out: &mut Explanation) {
     if let Some(Focus::Output(name)) = &context.query.focus {
         explainer.output(name, out);
     }
-    while let Some(instance) = explainer.upstream.pop().filter(|_| !is_whole_plan) {
-        if explained.insert(&instance.address) {
-            explainer.explain(instance, None);
+    if !is_whole_plan {
+        while let Some(instance) = explainer.upstream.pop() {
+            if explained.insert(&instance.address) {
+                explainer.explain(instance, None);
+            }
         }
     }
     out.findings.append(&mut explainer.findings);
@@ -138,35 +140,26 @@ impl<'a> ChangeExplainer<'a> {
         ));
     }
 
+    /// The `module` block that makes this module instance.
+    fn module_call(&self, module: &ModuleAddress) -> Option<&'a ModuleCall> {
+        let (caller, step) = module.split_last()?;
+        let caller = self.plan.inputs.as_ref()?.config.descendant(&caller.path())?;
+        Some(caller.module.calls.get(&step.name)?)
+    }
+
     fn orphan(&mut self, instance: &'a Instance) {
         let InstanceKind::Orphan(reason) = instance.kind else { return };
         let address = &instance.address.instance;
-        let block = self.context.block(instance);
-        let rule = block
-            .and_then(|it| it.repetition.expr())
-            .map(|it| &it.span)
-            .filter(|_| reason != plan::OrphanReason::ModuleInstanceRemoved);
-        let call = self.plan.inputs.as_ref().and_then(|inputs| {
-            let (caller, step) = address
-                .module
-                .split_last()
-                .filter(|_| reason == plan::OrphanReason::ModuleInstanceRemoved)?;
-            Some(
-                &inputs
-                    .config
-                    .descendant(&caller.path())?
-                    .module
-                    .calls
-                    .get(&step.name)?
-                    .repetition
-                    .expr()?
-                    .span,
-            )
-        });
+        let repetition = if reason == plan::OrphanReason::ModuleInstanceRemoved {
+            self.module_call(&address.module).map(|it| &it.repetition)
+        } else {
+            self.context.block(instance).map(|it| &it.repetition)
+        };
+        let rule = repetition.and_then(|it| it.expr()).map(|it| &it.span);
         let finding = Finding::new(Cause::Orphan, format!("It is destroyed because {reason}."))
             .about(instance)
-            .at(rule.or(call))
-            .with(rule.or(call).map(|it| Evidence::Code("keys from", it.clone())))
+            .at(rule)
+            .with(rule.map(|it| Evidence::Code("keys from", it.clone())))
             .with_text("The state holds it, and the configuration no longer asks for it.");
         let stays = "The plan no longer destroys it.";
         let candidates =

@@ -70,9 +70,11 @@ pub fn check(context: &Context<'_>, out: &mut Explanation) {
 
 /// Each part that would change without the rules, with the entry that holds it back.
 fn suppressed<'a>(instance: &Instance, rules: &'a IgnoreChanges) -> Vec<(Path, &'a Span)> {
+    // A replacement uses the configuration as written, so the rules hold nothing back.
+    if instance.action().is_replace() {
+        return Vec::new();
+    }
     let unignored = match instance.unignored.as_deref() {
-        // A replacement starts from the configuration as written.
-        _ if instance.action().is_replace() => return Vec::new(),
         None => return Vec::new(),
         Some(Unignored::Planned { value, .. }) => Some(value.clone()),
         Some(Unignored::Refused(_)) => instance.config.clone(),

@@ -59,9 +59,12 @@ pub async fn check(context: &Context<'_>, out: &mut Explanation) {
     let (mut listed_types, mut seen, mut taken) = (BTreeSet::new(), HashSet::new(), HashSet::new());
     let mut failures: BTreeMap<ProbeError, BTreeSet<&Name>> = BTreeMap::new();
     for ((type_name, provider), response) in requests.into_iter().zip(responses) {
-        let Ok(listed) = response.map_err(|why| failures.entry(why).or_default().insert(type_name))
-        else {
-            continue;
+        let listed = match response {
+            Ok(listed) => listed,
+            Err(why) => {
+                failures.entry(why).or_default().insert(type_name);
+                continue;
+            }
         };
         listed_types.insert(type_name);
         if listed.len() >= MAX_OBJECTS {
@@ -102,9 +105,12 @@ async fn list(
     let providers = context.providers.ok_or_else(|| cannot("there are no providers to ask"))?;
     let schemas =
         providers.schemas(&provider.source).await.map_err(|error| cannot(&error.summary))?;
-    let schema = schemas.list(type_name).ok_or_else(|| match providers.replays() {
-        true => cannot("they can't be listed, or this probe was not recorded"),
-        false => cannot("the provider can't list them"),
+    let schema = schemas.list(type_name).ok_or_else(|| {
+        if providers.replays() {
+            cannot("they can't be listed, or this probe was not recorded")
+        } else {
+            cannot("the provider can't list them")
+        }
     })?;
     if schema.block.attributes.values().any(|it| it.required) {
         return Err(cannot("they can't be listed without arguments"));

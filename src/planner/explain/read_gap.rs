@@ -55,7 +55,9 @@ pub async fn check(context: &Context<'_>, out: &mut Explanation) {
         let mut failures: BTreeMap<ProbeError, Vec<_>> = BTreeMap::new();
         for (index, result) in results {
             match result {
-                Ok(result) => drop(probed.insert(&within[index].address, result)),
+                Ok(result) => {
+                    probed.insert(&within[index].address, result);
+                }
                 Err(why) => failures.entry(why).or_default().push(&within[index].address),
             }
         }
@@ -84,13 +86,10 @@ pub async fn check(context: &Context<'_>, out: &mut Explanation) {
 fn conclude(context: &Context<'_>, instance: &Instance, mut probed: Probed, out: &mut Explanation) {
     let address = &instance.address;
     let echoed = std::mem::take(&mut probed.echoed);
-    let echo = match probed.imported {
-        true => {
-            "An import doesn't find the value, and a marker put in its place came back from a read."
-        }
-        false => {
-            "A marker put in its place came back from a read. The type can't be imported, so that is the only test."
-        }
+    let echo = if probed.imported {
+        "An import doesn't find the value, and a marker put in its place came back from a read."
+    } else {
+        "A marker put in its place came back from a read. The type can't be imported, so that is the only test."
     };
     for seen in &context.query.observed {
         let (path, name) = (&seen.attribute, first_name(&seen.attribute));
@@ -275,8 +274,10 @@ fn ignore_refusal<T>(why: ProbeError) -> Result<Option<T>, ProbeError> {
 
 /// Another value, as like this one as may be, since providers check the form of what they are given.
 fn marker(value: &Value) -> Option<Value> {
+    if is_blank(value) {
+        return None;
+    }
     Some(match value.kind() {
-        _ if is_blank(value) => return None,
         Kind::Bool(truth) => (!truth).into(),
         Kind::Number(number) => number.checked_add(&Number::from(1_i64))?.into(),
         Kind::String(text) if text.bytes().all(|it| it.is_ascii_digit()) => {

@@ -22,36 +22,40 @@ pub fn check(context: &Context<'_>, out: &mut Explanation) {
     } else if found.is_empty() {
         out.checked.push(format!("The refresh was skipped by {by}, but a refresh finds no drift."));
     }
-    for (instance, path) in found.iter().filter(|_| is_skipped) {
-        let finding = match path {
-            Some(path) => {
-                Finding::new(Cause::RefreshSkipped, "It has drifted, and the plan did not look.")
-                    .on(path)
-                    .with(versions(instance, path))
-            }
-            None => Finding::new(Cause::RefreshSkipped, "It is gone, and the plan did not look."),
-        };
-        let outcome = match instance.action() {
-            Action::NoOp => "still changes nothing here".into(),
-            action => format!("would {} it", action.names().join(" and ")),
-        };
-        out.findings.push(
-            (finding.about(instance))
-                .with_text(format!(
-                    "-refresh=false comes from {by}. With a refresh, the plan {outcome}."
-                ))
-                .with_fix(format!("Take -refresh=false out of {by}."), CONFIRM),
-        );
+    if is_skipped {
+        for (instance, path) in &found {
+            let finding = match path {
+                Some(path) => Finding::new(
+                    Cause::RefreshSkipped,
+                    "It has drifted, and the plan did not look.",
+                )
+                .on(path)
+                .with(versions(instance, path)),
+                None => {
+                    Finding::new(Cause::RefreshSkipped, "It is gone, and the plan did not look.")
+                }
+            };
+            let outcome = match instance.action() {
+                Action::NoOp => "still changes nothing here".into(),
+                action => format!("would {} it", action.names().join(" and ")),
+            };
+            out.findings.push(
+                (finding.about(instance))
+                    .with_text(format!(
+                        "-refresh=false comes from {by}. With a refresh, the plan {outcome}."
+                    ))
+                    .with_fix(format!("Take -refresh=false out of {by}."), CONFIRM),
+            );
+        }
     }
 
     let mut hidden: Vec<_> = found.iter().map(|(it, _)| &it.address).collect();
     hidden.dedup();
     let elsewhere = |summary: String, place: &str| {
-        let effect = match first_few(&hidden) {
-            none if none.is_empty() => {
-                "A refresh finds no drift now, so it hides nothing yet.".into()
-            }
-            some => format!("A plan made that way misses the drift of {some}."),
+        let effect = if hidden.is_empty() {
+            "A refresh finds no drift now, so it hides nothing yet.".into()
+        } else {
+            format!("A plan made that way misses the drift of {}.", first_few(&hidden))
         };
         let finding = Finding::new(Cause::RefreshSkipped, summary).suspected().with_text(effect);
         finding.with_fix(format!("Take -refresh=false out of {place}."), CONFIRM)

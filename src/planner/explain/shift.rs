@@ -44,7 +44,9 @@ pub fn check<'a>(
         let changing = instances.values().filter(|it| it.action() != Action::NoOp);
         shifted.extend(changing.clone().map(|it| &it.address));
         let mut asked = changing.filter(|it| context.query.is_about(&it.address.instance));
-        if let Some(first) = asked.next().filter(|_| explained.insert(&group.counted)) {
+        if let Some(first) = asked.next()
+            && explained.insert(&group.counted)
+        {
             out.findings.push(finding(context, group, instances, first, &names, &sources));
         }
     }

@@ -58,11 +58,11 @@ pub fn check(context: &Context<'_>, out: &mut Explanation) {
             .iter()
             .filter(|it| read_gap::agrees(it, instance))
             .map(|it| (&it.attribute, true));
-        let named = context
-            .query
-            .attribute()
-            .filter(|_| context.query.observed.is_empty())
-            .map(|path| (path, false));
+        let named = if context.query.observed.is_empty() {
+            context.query.attribute().map(|path| (path, false))
+        } else {
+            None
+        };
         for (path, is_seen) in observed.chain(named) {
             let has_value = value_at(&instance.prior, path).is_some_and(|it| !is_blank(&it));
             let is_new = !drift.iter().any(|it| overlap(it, path)) && !is_ignored(path);

@@ -152,12 +152,12 @@ fn absent(context: &Context<'_>, target: &Target, planned: Option<&Instance>) ->
             .at(Some(span)),
         None => new("It was never declared here: no block and no stored object has this address."),
     };
-    finding.with_text(match near_misses(context, target) {
-        none if none.is_empty() => {
-            "No address in this plan is like it. Another workspace may own it.".into()
-        }
-        some => format!("Did you mean {}?", some.join(" or ")),
-    })
+    let similar = near_misses(context, target);
+    if similar.is_empty() {
+        return finding
+            .with_text("No address in this plan is like it. Another workspace may own it.");
+    }
+    finding.with_text(format!("Did you mean {}?", similar.join(" or ")))
 }
 
 fn removed_by<'a>(context: &Context<'a>, target: &Target) -> Option<&'a Removed> {

@@ -42,7 +42,10 @@ pub fn three<T: Clone>(
     let added: Vec<_> = rows
         .iter()
         .enumerate()
-        .filter_map(|(at, row)| Some((at, row[2].filter(|_| row[1].is_none())?)))
+        .filter_map(|(at, row)| match row {
+            [_, None, Some(new)] => Some((at, *new)),
+            _ => None,
+        })
         .collect();
     let old: Vec<T> = lost.iter().map(|&(_, index)| first[index].clone()).collect();
     let new: Vec<T> = added.iter().map(|&(_, index)| third[index].clone()).collect();
@@ -162,7 +165,9 @@ fn edits(
 ) -> Pairs {
     let mut holders: HashMap<u64, Vec<usize>> = HashMap::new();
     for (index, features) in new.iter().enumerate() {
-        features.iter().for_each(|it| holders.entry(*it).or_default().push(index));
+        for it in features.iter() {
+            holders.entry(*it).or_default().push(index);
+        }
     }
     let mut ranked = Vec::new();
     for (index, features) in old.iter().enumerate() {
@@ -177,12 +182,9 @@ fn edits(
             distinctive.into_iter().flatten().filter(|it| seen.insert(**it)).take(CANDIDATES)
         {
             let share = similarity(features, &new[candidate]);
-            ranked.extend((share >= MIN_SIMILARITY).then_some((
-                100 - share,
-                index.abs_diff(candidate),
-                index,
-                candidate,
-            )));
+            if share >= MIN_SIMILARITY {
+                ranked.push((100 - share, index.abs_diff(candidate), index, candidate));
+            }
         }
     }
     ranked.sort_unstable();
@@ -226,7 +228,9 @@ fn features(value: &Value) -> Features {
         if value.children().next().is_none() && value.is_known() && !is_blank(value) {
             found.insert(hash((path, fingerprint(value))));
         }
-        value.steps().for_each(|(step, child)| gather(child, hash((path, step.name())), found));
+        for (step, child) in value.steps() {
+            gather(child, hash((path, step.name())), found);
+        }
     }
     if let Some(text) = value.as_str() {
         return words(text);

@@ -26,8 +26,10 @@ pub fn between(expanded: &Expanded, graph: &Graph) -> Vec<(usize, usize, Edge)> 
             // Two nodes are joined if they are in the same instance of the innermost module that holds both blocks.
             let source_path = graph.node(source).key.module.names();
             let shared = path.iter().zip(source_path).take_while(|(a, b)| a == b).count();
-            let Some(sources) = within.get(&(source, scope)).filter(|_| scope.len() == shared)
-            else {
+            if scope.len() != shared {
+                continue;
+            }
+            let Some(sources) = within.get(&(source, scope)) else {
                 continue;
             };
             if sources.len().min(nodes.len()) > 1 && sources.len() * nodes.len() > ALL_TO_ALL {

@@ -19,17 +19,21 @@ pub fn resources(plan: &Plan) -> impl Iterator<Item = Json> {
     opened.chain(plan.instances.iter().filter_map(move |instance| {
         let planned = instance.change.as_ref()?;
         let stays = !matches!(planned.action, Action::Delete | Action::Forget);
-        let after = instance.planned.as_ref().filter(|_| stays);
+        let after = if stays { instance.planned.as_ref() } else { None };
         // A data source is read afresh, whatever the state holds.
-        let before = instance.prior.as_ref().filter(|_| instance.is_managed());
+        let before = if instance.is_managed() { instance.prior.as_ref() } else { None };
         let mut body = change(instance, planned.action, before, after);
         if !planned.replace_paths.is_empty() {
             body["replace_paths"] = planned.replace_paths.iter().map(path).collect();
         }
-        match instance.import.as_ref().filter(|_| !destroys) {
-            Some(ImportKey::Id(id)) => body["importing"] = json!({ "id": id }),
-            Some(ImportKey::Identity(it)) => body["importing"] = json!({ "identity": known(it) }),
-            None => {}
+        if !destroys {
+            match &instance.import {
+                Some(ImportKey::Id(id)) => body["importing"] = json!({ "id": id }),
+                Some(ImportKey::Identity(it)) => {
+                    body["importing"] = json!({ "identity": known(it) })
+                }
+                None => {}
+            }
         }
         if let Some(identity) = instance.prior_identity.as_ref().filter(|it| !it.is_null()) {
             body["before_identity"] = known(identity);
@@ -49,22 +53,20 @@ pub fn resources(plan: &Plan) -> impl Iterator<Item = Json> {
 pub fn drift(plan: &Plan) -> impl Iterator<Item = Json> {
     let goal = plan.options.mode.goal();
     let is_tofu = plan.inputs.as_ref().is_some_and(|it| it.host.flavor == Flavor::OpenTofu);
-    plan.instances.iter().filter(move |_| goal != PlanningMode::Destroy).filter_map(
-        move |instance| {
-            // OpenTofu leaves out a move across types.
-            let type_name = &instance.address.instance.resource.type_name;
-            let from = instance
-                .moved_from
-                .as_ref()
-                .filter(|it| !is_tofu || it.resource.type_name == *type_name);
-            let moved = from.is_some() && instance.address.deposed.is_none();
-            let only_moved = goal == PlanningMode::RefreshOnly && moved && instance.is_managed();
-            let action = instance.drift().or(only_moved.then_some(Action::NoOp))?;
-            let body =
-                change(instance, action, instance.previous.as_ref(), instance.prior.as_ref());
-            Some(entry(instance, body))
-        },
-    )
+    let instances = if goal == PlanningMode::Destroy { &[] } else { &plan.instances[..] };
+    instances.iter().filter_map(move |instance| {
+        // OpenTofu leaves out a move across types.
+        let type_name = &instance.address.instance.resource.type_name;
+        let from = instance
+            .moved_from
+            .as_ref()
+            .filter(|it| !is_tofu || it.resource.type_name == *type_name);
+        let moved = from.is_some() && instance.address.deposed.is_none();
+        let only_moved = goal == PlanningMode::RefreshOnly && moved && instance.is_managed();
+        let action = instance.drift().or(only_moved.then_some(Action::NoOp))?;
+        let body = change(instance, action, instance.previous.as_ref(), instance.prior.as_ref());
+        Some(entry(instance, body))
+    })
 }
 
 fn entry(instance: &Instance, change: Json) -> Json {

@@ -159,7 +159,9 @@ fn variable(variable: &Variable) -> Json {
         "description": variable.description,
         "sensitive": variable.sensitive.then_some(true),
     }));
-    if let Some(default) = variable.default.as_ref().filter(|_| !variable.ephemeral) {
+    if let Some(default) = variable.default.as_ref()
+        && !variable.ephemeral
+    {
         entry["default"] = encode_plain(default);
     }
     entry

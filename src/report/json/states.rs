@@ -30,7 +30,8 @@ pub fn write_planned(out: &mut dyn Write, plan: &Plan) -> io::Result<()> {
     let outputs = plan.outputs.iter().filter(|it| it.action != Action::Delete);
     let outputs = outputs.map(|it| output(it, &it.after)).collect();
     write_values(out, &outputs, &Tree::of(listed.into_iter()), &|instance| {
-        let value = instance.planned.as_ref().filter(|_| instance.action() != Action::Forget);
+        let value =
+            if instance.action() == Action::Forget { None } else { instance.planned.as_ref() };
         object(instance, value, instance.planned_identity.as_ref())
     })
 }

@@ -30,8 +30,10 @@ pub fn sensitivity(instance: &Instance, value: Option<&Value>) -> Json {
 }
 
 fn marks(value: &Value) -> Json {
+    if value.marks().sensitive {
+        return true.into();
+    }
     match value.kind() {
-        _ if value.marks().sensitive => true.into(),
         Kind::Unknown(Type::List(_) | Type::Set(_) | Type::Tuple(_), _) => Json::Array(Vec::new()),
         Kind::Unknown(Type::Map(_) | Type::Object(_), _) => Json::Object(Default::default()),
         _ => mirror(value, marks),

@@ -12,7 +12,9 @@ use crate::planner::plan::{Event, Inputs, Plan};
 
 pub fn secrets<'a>(plans: impl IntoIterator<Item = &'a Plan>) -> Secrets {
     let mut found = Gatherer(Builder::default());
-    plans.into_iter().for_each(|plan| found.plan(plan));
+    for plan in plans {
+        found.plan(plan);
+    }
     found.0.build()
 }
 
@@ -45,7 +47,9 @@ impl Gatherer {
         for output in &plan.outputs {
             self.versions(&[&output.before, &output.after], Shape::Free);
         }
-        plan.variables.values().for_each(|value| self.versions(&[value], Shape::Free));
+        for value in plan.variables.values() {
+            self.versions(&[value], Shape::Free);
+        }
         for step in &plan.trace.steps {
             if let Event::Value(value) = &step.event {
                 self.versions(&[value], Shape::Free);
@@ -68,10 +72,15 @@ impl Gatherer {
             _ => false,
         };
         if versions.iter().any(|it| !it.marks().is_empty() && !by_schema(it)) {
-            return versions.iter().for_each(|value| self.all_of(value));
+            for value in versions {
+                self.all_of(value);
+            }
+            return;
         }
         // A plain value where another version has a structure with a secret may be that secret.
-        versions.iter().filter(|it| it.children().next().is_none()).for_each(|it| self.all_of(it));
+        for it in versions.iter().filter(|it| it.children().next().is_none()) {
+            self.all_of(it);
+        }
 
         let longest = versions.iter().filter_map(|it| it.items()).map(<[_]>::len).max();
         let names: BTreeSet<&Name> =
@@ -85,7 +94,9 @@ impl Gatherer {
                 (Shape::Object(block), Some(name))
                     if block.attributes.get(name).is_some_and(|it| it.sensitive) =>
                 {
-                    children.iter().for_each(|child| self.all_of(child));
+                    for child in children.iter() {
+                        self.all_of(child);
+                    }
                 }
                 (Shape::Object(block), Some(name)) => {
                     self.versions(&children, block.nested(name).map_or(Shape::Free, Shape::of));
@@ -106,17 +117,25 @@ impl Gatherer {
                 }
             }
             Kind::Number(number) => self.0.add_number(&number.to_string()),
-            _ => value.children().for_each(|child| self.all_of(child)),
+            _ => {
+                for child in value.children() {
+                    self.all_of(child);
+                }
+            }
         }
     }
 
     /// What never reached the plan: a value that failed its checks, a write-only argument, a provider's credentials.
     fn inputs(&mut self, inputs: &Inputs, plan: &Plan) {
-        inputs.state.outputs.values().for_each(|value| self.versions(&[value], Shape::Free));
+        for value in inputs.state.outputs.values() {
+            self.versions(&[value], Shape::Free);
+        }
         for (name, given) in &inputs.variables {
             if is_secret_variable(&inputs.config.module, name) {
                 self.all_of(&given.value);
-                given.span.iter().for_each(|span| self.0.add_place(span));
+                if let Some(span) = &given.span {
+                    self.0.add_place(span);
+                }
             }
         }
         let schemas = plan.instances.iter().filter_map(|it| {
@@ -128,16 +147,24 @@ impl Gatherer {
             let module = &config.module;
             let secret =
                 module.variables.values().filter(|it| is_secret_variable(module, &it.name));
-            secret.filter_map(|it| it.default.as_ref()).for_each(|default| self.all_of(default));
+            for default in secret.filter_map(|it| it.default.as_ref()) {
+                self.all_of(default);
+            }
             for output in module.outputs.values().filter(|it| it.sensitive) {
                 self.literals(&output.value);
             }
             for (resource, block) in &module.resources {
                 self.body(&block.body, schemas.get(&(resource.mode, &resource.type_name)).copied());
-                block.provisioners.iter().for_each(|body| self.body(body, None));
+                for body in &block.provisioners {
+                    self.body(body, None);
+                }
             }
-            module.provider_blocks.values().for_each(|block| self.body(&block.body, None));
-            module.backend.iter().for_each(|backend| self.body(&backend.body, None));
+            for block in module.provider_blocks.values() {
+                self.body(&block.body, None);
+            }
+            if let Some(backend) = &module.backend {
+                self.body(&backend.body, None);
+            }
             for (name, child) in &config.children {
                 let arguments =
                     module.calls.get(name).into_iter().flat_map(|it| it.arguments.values());
@@ -159,10 +186,13 @@ impl Gatherer {
             }
         }
         for block in &content.blocks {
-            let name = block.labels.first().filter(|_| &*block.kind == "dynamic");
+            let name = if &*block.kind == "dynamic" { block.labels.first() } else { None };
             let nested = schema.and_then(|it| it.nested(name.map_or(&block.kind, |it| &it.value)));
-            let inside =
-                nested.map(|it| &it.block).or(schema.filter(|_| &*block.kind == "content"));
+            let inside = match nested {
+                Some(nested) => Some(&nested.block),
+                None if &*block.kind == "content" => schema,
+                None => None,
+            };
             self.body(&block.body, inside);
         }
     }
@@ -174,12 +204,22 @@ impl Gatherer {
                 self.0.add_place(&expr.span);
             }
             ExprKind::Wrapped(inner) => self.literals(inner),
-            ExprKind::Tuple(items) => items.iter().for_each(|item| self.literals(item)),
-            ExprKind::Object(members) => members.iter().for_each(|(_, value)| self.literals(value)),
+            ExprKind::Tuple(items) => {
+                for item in items.iter() {
+                    self.literals(item);
+                }
+            }
+            ExprKind::Object(members) => {
+                for (_, value) in members.iter() {
+                    self.literals(value);
+                }
+            }
             ExprKind::Call(call)
                 if matches!(&*call.name, "sensitive" | "jsonencode" | "base64encode") =>
             {
-                call.arguments.iter().for_each(|argument| self.literals(argument));
+                for argument in &call.arguments {
+                    self.literals(argument);
+                }
             }
             _ => {}
         }

@@ -54,7 +54,10 @@ impl Builder {
         self.add_spellings(secret);
         self.add_pattern(&utf8_percent_encode(secret, URL_ESCAPED).to_string());
         self.add_pattern(&STANDARD_NO_PAD.encode(secret));
-        for line in secret.lines().map(str::trim).filter(|_| secret.contains('\n')) {
+        if !secret.contains('\n') {
+            return true;
+        }
+        for line in secret.lines().map(str::trim) {
             if line.chars().any(char::is_alphanumeric) {
                 self.lines.insert(line.to_owned());
             }
@@ -126,8 +129,9 @@ impl Secrets {
         if self.patterns.is_empty() {
             return Vec::new();
         }
-        let Some(finder) = self.finder.as_ref().filter(|_| !self.is_whole(text)) else {
-            return merged(Some(0..text.len()));
+        let finder = match &self.finder {
+            Some(finder) if !self.is_whole(text) => finder,
+            _ => return merged(Some(0..text.len())),
         };
         merged(finder.find_overlapping_iter(text).filter_map(|found| {
             let Range { start, end } = found.range();

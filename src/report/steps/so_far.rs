@@ -39,7 +39,9 @@ impl StateSoFar {
         for step in steps.filter(|it| it.pass == pass) {
             let Event::Instance(it) = &step.event else { continue };
             objects.insert(&it.address, (Some((it.kind, it.action)), it.in_planned_state));
-            it.action.into_iter().for_each(|action| counts.count(action));
+            if let Some(action) = it.action {
+                counts.count(action);
+            }
             counts.orphans += usize::from(matches!(it.kind, InstanceKind::Orphan(_)));
             counts.failed += usize::from(it.failed);
         }

@@ -72,16 +72,18 @@ pub fn change(instance: &Instance, mask: &Mask, width: usize) -> Entry {
     let action = instance.action();
     let role = words::action_role(action);
     let [_, prior, planned] = detail::versions(instance);
-    let before = prior.as_ref().filter(|_| instance.is_managed());
-    let after = planned.as_ref().filter(|_| action != Action::Delete);
+    let before = if instance.is_managed() { prior.as_ref() } else { None };
+    let after = if action == Action::Delete { None } else { planned.as_ref() };
     let mut diff = Vec::new();
     if !matches!(action, Action::NoOp | Action::Forget) {
         let versions = [before, before, after];
         let differ = detail::differ(instance, mask);
         diff = rows::of_object(differ.object(versions), width);
         let unchanged = differ.unchanged_attributes(versions);
-        let unchanged = (unchanged > 0).then(|| words::plural(unchanged, "unchanged attribute"));
-        diff.extend(unchanged.map(|it| Line::of(Role::Muted, format!("  ({it})"))));
+        if unchanged > 0 {
+            let count = words::plural(unchanged, "unchanged attribute");
+            diff.push(Line::of(Role::Muted, format!("  ({count})")));
+        }
     }
     let (sign, what) =
         (Line::of(role, words::glyph(action)), Line::of(role, words::action_name(action)));
@@ -107,12 +109,14 @@ pub fn drift(instance: &Instance, mask: &Mask, width: usize) -> Entry {
             noise.iter().take(LISTED).map(|it| it.full_label().tinted(Role::Muted)),
             ", ",
         );
-        diff.extend((!noise.is_empty()).then(|| {
-            Line::of(Role::Muted, "  (noise in ")
-                .followed_by(labels)
-                .followed_by(more(noise.len()))
-                .with(Role::Muted, ")")
-        }));
+        if !noise.is_empty() {
+            diff.push(
+                Line::of(Role::Muted, "  (noise in ")
+                    .followed_by(labels)
+                    .followed_by(more(noise.len()))
+                    .with(Role::Muted, ")"),
+            );
+        }
     }
     // With a change, the reasons are told there.
     let reasons = if is_listed(instance) { Vec::new() } else { words::reasons(instance, mask) };

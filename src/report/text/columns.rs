@@ -80,9 +80,12 @@ fn table(plans: [&Plan; 2], mask: &Mask, width: usize) -> Vec<Line> {
 
 fn cells(row: &Row, plans: [&Plan; 2], mask: &Mask) -> Vec<Cells> {
     let attributes = compare::differing(plans, row, mask);
-    let cells = row.cells.clone().map(|cell| match attributes.is_empty() {
-        true => Line::joined([cell.status, cell.summary], "  "),
-        false => cell.status,
+    let cells = row.cells.clone().map(|cell| {
+        if attributes.is_empty() {
+            Line::joined([cell.status, cell.summary], "  ")
+        } else {
+            cell.status
+        }
     });
     let label = Line::joined([row.label.clone(), words::badge_line(&row.badges)], "  ");
     let attributes = attributes.into_iter();

@@ -32,7 +32,9 @@ pub fn of_object(leaves: Vec<Leaf>, width: usize) -> Vec<Line> {
         }
         line = line.with(Role::Plain, " ").followed_by(label);
     }
-    lines.extend(folds.then_some(line));
+    if folds {
+        lines.push(line);
+    }
     lines
 }
 

@@ -36,11 +36,13 @@ pub fn check_kind(bytes: &[u8]) -> Result<(), ParseError> {
     let keys: BTreeMap<String, &serde_json::value::RawValue> = document::parse::<IgnoredAny>(bytes)
         .and_then(|_| document::parse(bytes).map_err(|_| not_a_plan()))?;
     let has = |key: &str| keys.contains_key(key);
+    if has("lineage") || has("values") {
+        return Err("is a state, not a plan".into());
+    }
+    if !["planned_values", "resource_changes", "errored"].into_iter().any(has) {
+        return Err(not_a_plan());
+    }
     match keys.get("format_version").map(|it| it.get().trim_matches('"')) {
-        _ if has("lineage") || has("values") => Err("is a state, not a plan".into()),
-        _ if !["planned_values", "resource_changes", "errored"].into_iter().any(has) => {
-            Err(not_a_plan())
-        }
         Some(version) if !version.starts_with("0.") && !version.starts_with("1.") => {
             Err(format!("has format {version}, and planscope reads format 1"))
         }

@@ -24,7 +24,7 @@ pub fn read(file: &File, mode: Mode) -> Result<Vec<Instance>, ParseError> {
         let deposed = object.deposed_key.as_deref();
         let it = entry(&mut instances, &object.address, deposed, &object.provider_name)?;
         it.prior = Some(object.value()?);
-        it.previous = it.prior.clone().filter(|_| it.is_managed());
+        it.previous = if it.is_managed() { it.prior.clone() } else { None };
         it.planned.clone_from(&it.prior);
         it.prior_identity = identity(&object.identity)?;
         it.tainted = object.tainted;
@@ -66,8 +66,9 @@ fn add_change(it: &mut Instance, stored: &ResourceChange, count: usize) -> Resul
     };
     it.outcome = Outcome::Done;
     it.prior = change.before()?;
-    it.previous = it.prior.clone().filter(|_| it.import.is_none());
-    it.planned = change.after()?.filter(|_| !matches!(action, Action::Delete | Action::Forget));
+    it.previous = if it.import.is_none() { it.prior.clone() } else { None };
+    let after = change.after()?;
+    it.planned = if matches!(action, Action::Delete | Action::Forget) { None } else { after };
     it.planned_identity = identity(&change.after_identity)?;
     it.moved_from = moved_from(stored)?;
     let replace_paths = change.replace_paths.iter().map(|steps| file::path(steps)).collect();
@@ -138,5 +139,5 @@ fn parse(address: &str) -> Result<InstanceAddress, ParseError> {
 }
 
 fn identity(stored: &Json) -> Result<Option<Value>, ParseError> {
-    (!stored.is_null()).then(|| file::plain(stored)).transpose()
+    if stored.is_null() { Ok(None) } else { file::plain(stored).map(Some) }
 }

@@ -49,15 +49,19 @@ pub fn infer(root: &Declarations, plan: &Plan) -> Trace {
         for group in all.chunk_by(|a, b| a.address.instance.module == b.address.instance.module) {
             let module = &group[0].address.instance.module;
             add(module, Event::Expand(Box::new(expansion(group, plan))));
-            group.iter().filter_map(|it| step(it)).for_each(|it| add(module, Event::Instance(it)));
+            for it in group.iter().filter_map(|it| step(it)) {
+                add(module, Event::Instance(it));
+            }
         }
     }
     Trace { graph: Arc::new(graph), steps }
 }
 
 fn root_value<'a>(key: &NodeKey, plan: &'a Plan) -> Option<&'a Value> {
+    if !key.module.is_root() {
+        return None;
+    }
     match &key.kind {
-        _ if !key.module.is_root() => None,
         NodeKind::Variable(name) => plan.variables.get(name),
         NodeKind::Output(name) => {
             let place = plan.outputs.binary_search_by(|it| it.name.cmp(name)).ok()?;
@@ -113,7 +117,9 @@ fn add_module(needs: &mut Needs, path: &ModulePath, module: &Declarations) {
     });
     let mut add = |node: NodeKey, block: &Declaration, expressions: &[&Json]| {
         let mut named = Vec::new();
-        expressions.iter().for_each(|it| gather_references(it, &mut named));
+        for it in expressions.iter() {
+            gather_references(it, &mut named);
+        }
         let named = named.into_iter().map(|it| (it, Edge::Reference));
         let named = named.chain(block.depends_on.iter().map(|it| (it.as_str(), Edge::DependsOn)));
         let needed = named.filter_map(|(text, edge)| Some((referent(path, text)?, edge)));
@@ -149,7 +155,11 @@ fn add_module(needs: &mut Needs, path: &ModulePath, module: &Declarations) {
 
 fn gather_references<'a>(expressions: &'a Json, found: &mut Vec<&'a str>) {
     match expressions {
-        Json::Array(blocks) => blocks.iter().for_each(|it| gather_references(it, found)),
+        Json::Array(blocks) => {
+            for it in blocks.iter() {
+                gather_references(it, found);
+            }
+        }
         Json::Object(members) => {
             for (name, member) in members {
                 match (name.as_str(), member) {
@@ -198,7 +208,9 @@ fn walking_order(needs: &Needs) -> Vec<&NodeKey> {
         let needed: Vec<_> =
             needed.keys().filter(|it| needs.contains_key(it) && *it != key).collect();
         waiting.insert(key, needed.len());
-        needed.into_iter().for_each(|it| dependents.entry(it).or_default().push(key));
+        for it in needed {
+            dependents.entry(it).or_default().push(key);
+        }
     }
     let mut ready: BTreeSet<_> = waiting.iter().filter(|it| *it.1 == 0).map(|it| *it.0).collect();
     let mut order = Vec::new();

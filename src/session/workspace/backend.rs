@@ -156,8 +156,10 @@ async fn pull(
 
 /// The tool prints its warnings on the same stream, before the state.
 pub(super) fn state_in(output: &[u8]) -> &[u8] {
+    if output.starts_with(b"{") {
+        return output.trim_ascii();
+    }
     let start = output.windows(2).position(|pair| pair == b"\n{");
-    let start = start.filter(|_| !output.starts_with(b"{"));
     output[start.unwrap_or(0)..].trim_ascii()
 }
 

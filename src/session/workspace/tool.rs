@@ -35,7 +35,7 @@ impl Tool {
     /// What `version` prints. It blocks.
     pub fn banner(&self) -> Option<String> {
         let output = self.command().arg("version").output().ok()?;
-        String::from_utf8(output.stdout).ok().filter(|_| output.status.success())
+        if output.status.success() { String::from_utf8(output.stdout).ok() } else { None }
     }
 
     /// `subcommand` is its words, such as `state pull`.

@@ -52,9 +52,10 @@ impl App {
         let room = area.width.saturating_sub(tabs_width(&tabs) + right);
         let mut rest = canvas.line(area, &self.source_name(room.into()));
         for (index, name) in tabs.iter().enumerate() {
-            let after = match index == self.current {
-                true => canvas.label(rest, name, Ui::Tab),
-                false => canvas.line(rest, &Line::of(Role::Muted, name)),
+            let after = if index == self.current {
+                canvas.label(rest, name, Ui::Tab)
+            } else {
+                canvas.line(rest, &Line::of(Role::Muted, name))
             };
             self.button(rest, after, Command::Show(self.tabs[index].view.scope()));
             rest = after;

@@ -80,7 +80,7 @@ impl View for CompareView {
             let inner = canvas.pane(area, &Line::of(Role::Heading, TITLE), true);
             return screens::loading(canvas, inner, other, &self.progress);
         };
-        let attributes = self.attributes.get().filter(|_| self.row().is_some());
+        let attributes = if self.row().is_some() { self.attributes.get() } else { None };
         let (rows, differences_only, focused) =
             (&self.rows, self.differences_only, !self.in_attributes);
         let mut table = Rows { pair, rows, cursor: &mut self.cursor, differences_only, focused };
@@ -174,9 +174,11 @@ impl View for CompareView {
     }
 
     fn copy(&self) -> Option<String> {
-        match self.in_attributes {
-            true => Some(self.attributes.get().filter(|_| self.row().is_some())?.text()),
-            false => Some(self.pair.as_ref()?.addresses[self.row()?].clone()),
+        let row = self.row()?;
+        if self.in_attributes {
+            Some(self.attributes.get()?.text())
+        } else {
+            Some(self.pair.as_ref()?.addresses[row].clone())
         }
     }
 

@@ -110,9 +110,9 @@ impl View for GraphView {
         }
         self.receive_scene(context);
         if let Some(scene) = self.scene() {
-            std::mem::take(&mut self.queued_commands)
-                .into_iter()
-                .for_each(|it| self.run(it, &scene, context));
+            for it in std::mem::take(&mut self.queued_commands) {
+                self.run(it, &scene, context);
+            }
             self.reveal_selection(&scene);
             self.sync_description(&scene, context);
             self.sync_state(&scene, context);
@@ -209,7 +209,10 @@ impl GraphView {
         self.playback.carry_over(&scene.model);
         let Some(before) = before else {
             let first = self.selected(&scene).map(|id| scene.model.elements[id].key.clone());
-            return self.selection.clone().or(first).into_iter().for_each(|key| self.choose(key));
+            if let Some(key) = self.selection.clone().or(first) {
+                self.choose(key);
+            }
+            return;
         };
         if let Some((from, to)) = self.cursor(&before).zip(self.cursor(&scene))
             && before.model.elements[from.element].key == scene.model.elements[to.element].key
@@ -300,11 +303,12 @@ impl GraphView {
 
     /// The part that the lower panes, `e` and `y` are about.
     fn subject(&self, scene: &Scene) -> Option<Id> {
-        scene
-            .model
-            .element_at(self.playback.step)
-            .filter(|_| self.on_step)
-            .or_else(|| self.selected(scene))
+        if self.on_step
+            && let Some(element) = scene.model.element_at(self.playback.step)
+        {
+            return Some(element);
+        }
+        self.selected(scene)
     }
 
     fn described(&self, scene: &Scene) -> Option<usize> {

@@ -77,9 +77,10 @@ impl View for PlanView {
             self.stale = true;
         }
         // In any other mode, finding out would ask the providers for more than the user did.
-        match shown.summary.clean.is_some() && shown.plan.options.mode == Mode::Normal {
-            true => _ = self.hidden.want(Query::default(), context),
-            false => self.hidden.cancel(),
+        if shown.summary.clean.is_some() && shown.plan.options.mode == Mode::Normal {
+            self.hidden.want(Query::default(), context);
+        } else {
+            self.hidden.cancel();
         }
         if std::mem::take(&mut self.stale) {
             self.tree.rebuild(&shown.outline);
@@ -91,7 +92,9 @@ impl View for PlanView {
         if subject != self.subject {
             (self.subject, self.pager) = (subject, Pager::default());
             self.show.reveal.clear();
-            self.prompt.take_if(|it| !matches!(it, Prompt::ActionFilter(_)));
+            if !matches!(self.prompt, Some(Prompt::ActionFilter(_))) {
+                self.prompt = None;
+            }
         }
         if let Some(request) = self.request() {
             self.page.want(request.clone(), context.effects, move || Page::of(&shown, &request));
@@ -119,9 +122,13 @@ impl View for PlanView {
         // The last page stays until the next is ready, unless it shows what should be hidden again.
         let is_safe =
             self.page.key().is_some_and(|it| it.show.reveal.is_empty() || it.show == self.show);
-        match self.page.get().filter(|_| self.subject.is_some() && is_safe) {
-            Some(page) => page.draw(canvas, detail_area, &mut self.pager, self.in_detail),
-            None => _ = canvas.pane(detail_area, &Line::default(), self.in_detail),
+        if self.subject.is_some()
+            && is_safe
+            && let Some(page) = self.page.get()
+        {
+            page.draw(canvas, detail_area, &mut self.pager, self.in_detail);
+        } else {
+            canvas.pane(detail_area, &Line::default(), self.in_detail);
         }
     }
 
@@ -172,7 +179,10 @@ impl View for PlanView {
     }
 
     fn filter(&mut self, query: &str) {
-        if let Some(shown) = self.shown.as_ref().filter(|_| query.is_empty() && !self.stale) {
+        if let Some(shown) = &self.shown
+            && query.is_empty()
+            && !self.stale
+        {
             self.tree.keep_choice(&shown.outline);
         }
         self.tree.query = query.to_owned();
@@ -199,15 +209,18 @@ impl View for PlanView {
     /// The address from the tree; from the detail pane, what it shows. A revealed value is copied masked.
     fn copy(&self) -> Option<String> {
         let (shown, index) = (self.shown.as_ref()?, self.tree.node()?);
+        if !self.in_detail {
+            return Some(shown.outline.addresses[index].clone());
+        }
         let node = &shown.outline.nodes[index];
-        let lines = match node.item {
-            _ if !self.in_detail => return Some(shown.outline.addresses[index].clone()),
-            _ if self.source => {
-                source::lines(shown, node).ok()?.into_iter().map(|it| it.text).collect()
+        let lines = if self.source {
+            source::lines(shown, node).ok()?.into_iter().map(|it| it.text).collect()
+        } else {
+            match node.item {
+                Item::Instance(place) => text::instance(&shown.plan.instances[place], &shown.mask),
+                Item::Output(place) => shown.mask.value_lines(&shown.plan.outputs[place].after),
+                Item::Group | Item::Rest => self.page.get()?.head.clone(),
             }
-            Item::Instance(place) => text::instance(&shown.plan.instances[place], &shown.mask),
-            Item::Output(place) => shown.mask.value_lines(&shown.plan.outputs[place].after),
-            Item::Group | Item::Rest => self.page.get()?.head.clone(),
         };
         Some(plain_text(&lines))
     }
@@ -220,8 +233,8 @@ impl PlanView {
     }
 
     fn set_action_filter(&mut self, action_filter: ActionFilter) {
-        if let Some(shown) =
-            self.shown.as_ref().filter(|_| action_filter != self.tree.action_filter)
+        if let Some(shown) = &self.shown
+            && action_filter != self.tree.action_filter
         {
             self.tree.keep_choice(&shown.outline);
             (self.tree.action_filter, self.stale) = (action_filter, true);
@@ -271,9 +284,9 @@ impl PlanView {
 
     fn offer_secrets(&mut self, context: &mut Context<'_>) {
         let (Some(shown), Some(request)) = (&self.shown, self.request()) else { return };
-        let secrets = match self.page.get().filter(|_| self.page.key() == Some(&request)) {
-            Some(page) => page.secrets(),
-            None => Page::of(shown, &request).secrets(),
+        let secrets = match self.page.get() {
+            Some(page) if self.page.key() == Some(&request) => page.secrets(),
+            _ => Page::of(shown, &request).secrets(),
         };
         match secrets.as_slice() {
             [] => {
@@ -316,7 +329,9 @@ impl PlanView {
                 self.set_action_filter(filters.get(index).copied().unwrap_or_default());
             }
             (Some(Prompt::WhichSecret(secrets)), Command::Choose(index)) => {
-                secrets.get(index).into_iter().for_each(|secret| self.confirm(secret, context));
+                if let Some(secret) = secrets.get(index) {
+                    self.confirm(secret, context);
+                }
             }
             (Some(Prompt::Reveal(path)), Command::Confirm) => self.show.reveal = vec![path],
             _ => {

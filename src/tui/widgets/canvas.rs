@@ -62,11 +62,13 @@ impl Canvas<'_> {
 
     pub fn clear(&mut self, area: Rect) {
         // A wide character just outside would cover the area's first cell.
-        for y in (area.top()..area.bottom()).filter(|_| area.x > 0) {
-            if let Some(cell) =
-                self.buffer.cell_mut((area.x - 1, y)).filter(|it| it.symbol().width() > 1)
-            {
-                cell.set_symbol(" ");
+        if area.x > 0 {
+            for y in area.top()..area.bottom() {
+                if let Some(cell) =
+                    self.buffer.cell_mut((area.x - 1, y)).filter(|it| it.symbol().width() > 1)
+                {
+                    cell.set_symbol(" ");
+                }
             }
         }
         Clear.render(area.intersection(self.buffer.area), self.buffer);

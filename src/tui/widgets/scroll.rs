@@ -55,7 +55,9 @@ pub struct Scroll {
 impl Scroll {
     /// Whether the command was a vertical movement. The next draw keeps it within the text.
     pub fn command(&mut self, command: Command) -> bool {
-        moved(self.top, command, self.area).map(|top| self.top = top).is_some()
+        let Some(top) = moved(self.top, command, self.area) else { return false };
+        self.top = top;
+        true
     }
 
     /// The rows to draw in `area`.

@@ -13,16 +13,17 @@ impl<'a> ChangeExplainer<'a> {
         for path in
             change.replace_paths.iter().filter(|path| only.is_none_or(|only| overlap(only, path)))
         {
-            let by = match (
-                differ_at(&instance.previous, &instance.prior, path),
-                differ_at(&instance.previous, &instance.planned, path),
-            ) {
-                _ if value_at(&instance.planned, path).is_some_and(|it| !it.is_wholly_known()) => {
-                    "it is unknown until apply, which counts as a change"
+            let by = if value_at(&instance.planned, path).is_some_and(|it| !it.is_wholly_known()) {
+                "it is unknown until apply, which counts as a change"
+            } else {
+                match (
+                    differ_at(&instance.previous, &instance.prior, path),
+                    differ_at(&instance.previous, &instance.planned, path),
+                ) {
+                    (true, false) => "drift changed it",
+                    (true, true) => "both drift and the configuration changed it",
+                    (false, _) => "the configuration changed it",
                 }
-                (true, false) => "drift changed it",
-                (true, true) => "both drift and the configuration changed it",
-                (false, _) => "the configuration changed it",
             };
             let finding = self.on(
                 Cause::ForcesReplacement,

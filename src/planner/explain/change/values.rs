@@ -47,7 +47,9 @@ impl<'a> ChangeExplainer<'a> {
                 finding.about(instance).with_text("The live and planned values mean the same.");
             self.findings.push(finding.with_fix("Apply it; it is harmless.", CONFIRM_NO_CHANGE));
         }
-        by_argument.values().for_each(|path| self.attribute(instance, path));
+        for path in by_argument.values() {
+            self.attribute(instance, path);
+        }
     }
 
     fn attribute(&mut self, instance: &'a Instance, path: &Path) {

@@ -92,9 +92,10 @@ impl Attributes {
     }
 
     fn lines(&self, row: &AttributeRow, widths: [usize; 3]) -> Vec<Line> {
-        let (sign, label) = match row.same {
-            true => ("  ", row.label.clone().tinted(Role::Muted)),
-            false => ("≠ ", row.label.clone()),
+        let (sign, label) = if row.same {
+            ("  ", row.label.clone().tinted(Role::Muted))
+        } else {
+            ("≠ ", row.label.clone())
         };
         let [left, right] = [0, 1].map(|side| match (self.absent[side].is_empty(), row.same) {
             (false, _) => Vec::new(),

@@ -46,10 +46,11 @@ impl Rows<'_> {
         );
         canvas.caption(
             area,
-            &match self.differences_only {
-                true => Line::of(Role::Warning, "Differences only: ")
-                    .followed_by(key_hints(&[(Command::ToggleDifferences, "shows all")])),
-                false => Line::default(),
+            &if self.differences_only {
+                Line::of(Role::Warning, "Differences only: ")
+                    .followed_by(key_hints(&[(Command::ToggleDifferences, "shows all")]))
+            } else {
+                Line::default()
             },
         );
         let failures = self.failures();

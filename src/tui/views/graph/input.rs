@@ -134,8 +134,10 @@ impl GraphView {
     }
 
     fn wheel(&mut self, pane: Pane, command: Command) {
+        if self.scroll(pane, command) {
+            return;
+        }
         match command {
-            _ if self.scroll(pane, command) => {}
             Command::Up => self.pan(0, -PAN.1 / 2),
             Command::Down => self.pan(0, PAN.1 / 2),
             Command::Left => self.pan(-PAN.0 / 2, 0),

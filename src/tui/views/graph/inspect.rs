@@ -23,7 +23,9 @@ pub fn values(model: &Model, element: Id, up_to_step: usize) -> (Line, Vec<Line>
     let mut lines = Vec::new();
     for (heading, mut elements) in sections.into_iter().filter(|(_, elements)| !elements.is_empty())
     {
-        lines.extend((!lines.is_empty()).then(Line::default));
+        if !lines.is_empty() {
+            lines.push(Line::default());
+        }
         lines.push(Line::of(Role::Heading, heading));
         elements.sort_by_key(|&id| &model.elements[id].label);
         lines.extend(elements.into_iter().flat_map(|id| assignment(model, id, up_to_step)));

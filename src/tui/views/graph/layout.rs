@@ -53,7 +53,9 @@ impl Layout {
             *area = area.moved(routes.corner(slot));
             size.include(*area);
         }
-        strokes.iter().for_each(|stroke| size.include(stroke.area()));
+        for stroke in strokes.iter() {
+            size.include(stroke.area());
+        }
         let loose = boxes.iter_mut().enumerate().filter(|(slot, _)| !linked(slot));
         shelve(loose.map(|(_, area)| area), &mut size);
         let undrawn = (0..edges.len()).filter(|&edge| layers.direction(edge).is_none()).count();

@@ -70,12 +70,15 @@ impl<'a> NodeText<'a> {
     }
 
     fn name(self, is_open: bool, width: usize) -> Line {
-        let role = match &self.element.key {
-            _ if !self.is_reached() => Role::Muted,
-            Key::Block(_, NodeKind::ModuleCall(_)) | Key::Module(_) => Role::Keyword,
-            Key::Block(_, NodeKind::Resource(_)) => Role::Heading,
-            Key::Block(..) => Role::Name,
-            Key::Object(_) => Role::Plain,
+        let role = if !self.is_reached() {
+            Role::Muted
+        } else {
+            match &self.element.key {
+                Key::Block(_, NodeKind::ModuleCall(_)) | Key::Module(_) => Role::Keyword,
+                Key::Block(_, NodeKind::Resource(_)) => Role::Heading,
+                Key::Block(..) => Role::Name,
+                Key::Object(_) => Role::Plain,
+            }
         };
         let fold = match (self.element.kind, is_open) {
             (ElementKind::Leaf, _) => "",
@@ -103,10 +106,10 @@ impl<'a> NodeText<'a> {
                 if self.up_to_step == FINISHED { "not walked" } else { "" },
             );
         };
+        if self.element.object.is_some() {
+            return Line::joined([self.kind(false), self.outcome()], "  ");
+        }
         match event {
-            _ if self.element.object.is_some() => {
-                Line::joined([self.kind(false), self.outcome()], "  ")
-            }
             Event::Value(value) => {
                 let width = VALUE_CELLS.max(self.element.label.len().min(LABEL_CELLS));
                 let change =
@@ -239,7 +242,11 @@ impl<'a> NodeText<'a> {
             (counts.read, Role::Read),
             (counts.drifted, Role::Drift),
         ];
-        let gravest = ranked.into_iter().find(|(count, _)| *count > 0).map(|(_, role)| role);
-        gravest.filter(|_| self.is_finished()).or_else(|| self.output_action().map(action_role))
+        if self.is_finished()
+            && let Some((_, role)) = ranked.into_iter().find(|(count, _)| *count > 0)
+        {
+            return Some(role);
+        }
+        self.output_action().map(action_role)
     }
 }

@@ -123,7 +123,12 @@ fn reach(
     let mut seen: Vec<bool> = (0..count).map(starts).collect();
     let mut waiting: Vec<usize> = (0..count).filter(|&node| seen[node]).collect();
     while let Some(node) = waiting.pop() {
-        waiting.extend(next[node].iter().filter(|&&far| !std::mem::replace(&mut seen[far], true)));
+        for &far in &next[node] {
+            if !seen[far] {
+                seen[far] = true;
+                waiting.push(far);
+            }
+        }
     }
     (0..count).filter(|&node| seen[node]).collect()
 }

@@ -51,8 +51,10 @@ impl Painter<'_, '_> {
     pub fn paint(&mut self) {
         let (scene, viewport) = (self.scene, self.camera.viewport());
         for shape in scene.shapes.iter().filter(|it| it.area.overlaps(viewport)) {
+            if !scene.is_visible(shape.element, self.up_to_step) {
+                continue;
+            }
             match shape.form {
-                _ if !scene.is_visible(shape.element, self.up_to_step) => {}
                 ShapeKind::Row(columns) => self.row(shape, columns),
                 ShapeKind::Box | ShapeKind::Frame { .. } => self.boxed(shape),
             }
@@ -61,16 +63,22 @@ impl Painter<'_, '_> {
         let levels: Vec<_> = levels.filter(|it| self.is_visible(it)).collect();
         let mut wires = Wires::new(viewport);
         for level in &levels {
-            level.layout.strokes.iter().for_each(|&it| wires.add(it, level.origin, Weight::Light));
+            for &it in &level.layout.strokes {
+                wires.add(it, level.origin, Weight::Light);
+            }
         }
         let traced = self.selected.and_then(|element| scene.edges_of(element));
         if let Some((level, strokes)) = traced.filter(|(level, _)| self.is_visible(level)) {
-            strokes.into_iter().for_each(|it| wires.add(it, level.origin, Weight::Heavy));
+            for it in strokes {
+                wires.add(it, level.origin, Weight::Heavy);
+            }
         }
         for (at, glyph, weight) in wires.glyphs() {
             self.put(at, glyph, self.wire_style(weight));
         }
-        levels.into_iter().for_each(|level| self.arrows(level, &wires));
+        for level in levels {
+            self.arrows(level, &wires);
+        }
     }
 
     fn node_text(&self, element: Id) -> NodeText<'_> {
@@ -88,11 +96,14 @@ impl Painter<'_, '_> {
         let node_text = NodeText::of(&self.scene.model, shape.element, self.up_to_step);
         let is_selected = self.selected == Some(shape.element);
         let theme = self.canvas.theme;
-        let (border, style) = match node_text.border_role() {
-            _ if is_selected => (SELECTED, theme.ui(Ui::FocusedBorder)),
-            _ if !node_text.is_reached() => (NOT_REACHED, theme.ui(Ui::Border)),
-            Some(role) => (PLAIN, theme.style(role).remove_modifier(Modifier::BOLD)),
-            None => (PLAIN, theme.style(Role::Muted)),
+        let (border, style) = if is_selected {
+            (SELECTED, theme.ui(Ui::FocusedBorder))
+        } else if !node_text.is_reached() {
+            (NOT_REACHED, theme.ui(Ui::Border))
+        } else if let Some(role) = node_text.border_role() {
+            (PLAIN, theme.style(role).remove_modifier(Modifier::BOLD))
+        } else {
+            (PLAIN, theme.style(Role::Muted))
         };
         // Until it expands, a frame is only a box. It keeps its width, where its edges meet it.
         let area =
@@ -206,7 +217,9 @@ impl Painter<'_, '_> {
             let style = self.canvas.theme.style(segment.role());
             for text in segment.text().graphemes(true) {
                 let width = text.width();
-                (at.x..at.x + width).for_each(|x| self.put(Point { x, ..at }, ' ', style));
+                for x in at.x..at.x + width {
+                    self.put(Point { x, ..at }, ' ', style);
+                }
                 let last = Point { x: at.x + width.saturating_sub(1), ..at };
                 if let Some((first, _)) = self.camera.on_screen(at).zip(self.camera.on_screen(last))
                     && width > 0

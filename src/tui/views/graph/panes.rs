@@ -67,7 +67,9 @@ impl GraphView {
         let window = canvas.pane(area, &Line::default(), focused);
         let is_resized = std::mem::replace(&mut self.camera.window, window) != window;
         let selected = self.cursor(scene);
-        if let Some(shape) = selected.filter(|_| self.follow || is_resized) {
+        if let Some(shape) = selected
+            && (self.follow || is_resized)
+        {
             // What matters least comes first, so each shows as far as the next allows.
             let around: Vec<_> = scene
                 .model
@@ -78,11 +80,14 @@ impl GraphView {
                 |it: &Area| it.width <= window.width.into() && it.height <= window.height.into();
             let context =
                 around.iter().rev().map(|it| it.area).chain(scene.with_source(shape.element));
-            context.filter(fits).for_each(|it| self.camera.show(it));
+            for it in context.filter(fits) {
+                self.camera.show(it);
+            }
             self.camera.show(shape.area);
         }
         self.camera.stay_on(scene.size);
-        let current = scene.model.element_at(self.playback.step).filter(|_| self.playback.rewound);
+        let current =
+            if self.playback.rewound { scene.model.element_at(self.playback.step) } else { None };
         let mut painter = Painter {
             canvas,
             scene,
@@ -94,9 +99,10 @@ impl GraphView {
         };
         painter.paint();
         if scene.shapes.is_empty() {
-            let (heading, advice) = match self.options.query.is_empty() {
-                true => ("No changes", "Nothing here changes, has drifted or is an orphan."),
-                false => ("No match", "No address in the graph matches the filter."),
+            let (heading, advice) = if self.options.query.is_empty() {
+                ("No changes", "Nothing here changes, has drifted or is an orphan.")
+            } else {
+                ("No match", "No address in the graph matches the filter.")
             };
             empty_state(canvas, window, heading, advice, &[(Command::Back, "shows more")]);
         }
@@ -116,11 +122,17 @@ impl GraphView {
             .as_ref()
             .map(|key| &model.elements[model.block_of(model.nearest(key))]);
         let mut chips = Vec::new();
-        chips.extend(self.models.is_pending().then(|| chip("updating…".into())));
-        chips.extend(self.options.changes_only.then(|| chip("changes only".into())));
+        if self.models.is_pending() {
+            chips.push(chip("updating…".into()));
+        }
+        if self.options.changes_only {
+            chips.push(chip("changes only".into()));
+        }
         chips.extend(focus.map(|element| chip(format!("focus on {}", element.address))));
         let undrawn: usize = scene.levels.iter().map(|it| it.layout.undrawn).sum();
-        chips.extend((undrawn > 0).then(|| chip(format!("{undrawn} long edges not drawn"))));
+        if undrawn > 0 {
+            chips.push(chip(format!("{undrawn} long edges not drawn")));
+        }
         chips.push(match (focus.is_some() || self.options.changes_only, self.playback.rewound) {
             (true, _) => key_hints(&[(Command::Back, "shows more")]),
             (false, true) => key_hints(&[(Command::Back, "shows the finished plan")]),
@@ -187,7 +199,10 @@ impl GraphView {
 
     fn draw_step(&mut self, canvas: &mut Canvas<'_>, scene: &Scene) {
         let (area, model) = (self.areas.step, &scene.model);
-        let Some(element) = self.subject(scene).filter(|_| !area.is_empty()) else {
+        if area.is_empty() {
+            return;
+        }
+        let Some(element) = self.subject(scene) else {
             canvas.pane(area, &Line::default(), self.pane == Pane::Step);
             return;
         };
@@ -203,7 +218,7 @@ impl GraphView {
             let room = (self.pane != Pane::Step).then_some(usize::from(text.height));
             self.step_text.draw(canvas, inner, &facts::lines(description, text.width.into(), room));
         }
-        let state = self.states.get().filter(|_| self.areas.state.is_empty());
+        let state = if self.areas.state.is_empty() { self.states.get() } else { None };
         let room = usize::from(area.width).saturating_sub(7);
         let summary = state.map(|it| clip(&it.summary, room * 3 / 4)).unwrap_or_default();
         canvas.caption(area, &summary);
@@ -217,7 +232,10 @@ impl GraphView {
         let area = self.areas.state;
         let title = if self.playback.rewound { "State so far" } else { "State after the walk" };
         let inner = canvas.pane(area, &Line::of(Role::Heading, title), self.pane == Pane::State);
-        let Some(state) = self.states.get().filter(|_| !area.is_empty()) else { return };
+        if area.is_empty() {
+            return;
+        }
+        let Some(state) = self.states.get() else { return };
         canvas.caption(area, &state.summary);
         let object = self.subject(scene).and_then(|id| {
             scene.model.elements[scene.model.elements[id].subtree.clone()]
@@ -226,7 +244,9 @@ impl GraphView {
         });
         let found = object
             .and_then(|it| state.objects.binary_search_by(|other| other.address.cmp(it)).ok());
-        if let Some(index) = found.filter(|_| self.follow_in_state) {
+        if let Some(index) = found
+            && self.follow_in_state
+        {
             self.state_list.top = index.saturating_sub(usize::from(inner.height) / 2);
         }
         let window = self.state_list.window(inner, state.objects.len());

@@ -66,10 +66,10 @@ impl Scene {
 
     /// The part's shape, or that of the fold which hides it.
     pub fn cover(&self, element: Id) -> Option<&Shape> {
-        self.model
-            .with_ancestors(element)
-            .find_map(|id| self.shape(id))
-            .filter(|_| self.kept[element])
+        if !self.kept[element] {
+            return None;
+        }
+        self.model.with_ancestors(element).find_map(|id| self.shape(id))
     }
 
     /// The nearest to the picture's corner, among the notable ones if there are any.

@@ -107,12 +107,14 @@ mod tests {
         let mut wires = Wires::new(Area { x: 0, y: 0, width: 5, height: 3 });
         for (corners, weight) in paths {
             let corners: Vec<_> = corners.iter().map(|&(x, y)| Point { x, y }).collect();
-            Stroke::along(&corners)
-                .into_iter()
-                .for_each(|it| wires.add(it, Point::default(), *weight));
+            for it in Stroke::along(&corners) {
+                wires.add(it, Point::default(), *weight);
+            }
         }
         let mut rows = [[' '; 5]; 3];
-        wires.glyphs().for_each(|(at, glyph, _)| rows[at.y][at.x] = glyph);
+        for (at, glyph, _) in wires.glyphs() {
+            rows[at.y][at.x] = glyph;
+        }
         rows.iter().map(String::from_iter).collect()
     }
 

@@ -195,8 +195,10 @@ impl List<'_> {
 }
 
 fn label_role(node: &Node, is_done: bool) -> Role {
+    if is_done {
+        return Role::Muted;
+    }
     match (node.item, node.priority) {
-        _ if is_done => Role::Muted,
         (_, Priority::Quiet) => Role::Muted,
         (Item::Group, _) => Role::Heading,
         (Item::Instance(_), _) if node.action.destroys() => words::action_role(node.action),

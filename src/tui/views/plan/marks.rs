@@ -18,14 +18,19 @@ impl ReviewMarks {
     pub fn follow(&mut self, shown: &DisplayedPlan) {
         let outline = &shown.outline;
         self.states = outline.nodes.iter().map(|it| it.needs_review().then_some(false)).collect();
-        self.fingerprints.entry(shown.plan.options.mode).or_default().retain(|subject, mark| {
-            let same = outline.find(subject).filter(|&it| outline.nodes[it].fingerprint == *mark);
-            if let Some(node) = same {
+        let marks = self.fingerprints.entry(shown.plan.options.mode).or_default();
+        let unchanged_node = |subject: &Selection, mark: u64| {
+            outline.find(subject).filter(|&it| outline.nodes[it].fingerprint == mark)
+        };
+        // A failed plan may not have reached a change, so it drops no marks.
+        if !shown.plan.errored() {
+            marks.retain(|subject, mark| unchanged_node(subject, *mark).is_some());
+        }
+        for (subject, mark) in marks {
+            if let Some(node) = unchanged_node(subject, *mark) {
                 self.states[node] = Some(true);
             }
-            // A plan with errors says nothing about the changes that it didn't reach.
-            same.is_some() || shown.plan.errored()
-        });
+        }
     }
 
     /// Marks all the changes among `nodes`, or unmarks them if they all are. Gives whether there are any.
@@ -38,10 +43,11 @@ impl ReviewMarks {
                 continue;
             };
             (*state, found) = (is_marked, true);
-            match is_marked {
-                true => fingerprints.insert(node.subject.clone(), node.fingerprint),
-                false => fingerprints.remove(&node.subject),
-            };
+            if is_marked {
+                fingerprints.insert(node.subject.clone(), node.fingerprint);
+            } else {
+                fingerprints.remove(&node.subject);
+            }
         }
         found
     }

@@ -43,17 +43,20 @@ impl Page {
     pub fn of(shown: &DisplayedPlan, request: &Request) -> Self {
         let DisplayedPlan { plan, mask, outline, .. } = shown;
         let node = &outline.nodes[request.node];
-        let body = match node.item {
-            _ if request.source => Self::of_source(source::lines(shown, node)),
-            Item::Group | Item::Rest => {
-                Self { head: members(shown, request.node), ..Self::default() }
-            }
-            Item::Instance(index) => {
-                Self::of_instance(shown, &plan.instances[index], &request.show)
-            }
-            Item::Output(index) => {
-                let detail = Detail::of_output(&plan.outputs[index], mask, &request.show);
-                Self::with_table(detail, &request.show)
+        let body = if request.source {
+            Self::of_source(source::lines(shown, node))
+        } else {
+            match node.item {
+                Item::Group | Item::Rest => {
+                    Self { head: members(shown, request.node), ..Self::default() }
+                }
+                Item::Instance(index) => {
+                    Self::of_instance(shown, &plan.instances[index], &request.show)
+                }
+                Item::Output(index) => {
+                    let detail = Detail::of_output(&plan.outputs[index], mask, &request.show);
+                    Self::with_table(detail, &request.show)
+                }
             }
         };
         let title = Line::of(Role::Heading, &outline.addresses[request.node]);
@@ -90,12 +93,19 @@ impl Page {
     fn with_table(detail: Detail, show: &DetailOptions) -> Self {
         let unchanged =
             Line::of(Role::Muted, format!("{}: ", plural(detail.unchanged, "unchanged attribute")));
-        let caption = match (detail.unchanged, show.unchanged) {
-            _ if !show.reveal.is_empty() => Line::of(Role::Warning, "A secret is on screen: ")
-                .followed_by(key_hints(&[(Command::Reveal, "hides it")])),
-            (0, _) => Line::default(),
-            (_, true) => unchanged.followed_by(key_hints(&[(Command::ToggleUnchanged, "hides")])),
-            (_, false) => unchanged.followed_by(key_hints(&[(Command::ToggleUnchanged, "shows")])),
+        let caption = if !show.reveal.is_empty() {
+            Line::of(Role::Warning, "A secret is on screen: ")
+                .followed_by(key_hints(&[(Command::Reveal, "hides it")]))
+        } else {
+            match (detail.unchanged, show.unchanged) {
+                (0, _) => Line::default(),
+                (_, true) => {
+                    unchanged.followed_by(key_hints(&[(Command::ToggleUnchanged, "hides")]))
+                }
+                (_, false) => {
+                    unchanged.followed_by(key_hints(&[(Command::ToggleUnchanged, "shows")]))
+                }
+            }
         };
         let table = (!detail.rows.is_empty()).then(|| Table::new(detail));
         Self { table, caption, ..Self::default() }
@@ -136,8 +146,8 @@ impl Page {
             }
         });
         // The heading stays in sight for as long as the rows do.
-        if let Some(it) =
-            self.table.as_ref().filter(|_| (head + 1..head + table).contains(&pager.first()))
+        if let Some(it) = &self.table
+            && (head + 1..head + table).contains(&pager.first())
         {
             let top = row(inner, 0).inner(Margin::new(1, 0));
             canvas.clear(top);

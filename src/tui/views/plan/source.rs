@@ -76,10 +76,14 @@ impl Listing<'_> {
         let (lifecycle, own): (Vec<_>, Vec<_>) =
             block.settings.iter().partition(|it| it.in_lifecycle);
         self.block(kind, &[type_name, name], Some(&block.header), |out| {
-            own.iter().for_each(|it| out.merged(it));
+            for it in own.iter() {
+                out.merged(it);
+            }
             if !lifecycle.is_empty() {
                 out.block("lifecycle", &[], None, |out| {
-                    lifecycle.iter().for_each(|it| out.merged(it))
+                    for it in lifecycle.iter() {
+                        out.merged(it);
+                    }
                 });
             }
         });
@@ -94,9 +98,10 @@ impl Listing<'_> {
                 Line::of(Role::Comment, format!("# in place of {}", places.join(", "))),
             );
         }
-        match is_on_one_line(span) {
-            true => self.push(Some(span), hcl::inline(span, self.mask)),
-            false => self.as_written(span),
+        if is_on_one_line(span) {
+            self.push(Some(span), hcl::inline(span, self.mask))
+        } else {
+            self.as_written(span)
         }
     }
 
@@ -114,7 +119,9 @@ impl Listing<'_> {
                 let alias = inner.alias.as_ref().map(|it| format!(".{it}")).unwrap_or_default();
                 out.argument(&format!("providers[{}{alias}]", inner.local), &outer.span);
             }
-            call.arguments.values().for_each(|it| out.argument(&it.name, &it.expr.span));
+            for it in call.arguments.values() {
+                out.argument(&it.name, &it.expr.span);
+            }
             out.depends_on(&call.depends_on);
         });
     }
@@ -169,9 +176,10 @@ impl Listing<'_> {
     }
 
     fn argument(&mut self, name: &str, value: &Span) {
-        match is_on_one_line(value) {
-            true => self.setting(name, hcl::inline(value, self.mask), Some(value)),
-            false => self.as_written(value),
+        if is_on_one_line(value) {
+            self.setting(name, hcl::inline(value, self.mask), Some(value))
+        } else {
+            self.as_written(value)
         }
     }
 

@@ -31,11 +31,16 @@ impl Table {
         let mut wants = [[0, TITLES[0].len(), TITLES[1].len(), REMOVED.len()]; 3];
         let mut want = |column: usize, width: usize, repeats: bool| {
             let first = if repeats { 2 } else { usize::from(width > MODEST) };
-            wants[first..].iter_mut().for_each(|it| it[column] = it[column].max(width));
+            for it in wants[first..].iter_mut() {
+                it[column] = it[column].max(width);
+            }
         };
         for row in &detail.rows {
             want(0, row.label.width(), false);
-            for column in (0..3).filter(|_| !is_unchanged(row)) {
+            if is_unchanged(row) {
+                continue;
+            }
+            for column in 0..3 {
                 want(column + 1, row.cells[column].width(), repeats(row, column));
             }
         }
@@ -86,12 +91,13 @@ impl Table {
         let [label_width, widths @ ..] = self.columns(width);
         let (label, note) = (sign(row).followed_by(row.label.clone()), note(row));
         let indent = LEAD + label_width + GAP;
-        let in_columns = match is_unchanged(row) {
-            true => Some((
+        let in_columns = if is_unchanged(row) {
+            Some((
                 Line::default(),
                 row.cells.iter().rfind(|it| !it.is_empty()).cloned().unwrap_or_default(),
-            )),
-            false => side_by_side(row, widths, width.saturating_sub(indent)),
+            ))
+        } else {
+            side_by_side(row, widths, width.saturating_sub(indent))
         };
         let Some((before, last)) = in_columns else {
             return wrap(&beside(label, note), width)
@@ -102,9 +108,10 @@ impl Table {
         // Notes keep to the right edge, where they can't be taken for a value.
         let note_at = width.saturating_sub(note.width());
         let note_fits = note.is_empty() || indent + before.width() + last.width() + GAP <= note_at;
-        let edge = match is_unchanged(row) || !row.cells[2].is_empty() {
-            true => width,
-            false => indent + widths[0] + GAP + widths[1],
+        let edge = if is_unchanged(row) || !row.cells[2].is_empty() {
+            width
+        } else {
+            indent + widths[0] + GAP + widths[1]
         };
         if row.label.width() > label_width {
             let values = hanging(&before.indented(indent), &last, edge);
@@ -123,8 +130,10 @@ impl Table {
 
 /// What forces a replacement comes first, and what only becomes unknown or changes form last.
 fn importance(row: &Row) -> u8 {
+    if row.forces_replacement {
+        return 0;
+    }
     match (row.action, row.drift) {
-        _ if row.forces_replacement => 0,
         (Action::NoOp, Drift::None) => 4,
         (Action::NoOp, Drift::Noise) => 3,
         (_, Drift::None | Drift::Noise)

@@ -54,7 +54,9 @@ impl Tree {
         self.open = by_default.collect();
         if !self.is_filtered() {
             for (subject, &open) in &self.folds {
-                outline.find(subject).into_iter().for_each(|node| self.open[node] = open);
+                if let Some(node) = outline.find(subject) {
+                    self.open[node] = open;
+                }
             }
         }
         let chosen = self.chosen.as_ref().and_then(|it| outline.nearest(it));
@@ -62,7 +64,7 @@ impl Tree {
             (0..outline.nodes.len()).find(|&it| self.admitted[it] && !outline.nodes[it].is_group())
         };
         let has_changes = outline.nodes.first().is_some_and(|it| it.priority != Priority::Quiet);
-        let start = || first_leaf().filter(|_| has_changes || self.is_filtered());
+        let start = || if has_changes || self.is_filtered() { first_leaf() } else { None };
         match chosen.filter(|&it| self.admitted[it]).or_else(start) {
             Some(node) => self.show(outline, node),
             None => self.list(outline, 0),
@@ -76,7 +78,9 @@ impl Tree {
         for (index, node) in outline.nodes.iter().enumerate().rev() {
             let matches = found.as_ref().is_none_or(|(_, matches)| matches[index]);
             self.admitted[index] |= !node.is_group() && matches && self.action_filter.admits(node);
-            if let Some(parent) = node.parent.filter(|_| self.admitted[index]) {
+            if let Some(parent) = node.parent
+                && self.admitted[index]
+            {
                 self.admitted[parent] = true;
             }
         }
@@ -85,7 +89,9 @@ impl Tree {
 
     /// Unfolds down to a node and puts the cursor on it.
     fn show(&mut self, outline: &Outline, node: usize) {
-        outline.ancestors(node).for_each(|it| self.open[it] = true);
+        for it in outline.ancestors(node) {
+            self.open[it] = true;
+        }
         self.list(outline, node);
     }
 
@@ -94,7 +100,9 @@ impl Tree {
         self.rows.clear();
         let mut next = 0;
         while let Some(node) = outline.nodes.get(next) {
-            self.rows.extend(self.admitted[next].then_some(next));
+            if self.admitted[next] {
+                self.rows.push(next);
+            }
             next = if self.admitted[next] && self.open[next] { next + 1 } else { node.subtree.end };
         }
         self.cursor.index = self.rows.partition_point(|&it| it <= selected).saturating_sub(1);
@@ -130,8 +138,12 @@ impl Tree {
                 self.open.fill(open);
                 self.list(outline, index);
             }
-            _ if self.cursor.command(command, self.rows.len()) => {}
-            _ => return,
+            _ => {
+                let has_moved = self.cursor.command(command, self.rows.len());
+                if !has_moved {
+                    return;
+                }
+            }
         }
         self.keep_choice(outline);
     }

@@ -48,7 +48,9 @@ impl Layers {
         let spans: Vec<_> =
             sizes.iter().map(|it| (it.width / COLUMN).clamp(1, WIDEST_SPAN)).collect();
         let mut next = vec![Vec::new(); boxes];
-        edges.iter().for_each(|&(from, to)| next[from].push(to));
+        for &(from, to) in edges.iter() {
+            next[from].push(to);
+        }
         let mut order = post_order(&next, 0..boxes);
         order.reverse();
         let rank = positions(boxes, [&order]);
@@ -96,7 +98,9 @@ impl Layers {
         for (span, edges) in self.lanes() {
             let first = self.column_of.len();
             if first - self.boxes + span.len() > limits::GRAPH_LANES {
-                edges.iter().for_each(|&edge| self.edges[edge] = None);
+                for &edge in edges.iter() {
+                    self.edges[edge] = None;
+                }
                 continue;
             }
             self.column_of.extend(span.clone());
@@ -161,7 +165,9 @@ impl Layers {
         let roots = roots.filter(|&slot| self.previous[slot].is_empty());
         let order = post_order(&self.next, roots);
         self.columns = vec![Vec::new(); self.column_of.iter().max().map_or(0, |last| last + 1)];
-        order.into_iter().for_each(|slot| self.columns[self.column_of[slot]].push(slot));
+        for slot in order {
+            self.columns[self.column_of[slot]].push(slot);
+        }
     }
 }
 

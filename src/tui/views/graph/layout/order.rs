@@ -15,9 +15,13 @@ pub fn untangle(layers: &mut Layers) {
             return;
         }
         if sweep % 2 == 0 {
-            columns.iter_mut().for_each(|it| sort(it, &layers.previous, &mut position));
+            for it in columns.iter_mut() {
+                sort(it, &layers.previous, &mut position);
+            }
         } else {
-            columns.iter_mut().rev().for_each(|it| sort(it, &layers.next, &mut position));
+            for it in columns.iter_mut().rev() {
+                sort(it, &layers.next, &mut position);
+            }
         }
         let count = crossings(&columns, &layers.next, &position);
         if count < fewest {

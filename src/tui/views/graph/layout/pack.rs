@@ -28,7 +28,10 @@ pub fn lefts(pieces: &[Piece]) -> Vec<usize> {
 
     let mut skyline = Skyline::default();
     for (piece, left) in pieces.iter().zip(&mut lefts).rev() {
-        if let Some(edge) = skyline.take(&piece.rows).min().filter(|_| piece.floats) {
+        let edge = skyline.take(&piece.rows).min();
+        if piece.floats
+            && let Some(edge) = edge
+        {
             *left = edge.saturating_sub(piece.width).max(*left);
         }
         skyline.put(&piece.rows, left.saturating_sub(piece.clearance));

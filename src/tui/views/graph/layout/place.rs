@@ -18,7 +18,9 @@ pub fn rows(layers: &Layers, sizes: &[Size]) -> Vec<usize> {
     let mut distances = vec![Vec::new(); count];
     let mut row = vec![0; count];
     for column in &layers.columns {
-        column.iter().for_each(|&slot| row[chain[slot]] = row[chain[slot]].max(above(slot)));
+        for &slot in column.iter() {
+            row[chain[slot]] = row[chain[slot]].max(above(slot));
+        }
         for (&upper, &lower) in column.iter().zip(column.iter().skip(1)) {
             under[chain[upper]].push(chain[lower]);
             distances[chain[upper]].push(below(upper) + above(lower));

@@ -89,10 +89,14 @@ impl Routes {
             match owner {
                 Owner::Slot(slot) => slots[slot].left = x,
                 Owner::Trunk(sources) => {
-                    sources.into_iter().for_each(|it| slots[it].trunk = Some(x))
+                    for it in sources {
+                        slots[it].trunk = Some(x);
+                    }
                 }
                 Owner::Detour(sources, y) => {
-                    sources.into_iter().for_each(|it| slots[it].detour = Some(Point { x, y }))
+                    for it in sources {
+                        slots[it].detour = Some(Point { x, y });
+                    }
                 }
             }
         }

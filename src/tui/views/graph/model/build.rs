@@ -139,7 +139,9 @@ impl Builder<'_> {
         nodes.retain(|&node| !matches!(expanded.nodes[node].kind, NodeKind::ModuleEnd(_)));
         // Providers are walked first, but matter least to the picture.
         nodes.sort_by_key(|&node| matches!(expanded.nodes[node].kind, NodeKind::Provider(_)));
-        nodes.into_iter().for_each(|node| self.add_block(node, id, &prefix));
+        for node in nodes {
+            self.add_block(node, id, &prefix);
+        }
         for &node in &contents.nodes[module] {
             if let NodeKind::ModuleEnd(name) = &expanded.nodes[node].kind {
                 let call = Key::Block(address.clone(), NodeKind::ModuleCall(name.clone()));

@@ -173,10 +173,9 @@ impl Measurer<'_> {
         let mut columns = Columns::default();
         for &child in shown.iter().filter(|&&child| !self.is_open(child, is_small)) {
             for cells in NodeText::all(self.model, child).map(NodeText::cells) {
-                columns
-                    .iter_mut()
-                    .zip(cells)
-                    .for_each(|(width, it)| *width = it.width().max(*width));
+                for (width, it) in columns.iter_mut().zip(cells) {
+                    *width = it.width().max(*width);
+                }
             }
         }
         let row_width = columns.iter().filter(|&&it| it > 0).map(|it| it + 2).sum::<usize>();
@@ -193,7 +192,9 @@ impl Measurer<'_> {
             |&it: &Id| if self.is_open(it, is_small) { self.boxed(it, true) } else { row(it) };
         let mut rows: Vec<_> = shown.iter().map(measure).collect();
         let width = rows.iter().map(|it| it.size.width).max().unwrap_or(0);
-        rows.iter_mut().for_each(|it| it.size.width = width);
+        for it in &mut rows {
+            it.size.width = width;
+        }
         let height = rows.iter().map(|it| it.size.height).sum();
         (Size { width, height }, Content::Stack(rows), count - shown.len())
     }
