@@ -8,5 +8,6 @@ pub mod host;
 pub mod limits;
 pub mod schema;
 pub mod source;
+pub mod task;
 pub mod text;
 pub mod value;

@@ -13,11 +13,13 @@ mod stored;
 mod table;
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::time::SystemTime;
 
 use async_trait::async_trait;
 use parking_lot::Mutex;
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
 
 pub use handle::{CallResult, Handle};
 pub use plugin::{Installation, Locked, Plugins, end_all_plugins, platform, wire};
@@ -28,6 +30,7 @@ pub use table::SchemaTable;
 use crate::base::address::{ProviderAddress, ProviderSource};
 use crate::base::diagnostic::{Code, Diagnostic, Diagnostics};
 use crate::base::schema::Schemas;
+use crate::base::task::joined;
 use crate::base::value::Value;
 use built_in::BuiltIn;
 use cache::Cache;
@@ -70,12 +73,18 @@ pub trait RemoteStates: Send + Sync {
     ) -> Result<Option<crate::state::State>, Diagnostic>;
 }
 
-/// Every provider of a session, behind remembered answers. The planner talks to nothing else.
+/// Every provider of a session, behind a cache of their responses that all its plans share. The planner talks to
+/// nothing else.
 pub struct Providers {
     launcher: Arc<dyn Launcher>,
     built_in: Arc<BuiltIn>,
     tasks: Arc<Tasks>,
-    /// Answers come from a snapshot, so none is ever forgotten.
+    /// The plans under way, which must close their ephemeral resources before the processes end.
+    plans: TaskTracker,
+    stopping: CancellationToken,
+    /// What went wrong while cancelled plans cleaned up, until someone is told.
+    unreported: Mutex<Diagnostics>,
+    /// Responses come from a snapshot, so none is ever evicted.
     replays: bool,
     sources: Mutex<BTreeMap<ProviderSource, Source>>,
     configurations: Mutex<BTreeMap<ProviderAddress, Configuration>>,
@@ -84,19 +93,39 @@ pub struct Providers {
 #[derive(Clone)]
 struct Source {
     runner: Arc<Runner>,
-    /// What it answered without settings.
+    /// The responses that need no settings: validation and functions.
     cache: Arc<Cache>,
 }
 
+/// One provider block. Plans may give it different settings: they can refer to resources, which differ between
+/// modes, or to a variable that one plan overrides.
 #[derive(Default)]
 struct Configuration {
-    /// Settings that refer to resources differ between modes, so each has its own answers until the next edit.
+    /// A cache for each of the settings that it has had since the last refresh.
     caches: BTreeMap<Fingerprint, Arc<Cache>>,
-    latest: Option<(Fingerprint, Arc<Configured>)>,
+    /// Each lives for as long as a plan holds a handle to it.
+    processes: Vec<Weak<Configured>>,
+    /// Kept between plans, since the next one most likely has the same settings.
+    latest: Option<Arc<Configured>>,
+}
+
+impl Configuration {
+    fn process_for(&mut self, settings: Value, runner: &Arc<Runner>) -> Arc<Configured> {
+        self.processes.retain(|it| it.strong_count() > 0);
+        let known = self.processes.iter().filter_map(Weak::upgrade).find(|it| it.serves(&settings));
+        let process = known.unwrap_or_else(|| {
+            let new = Configured::new(runner.clone(), settings);
+            self.processes.push(Arc::downgrade(&new));
+            new
+        });
+        self.latest = Some(process.clone());
+        process
+    }
 }
 
 impl Providers {
-    /// The built-in provider is always there; `launcher` gives the others.
+    /// The built-in provider is always there; `launcher` gives the others. It must be called inside a runtime, on
+    /// which the providers' connections then run.
     pub fn new(launcher: Arc<dyn Launcher>, remote_states: Arc<dyn RemoteStates>) -> Arc<Self> {
         Arc::new(Self::empty(launcher, remote_states))
     }
@@ -105,7 +134,10 @@ impl Providers {
         Self {
             launcher,
             built_in: Arc::new(BuiltIn::new(remote_states)),
-            tasks: Arc::default(),
+            tasks: Arc::new(Tasks::new(tokio::runtime::Handle::current())),
+            plans: TaskTracker::new(),
+            stopping: CancellationToken::new(),
+            unreported: Mutex::default(),
             replays: false,
             sources: Mutex::default(),
             configurations: Mutex::default(),
@@ -148,15 +180,9 @@ impl Providers {
         let fingerprint = fingerprint::of_settings(&settings, &*runner.schemas().await?);
         let (configured, cache) = {
             let mut configurations = self.configurations.lock();
-            let Configuration { caches, latest } =
-                configurations.entry(address.clone()).or_default();
-            let settings = settings.deeply_unmarked();
-            let configured = match latest {
-                Some((_, it)) if it.serves(&settings) => it.clone(),
-                _ => Configured::new(runner.clone(), settings),
-            };
-            *latest = Some((fingerprint, configured.clone()));
-            (configured, caches.entry(fingerprint).or_default().clone())
+            let configuration = configurations.entry(address.clone()).or_default();
+            let configured = configuration.process_for(settings.deeply_unmarked(), &runner);
+            (configured, configuration.caches.entry(fingerprint).or_default().clone())
         };
         configured.clear_errors();
         // Settings that have worked before need a process only when a question has no answer.
@@ -169,16 +195,6 @@ impl Providers {
         };
         let (warnings, replays) = (warnings.clone(), self.replays);
         Ok((Handle { runner, configured: Some(configured), cache, replays }, warnings))
-    }
-
-    /// The provider at this address as the last plan configured it, for questions beyond the plan.
-    pub fn in_force(&self, address: &ProviderAddress) -> Option<Handle> {
-        let runner = self.source(&address.source).runner;
-        let configurations = self.configurations.lock();
-        let Configuration { caches, latest } = configurations.get(address)?;
-        let (fingerprint, configured) = latest.clone()?;
-        let cache = caches.get(&fingerprint)?.clone();
-        Some(Handle { runner, configured: Some(configured), cache, replays: self.replays })
     }
 
     /// Whether the answers come from a recording.
@@ -207,10 +223,8 @@ impl Providers {
             runner.clear_errors();
             cache.clear();
         }
-        for Configuration { caches, latest } in self.configurations.lock().values_mut() {
-            caches.clear();
-            latest.iter().for_each(|(_, configured)| configured.retire());
-        }
+        // Plans that hold a handle keep their process and its cache.
+        self.configurations.lock().clear();
     }
 
     /// Makes the next plan read again what is on this machine.
@@ -225,9 +239,10 @@ impl Providers {
             runner.clear_errors();
             evict_unused(source, cache);
         }
-        for (address, Configuration { caches, latest }) in self.configurations.lock().iter_mut() {
-            caches.retain(|settings, _| latest.as_ref().is_some_and(|it| it.0 == *settings));
-            caches.values().for_each(|cache| evict_unused(&address.source, cache));
+        for (address, configuration) in self.configurations.lock().iter() {
+            for cache in configuration.caches.values() {
+                evict_unused(&address.source, cache);
+            }
         }
     }
 
@@ -238,8 +253,41 @@ impl Providers {
         remote.flat_map(|(_, it)| it.caches.values()).filter_map(|it| it.oldest_read()).min()
     }
 
-    /// Ends every process and removes their sockets. Nothing starts afterwards.
+    /// The runtime that the providers' connections run on.
+    pub fn runtime(&self) -> &tokio::runtime::Handle {
+        &self.tasks.runtime
+    }
+
+    /// Cancelled as soon as [`Self::stop`] is called.
+    pub fn stopping(&self) -> &CancellationToken {
+        &self.stopping
+    }
+
+    /// Starts work that goes on if the returned future is dropped, and that [`Self::stop`] waits for. It must end
+    /// soon after [`Self::stopping`] is cancelled.
+    pub fn spawn_plan<T, F>(&self, work: F) -> impl Future<Output = T> + use<T, F>
+    where
+        T: Send + 'static,
+        F: Future<Output = T> + Send + 'static,
+    {
+        joined(self.plans.spawn_on(work, self.runtime()))
+    }
+
+    /// Keeps the diagnostics of a plan that nobody waits for, for the next plan or the exit to show.
+    pub fn report_later(&self, diagnostics: Diagnostics) {
+        self.unreported.lock().extend(diagnostics);
+    }
+
+    pub fn take_unreported(&self) -> Diagnostics {
+        std::mem::take(&mut *self.unreported.lock())
+    }
+
+    /// Cancels the plans under way and lets them close what they opened. Then it sends each provider StopProvider,
+    /// ends its process and removes its socket. Nothing starts afterwards.
     pub async fn stop(&self) {
+        self.stopping.cancel();
+        self.plans.close();
+        self.plans.wait().await;
         self.tasks.stop().await;
         self.launcher.stop().await;
     }

@@ -19,7 +19,7 @@ use crate::base::host::{Disk, read_bounded};
 use crate::base::limits;
 use crate::lang::config::CoreVersion;
 use crate::planner::explain::{self, Explanation, Query, RunEnvironment};
-use crate::planner::plan::{Mode, Options, Plan, Progress};
+use crate::planner::plan::{Mode, Options, Plan, PlanRequest, Progress};
 use crate::session::recording::{Capture, Recording, Replay};
 use crate::session::saved_plan::SavedPlan;
 use crate::session::workspace::{Invocation, Settings, Tool, detect_flavor};
@@ -83,12 +83,23 @@ impl Session {
         Ok(Self { source })
     }
 
-    /// Loads what is not yet loaded, then plans. Calls may overlap, and dropping the future cancels it.
-    pub async fn plan(&self, options: &Options, progress: &Arc<Progress>) -> Plan {
+    /// Loads what is not yet loaded, then plans. All plans share the providers' cached responses, so a second request
+    /// reads nothing that the first has read. Calls may overlap, and dropping the future cancels it.
+    pub async fn plan(&self, request: &PlanRequest, progress: &Arc<Progress>) -> Plan {
         match &self.source {
-            Source::Workspace(live) => live.plan(options, progress).await,
-            Source::Recording(replay) => replay.plan(options, progress).await,
-            Source::SavedPlan(saved) => saved.plan(options),
+            Source::Workspace(live) => live.plan(request, progress).await,
+            Source::Recording(replay) => replay.plan(request, progress).await,
+            Source::SavedPlan(saved) if request.overrides.is_empty() => {
+                saved.plan(&request.options)
+            }
+            Source::SavedPlan(saved) => {
+                let detail =
+                    format!("{} is a saved plan, which can't be planned again.", saved.name());
+                Plan::failed(
+                    &request.options,
+                    Diagnostic::error("Nothing to override", detail).into(),
+                )
+            }
         }
     }
 
@@ -160,10 +171,10 @@ impl Session {
         }
     }
 
-    /// When the oldest cloud reading in use was taken.
-    pub fn read_at(&self) -> Option<SystemTime> {
+    /// When the oldest cloud read behind one of this session's plans was made.
+    pub fn read_at(&self, plan: &Plan) -> Option<SystemTime> {
         match &self.source {
-            Source::Workspace(live) => live.providers()?.oldest_read(),
+            Source::Workspace(_) => plan.scopes.as_ref()?.oldest_read(),
             Source::Recording(replay) => replay.recorded_at().try_into().ok(),
             Source::SavedPlan(saved) => saved.made_at()?.try_into().ok(),
         }
@@ -192,7 +203,17 @@ impl Session {
         }
     }
 
-    /// Ends the providers. Call it on every way out.
+    /// What went wrong while cancelled plans cleaned up, that no later plan has shown. Ask after [`Self::close`].
+    pub fn take_unreported(&self) -> Diagnostics {
+        match &self.source {
+            Source::Workspace(live) => {
+                live.providers().map_or(Vec::new(), |it| it.take_unreported())
+            }
+            Source::Recording(_) | Source::SavedPlan(_) => Vec::new(),
+        }
+    }
+
+    /// Cancels the plans under way, and ends the providers. Call it on every way out.
     pub async fn close(&self) {
         if let Source::Workspace(live) = &self.source {
             live.close().await;
@@ -208,16 +229,6 @@ fn refuse_inputs(name: &str, settings: &Settings) -> Result<(), Diagnostic> {
     let detail = format!("{name} holds its own variables and state.");
     Err(Diagnostic::error("Incompatible plan options", detail)
         .hint("Leave out -var, -var-file and -state."))
-}
-
-/// Runs work that parses, or waits for the disk or a program, where it holds up no other task.
-pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
-    match tokio::task::spawn_blocking(work).await.map_err(|error| error.try_into_panic()) {
-        Ok(result) => result,
-        Err(Ok(panic)) => std::panic::resume_unwind(panic),
-        // The runtime is shutting down, and is about to drop the caller too.
-        Err(Err(_)) => std::future::pending().await,
-    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -2,6 +2,7 @@
 //! stand in for them.
 
 mod disk;
+mod overlay;
 mod snapshot;
 
 use std::io;
@@ -9,6 +10,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use disk::{Disk, read_bounded};
+pub use overlay::Overlay;
 pub use snapshot::Snapshot;
 
 #[derive(Clone)]

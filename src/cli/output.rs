@@ -102,7 +102,8 @@ pub fn unsupported(detail: &str) -> Diagnostics {
 
 pub async fn plan_with_progress(session: &Session, options: &Options) -> Plan {
     let progress = Arc::<Progress>::default();
-    with_progress(session.plan(options, &progress), options.mode.name(), &progress).await
+    let request = options.clone().into();
+    with_progress(session.plan(&request, &progress), options.mode.name(), &progress).await
 }
 
 pub async fn with_progress<T>(

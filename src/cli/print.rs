@@ -7,9 +7,10 @@ use super::output::{Output, plan_with_progress, to_stdout, unsupported};
 use super::request::Request;
 use super::{Outcome, Status};
 use crate::base::diagnostic::{Diagnostic, Diagnostics};
+use crate::base::task::blocking;
 use crate::planner::plan::{Mode, Options, Plan};
 use crate::report::{Mask, export, json, markdown, text};
-use crate::session::{Session, blocking};
+use crate::session::Session;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Report {

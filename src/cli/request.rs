@@ -10,7 +10,8 @@ use super::output::Output;
 use super::{Outcome, Status, signals, spelling};
 use crate::base::diagnostic::Diagnostic;
 use crate::lang::config::Assignment;
-use crate::planner::plan::{Mode, Options, PlanningMode};
+use crate::planner::plan::{Mode, Options};
+use crate::report::Mask;
 use crate::session::Session;
 use crate::session::workspace::{Invocation, Settings};
 
@@ -71,6 +72,7 @@ impl Request {
         .await;
         if let Some(session) = opened {
             session.close().await;
+            self.output.diagnostics(&session.take_unreported(), &Mask::of([]));
             // The process is about to end, and freeing a large plan piece by piece takes a while.
             std::mem::forget(session);
         }
@@ -88,7 +90,7 @@ impl Request {
     /// The options for planning one mode.
     pub fn options(&self, session: &Session) -> Result<Options, Diagnostic> {
         let options = self.options_for_any_mode(session)?;
-        if options.mode.goal() != PlanningMode::Normal && !self.planning.replace.is_empty() {
+        if !options.mode.policy().accepts_replace && !self.planning.replace.is_empty() {
             let detail = format!("-replace can't be used in {} mode.", options.mode);
             return Err(self.incompatible(detail));
         }

@@ -7,11 +7,12 @@ use super::output::{json_text, plan_with_progress, to_stdout, with_spinner};
 use super::request::Request;
 use super::{Outcome, Status};
 use crate::base::diagnostic::Diagnostic;
+use crate::base::task::blocking;
 use crate::planner::plan::Plan;
 use crate::report::{Line, Mask, Role, text};
+use crate::session::Session;
 use crate::session::saved_plan::SavedPlan;
 use crate::session::verify::{Difference, differences, reference_plan};
-use crate::session::{Session, blocking};
 
 const VALUE_WIDTH: usize = 200;
 

@@ -8,10 +8,11 @@ use super::output::{Output, plan_with_progress, to_stdout, unsupported, with_pro
 use super::request::Request;
 use super::{Outcome, Status};
 use crate::base::diagnostic::Diagnostics;
+use crate::base::task::blocking;
 use crate::planner::explain::{Explanation, Query};
 use crate::planner::plan::{Mode, Options, Plan, Progress};
 use crate::report::why;
-use crate::session::{Session, blocking};
+use crate::session::Session;
 
 pub async fn run(Why { address, probe, id, observed, print }: Why) -> Outcome {
     let format = print.format();

@@ -30,7 +30,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 pub use files::Cache;
-pub use inputs::root_values;
+pub use inputs::{root_values, with_flags};
 pub use model::*;
 pub use version::version_satisfies;
 

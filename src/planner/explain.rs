@@ -98,8 +98,13 @@ pub async fn why(
 impl<'a> Context<'a> {
     /// Remembered answers serve it, so nothing that has been read is read again.
     async fn plan_again(&self, options: &Options) -> Option<Plan> {
-        let plan =
-            plan::run(self.asked.inputs.as_ref()?, self.providers?, options, self.progress).await;
+        let plan = plan::run(
+            self.asked.inputs.as_ref()?,
+            self.providers?,
+            &options.clone().into(),
+            self.progress,
+        )
+        .await;
         (!plan.diagnostics.iter().any(is_not_recorded)).then_some(plan)
     }
 
@@ -121,10 +126,9 @@ impl<'a> Context<'a> {
 
     /// The plan whose changes are in question. Refresh-only and destroy have none that need explaining.
     fn converging(&self) -> &'a Plan {
-        if self.asked.options.mode.goal() == PlanningMode::Normal {
-            self.asked
-        } else {
-            self.refreshed
+        match self.asked.options.mode.policy().planning {
+            PlanningMode::Normal => self.asked,
+            PlanningMode::RefreshOnly | PlanningMode::Destroy => self.refreshed,
         }
     }
 

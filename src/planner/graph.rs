@@ -15,7 +15,7 @@ use petgraph::graph::{DiGraph, NodeIndex};
 
 pub use build::build;
 pub use providers::{Binding, KeyChoice};
-pub use references::{check_path, named_output};
+pub use references::{check_path, named_output, resolve};
 
 use crate::base::address::{
     ModulePath, Name, ProviderAddress, ProviderSource, Resource, ResourceMode, ResourcePath,

@@ -1,11 +1,11 @@
 //! Decides, for each question, between the memory and the provider.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use super::cache::{Cache, RequestInfo};
 use super::runner::{Configured, Runner};
-use super::{Operation, Request, Response, fingerprint, not_recorded};
+use super::{Operation, Request, Response, fingerprint, not_recorded, reads_this_machine};
 use crate::base::address::ObjectAddress;
 use crate::base::diagnostic::Diagnostics;
 
@@ -67,6 +67,11 @@ impl Handle {
         self.cache.get_or_call(key.fingerprint, info, asking).await
     }
 
+    /// When the oldest cloud read in this provider's cache was made. Reads of local files don't count.
+    pub fn oldest_read(&self) -> Option<SystemTime> {
+        if reads_this_machine(&self.runner.source) { None } else { self.cache.oldest_read() }
+    }
+
     async fn call_provider(&self, mut request: Request) -> CallResult {
         let started = match &self.configured {
             Some(configured) => configured.started(),
@@ -86,7 +91,7 @@ impl Handle {
 }
 
 impl CallResult {
-    fn failed(errors: Diagnostics) -> Self {
+    pub fn failed(errors: Diagnostics) -> Self {
         Self { response: Arc::new(errors.into()), took: Duration::ZERO, cached: false }
     }
 }

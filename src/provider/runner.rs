@@ -1,6 +1,5 @@
 //! Starts a provider's processes when they are needed, and replaces those that die.
 
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Weak};
 
 use futures::FutureExt;
@@ -108,21 +107,15 @@ pub struct Configured {
     runner: Arc<Runner>,
     settings: Value,
     slot: Mutex<Slot>,
-    retired: AtomicBool,
 }
 
 impl Configured {
     pub fn new(runner: Arc<Runner>, settings: Value) -> Arc<Self> {
-        Arc::new(Self { runner, settings, slot: Mutex::default(), retired: false.into() })
+        Arc::new(Self { runner, settings, slot: Mutex::default() })
     }
 
     pub fn serves(&self, settings: &Value) -> bool {
-        !self.retired.load(Ordering::Relaxed) && self.settings == *settings
-    }
-
-    /// Plans that are under way keep it; later ones get another.
-    pub fn retire(&self) {
-        self.retired.store(true, Ordering::Relaxed);
+        self.settings == *settings
     }
 
     pub fn clear_errors(&self) {
@@ -180,8 +173,8 @@ impl Slot {
 }
 
 /// All that has been started, so that all of it can be stopped.
-#[derive(Default)]
 pub struct Tasks {
+    pub runtime: tokio::runtime::Handle,
     stopped: CancellationToken,
     /// Each task holds it for reading.
     busy: RwLock<()>,
@@ -189,6 +182,11 @@ pub struct Tasks {
 }
 
 impl Tasks {
+    pub fn new(runtime: tokio::runtime::Handle) -> Self {
+        let (stopped, busy, launched) = Default::default();
+        Self { runtime, stopped, busy, launched }
+    }
+
     fn spawn<T, E>(
         self: &Arc<Self>,
         work: impl Future<Output = Result<T, E>> + Send + 'static,
@@ -198,7 +196,7 @@ impl Tasks {
         E: Clone + Send + From<Diagnostic> + 'static,
     {
         let tasks = self.clone();
-        let task = tokio::spawn(async move {
+        let task = self.runtime.spawn(async move {
             let _busy = tasks.busy.read().await;
             tasks.stopped.run_until_cancelled(work).await
         });

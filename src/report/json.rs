@@ -19,7 +19,7 @@ use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::host::Flavor;
 use crate::base::source::Position;
 use crate::base::value::json::encode_plain;
-use crate::planner::plan::{CheckResult, Plan, PlanningMode};
+use crate::planner::plan::{CheckResult, Plan};
 
 /// Values are in the clear, as in Terraform's; diagnostics are masked.
 pub fn plan(out: &mut dyn Write, plan: &Plan) -> io::Result<()> {
@@ -85,7 +85,7 @@ fn core_version(plan: &Plan) -> &'static str {
 }
 
 fn is_applyable(plan: &Plan) -> bool {
-    let observes = plan.options.mode.goal() == PlanningMode::RefreshOnly;
+    let observes = plan.options.mode.flags().skip_plan_changes;
     plan.has_changes() || observes && plan.instances.iter().any(|it| it.moved_from.is_some())
 }
 

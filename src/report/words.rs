@@ -188,13 +188,13 @@ pub fn verdict(plan: &Plan) -> Line {
     let counts = Counts::of(&plan.instances);
     let outputs = plan.outputs.iter().filter(|it| it.action != Action::NoOp).count();
     let outputs = (outputs > 0).then(|| Line::of(Role::Plain, plural(outputs, "output change")));
-    let goal = plan.options.mode.goal();
-    let found = (goal == PlanningMode::RefreshOnly && counts.drifted > 0)
+    let policy = plan.options.mode.policy();
+    let found = (policy.flags.skip_plan_changes && counts.drifted > 0)
         .then(|| Line::of(Role::Drift, format!("drift in {}", plural(counts.drifted, "object"))));
     let parts = counts.phrases().chain(found).chain(outputs);
     let parts = Line::joined(parts, ", ");
     let errors = plan.diagnostics.iter().filter(|it| it.is_error()).count();
-    let (role, lead) = match (errors, parts.is_empty(), goal) {
+    let (role, lead) = match (errors, parts.is_empty(), policy.planning) {
         (1.., true, _) if plan.instances.is_empty() => {
             return Line::of(Role::Error, format!("No plan: {}.", plural(errors, "error")));
         }
@@ -216,7 +216,7 @@ pub fn verdict(plan: &Plan) -> Line {
             (Role::Create, "No changes. The refresh found no drift".into())
         }
         (0, true, PlanningMode::Destroy) => (Role::Create, "No changes. Nothing to destroy".into()),
-        (0, true, PlanningMode::Normal) if plan.options.mode.flags().skip_refresh => {
+        (0, true, PlanningMode::Normal) if policy.flags.skip_refresh => {
             (Role::Create, "No changes, going by the stored state: nothing was refreshed".into())
         }
         (0, true, PlanningMode::Normal) => (Role::Create, "No changes".into()),

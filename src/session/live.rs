@@ -6,13 +6,13 @@ use std::sync::{Arc, OnceLock};
 use parking_lot::Mutex;
 use tokio::sync::OnceCell;
 
-use super::blocking;
 use super::watch::{Disks, Watch};
-use crate::base::address::{Name, ProviderSource};
-use crate::base::diagnostic::{Diagnostic, Diagnostics, has_errors};
+use crate::base::address::ProviderSource;
+use crate::base::diagnostic::{Diagnostic, Diagnostics};
 use crate::base::host::{Disk, Files, Flavor, Host};
-use crate::lang::config::{self, Config, CoreVersion, InputValue, LoadOptions};
-use crate::planner::plan::{self, Inputs, Options, Plan, Progress};
+use crate::base::task::blocking;
+use crate::lang::config::{self, CoreVersion};
+use crate::planner::plan::{self, Inputs, Loader, Plan, PlanRequest, Progress};
 use crate::provider::{Installation, Locked, Plugins, Providers};
 use crate::session::recording::Capture;
 use crate::session::workspace::{
@@ -26,10 +26,10 @@ pub struct Live {
     /// Replaced on a reload; plans under way keep the one they began with.
     loaded: Mutex<Arc<OnceCell<Loaded>>>,
     kept: Mutex<Kept>,
-    parsed: config::Cache,
+    parsed: Arc<config::Cache>,
     scripts: OnceCell<Vec<(String, usize)>>,
     /// What the installed tool said, as asking it takes longer than a reload.
-    installed_version: OnceLock<Option<CoreVersion>>,
+    installed_version: Arc<OnceLock<Option<CoreVersion>>>,
 }
 
 /// One reading of the directory.
@@ -62,15 +62,12 @@ struct Running {
     selection: (Flavor, BTreeMap<ProviderSource, String>),
 }
 
-/// All but the state, which may be far away.
-struct Local {
-    config: Arc<Config>,
-    variables: BTreeMap<Name, InputValue>,
+/// What the directory says besides its configuration and variables.
+struct Setup {
+    flavor: Flavor,
     workspace: String,
     source: StateSource,
-    host: Host,
     providers: Arc<Providers>,
-    warnings: Diagnostics,
 }
 
 impl Live {
@@ -83,21 +80,21 @@ impl Live {
             watch: Watch::default(),
             loaded: Mutex::default(),
             kept: Mutex::new(kept),
-            parsed: config::Cache::default(),
+            parsed: Arc::default(),
             scripts: OnceCell::new(),
-            installed_version: OnceLock::new(),
+            installed_version: Arc::default(),
         }
     }
 
-    pub async fn plan(self: &Arc<Self>, options: &Options, progress: &Arc<Progress>) -> Plan {
+    pub async fn plan(self: &Arc<Self>, request: &PlanRequest, progress: &Arc<Progress>) -> Plan {
         let cell = self.loaded.lock().clone();
         let loaded = cell.get_or_init(|| self.load(progress)).await;
         let planning = self.watch.planning();
         let mut plan = match &loaded.ready {
             Ok(Ready { inputs, providers, .. }) => {
-                plan::run(inputs, providers, options, progress).await
+                plan::run(inputs, providers, request, progress).await
             }
-            Err(diagnostics) => Plan::failed(options, diagnostics.clone()),
+            Err(diagnostics) => Plan::failed(&request.options, diagnostics.clone()),
         };
         drop(planning);
         plan.notes.extend_from_slice(&loaded.notes);
@@ -147,7 +144,8 @@ impl Live {
         let live = self.clone();
         blocking(move || {
             let disk = Disk::new(&live.settings.root);
-            live.find_core_version(workspace::detect_flavor(&live.settings, &disk))
+            let flavor = workspace::detect_flavor(&live.settings, &disk);
+            find_core_version(&live.settings, flavor, &live.installed_version)
         })
         .await
     }
@@ -195,60 +193,65 @@ impl Live {
         Loaded { ready, notes, disks }
     }
 
-    fn load_local(&self, disks: &Disks, notes: &mut Vec<String>) -> Result<Local, Diagnostics> {
+    /// All but the state, which may be far away.
+    fn load_local(
+        &self,
+        disks: &Disks,
+        notes: &mut Vec<String>,
+    ) -> Result<(plan::Loaded, Setup), Diagnostics> {
         let Settings { root, cwd, home, data_dir, assignments, .. } = &self.settings;
         let flavor = workspace::detect_flavor(&self.settings, &*disks.setup);
         let started = self.start_providers(flavor, &disks.setup);
         let host = Host {
-            files: disks.configuration.clone(),
+            files: disks.functions.clone(),
             root: root.clone(),
             cwd: cwd.clone(),
             home: home.clone(),
             now: self.kept.lock().now,
             flavor,
         };
-        let options = LoadOptions {
-            host: &host,
+        // The inputs keep the loader, and the session keeps the inputs, so the loader must not hold the session.
+        let (settings, installed) = (self.settings.clone(), self.installed_version.clone());
+        let loader = Loader {
+            config_files: disks.configuration.clone(),
+            variable_files: disks.variables.clone(),
             data_dir: data_dir.clone(),
-            core_version: &|| self.find_core_version(flavor),
-            assignments,
+            assignments: assignments.clone(),
+            parsed: self.parsed.clone(),
+            ..Loader::new(host, move || find_core_version(&settings, flavor, &installed))
         };
-        let (config, mut diagnostics) = config::reload(&options, &self.parsed);
-        let Some(config) = config.filter(|_| !has_errors(&diagnostics)) else {
-            return Err(diagnostics);
-        };
-        notes.extend(workspace::remote_variables_note(&config.module));
-
-        let (providers, locked) = started?;
-        let workspace = self.settings.selected_workspace(&*disks.setup)?;
-        self.kept.lock().workspace.clone_from(&workspace);
-        let source =
-            StateSource::locate(&self.settings, &config.module, flavor, &workspace, &disks.setup)?;
-        diagnostics.extend(source.flag_warning(&self.settings));
-        diagnostics.extend(source.lock_warning());
-        diagnostics.extend(workspace::check_locked_versions(&config, &locked, flavor));
-        let host = Host { files: disks.variables.clone(), ..host };
-        let (variables, about_variables) = config::root_values(&config.module, assignments, &host);
-        diagnostics.extend(about_variables);
-        if has_errors(&diagnostics) {
-            return Err(diagnostics);
-        }
-        let host = Host { files: disks.functions.clone(), ..host };
-        Ok(Local { config, variables, workspace, source, host, providers, warnings: diagnostics })
+        loader.load_with(|config, diagnostics| {
+            notes.extend(workspace::remote_variables_note(&config.module));
+            let (providers, locked) = started?;
+            let workspace = self.settings.selected_workspace(&*disks.setup)?;
+            self.kept.lock().workspace.clone_from(&workspace);
+            let source = StateSource::locate(
+                &self.settings,
+                &config.module,
+                flavor,
+                &workspace,
+                &disks.setup,
+            )?;
+            diagnostics.extend(source.flag_warning(&self.settings));
+            diagnostics.extend(source.lock_warning());
+            diagnostics.extend(workspace::check_locked_versions(config, &locked, flavor));
+            Ok(Setup { flavor, workspace, source, providers })
+        })
     }
 
-    async fn add_state(&self, local: Local) -> Result<Ready, Diagnostics> {
-        let Local { config, variables, workspace, source, host, providers, warnings } = local;
+    async fn add_state(
+        &self,
+        (loaded, setup): (plan::Loaded, Setup),
+    ) -> Result<Ready, Diagnostics> {
+        let Setup { flavor, workspace, source, providers } = setup;
         let unchanged = self.kept.lock().state.clone().filter(|(known, _)| *known == source);
         let document = match unchanged {
             Some((_, document)) => document,
-            None => source.read(&self.settings, host.flavor).await?,
+            None => source.read(&self.settings, flavor).await?,
         };
         self.kept.lock().state = Some((source, document.clone()));
         let StateDocument { state, bytes: state_text } = document;
-        let inputs =
-            Inputs { config, state, variables, workspace: workspace.into(), host, warnings };
-        Ok(Ready { inputs: Arc::new(inputs), providers, state_text })
+        Ok(Ready { inputs: loaded.with_state(state, workspace.into()), providers, state_text })
     }
 
     /// Keeps the providers that are running, unless `init` has since selected others.
@@ -278,10 +281,13 @@ impl Live {
         running.remote_states.use_disk(disk.clone());
         Ok((running.providers.clone(), locked))
     }
+}
 
-    /// Version files are not watched: that would mean every directory up to `/`.
-    fn find_core_version(&self, flavor: Flavor) -> CoreVersion {
-        let disk = Disk::new(&self.settings.root);
-        workspace::core_version(&self.settings, flavor, &disk, &self.installed_version)
-    }
+/// Version files are not watched: that would mean every directory up to `/`.
+fn find_core_version(
+    settings: &Settings,
+    flavor: Flavor,
+    installed: &OnceLock<Option<CoreVersion>>,
+) -> CoreVersion {
+    workspace::core_version(settings, flavor, &Disk::new(&settings.root), installed)
 }

@@ -7,7 +7,7 @@ use super::*;
 const DEADLINE: Duration = Duration::from_secs(60);
 
 async fn output(session: &Session) -> String {
-    let plan = session.plan(&Options::new(Mode::Normal), &Arc::default()).await;
+    let plan = session.plan(&Options::new(Mode::Normal).into(), &Arc::default()).await;
     match plan.outputs.first().and_then(|it| it.after.as_str()) {
         Some(text) if !plan.errored() => text.into(),
         _ => "error".into(),

@@ -42,7 +42,7 @@ pub async fn reference_plan(
 fn flags(settings: &Settings, options: &Options, file: &Path) -> Vec<OsString> {
     let Options { mode, targets, excludes, replace, parallelism, plans_unignored: _ } = options;
     let mut flags = vec!["-lock=false".to_owned(), format!("-parallelism={parallelism}")];
-    flags.extend(match mode.goal() {
+    flags.extend(match mode.policy().planning {
         PlanningMode::Normal => None,
         PlanningMode::RefreshOnly => Some("-refresh-only".into()),
         PlanningMode::Destroy => Some("-destroy".into()),

@@ -11,8 +11,8 @@ use tokio::sync::Notify;
 use tokio::task::JoinSet;
 use tokio::time::timeout;
 
-use super::blocking;
 use crate::base::host::{Disk, Snapshot};
+use crate::base::task::blocking;
 
 /// A save is several events: a temporary file, a rename, perhaps a formatter's second write.
 const DEBOUNCE: Duration = Duration::from_millis(25);

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
+use crate::base::task::blocking;
 use crate::planner::explain::{Explanation, Query};
 use crate::planner::plan::{Progress, Snapshot};
 use crate::report::{Line, Mask, why};
-use crate::session::blocking;
 use crate::tui::view::Context;
 use crate::tui::work::Derived;
 

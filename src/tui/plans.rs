@@ -1,6 +1,6 @@
-//! The plan of each mode, made in the background when something wants it.
+//! The plan of each request, made in the background when something wants it.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::SystemTime;
 
@@ -8,26 +8,29 @@ use async_trait::async_trait;
 
 use super::view::DisplayedPlan;
 use super::work::{Derived, Effect};
+use crate::base::task::blocking;
 use crate::planner::explain::{Explanation, Query};
-use crate::planner::plan::{Action, Instance, Mode, Options, Outcome, Plan, Progress, Snapshot};
+use crate::planner::plan::{
+    Action, Instance, Mode, Options, Outcome, Plan, PlanRequest, Progress, Snapshot,
+};
 use crate::report::Mask;
-use crate::session::{Description, Session, blocking};
+use crate::session::{Description, Session};
 
 /// What the explorer asks of a [`Session`], whose methods these are.
 #[async_trait]
 pub trait Source: Send + Sync {
-    async fn plan(&self, options: &Options, progress: &Arc<Progress>) -> Plan;
+    async fn plan(&self, request: &PlanRequest, progress: &Arc<Progress>) -> Plan;
     async fn why(&self, plan: &Plan, query: &Query, progress: &Arc<Progress>) -> Explanation;
     fn describe(&self) -> Description;
-    fn read_at(&self) -> Option<SystemTime>;
+    fn read_at(&self, plan: &Plan) -> Option<SystemTime>;
     fn reload(&self);
     fn refresh(&self);
 }
 
 #[async_trait]
 impl Source for Session {
-    async fn plan(&self, options: &Options, progress: &Arc<Progress>) -> Plan {
-        Session::plan(self, options, progress).await
+    async fn plan(&self, request: &PlanRequest, progress: &Arc<Progress>) -> Plan {
+        Session::plan(self, request, progress).await
     }
 
     async fn why(&self, plan: &Plan, query: &Query, progress: &Arc<Progress>) -> Explanation {
@@ -38,8 +41,8 @@ impl Source for Session {
         Session::describe(self)
     }
 
-    fn read_at(&self) -> Option<SystemTime> {
-        Session::read_at(self)
+    fn read_at(&self, plan: &Plan) -> Option<SystemTime> {
+        Session::read_at(self, plan)
     }
 
     fn reload(&self) {
@@ -53,10 +56,11 @@ impl Source for Session {
 
 pub struct Plans {
     source: Arc<dyn Source>,
-    options: Options,
+    /// What the user has asked for. Each mode's request is this one in that mode.
+    request: PlanRequest,
     /// Grows whenever the plans go out of date.
     generation: u64,
-    slots: BTreeMap<Mode, Slot>,
+    slots: HashMap<PlanRequest, Slot>,
 }
 
 #[derive(Default)]
@@ -84,7 +88,7 @@ impl Planned {
 
 impl Plans {
     pub fn new(source: Arc<dyn Source>, options: Options) -> Self {
-        Self { source, options, generation: 0, slots: BTreeMap::new() }
+        Self { source, request: options.into(), generation: 0, slots: HashMap::new() }
     }
 
     pub fn source(&self) -> Arc<dyn Source> {
@@ -108,8 +112,8 @@ impl Plans {
 
     /// Plans `other` before it is asked for, if the finished plan of `mode` has read all that it needs.
     pub fn plan_ahead(&mut self, mode: Mode, other: Mode, effects: &mut Vec<Effect>) {
-        let done = self.slots.get(&mode).filter(|it| it.planned.key() == Some(&self.generation));
-        let is_started = self.slots.get(&other).is_some_and(|it| {
+        let done = self.slot(mode).filter(|it| it.planned.key() == Some(&self.generation));
+        let is_started = self.slot(other).is_some_and(|it| {
             it.planned.is_pending() || it.planned.key() == Some(&self.generation)
         });
         let plan = done.and_then(|it| it.planned.get()).map(|it| &it.latest.plan);
@@ -118,33 +122,41 @@ impl Plans {
         }
     }
 
+    fn slot(&self, mode: Mode) -> Option<&Slot> {
+        self.slots.get(&self.request.in_mode(mode))
+    }
+
     fn start(&mut self, mode: Mode, effects: &mut Vec<Effect>) -> &mut Slot {
-        let slot = self.slots.entry(mode).or_default();
+        let request = self.request.in_mode(mode);
+        let slot = self.slots.entry(request.clone()).or_default();
         if slot.planned.key() != Some(&self.generation) && !slot.planned.is_pending() {
             slot.progress = Arc::default();
             let (source, progress) = (self.source.clone(), slot.progress.clone());
-            let (options, before) = (self.options.in_mode(mode), slot.planned.get().cloned());
+            let before = slot.planned.get().cloned();
             slot.planned.want_async(self.generation, effects, async move {
-                let plan = source.plan(&options, &progress).await;
-                blocking(move || succeed(before, plan, source.read_at())).await
+                let plan = source.plan(&request, &progress).await;
+                let read_at = source.read_at(&plan);
+                blocking(move || succeed(before, plan, read_at)).await
             });
         }
         slot
     }
 
     pub fn get(&self, mode: Mode) -> Option<&Planned> {
-        self.slots.get(&mode)?.planned.get()
+        self.slot(mode)?.planned.get()
     }
 
     /// How far the mode's plan has come, while it is being made.
     pub fn progress(&self, mode: Mode) -> Option<Snapshot> {
-        let slot = self.slots.get(&mode).filter(|slot| slot.planned.is_pending())?;
+        let slot = self.slot(mode).filter(|slot| slot.planned.is_pending())?;
         Some(slot.progress.snapshot())
     }
 
     /// The same for any plan that the screen is waiting for.
     pub fn awaited(&self) -> Option<Snapshot> {
-        self.slots.iter().filter(|(_, it)| it.watched).find_map(|(mode, _)| self.progress(*mode))
+        let watched =
+            Mode::ALL.into_iter().filter(|it| self.slot(*it).is_some_and(|it| it.watched));
+        watched.filter_map(|mode| self.progress(mode)).next()
     }
 
     pub fn reload(&mut self) {
@@ -191,6 +203,6 @@ fn has_read_enough(plan: &Plan, other: Mode) -> bool {
     let imports = plan.inputs.as_ref().is_some_and(|it| !it.config.module.imports.is_empty());
     !plan.errored()
         && (other.flags().skip_refresh || !plan.options.mode.flags().skip_refresh)
-        && (other == Mode::RefreshOnly || !imports)
+        && (other.flags().skip_plan_changes || !imports)
         && plan.instances.iter().all(|it| it.action() != Action::Read)
 }

@@ -6,7 +6,7 @@ use futures::FutureExt;
 use futures::future::BoxFuture;
 use tokio::sync::oneshot;
 
-use crate::session::blocking;
+use crate::base::task::blocking;
 
 /// What an update asks the loop to do.
 pub enum Effect {

@@ -118,6 +118,7 @@ impl Service<http::Request<Body>> for Router {
             "OpenEphemeralResource" => Call::open,
             "CloseEphemeralResource" => Call::close,
             "CallFunction" => Call::function,
+            "StopProvider" => |_, wire::Empty {}| vec![wire::Empty {}],
             "ListResource" => Call::list,
         }
         std::future::ready(Ok(Status::unimplemented(path).into_http())).boxed()

@@ -1,6 +1,8 @@
 //! Every integration test, built as one binary so that the crate is linked once.
 #![allow(clippy::unwrap_used, clippy::panic)]
 
+#[cfg(unix)]
+mod cancelling;
 mod cli;
 mod explorer;
 #[cfg(unix)]

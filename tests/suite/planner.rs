@@ -6,4 +6,6 @@ mod lifecycle;
 mod modes;
 mod properties;
 mod refactoring;
+mod requests;
 mod scale;
+mod watching;

@@ -4,12 +4,12 @@ mod fake;
 
 use std::sync::Arc;
 
-use planscope::base::diagnostic::has_errors;
+use planscope::base::diagnostic::Diagnostics;
 use planscope::base::host::{Flavor, Host};
 use planscope::base::value::Value;
 use planscope::base::value::json::encode_plain;
-use planscope::lang::config::{self, CoreVersion, LoadOptions};
-use planscope::planner::plan::{self, Inputs, Instance, Mode, Options, Plan};
+use planscope::lang::config::CoreVersion;
+use planscope::planner::plan::{self, Inputs, Instance, Loader, Mode, Options, Plan, PlanRequest};
 use planscope::provider::Providers;
 use planscope::state::State;
 use serde_json::{Value as Json, json};
@@ -37,14 +37,16 @@ impl Scenario {
             .worker_threads(2)
             .enable_all()
             .thread_stack_size(planscope::base::limits::STACK_BYTES);
+        let runtime = runtime.build().unwrap();
+        let providers = runtime.block_on(async { fake::providers(&cloud) });
         Self {
             files: vec![("main.tf".into(), main_tf.into())],
             resources: Vec::new(),
             outputs: serde_json::Map::new(),
             flavor: Flavor::Terraform,
-            providers: fake::providers(&cloud),
+            providers,
             cloud,
-            runtime: runtime.build().unwrap(),
+            runtime,
         }
     }
 
@@ -114,31 +116,28 @@ impl Scenario {
     }
 
     pub fn plan_with(&self, options: &Options) -> Plan {
+        self.plan_request(&options.clone().into())
+    }
+
+    pub fn plan_request(&self, request: &PlanRequest) -> Plan {
+        match self.inputs() {
+            Ok(inputs) => {
+                self.runtime.block_on(plan::run(&inputs, &self.providers, request, &Arc::default()))
+            }
+            Err(diagnostics) => Plan::failed(&request.options, diagnostics),
+        }
+    }
+
+    pub fn inputs(&self) -> Result<Arc<Inputs>, Diagnostics> {
         let files = self.files.iter().map(|(name, text)| (name.as_str(), text.as_str()));
         let host = Host { flavor: self.flavor, ..Host::in_memory(files) };
         let core_version = || CoreVersion { version: "1.15.5".into(), origin: "the test".into() };
-        let data_dir = ".terraform".into();
-        let loading =
-            LoadOptions { host: &host, data_dir, core_version: &core_version, assignments: &[] };
-        let (config, mut warnings) = config::load(&loading);
-        let Some(config) = config.filter(|_| !has_errors(&warnings)) else {
-            return Plan::failed(options, warnings);
-        };
-        let (variables, found) = config::root_values(&config.module, &[], &host);
-        warnings.extend(found);
         let state = json!({
             "version": 4, "terraform_version": "1.15.5", "serial": 1, "lineage": "test",
             "outputs": self.outputs, "resources": self.resources,
         });
         let state = Arc::new(State::parse("state", state.to_string().as_bytes()).unwrap());
-        let inputs =
-            Inputs { config, state, variables, workspace: "default".into(), host, warnings };
-        self.runtime.block_on(plan::run(
-            &Arc::new(inputs),
-            &self.providers,
-            options,
-            &Arc::default(),
-        ))
+        Ok(Loader::new(host, core_version).load()?.with_state(state, "default".into()))
     }
 }
 

@@ -9,7 +9,7 @@ use crossterm::event::{
 };
 use parking_lot::Mutex;
 use planscope::planner::explain::{self, Explanation, Query, RunEnvironment};
-use planscope::planner::plan::{CallStatus, Mode, Options, Plan, Progress};
+use planscope::planner::plan::{CallStatus, Mode, Options, Plan, PlanRequest, Progress};
 use planscope::provider::Providers;
 use planscope::session::{Description, SourceKind};
 use planscope::tui::app::{App, Event};
@@ -208,7 +208,7 @@ struct Fake {
 
 #[async_trait]
 impl Source for Fake {
-    async fn plan(&self, options: &Options, _: &Arc<Progress>) -> Plan {
+    async fn plan(&self, PlanRequest { options, .. }: &PlanRequest, _: &Arc<Progress>) -> Plan {
         self.requests.lock().push(options.mode.name());
         let (planner, mode) = (self.planner.lock().clone(), options.mode);
         // A scenario has a runtime of its own, which can't start inside this one.
@@ -233,7 +233,7 @@ impl Source for Fake {
         Description { title, workspace, kind: SourceKind::Workspace, directory: Some("".into()) }
     }
 
-    fn read_at(&self) -> Option<SystemTime> {
+    fn read_at(&self, _: &Plan) -> Option<SystemTime> {
         Some(READ_AT)
     }
 

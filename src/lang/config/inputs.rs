@@ -48,6 +48,29 @@ pub fn root_values(
     (values, reader.diagnostics)
 }
 
+/// Values that are already known, with the `-var` flags among the assignments on top.
+pub fn with_flags(
+    root: &Module,
+    known: &BTreeMap<Name, InputValue>,
+    assignments: &[Assignment],
+    host: &Host,
+) -> (BTreeMap<Name, InputValue>, Diagnostics) {
+    let mut inputs =
+        Inputs { root, host, given: BTreeMap::new(), reader: Reader::new(host.flavor) };
+    for flag in assignments.iter().filter(|it| matches!(it, Assignment::Flag { .. })) {
+        inputs.add(flag);
+    }
+    let mut values = known.clone();
+    for (name, variable) in &root.variables {
+        if let Some(given) = inputs.given.get(name)
+            && let Some(value) = inputs.reader.keep(given.value(variable))
+        {
+            values.insert(name.clone(), value);
+        }
+    }
+    (values, inputs.reader.diagnostics)
+}
+
 pub(super) fn missing(Variable { name, header, .. }: &Variable) -> Diagnostic {
     let detail = format!("The variable {name:?} has no default, and nothing sets it.");
     Diagnostic::error("No value for required variable", detail)

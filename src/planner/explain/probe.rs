@@ -25,7 +25,8 @@ impl Probe {
         type_name: &Name,
         about: Option<&ObjectAddress>,
     ) -> Result<Self, ProbeError> {
-        let handle = context.providers.and_then(|it| it.in_force(provider));
+        let handle =
+            context.refreshed.scopes.as_ref().and_then(|it| it.provider(provider)).cloned();
         let handle = handle.ok_or_else(|| {
             ProbeError::Failed(format!("{provider} is not configured in this plan"))
         })?;

@@ -7,8 +7,8 @@ use std::collections::{BTreeSet, HashMap};
 use petgraph::algo::{astar, kosaraju_scc};
 use petgraph::graph::{DiGraph, NodeIndex};
 
-use super::walk::PlanContext;
-use super::{Action, Instance, InstanceKind, PlanningMode};
+use super::context::PlanContext;
+use super::{Action, Instance, InstanceKind};
 use crate::base::address::{ModuleAddress, ObjectAddress};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::value::Step;
@@ -141,9 +141,7 @@ impl<'a> Order<'a> {
         let provider = |id| graph.node_config(id).provider.as_ref().map(|it| &it.address);
         let direct = graph.node_config(id).links.iter().map(|link| link.target);
         direct
-            .filter(|other| {
-                mode.goal() == PlanningMode::Destroy || provider(*other) == provider(id)
-            })
+            .filter(|other| mode.policy().destroys() || provider(*other) == provider(id))
             .collect()
     }
 

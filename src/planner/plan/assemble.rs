@@ -2,8 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use super::walk::{NodeRecord, PlanContext, Walk};
-use super::{Action, CheckResult, CheckStatus, Instance, OutputChange, Pass, Plan, TraceStep};
+use super::context::PlanContext;
+use super::node_context::NodeRecord;
+use super::walk::Walk;
+use super::{Action, CheckResult, CheckStatus, Instance, OutputChange, Plan, TraceStep};
 use crate::base::address::{InstanceAddress, InstanceKey, ModuleAddress, ModulePath, Name};
 use crate::base::diagnostic::{Diagnostics, Severity};
 use crate::base::value::{Marks, Path, Step, Type, Value};
@@ -13,10 +15,10 @@ use crate::planner::graph::{Edge, NodeId, NodeKind};
 /// Adds a walk's steps and checks to the plan, and gives its instances and diagnostics in walking order.
 pub fn absorb(
     plan: &mut Plan,
-    context: &PlanContext,
-    pass: Pass,
+    walk: &Walk,
     mut records: Vec<NodeRecord>,
 ) -> (Vec<Instance>, Diagnostics) {
+    let (context, pass) = (&walk.context, walk.policy.pass);
     let mut instances = Vec::with_capacity(records.iter().map(|it| it.instances.len()).sum());
     let mut diagnostics = Vec::new();
     plan.trace.steps.reserve_exact(records.iter().map(|it| it.steps.len()).sum());
@@ -33,9 +35,11 @@ pub fn absorb(
         if let Some(kind) =
             context.graph.node_config(node).config.as_ref().and_then(|it| checkable(it, &key.kind))
         {
-            let ran = pass == Pass::Plan && context.options.targets.is_empty();
+            let ran = walk.policy.reports_checks && context.options.targets.is_empty();
             let none = if ran { CheckStatus::Pass } else { CheckStatus::Unknown };
-            record.checks.retain(|_| pass == Pass::Plan);
+            if !walk.policy.reports_checks {
+                record.checks.clear();
+            }
             let status = record.checks.iter().map(|it| it.status).max().unwrap_or(none);
             plan.checks.push(CheckResult {
                 kind,

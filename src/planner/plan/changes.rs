@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use super::context::PlanContext;
 use super::scope::ModuleScope;
 use super::targeting::Targeting;
-use super::walk::{PlanContext, Walk};
+use super::walk::Walk;
 use super::{Action, Cause, Instance};
 use crate::base::address::{
     InstanceAddress, InstanceKey, ModuleAddress, Resource, ResourceMode, ResourcePath,

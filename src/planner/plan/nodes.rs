@@ -12,8 +12,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::conditions::{Failure, Stopped, Verdict};
 use super::expansion::Expansion;
+use super::node_context::NodeContext;
 use super::scope::ModuleScope;
-use super::walk::{NodeContext, Stage};
 use super::{CheckStatus, Event, ExpansionStep};
 use crate::base::address::{InstanceKey, ModuleAddress, Name};
 use crate::base::diagnostic::{Diagnostic, Diagnostics, Severity};
@@ -42,6 +42,9 @@ fn each_value(
 ) {
     let Some(config) = &node.node_config.config else { return };
     for module in node.modules() {
+        if node.walk.must_stop() {
+            return;
+        }
         if !node.enter(&module) {
             continue;
         }
@@ -72,7 +75,7 @@ pub fn check(node: &mut NodeContext<'_>, name: &Name) {
     let Some(config) = &node.node_config.config else { return };
     let Some(check) = config.module.checks.get(name) else { return };
     let walk = node.walk;
-    let severity = walk.condition_severity().map(|_| Severity::Warning);
+    let severity = if walk.policy.only_validates { None } else { Some(Severity::Warning) };
     let failure = Failure { summary: "Check block assertion failed", severity, place: None };
     let data = check.data.iter().map(|it| NodeKind::Resource(it.clone()));
     let data =
@@ -110,7 +113,7 @@ pub fn module_call(node: &mut NodeContext<'_>, name: &Name) {
         if !node.enter(&module) {
             continue;
         }
-        let expand = if walk.stage == Stage::Validate { Expansion::any } else { Expansion::of };
+        let expand = if walk.policy.only_validates { Expansion::any } else { Expansion::of };
         match expand(&call.repetition, &ModuleScope::new(walk, config, &module)) {
             Ok(expansion)
                 if !walk.quota.admits_modules(expansion.instances.len(), &call.header) =>
@@ -149,7 +152,7 @@ pub fn expanded(
         desired: expansion.keys().cloned().collect(),
         orphans: stored.iter().filter(|key| expansion.each(key).is_none()).cloned().collect(),
         stored,
-        flags: node.walk.flags(),
+        flags: node.walk.policy.flags,
     };
     node.step(module, Event::Expand(Box::new(expansion)));
 }

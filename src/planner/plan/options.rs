@@ -3,8 +3,32 @@
 use std::fmt;
 use std::num::NonZeroUsize;
 
+use super::Overrides;
 use crate::base::address::{InstanceAddress, Target};
 
+/// What identifies a plan among those of one session: how its inputs differ from the session's own, and its options.
+/// Equal requests give equal plans, until the session reloads or refreshes.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct PlanRequest {
+    pub overrides: Overrides,
+    pub options: Options,
+}
+
+/// A plan of the inputs as they are.
+impl From<Options> for PlanRequest {
+    fn from(options: Options) -> Self {
+        Self { overrides: Overrides::default(), options }
+    }
+}
+
+impl PlanRequest {
+    #[must_use]
+    pub fn in_mode(&self, mode: Mode) -> Self {
+        Self { overrides: self.overrides.clone(), options: self.options.in_mode(mode) }
+    }
+}
+
+/// The flags of `terraform plan`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Options {
     pub mode: Mode,
@@ -31,11 +55,10 @@ impl Options {
         }
     }
 
-    /// The same request in another mode, without `-replace` where that mode refuses it.
+    /// The same options in another mode, without `-replace` where that mode refuses it.
     #[must_use]
     pub fn in_mode(&self, mode: Mode) -> Self {
-        let replace =
-            if mode.goal() == PlanningMode::Normal { self.replace.clone() } else { Vec::new() };
+        let replace = if mode.policy().accepts_replace { self.replace.clone() } else { Vec::new() };
         Self { mode, replace, ..self.clone() }
     }
 }
@@ -48,21 +71,6 @@ pub enum Mode {
     NoRefresh,
     Destroy,
     DestroyNoRefresh,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum PlanningMode {
-    /// Make the objects match the configuration.
-    Normal,
-    /// Make the state match the objects.
-    RefreshOnly,
-    Destroy,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Flags {
-    pub skip_refresh: bool,
-    pub skip_plan_changes: bool,
 }
 
 impl Mode {
@@ -83,21 +91,6 @@ impl Mode {
 
     pub fn from_name(name: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|mode| mode.name() == name)
-    }
-
-    pub fn goal(self) -> PlanningMode {
-        match self {
-            Self::Normal | Self::NoRefresh => PlanningMode::Normal,
-            Self::RefreshOnly => PlanningMode::RefreshOnly,
-            Self::Destroy | Self::DestroyNoRefresh => PlanningMode::Destroy,
-        }
-    }
-
-    pub fn flags(self) -> Flags {
-        Flags {
-            skip_refresh: matches!(self, Self::NoRefresh | Self::DestroyNoRefresh),
-            skip_plan_changes: self == Self::RefreshOnly,
-        }
     }
 }
 

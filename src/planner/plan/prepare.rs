@@ -5,22 +5,20 @@ use std::sync::Arc;
 
 use tokio::sync::Semaphore;
 
+use super::context::{PlanContext, Services};
 use super::moves::Moves;
-use super::walk::PlanContext;
-use super::{Inputs, Options, Progress, changes, imports, removals, targeting};
+use super::{Inputs, Options, changes, imports, removals, targeting};
 use crate::base::address::ProviderSource;
 use crate::base::diagnostic::{Diagnostic, Diagnostics};
 use crate::base::host::Flavor;
 use crate::planner::graph::{self, Catalog};
-use crate::provider::Providers;
 use crate::state::State;
 
 /// Errors that leave something to plan go to `diagnostics`.
 pub async fn context(
     inputs: &Arc<Inputs>,
-    providers: &Arc<Providers>,
     options: &Options,
-    progress: &Arc<Progress>,
+    services: &Services,
     moves: &Moves<'_>,
     diagnostics: &mut Diagnostics,
 ) -> Result<PlanContext, Diagnostic> {
@@ -43,15 +41,15 @@ pub async fn context(
     let sources: BTreeSet<_> =
         required.into_iter().chain(of_orphans.map(|(_, it)| &it.source)).collect();
 
-    progress.enter("Starting providers", 0);
+    services.progress.enter("Starting providers", 0);
     let mut loading = Vec::new();
     for source in &sources {
-        loading.push(providers.schemas(source));
+        loading.push(services.providers.schemas(source));
     }
     let mut catalog = Catalog::new();
     for (source, schemas) in sources.into_iter().zip(futures::future::join_all(loading).await) {
         match schemas {
-            Ok(schemas) => drop(catalog.insert(source.clone(), schemas)),
+            Ok(schemas) => _ = catalog.insert(source.clone(), schemas),
             Err(error) => diagnostics.push(error),
         }
     }
@@ -60,9 +58,8 @@ pub async fn context(
     diagnostics.extend(faults);
     let mut context = PlanContext {
         inputs: inputs.clone(),
-        providers: providers.clone(),
         options: options.clone(),
-        progress: progress.clone(),
+        services: services.clone(),
         create_before_destroy: HashMap::new(),
         removals: removals::of(root, &graph, flavor),
         imports: imports::by_resource(root),

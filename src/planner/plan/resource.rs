@@ -5,15 +5,14 @@ use std::collections::BTreeMap;
 use futures::StreamExt;
 
 use super::expansion::{Each, Expansion, gather};
-use super::imports::{self, Imports};
+use super::imports;
 use super::instance::{self, Finished, InstanceToPlan, ResourceContext};
+use super::node_context::NodeContext;
 use super::nodes::expanded;
+use super::policy::ImportBlocks;
 use super::scope::ModuleScope;
 use super::stored::StateEntry;
-use super::walk::{NodeContext, Stage};
-use super::{
-    Event, Instance, InstanceKind, InstanceStep, OrphanReason, Outcome, Pass, PlanningMode, changes,
-};
+use super::{Event, Instance, InstanceKind, InstanceStep, OrphanReason, Outcome, changes};
 use crate::base::address::{ModuleAddress, Resource, ResourceAddress, ResourceMode, ResourcePath};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::host::Flavor;
@@ -28,100 +27,122 @@ struct Group<'a> {
     entries: &'a [StateEntry],
 }
 
+type Groups<'a> = BTreeMap<ModuleAddress, Group<'a>>;
+
+/// Leaves a record of every object of the resource, desired or stored, whether it is planned, untargeted or blocked.
 pub async fn plan(node: &mut NodeContext<'_>, name: &Resource) {
-    let (walk, node_config) = (node.walk, node.node_config);
+    let walk = node.walk;
     let path = ResourcePath { module: node.key.module.clone(), resource: name.clone() };
     let block = walk.context.inputs.config.resource(&path).map(|it| &**it);
-    let mut resource = ResourceContext {
-        walk,
-        id: node.id,
-        node_config,
-        block,
-        awaited: Vec::new(),
-        imports: Imports::new(),
-    };
-    let Stage::Run(pass) = walk.stage else { return instance::validate(node, &resource).await };
+    let mut resource = ResourceContext::new(walk, node.id, block);
+    if walk.policy.only_validates {
+        return instance::validate(node, &resource).await;
+    }
 
-    let mut groups: BTreeMap<ModuleAddress, Group<'_>> = BTreeMap::new();
-    for module in node.modules() {
-        groups.entry(module).or_default().is_declared = true;
-    }
-    let same_module =
-        |a: &StateEntry, b: &StateEntry| a.address.instance.module == b.address.instance.module;
-    for entries in walk.context.stored.of(&path).chunk_by(same_module) {
-        groups.entry(entries[0].address.instance.module.clone()).or_default().entries = entries;
-    }
-    let deletes = pass == Pass::Destroy && name.mode != ResourceMode::Ephemeral;
+    let all = by_module(node, walk.context.stored.of(&path));
+    // A destroy still opens the ephemeral resources that its providers need.
+    let deletes = walk.policy.destroys() && name.mode != ResourceMode::Ephemeral;
     if !deletes && !walk.targeting.evaluates(node.id) {
-        let entries = groups.values().flat_map(|it| it.entries);
-        return node
-            .record
-            .instances
-            .extend(entries.map(|it| resource.untouched(it, Outcome::Untargeted)));
+        let entries = all.values().flat_map(|it| it.entries);
+        node.record.instances.extend(entries.map(|it| resource.untouched(it, Outcome::Untargeted)));
+        return;
     }
-    if let Some(block) = block.filter(|_| name.mode == ResourceMode::Data) {
+    if let Some(block) = block
+        && name.mode == ResourceMode::Data
+    {
         resource.awaited = changes::awaited_by(&walk.context.graph, node.id, block);
     }
-    groups.retain(|module, group| {
-        let goes_on = (!deletes || !group.entries.is_empty()) && node.enter(module);
-        if !goes_on {
-            set_aside(node, &resource, module, group);
+    let mut entered = Groups::new();
+    for (module, group) in all {
+        if deletes && group.entries.is_empty() {
+            continue;
         }
-        goes_on
-    });
-    // Imports are evaluated once for all module instances, so one that is blocked blocks them.
-    let takes_imports =
-        pass != Pass::Destroy && !walk.flags().skip_plan_changes && node.output.failed.is_empty();
-    if let Some(schema) = node_config.schema.as_ref().filter(|_| takes_imports) {
+        if node.enter(&module) {
+            entered.insert(module, group);
+        } else {
+            set_aside(node, &resource, &module, &group);
+        }
+    }
+    // Imports are evaluated once for all module instances, so one module instance that is blocked blocks them all.
+    if let Some(schema) = &node.node_config.schema
+        && walk.policy.imports != ImportBlocks::Ignored
+        && node.output.failed.is_empty()
+    {
         match imports::of(walk, &path, schema) {
             Ok(imports) => resource.imports = imports,
             Err(error) => {
                 node.fail(&ModuleAddress::root(), error);
-                return groups
-                    .iter()
-                    .for_each(|(module, it)| set_aside(node, &resource, module, it));
+                for (module, group) in &entered {
+                    set_aside(node, &resource, module, group);
+                }
+                return;
             }
         }
     }
 
     // Most blocks have one instance, and a vector that grows by itself would make room for four.
-    node.record.steps.reserve_exact(groups.len() * 2);
-    let mut subjects = Vec::new();
-    groups.retain(|module, group| {
-        if walk.quota.is_passed() {
-            return false;
+    node.record.steps.reserve_exact(entered.len() * 2);
+    let (mut groups, mut subjects) = (Groups::new(), Vec::new());
+    for (module, group) in entered {
+        if walk.must_stop() {
+            return;
         }
-        let address = ResourceAddress { module: module.clone(), resource: name.clone() };
         let found = if deletes {
             Ok(group.entries.iter().map(|entry| to_destroy(&resource, entry)).collect())
         } else {
-            expand(node, &resource, &address, group)
+            let address = ResourceAddress { module: module.clone(), resource: name.clone() };
+            expand(node, &resource, &address, &group)
         };
-        let Err(error) = found.map(|found: Vec<_>| subjects.extend(found)) else { return true };
-        node.fail(module, error);
-        set_aside(node, &resource, module, group);
-        false
-    });
+        match found {
+            Ok(found) => {
+                subjects.extend(found);
+                groups.insert(module, group);
+            }
+            Err(error) => {
+                node.fail(&module, error);
+                set_aside(node, &resource, &module, &group);
+            }
+        }
+    }
     refuse_stray_imports(node, &resource, &subjects);
 
     node.record.instances.reserve_exact(subjects.len());
-
-    let work = (0..subjects.len()).take_while(|_| !walk.quota.is_passed()).map(|index| {
-        let (resource, subject) = (&resource, &subjects[index]);
-        async move { (index, instance::plan(resource, subject).await) }
-    });
-    let at_once = walk.context.options.parallelism.get();
-    let mut finished: Vec<_> =
-        futures::stream::iter(work).buffer_unordered(at_once).collect().await;
-    finished.sort_by_key(|(index, _)| *index);
-    let mut finished = finished.into_iter().filter_map(|(_, it)| it).peekable();
+    let mut finished = plan_each(&resource, &subjects).await.into_iter().peekable();
     for (module, group) in groups {
         let here = std::iter::from_fn(|| {
             finished.next_if(|it| it.instance.address.instance.module == module)
         });
-        let repetition = block.filter(|_| group.is_declared).map(|it| &it.repetition);
+        let repetition = if group.is_declared { block.map(|it| &it.repetition) } else { None };
         conclude(node, &module, repetition, here);
     }
+}
+
+/// The module instances that the configuration asks for, and those in which the state has objects of the resource.
+fn by_module<'a>(node: &NodeContext<'_>, stored: &'a [StateEntry]) -> Groups<'a> {
+    let mut groups = Groups::new();
+    for module in node.modules() {
+        groups.entry(module).or_default().is_declared = true;
+    }
+    for entries in stored.chunk_by(|a, b| a.address.instance.module == b.address.instance.module) {
+        groups.entry(entries[0].address.instance.module.clone()).or_default().entries = entries;
+    }
+    groups
+}
+
+/// Plans the objects concurrently, and gives them in the order in which they came.
+async fn plan_each(
+    resource: &ResourceContext<'_>,
+    subjects: &[InstanceToPlan<'_>],
+) -> Vec<Finished> {
+    let walk = resource.walk;
+    let work = (0..subjects.len())
+        .take_while(|_| !walk.must_stop())
+        .map(|index| async move { (index, instance::plan(resource, &subjects[index]).await) });
+    let at_once = walk.context.options.parallelism.get();
+    let mut finished: Vec<_> =
+        futures::stream::iter(work).buffer_unordered(at_once).collect().await;
+    finished.sort_by_key(|(index, _)| *index);
+    finished.into_iter().filter_map(|(_, it)| it).collect()
 }
 
 /// Keeps the stored objects of a module instance in which the resource could not be worked on.
@@ -142,8 +163,11 @@ fn expand<'a>(
     address: &ResourceAddress,
     group: &Group<'a>,
 ) -> Result<Vec<InstanceToPlan<'a>>, Diagnostic> {
-    let declared =
-        resource.block.zip(resource.node_config.config.as_ref()).filter(|_| group.is_declared);
+    let declared = if group.is_declared {
+        resource.block.zip(resource.node_config.config.as_ref())
+    } else {
+        None
+    };
     let expansion = match declared {
         Some((block, config)) => {
             let scope = ModuleScope::new(resource.walk, config, &address.module);
@@ -227,7 +251,7 @@ fn conclude(
     repetition: Option<&Repetition>,
     objects: impl Iterator<Item = Finished>,
 ) {
-    let is_destroy = node.walk.stage == Stage::Run(Pass::Destroy);
+    let is_destroy = node.walk.policy.destroys();
     let (mut values, mut is_desired) = (Vec::new(), false);
     for Finished { instance, diagnostics, check, unread } in objects {
         let (address, failed) = (&instance.address, instance.outcome == Outcome::Failed);
@@ -240,12 +264,14 @@ fn conclude(
         }
         let is_ephemeral = instance.is_ephemeral();
         let seen = if is_destroy && !is_ephemeral { &instance.prior } else { &instance.planned };
-        if let Some(value) = seen.as_ref().filter(|_| address.deposed.is_none()) {
+        if let Some(value) = seen
+            && address.deposed.is_none()
+        {
             values.push((address.instance.key.clone(), value.clone()));
         } else if seen.is_some()
             && values.last().is_none_or(|(key, _)| *key != address.instance.key)
         {
-            // A deposed object that stays holds its instance's place.
+            // An instance that has only a deposed object is unknown, not absent (case `life-deposed-only`).
             values.push((address.instance.key.clone(), Value::dynamic()));
         }
         if is_ephemeral {
@@ -254,7 +280,7 @@ fn conclude(
                 if failed { Event::Failed } else { Event::Open(address.instance.clone()) },
             );
             let is_listed = node.walk.context.inputs.host.flavor == Flavor::OpenTofu
-                && node.walk.context.options.mode.goal() == PlanningMode::Normal;
+                && node.walk.policy.reports_ephemeral;
             if is_listed && !failed {
                 let calls = Vec::new();
                 node.record.instances.push(Instance {

@@ -5,7 +5,7 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Flags, Inputs, Options, PlanningMode, Trace};
+use super::{Flags, Inputs, Options, PlanningMode, Scopes, Trace};
 use crate::base::address::{
     InstanceAddress, Name, ObjectAddress, ProviderAddress, ResourceAddress, ResourceMode,
     ResourcePath,
@@ -35,6 +35,8 @@ pub struct Plan {
     pub relevant: Vec<(InstanceAddress, Path)>,
     pub diagnostics: Diagnostics,
     pub trace: Trace,
+    /// Absent if no walk began, as when loading failed or the plan was read from a file.
+    pub scopes: Option<Scopes>,
     /// What a person should know about where this plan came from, such as what a saved plan can't tell.
     pub notes: Vec<String>,
 }
@@ -53,6 +55,7 @@ impl Plan {
             relevant: Vec::new(),
             diagnostics,
             trace: Trace::default(),
+            scopes: None,
             notes: Vec::new(),
         }
     }
@@ -81,7 +84,7 @@ impl Plan {
     pub fn has_changes(&self) -> bool {
         let counts_data = self.inputs.as_ref().is_none_or(|it| it.host.flavor == Flavor::Terraform);
         self.outputs.iter().any(|output| output.action != Action::NoOp)
-            || self.instances.iter().any(|it| match self.options.mode.goal() {
+            || self.instances.iter().any(|it| match self.options.mode.policy().planning {
                 PlanningMode::RefreshOnly => {
                     (counts_data || it.is_managed()) && it.differs_from_previous()
                 }
@@ -102,7 +105,8 @@ pub struct Instance {
     pub provider: ProviderAddress,
     pub kind: InstanceKind,
     pub outcome: Outcome,
-    /// The flags it ran with, written by the code that acted on them. `None` if it never ran.
+    /// The flags it ran with, written by the code that acted on them: `skip_refresh` is set wherever the read of a
+    /// stored object was skipped, whatever the mode. `None` if it never ran.
     pub flags: Option<Flags>,
     /// The previous run's state: stored, then upgraded. `None` in all three means "not in that state".
     pub previous: Option<Value>,

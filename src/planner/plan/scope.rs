@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::expansion::{Each, gather};
-use super::walk::{Stage, Walk};
+use super::walk::Walk;
 use crate::base::address::{ModuleAddress, Name};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::host::Host;
@@ -44,7 +44,7 @@ impl<'a> ModuleScope<'a> {
     }
 
     /// What was left out or pruned has no value, and so is unknown.
-    fn value_of(&self, kind: NodeKind) -> Value {
+    pub fn value_of(&self, kind: NodeKind) -> Value {
         let node = self.walk.context.graph.find(&self.config.path, kind);
         let value = node.and_then(|id| self.walk.output(id)?.values.get(self.module));
         value.cloned().unwrap_or_else(Value::dynamic)
@@ -57,7 +57,7 @@ impl<'a> ModuleScope<'a> {
         let only = named_output(self.config, name, reference);
         let names: Vec<&Name> =
             only.map_or_else(|| child.module.outputs.keys().collect(), |name| vec![name]);
-        if walk.stage == Stage::Validate {
+        if walk.policy.only_validates {
             let ty = Type::object(names.into_iter().map(|name| (name.clone(), Type::Dynamic)));
             // Really a tuple or an object, but this lets a wrong output's name show now.
             return Some(Value::unknown(match repetition {
@@ -139,6 +139,10 @@ impl Scope for ModuleScope<'_> {
         Some(&self.walk.recent)
     }
 
+    fn is_cancelled(&self) -> bool {
+        self.walk.context.services.cancel.is_cancelled()
+    }
+
     fn provider_function(
         &self,
         provider: &str,
@@ -156,12 +160,13 @@ impl Scope for ModuleScope<'_> {
             let detail = format!("The provider {source} has no function {}.", Quoted(function));
             Diagnostic::error("Unknown provider function", detail)
         })?;
-        let (handle, name) = (context.providers.unconfigured(source), Name::from(function));
+        let (handle, name) =
+            (context.services.providers.unconfigured(source), Name::from(function));
         let call = move |arguments| {
             let request =
                 Request { name: name.clone(), operation: Operation::CallFunction { arguments } };
             // The evaluator is synchronous, and a function call is too rare to make it otherwise.
-            let runtime = tokio::runtime::Handle::current();
+            let runtime = context.services.providers.runtime();
             let result =
                 tokio::task::block_in_place(|| runtime.block_on(handle.call(None, request)));
             match result.response.diagnostics.iter().find(|it| it.is_error()) {

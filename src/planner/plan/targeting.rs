@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::Options;
-use super::walk::PlanContext;
+use super::context::PlanContext;
 use crate::base::address::{
     InstanceAddress, InstanceKey, ObjectAddress, ResourceMode, ResourcePath, Target,
 };

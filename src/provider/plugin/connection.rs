@@ -34,6 +34,8 @@ const SDK_LOGGERS: [&str; 5] = [
 const MESSAGE_BYTES: usize = 256 << 20;
 /// How long a process that is going away is given to finish.
 const GRACE: Duration = Duration::from_secs(1);
+/// How long StopProvider may hold up the exit.
+const STOP_GRACE: Duration = Duration::from_millis(100);
 /// After this many calls in a row run out of time, the rest are spared the wait.
 const TIMEOUTS_IN_A_ROW: usize = 3;
 
@@ -139,9 +141,14 @@ impl Connection {
         self.plugin.fault(summary, what)
     }
 
+    /// StopProvider lets the plugin cancel its calls in flight and end what they started. Then it is told to exit, and
+    /// is killed if it doesn't.
     pub async fn close(&self) {
         let process = &self.plugin.process;
         let asking = async {
+            let path = self.protocol.path("StopProvider");
+            _ = timeout(STOP_GRACE, unary::<wire::Empty>(self.grpc.clone(), path, wire::Empty {}))
+                .await;
             // The plugin hangs up without answering.
             let path = "/plugin.GRPCController/Shutdown".to_owned();
             _ = unary::<wire::Empty>(self.grpc.clone(), path, wire::Empty {}).await;

@@ -23,6 +23,7 @@ impl Protocol {
         let name = match (self, call) {
             (Self::V5, "GetProviderSchema") => "GetSchema",
             (Self::V5, "ValidateProviderConfig") => "PrepareProviderConfig",
+            (Self::V5, "StopProvider") => "Stop",
             (Self::V5, "ConfigureProvider") => "Configure",
             (Self::V5, "ValidateResourceConfig") => "ValidateResourceTypeConfig",
             (Self::V5, "ValidateDataResourceConfig") => "ValidateDataSourceConfig",

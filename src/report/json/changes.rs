@@ -6,11 +6,11 @@ use super::stream::sparse;
 use super::values::{key, known, path, sensitivity, unknowns};
 use crate::base::host::Flavor;
 use crate::base::value::Value;
-use crate::planner::plan::{Action, Instance, OutputChange, Plan, PlanningMode};
+use crate::planner::plan::{Action, Instance, OutputChange, Plan};
 use crate::provider::ImportKey;
 
 pub fn resources(plan: &Plan) -> impl Iterator<Item = Json> {
-    let destroys = plan.options.mode.goal() == PlanningMode::Destroy;
+    let destroys = plan.options.mode.policy().destroys();
     let opened = plan.opened.iter().map(|instance| {
         let mut body = change(instance, Action::NoOp, None, None);
         body["actions"] = json!(["open"]);
@@ -51,9 +51,9 @@ pub fn resources(plan: &Plan) -> impl Iterator<Item = Json> {
 
 /// A destroy plan starts from the refreshed state, so it reports none. A move alone counts in refresh-only.
 pub fn drift(plan: &Plan) -> impl Iterator<Item = Json> {
-    let goal = plan.options.mode.goal();
+    let policy = plan.options.mode.policy();
     let is_tofu = plan.inputs.as_ref().is_some_and(|it| it.host.flavor == Flavor::OpenTofu);
-    let instances = if goal == PlanningMode::Destroy { &[] } else { &plan.instances[..] };
+    let instances = if policy.reports_drift { &plan.instances[..] } else { &[] };
     instances.iter().filter_map(move |instance| {
         // OpenTofu leaves out a move across types.
         let type_name = &instance.address.instance.resource.type_name;
@@ -62,7 +62,7 @@ pub fn drift(plan: &Plan) -> impl Iterator<Item = Json> {
             .as_ref()
             .filter(|it| !is_tofu || it.resource.type_name == *type_name);
         let moved = from.is_some() && instance.address.deposed.is_none();
-        let only_moved = goal == PlanningMode::RefreshOnly && moved && instance.is_managed();
+        let only_moved = policy.flags.skip_plan_changes && moved && instance.is_managed();
         let action = instance.drift().or(only_moved.then_some(Action::NoOp))?;
         let body = change(instance, action, instance.previous.as_ref(), instance.prior.as_ref());
         Some(entry(instance, body))

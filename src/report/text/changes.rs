@@ -1,9 +1,7 @@
 //! What there is to say about a plan, for text and Markdown to lay out.
 
 use super::rows;
-use crate::planner::plan::{
-    Action, CheckStatus, Instance, Outcome, OutputChange, Plan, PlanningMode,
-};
+use crate::planner::plan::{Action, CheckStatus, Instance, Outcome, OutputChange, Plan};
 use crate::report::diff::{Differ, Difference, Leaf};
 use crate::report::words::{self, Badge};
 use crate::report::{Line, Mask, Role, detail};
@@ -35,7 +33,7 @@ impl Entry {
 
 /// `width` is for [`rows::lines`].
 pub fn sections<'a>(plan: &'a Plan, mask: &'a Mask, width: usize) -> [Section<'a>; 3] {
-    let observes = plan.options.mode.goal() == PlanningMode::RefreshOnly;
+    let observes = plan.options.mode.flags().skip_plan_changes;
     let drifted = plan.instances.iter().filter(move |it| {
         matches!(Badge::of_drift(it), Some(Badge::Drifted | Badge::Gone))
             || observes && it.moved_from.is_some()

@@ -6,11 +6,11 @@ use std::sync::{Arc, OnceLock};
 
 use super::{Recording, StoredOptions, damaged};
 use crate::base::address::Name;
-use crate::base::diagnostic::{Diagnostic, Diagnostics, has_errors};
+use crate::base::diagnostic::{Diagnostic, Diagnostics};
 use crate::base::host::Host;
 use crate::base::value::{Type, Value, json};
-use crate::lang::config::{self, Assignment, CoreVersion, InputValue, LoadOptions};
-use crate::planner::plan::{self, Inputs, Mode, Options, Plan, Progress};
+use crate::lang::config::{Assignment, CoreVersion, InputValue};
+use crate::planner::plan::{self, Inputs, Loader, Mode, Options, Plan, PlanRequest, Progress};
 use crate::provider::{Providers, is_not_recorded};
 use crate::session::saved_plan::SavedPlan;
 use crate::session::workspace::Invocation;
@@ -35,10 +35,11 @@ impl Replay {
         Ok(Self { name: name.into(), recording, options, loaded: OnceLock::new() })
     }
 
-    pub async fn plan(&self, options: &Options, progress: &Arc<Progress>) -> Plan {
+    pub async fn plan(&self, request: &PlanRequest, progress: &Arc<Progress>) -> Plan {
+        let options = &request.options;
         let (mut plan, gap) = match self.loaded() {
             Ok((inputs, providers)) => {
-                let plan = plan::run(inputs, providers, options, progress).await;
+                let plan = plan::run(inputs, providers, request, progress).await;
                 let lacks_answer = plan.diagnostics.iter().any(is_not_recorded);
                 (plan, lacks_answer.then(|| "it lacks an answer that the planner needs".to_owned()))
             }
@@ -49,6 +50,7 @@ impl Replay {
             }
         };
         if let Some(gap) = gap
+            && request.overrides.is_empty()
             && let Some(stored) = self.stored(options)
         {
             plan = stored;
@@ -75,12 +77,11 @@ impl Replay {
     }
 
     fn loaded(&self) -> &Loaded {
-        self.loaded.get_or_init(|| {
-            Ok((Arc::new(self.load()?), Providers::replay(self.recording.answers.clone())?))
-        })
+        self.loaded
+            .get_or_init(|| Ok((self.load()?, Providers::replay(self.recording.answers.clone())?)))
     }
 
-    fn load(&self) -> Result<Inputs, Diagnostics> {
+    fn load(&self) -> Result<Arc<Inputs>, Diagnostics> {
         let Recording { root, cwd, home, clock, flavor, data_dir, workspace, .. } = &self.recording;
         let variables = self.variables()?;
         let known = variables.iter().filter(|(_, it)| it.value.is_known());
@@ -98,23 +99,17 @@ impl Replay {
             now: *clock,
             flavor: *flavor,
         };
-        let (config, warnings) = config::load(&LoadOptions {
-            host: &host,
+        let core_version = self.core_version().clone();
+        let loader = Loader {
             data_dir: data_dir.clone(),
-            core_version: &|| self.core_version().clone(),
-            assignments: &[Assignment::File(VARIABLE_FILE.into())],
-        });
-        let Some(config) = config.filter(|_| !has_errors(&warnings)) else { return Err(warnings) };
+            assignments: vec![Assignment::File(VARIABLE_FILE.into())],
+            recorded_variables: Some(variables),
+            ..Loader::new(host, move || core_version.clone())
+        };
+        let loaded = loader.load()?;
         let state = self.recording.state.as_ref().map_or("", |it| it.get());
-        let state = State::parse(&format!("The state in {}", self.name), state.as_bytes())?.into();
-        Ok(Inputs {
-            config,
-            state,
-            variables,
-            workspace: workspace.as_str().into(),
-            host,
-            warnings,
-        })
+        let state = State::parse(&format!("The state in {}", self.name), state.as_bytes())?;
+        Ok(loaded.with_state(state.into(), workspace.as_str().into()))
     }
 
     /// An ephemeral variable was left out, and is unknown.

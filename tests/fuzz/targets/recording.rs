@@ -16,7 +16,7 @@ static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| {
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let Ok(session) = Session::from_bytes("saved", bytes) else { return };
     let (options, progress) = (session.own_options().unwrap(), Arc::default());
-    let plan = RUNTIME.block_on(session.plan(&options, &progress));
+    let plan = RUNTIME.block_on(session.plan(&options.into(), &progress));
     let explanation = RUNTIME.block_on(session.why(&plan, &Ask::default(), &progress));
     let (mask, style) = (why::mask(&plan, &explanation), text::Style { colour: false, width: 80 });
     let mut shown = Vec::new();

@@ -11,9 +11,9 @@ use crate::base::value::Value;
 use crate::lang::eval::locate;
 use crate::lang::syntax::Body;
 use crate::planner::plan::conditions::Stopped;
-use crate::planner::plan::walk::PlanContext;
+use crate::planner::plan::context::PlanContext;
 use crate::planner::plan::{Call, CallStatus};
-use crate::provider::{Handle, Object, Operation, Request, Response};
+use crate::provider::{CallResult, Handle, Object, Operation, Request, Response};
 
 pub struct ProviderClient<'a> {
     pub context: &'a PlanContext,
@@ -39,9 +39,19 @@ impl<'a> ProviderClient<'a> {
     pub async fn call(&mut self, operation: Operation) -> Result<Arc<Response>, Stopped> {
         let name = operation.rpc_name();
         // Validation depends on the arguments alone, so instances that are alike share one answer.
-        let about = Some(self.address).filter(|_| !matches!(operation, Operation::Validate { .. }));
+        let about =
+            if matches!(operation, Operation::Validate { .. }) { None } else { Some(self.address) };
         let request = Request { name: self.address.instance.resource.type_name.clone(), operation };
         let result = self.context.call(self.handle, about, request).await;
+        self.note(name, result)
+    }
+
+    /// Adds a call and its diagnostics to the instance's. Fails if the provider reported an error.
+    pub fn note(
+        &mut self,
+        name: &'static str,
+        result: CallResult,
+    ) -> Result<Arc<Response>, Stopped> {
         let status = CallStatus::Made { took: result.took, cached: result.cached };
         self.calls.push(Call { name, status });
         self.diagnostics.extend(result.response.diagnostics.iter().cloned());

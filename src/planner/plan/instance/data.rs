@@ -1,20 +1,17 @@
-//! Reads a data source or puts that off until apply, and opens an ephemeral resource.
+//! Reads a data source, or defers the read until apply.
 
 use super::managed::sensitive_paths;
 use super::{Declared, InstanceContext, proposed};
 use crate::base::diagnostic::Severity;
-use crate::base::value::{Marks, Value};
+use crate::base::value::Value;
 use crate::planner::plan::conditions::Stopped;
-use crate::planner::plan::{Action, Cause, Change, Flags, Reason, changes};
-use crate::provider::{Operation, Request, is_not_recorded};
+use crate::planner::plan::{Action, Cause, Change, Reason, changes};
+use crate::provider::Operation;
 
 impl InstanceContext<'_> {
-    /// `skip_refresh` doesn't spare a data source its read.
-    pub(super) async fn read_data(
-        &mut self,
-        declared: Declared<'_>,
-        flags: Flags,
-    ) -> Result<(), Stopped> {
+    /// A data source is read even with `-refresh=false` (case `core-data-read-now`).
+    pub(super) async fn read_data(&mut self, declared: Declared<'_>) -> Result<(), Stopped> {
+        let flags = self.resource.walk.policy.flags;
         self.preconditions(declared)?;
         let config = self.evaluated(declared)?;
         let pending = changes::first_pending(
@@ -88,36 +85,5 @@ impl InstanceContext<'_> {
             self.unread
                 .get_or_insert_with(|| format!("{}; {}", diagnostic.summary, diagnostic.detail));
         }
-    }
-
-    pub(super) async fn open(&mut self, declared: Declared<'_>) -> Result<(), Stopped> {
-        self.preconditions(declared)?;
-        let config = self.evaluated(declared)?;
-        let block = &self.client.schema.block;
-        let mut value = Value::unknown(block.ty().clone());
-        if config.is_wholly_known() {
-            match self.ask_open(&config).await {
-                Ok(opened) => value = opened.with_path_marks(&sensitive_paths(&config)),
-                // A recording never holds an ephemeral value.
-                Err(Stopped) if self.client.diagnostics.iter().any(is_not_recorded) => {
-                    self.client.diagnostics.retain(|it| !is_not_recorded(it));
-                }
-                Err(Stopped) => return Err(Stopped),
-            }
-        }
-        self.instance.planned = Some(block.mark_sensitive(&value).marked(Marks::EPHEMERAL));
-        self.postconditions(declared)
-    }
-
-    async fn ask_open(&mut self, config: &Value) -> Result<Value, Stopped> {
-        self.ask_validation(config).await?;
-        let object =
-            self.client.object(Operation::OpenEphemeral { config: config.clone() }).await?;
-        let address = &self.subject.address;
-        let name = address.instance.resource.type_name.clone();
-        let close =
-            Request { name, operation: Operation::CloseEphemeral { private: object.private } };
-        self.resource.walk.opened.lock().push((self.client.handle.clone(), address.clone(), close));
-        Ok(object.value)
     }
 }

@@ -8,8 +8,8 @@ use crate::base::host::Flavor;
 use crate::base::source::Spanned;
 use crate::base::value::{Marks, Path, PathMarks, Value};
 use crate::planner::plan::conditions::Stopped;
-use crate::planner::plan::walk::Stage;
-use crate::planner::plan::{Action, Cause, Change, Pass, Reason, Unignored, changes};
+use crate::planner::plan::policy::ImportBlocks;
+use crate::planner::plan::{Action, Cause, Change, Reason, Unignored, changes};
 use crate::provider::{ImportKey, Object, Operation, Response};
 
 impl InstanceContext<'_> {
@@ -28,9 +28,9 @@ impl InstanceContext<'_> {
         }
         self.preconditions(declared)?;
         let config = self.configuration(declared).await?;
-        // The walk before a destroy checks the import blocks, but adopts nothing.
-        let adopts = self.subject.entry.is_none() && resource.walk.stage == Stage::Run(Pass::Plan);
-        if let Some(key) = resource.imports.get(address).filter(|_| adopts) {
+        let adopts =
+            self.subject.entry.is_none() && resource.walk.policy.imports == ImportBlocks::Imported;
+        if adopts && let Some(key) = resource.imports.get(address) {
             prior = Some(self.import(key, &config).await?);
         }
 
@@ -70,7 +70,7 @@ impl InstanceContext<'_> {
         }
         let after = self.marked(&planned.value, &effective);
         // A refresh gives an old state the marks that it lacks. Without one, that takes an update.
-        let lacks_marks = resource.walk.flags().skip_refresh
+        let lacks_marks = resource.walk.policy.flags.skip_refresh
             && self
                 .subject
                 .entry
@@ -84,7 +84,7 @@ impl InstanceContext<'_> {
             }
             (Some(_), None) => Action::Update,
         };
-        if action.destroys() && resource.walk.stage == Stage::Run(Pass::Plan) {
+        if action.destroys() {
             self.respect_prevent_destroy()?;
         }
         let unchanged = prior.filter(|_| action == Action::NoOp);

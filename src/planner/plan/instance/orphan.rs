@@ -1,43 +1,50 @@
-//! Plans the end of an object: an orphan, a deposed one, or any in a destroy plan.
+//! Plans the end of an object: an orphan, a deposed object, or any object in a destroy plan.
 
 use super::InstanceContext;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::value::Value;
 use crate::planner::plan::conditions::Stopped;
-use crate::planner::plan::walk::Stage;
-use crate::planner::plan::{Action, Cause, Change, InstanceKind, Pass, Reason};
+use crate::planner::plan::{Action, Cause, Change, InstanceKind, Reason};
 use crate::provider::{Object, Operation};
 
 impl InstanceContext<'_> {
-    pub(super) async fn remove(
-        &mut self,
-        prior: Option<Object>,
-        is_destroy: bool,
-    ) -> Result<(), Stopped> {
+    /// For a stored object that the configuration no longer asks for: an orphan, or a deposed object. It is deleted,
+    /// unless a `removed` block forgets it. `prior` is `None` if the refresh found it gone.
+    pub(super) async fn plan_orphan(&mut self, prior: Option<Object>) -> Result<(), Stopped> {
         let (context, kind) = (self.client.context, self.subject.kind);
-        let removal = context.removals.get(&self.resource.id).filter(|_| !is_destroy);
+        let removal = context.removals.get(&self.resource.id);
         let action = match prior {
-            // Its entry is what takes it out of the state.
-            None if kind == InstanceKind::Deposed && !is_destroy => Action::NoOp,
+            // Terraform lists a no-op for a deposed object that is gone (case `life-deposed`), and nothing for an
+            // orphan that is (case `core-orphan-gone`).
+            None if kind == InstanceKind::Deposed => Action::NoOp,
             None => return Ok(()),
             Some(_) if removal.is_some_and(|it| it.forgets) => Action::Forget,
-            Some(prior) => {
-                self.ask_delete(prior).await?;
-                if kind != InstanceKind::Deposed
-                    && self.resource.walk.stage != Stage::Run(Pass::PreDestroy)
-                {
-                    self.respect_prevent_destroy()?;
-                }
-                Action::Delete
-            }
+            Some(prior) => self.plan_delete(prior).await?,
         };
         let reason = match kind {
-            InstanceKind::Orphan(reason) if !is_destroy => Some(Reason::Orphan(reason)),
-            InstanceKind::Orphan(_) | InstanceKind::Desired | InstanceKind::Deposed => None,
+            InstanceKind::Orphan(reason) => Some(Reason::Orphan(reason)),
+            InstanceKind::Desired | InstanceKind::Deposed => None,
         };
         let causes = removal.map(|it| Cause::RemovedBlock(it.header.clone())).into_iter().collect();
         self.instance.change = Some(Change { action, reason, replace_paths: Vec::new(), causes });
         Ok(())
+    }
+
+    /// A destroy plan deletes whatever exists, without a reason and whatever `removed` blocks say (case `life-removed`).
+    pub(super) async fn plan_destroy(&mut self, prior: Option<Object>) -> Result<(), Stopped> {
+        let Some(prior) = prior else { return Ok(()) };
+        let action = self.plan_delete(prior).await?;
+        self.instance.change =
+            Some(Change { action, reason: None, replace_paths: Vec::new(), causes: Vec::new() });
+        Ok(())
+    }
+
+    async fn plan_delete(&mut self, prior: Object) -> Result<Action, Stopped> {
+        self.ask_delete(prior).await?;
+        if self.subject.kind != InstanceKind::Deposed {
+            self.respect_prevent_destroy()?;
+        }
+        Ok(Action::Delete)
     }
 
     /// A provider that says it can plan a delete gets the chance to refuse or warn.
@@ -54,7 +61,11 @@ impl InstanceContext<'_> {
         self.client.call(operation).await.map(drop)
     }
 
+    /// It guards an orphan too, for as long as its block exists (case `life-prevent-destroy-orphan`).
     pub(super) fn respect_prevent_destroy(&mut self) -> Result<(), Stopped> {
+        if !self.resource.walk.policy.enforces_prevent_destroy {
+            return Ok(());
+        }
         let setting = self.resource.block.and_then(|it| it.lifecycle.prevent_destroy.as_ref());
         let Some(setting) = setting.filter(|it| it.value) else { return Ok(()) };
         let (address, place) = (&self.subject.address, &setting.span);

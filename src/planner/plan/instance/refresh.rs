@@ -11,24 +11,25 @@ use crate::base::host::Flavor;
 use crate::base::schema::Block;
 use crate::base::value::{Value, json};
 use crate::planner::graph::{Edge, NodeId};
+use crate::planner::plan::Call;
 use crate::planner::plan::conditions::Stopped;
-use crate::planner::plan::imports::Imports;
+use crate::planner::plan::policy::Reads;
 use crate::planner::plan::stored::StateEntry;
-use crate::planner::plan::walk::{Stage, Walk};
-use crate::planner::plan::{Call, Flags, Pass};
+use crate::planner::plan::walk::Walk;
 use crate::provider::{Object, Operation};
 
 /// Values in it have their marks.
 pub struct Refreshed {
     previous: Option<Value>,
     prior: Result<Option<Object>, Stopped>,
+    read_was_skipped: bool,
     calls: Vec<Call>,
     diagnostics: Diagnostics,
 }
 
 impl InstanceContext<'_> {
     /// `None` if the object is not stored, or is gone.
-    pub(super) async fn refresh(&mut self, flags: Flags) -> Result<Option<Object>, Stopped> {
+    pub(super) async fn refresh(&mut self) -> Result<Option<Object>, Stopped> {
         let Some(entry) = self.subject.entry else { return Ok(None) };
         let client = ProviderClient::new(
             self.resource,
@@ -36,12 +37,14 @@ impl InstanceContext<'_> {
             self.client.schema,
             &entry.address,
         );
-        let refreshed =
-            entry.refreshed.get_or_init(|| refresh(self.resource, client, entry, flags)).await;
+        let refreshed = entry.refreshed.get_or_init(|| refresh(self.resource, client, entry)).await;
         let earlier = self.resource.walk.earlier.get(&entry.address);
         if earlier.is_none_or(|it| it.flags.is_none()) {
             self.client.calls.extend(refreshed.calls.iter().cloned());
             self.client.diagnostics.extend(refreshed.diagnostics.iter().cloned());
+        }
+        if let Some(flags) = &mut self.instance.flags {
+            flags.skip_refresh = refreshed.read_was_skipped;
         }
         self.instance.previous.clone_from(&refreshed.previous);
         // An object that could not be read is not known to be gone.
@@ -49,7 +52,7 @@ impl InstanceContext<'_> {
         let prior = refreshed.prior.clone()?;
         self.instance.prior = prior.as_ref().map(|it| it.value.clone());
         self.instance.marks_drifted = self.client.context.inputs.host.flavor == Flavor::OpenTofu
-            && !flags.skip_refresh
+            && !self.resource.walk.policy.flags.skip_refresh
             && prior.as_ref().is_some_and(|it| entry.lacks_marks_of(&it.value));
         self.instance.prior_identity = prior.as_ref().and_then(|it| it.identity.clone());
         Ok(prior)
@@ -60,7 +63,7 @@ impl InstanceContext<'_> {
 /// need not wait for the walk to come to it.
 pub async fn read_ahead(walk: Arc<Walk>, provider: NodeId) {
     let context = &walk.context;
-    let (graph, flags) = (&context.graph, walk.flags());
+    let graph = &context.graph;
     let mut managed: Vec<NodeId> = (graph.dependents(provider))
         .filter(|(id, edge)| *edge == Edge::Provider && graph.node(*id).key.is_managed())
         .map(|(id, _)| id)
@@ -77,20 +80,12 @@ pub async fn read_ahead(walk: Arc<Walk>, provider: NodeId) {
     let work = (0..objects.len()).map(|index| {
         let ((id, entry), walk) = (objects[index], &*walk);
         async move {
-            let node_config = walk.context.graph.node_config(id);
-            let resource = ResourceContext {
-                walk,
-                id,
-                node_config,
-                block: None,
-                awaited: Vec::new(),
-                imports: Imports::new(),
-            };
+            let resource = ResourceContext::new(walk, id, None);
             if let (Some(handle), Some(schema)) =
-                (resource.handle(&InstanceKey::None), &node_config.schema)
+                (resource.handle(&InstanceKey::None), &resource.node_config.schema)
             {
                 let client = ProviderClient::new(&resource, handle, schema, &entry.address);
-                entry.refreshed.get_or_init(|| refresh(&resource, client, entry, flags)).await;
+                entry.refreshed.get_or_init(|| refresh(&resource, client, entry)).await;
             }
         }
     });
@@ -101,27 +96,25 @@ async fn refresh(
     resource: &ResourceContext<'_>,
     mut client: ProviderClient<'_>,
     entry: &StateEntry,
-    flags: Flags,
 ) -> Refreshed {
     let (context, marks) = (client.context, entry.marks());
     let block = &client.schema.block;
     let marked = |value: &Value| block.mark_sensitive(&value.with_path_marks(&marks));
     let is_forgotten = context.removals.get(&resource.id).is_some_and(|it| it.forgets)
         && context.inputs.host.flavor == Flavor::Terraform;
-    let skipped = match () {
-        () if flags.skip_refresh => Some("skip_refresh"),
-        () if is_forgotten && !flags.skip_plan_changes => Some("to be forgotten"),
-        () if resource.walk.stage == Stage::Run(Pass::Destroy) => {
-            Some("not targeted by the refresh")
-        }
-        () => None,
+    let skipped = match resource.walk.policy.reads {
+        Reads::None(why) => Some(why),
+        Reads::UnlessForgotten if is_forgotten => Some("to be forgotten"),
+        Reads::UnlessForgotten | Reads::All => None,
     };
     let upgraded = upgrade(&mut client, entry).await;
     let previous = upgraded.as_ref().ok().map(|it| marked(&it.value)).filter(|it| !it.is_null());
     let prior = match (upgraded, skipped) {
         (Ok(object), None) if !object.value.is_null() => client.read(object).await,
         (upgraded, why) => {
-            why.into_iter().for_each(|why| client.skip("ReadResource", why));
+            if let Some(why) = why {
+                client.skip("ReadResource", why);
+            }
             upgraded.map(|it| Some(it).filter(|it| !it.value.is_null()))
         }
     };
@@ -133,7 +126,13 @@ async fn refresh(
             Object { value, ..object }
         })
     });
-    Refreshed { previous, prior, calls: client.calls, diagnostics: client.diagnostics }
+    Refreshed {
+        previous,
+        prior,
+        read_was_skipped: skipped.is_some(),
+        calls: client.calls,
+        diagnostics: client.diagnostics,
+    }
 }
 
 async fn upgrade(client: &mut ProviderClient<'_>, entry: &StateEntry) -> Result<Object, Stopped> {

@@ -11,8 +11,8 @@ use crate::planner::graph::check_path;
 use crate::planner::plan::conditions::{Failure, Stopped, Verdict};
 use crate::planner::plan::expansion::Expansion;
 use crate::planner::plan::imports;
+use crate::planner::plan::node_context::NodeContext;
 use crate::planner::plan::scope::ModuleScope;
-use crate::planner::plan::walk::NodeContext;
 use crate::provider::{Operation, Request};
 
 /// Looks at the block with nothing expanded, so that a mistake shows even where `count` is zero.
@@ -37,7 +37,11 @@ pub async fn validate(node: &mut NodeContext<'_>, resource: &ResourceContext<'_>
                 let (context, name) = (&resource.walk.context, block.resource.type_name.clone());
                 let request = Request { name, operation: validation(block.resource.mode, &config) };
                 let result = context
-                    .call(&context.providers.unconfigured(&binding.address.source), None, request)
+                    .call(
+                        &context.services.providers.unconfigured(&binding.address.source),
+                        None,
+                        request,
+                    )
                     .await;
                 diagnostics.extend(result.response.diagnostics.iter().cloned());
             }

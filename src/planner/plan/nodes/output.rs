@@ -7,8 +7,8 @@ use crate::base::value::{Marks, Value};
 use crate::lang::config::Output;
 use crate::lang::eval::evaluate;
 use crate::planner::plan::conditions::{Failure, Stopped};
+use crate::planner::plan::node_context::NodeContext;
 use crate::planner::plan::scope::ModuleScope;
-use crate::planner::plan::walk::NodeContext;
 
 pub fn output(node: &mut NodeContext<'_>, name: &Name) {
     if let Some(output) =
@@ -26,7 +26,7 @@ fn settle(
     let failure = Failure {
         summary: "Module output value precondition failed",
         // One that fails on constants alone fails validation, and so every mode.
-        severity: scope.walk.condition_severity().or(Some(Severity::Error)),
+        severity: scope.walk.policy.failed_condition.or(Some(Severity::Error)),
         place: None,
     };
     found.verdict.check(&output.preconditions, failure, scope, &mut found.diagnostics)?;

@@ -10,8 +10,8 @@ use crate::planner::graph::Binding;
 use crate::planner::plan::Event;
 use crate::planner::plan::expansion::Expansion;
 use crate::planner::plan::instance::placed;
+use crate::planner::plan::node_context::NodeContext;
 use crate::planner::plan::scope::ModuleScope;
-use crate::planner::plan::walk::{NodeContext, Stage};
 use crate::provider::{Operation, Request};
 
 pub async fn provider(node: &mut NodeContext<'_>, address: &ProviderAddress) {
@@ -25,7 +25,7 @@ pub async fn provider(node: &mut NodeContext<'_>, address: &ProviderAddress) {
     let Some(schema) = &node.node_config.schema else { return node.fail(&module, Vec::new()) };
     let (walk, context) = (node.walk, &node.walk.context);
     let block = Binding::block(&context.inputs.config, address).map(|it| &**it);
-    if walk.stage == Stage::Validate && block.is_none_or(|it| it.is_empty) {
+    if walk.policy.only_validates && block.is_none_or(|it| it.is_empty) {
         return;
     }
     let all_settings = match settings(node, &module, block, schema) {
@@ -34,14 +34,14 @@ pub async fn provider(node: &mut NodeContext<'_>, address: &ProviderAddress) {
     };
     let mut diagnostics = Vec::new();
     for (key, config) in all_settings {
-        let found = if walk.stage == Stage::Validate {
+        let found = if walk.policy.only_validates {
             let request =
                 Request { name: "".into(), operation: Operation::ValidateProvider { config } };
-            let handle = context.providers.unconfigured(&address.source);
+            let handle = context.services.providers.unconfigured(&address.source);
             context.call(&handle, None, request).await.response.diagnostics.clone()
         } else {
             let keyed = ProviderAddress { key: key.clone(), ..address.clone() };
-            let (handle, found) = context.providers.configure(&keyed, config).await;
+            let (handle, found) = context.services.providers.configure(&keyed, config).await;
             node.output.handles.extend(handle.map(|handle| (key, handle)));
             found
         };
@@ -74,7 +74,7 @@ fn settings(
     };
     let scope = ModuleScope::new(node.walk, config, module);
     let repetition = block.for_each.clone().map_or(Repetition::Single, Repetition::ForEach);
-    let expand = if node.walk.stage == Stage::Validate { Expansion::any } else { Expansion::of };
+    let expand = if node.walk.policy.only_validates { Expansion::any } else { Expansion::of };
     let decode_one = |(key, each): &(InstanceKey, _)| {
         Ok((key.clone(), decode(&block.body, &schema.block, &ModuleScope { each, ..scope })?))
     };

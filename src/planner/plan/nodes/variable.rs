@@ -8,8 +8,8 @@ use crate::base::value::{Marks, Value};
 use crate::lang::config::Variable;
 use crate::lang::eval::{Referent, TypeConstraint, evaluate};
 use crate::planner::plan::conditions::{Failure, Stopped};
+use crate::planner::plan::node_context::NodeContext;
 use crate::planner::plan::scope::ModuleScope;
-use crate::planner::plan::walk::{NodeContext, Stage};
 
 pub fn variable(node: &mut NodeContext<'_>, name: &Name) {
     let config = node.node_config.config.as_ref();
@@ -33,7 +33,7 @@ fn settle(
     let marks = Marks { sensitive: variable.sensitive, ephemeral: variable.ephemeral };
     let unknown =
         || variable.constraint.as_ref().map_or_else(Value::dynamic, TypeConstraint::unknown);
-    let is_validation = scope.walk.stage == Stage::Validate;
+    let is_validation = scope.walk.policy.only_validates;
     let given = given(variable, scope).map_err(|error| found.stop(error))?;
     let place = given.as_ref().and_then(|it| it.span.as_ref()).unwrap_or(&variable.header);
     let value = if is_validation && scope.module.is_root() {

@@ -1,0 +1,158 @@
+//! The inputs of a plan, and the one sequence that loads them: configuration, then variables, then the state.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use crate::base::address::Name;
+use crate::base::diagnostic::{Diagnostic, Diagnostics, has_errors};
+use crate::base::host::{Files, Host, Overlay};
+use crate::lang::config::{self, Assignment, Config, CoreVersion, InputValue, LoadOptions};
+use crate::state::State;
+
+/// All that a plan depends on, apart from its options and the providers' responses.
+pub struct Inputs {
+    pub config: Arc<Config>,
+    pub state: Arc<State>,
+    pub variables: BTreeMap<Name, InputValue>,
+    pub workspace: Name,
+    /// What expressions see of the machine.
+    pub host: Host,
+    /// Warnings from loading, which every plan repeats.
+    pub warnings: Diagnostics,
+    loader: Loader,
+}
+
+/// Changes to the inputs that exist only in memory, for a plan of what would happen.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Overrides {
+    /// Root variables, each with its text as `-var` takes it. They win over every other source.
+    pub variables: BTreeMap<String, String>,
+    /// New contents for files, by their path from the root module. A file need not exist yet.
+    pub files: BTreeMap<PathBuf, Arc<[u8]>>,
+}
+
+impl Overrides {
+    pub fn is_empty(&self) -> bool {
+        let Self { variables, files } = self;
+        variables.is_empty() && files.is_empty()
+    }
+}
+
+/// Where the configuration and the variables come from: a working directory, a recording or a test's memory.
+#[derive(Clone)]
+pub struct Loader {
+    /// Its files are those that functions such as `file` read.
+    pub host: Host,
+    /// The same files, through views of their own, so that a session can tell what was read for which purpose.
+    pub config_files: Arc<dyn Files>,
+    pub variable_files: Arc<dyn Files>,
+    /// Where `init` keeps its things: `.terraform`, or `TF_DATA_DIR`.
+    pub data_dir: PathBuf,
+    /// Called only if some module has a `required_version`, since it may have to run a program.
+    pub core_version: Arc<dyn Fn() -> CoreVersion + Send + Sync>,
+    /// `TF_VAR_*`, `-var` and `-var-file`, weakest first.
+    pub assignments: Vec<Assignment>,
+    /// A recording holds its variables' values and not their files. Only `-var` assignments apply on top of these.
+    pub recorded_variables: Option<BTreeMap<Name, InputValue>>,
+    pub parsed: Arc<config::Cache>,
+}
+
+/// Inputs that lack only their state, which may take a network request to read.
+pub struct Loaded {
+    config: Arc<Config>,
+    variables: BTreeMap<Name, InputValue>,
+    warnings: Diagnostics,
+    loader: Loader,
+}
+
+impl Loader {
+    /// Reads everything through the host's files, with no assignments.
+    pub fn new(host: Host, core_version: impl Fn() -> CoreVersion + Send + Sync + 'static) -> Self {
+        Self {
+            config_files: host.files.clone(),
+            variable_files: host.files.clone(),
+            host,
+            data_dir: ".terraform".into(),
+            core_version: Arc::new(core_version),
+            assignments: Vec::new(),
+            recorded_variables: None,
+            parsed: Arc::default(),
+        }
+    }
+
+    /// Loads the configuration and the variables. It blocks on the disk. An error comes with every other
+    /// diagnostic so far.
+    pub fn load(self) -> Result<Loaded, Diagnostics> {
+        Ok(self.load_with(|_, _| Ok(()))?.0)
+    }
+
+    /// Like [`Self::load`], and runs `check` on a valid configuration before any variable is read: Terraform reports
+    /// a directory that needs `init` before a missing variable. `check` may add diagnostics, or end the load.
+    pub fn load_with<T>(
+        self,
+        check: impl FnOnce(&Arc<Config>, &mut Diagnostics) -> Result<T, Diagnostic>,
+    ) -> Result<(Loaded, T), Diagnostics> {
+        let options = LoadOptions {
+            host: &Host { files: self.config_files.clone(), ..self.host.clone() },
+            data_dir: self.data_dir.clone(),
+            core_version: &*self.core_version,
+            assignments: &self.assignments,
+        };
+        let (config, mut diagnostics) = config::reload(&options, &self.parsed);
+        let Some(config) = config else { return Err(diagnostics) };
+        if has_errors(&diagnostics) {
+            return Err(diagnostics);
+        }
+        let checked = check(&config, &mut diagnostics)?;
+        let variables = self.variables(&config, &mut diagnostics);
+        if has_errors(&diagnostics) {
+            return Err(diagnostics);
+        }
+        Ok((Loaded { config, variables, warnings: diagnostics, loader: self }, checked))
+    }
+
+    fn variables(
+        &self,
+        config: &Config,
+        diagnostics: &mut Diagnostics,
+    ) -> BTreeMap<Name, InputValue> {
+        let host = Host { files: self.variable_files.clone(), ..self.host.clone() };
+        let (values, found) = match &self.recorded_variables {
+            Some(known) => config::with_flags(&config.module, known, &self.assignments, &host),
+            None => config::root_values(&config.module, &self.assignments, &host),
+        };
+        diagnostics.extend(found);
+        values
+    }
+
+    fn overridden(&self, Overrides { variables, files }: &Overrides) -> Self {
+        let overlay = |below: &Arc<dyn Files>| Arc::new(Overlay::new(below.clone(), files));
+        let flags = variables
+            .iter()
+            .map(|(name, text)| Assignment::Flag { name: name.clone(), text: text.clone() });
+        Self {
+            host: Host { files: overlay(&self.host.files), ..self.host.clone() },
+            config_files: overlay(&self.config_files),
+            variable_files: overlay(&self.variable_files),
+            assignments: self.assignments.iter().cloned().chain(flags).collect(),
+            ..self.clone()
+        }
+    }
+}
+
+impl Loaded {
+    pub fn with_state(self, state: Arc<State>, workspace: Name) -> Arc<Inputs> {
+        let Self { config, variables, warnings, loader } = self;
+        let host = loader.host.clone();
+        Arc::new(Inputs { config, state, variables, workspace, host, warnings, loader })
+    }
+}
+
+impl Inputs {
+    /// These inputs with the overrides on top, against the same state. It blocks on the disk.
+    pub fn overridden(&self, overrides: &Overrides) -> Result<Arc<Self>, Diagnostics> {
+        let loaded = self.loader.overridden(overrides).load()?;
+        Ok(loaded.with_state(self.state.clone(), self.workspace.clone()))
+    }
+}
