@@ -8,6 +8,7 @@ mod explorer;
 #[cfg(unix)]
 mod faults;
 mod graph;
+mod layers;
 mod planner;
 #[cfg(unix)]
 mod plugins;
