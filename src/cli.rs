@@ -26,7 +26,7 @@ use args::{Cli, Command};
 pub use memory::Allocator;
 use output::Output;
 
-/// The same on every machine: a plan waits for its providers, and each thread takes a large stack.
+/// Worker threads. The number is fixed, because a plan mostly waits for providers and each thread has a large stack.
 const WORKERS: usize = 4;
 /// How long work that is no longer wanted, such as hashing a provider, may hold up the exit.
 const SHUTDOWN: Duration = Duration::from_millis(100);
@@ -37,13 +37,15 @@ enum Status {
     Failed,
     /// Only with `-detailed-exitcode`.
     Changes,
-    /// By this signal.
+    /// Stopped by the signal with this number.
     Interrupted(u8),
 }
 
-/// The diagnostics are those that have not been shown yet.
+/// How a command ends. An error holds the diagnostics that the caller still has to print.
 type Outcome = Result<Status, Diagnostics>;
 
+/// Parses the command line, runs the command and gives the exit code: 0 done, 1 error, 2 changes, or 128 plus a signal.
+/// No provider is left running when it returns.
 pub fn main() -> ExitCode {
     memory::share_arenas_if_capped();
     let status = match spelling::parse::<Cli>(std::env::args_os()) {
@@ -58,7 +60,8 @@ pub fn main() -> ExitCode {
     })
 }
 
-/// Parsing and evaluating recurse, and the main thread's stack is not ours to size.
+/// Runs the command on a new thread. Parsing and evaluation recurse deeply, and the main thread's stack size can't be
+/// set.
 fn on_large_stack(cli: Cli) -> Status {
     let output = Output::new(cli.flags().is_some_and(flags::Flags::no_color));
     let work = move || {
@@ -66,7 +69,7 @@ fn on_large_stack(cli: Cli) -> Status {
         builder.worker_threads(WORKERS).thread_stack_size(limits::STACK_BYTES);
         let runtime = builder.enable_all().build()?;
         let outcome = runtime.block_on(run(cli));
-        // Those that an edit had replaced may still be stopping.
+        // Providers that were replaced after a file changed may still be shutting down.
         provider::end_all_plugins();
         runtime.shutdown_timeout(SHUTDOWN);
         Ok(outcome.unwrap_or_else(|diagnostics| output.failure(&diagnostics)))

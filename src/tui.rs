@@ -33,7 +33,7 @@ use crate::base::diagnostic::Diagnostic;
 use crate::planner::plan::Options;
 use crate::session::Session;
 
-/// How long a frame waits for the work that it started, so that quick work never shows half done.
+/// How long to wait for newly started work before drawing, so that quick work doesn't flash a loading screen.
 const GRACE: Duration = Duration::from_millis(4);
 
 /// Takes over the terminal until the user quits, and restores it on every way out, being dropped included.
@@ -116,7 +116,7 @@ async fn sleep(duration: Option<Duration>) {
     }
 }
 
-/// A timer that other events don't set back.
+/// A timer whose deadline survives other events, so that steady input can't postpone a tick.
 #[derive(Default)]
 struct Alarm(Option<Instant>);
 

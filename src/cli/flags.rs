@@ -33,7 +33,7 @@ impl Flags {
     }
 }
 
-// Those of `terraform plan`, which the environment can give too.
+// The flags of `terraform plan`. They can also come from `TF_CLI_ARGS`. (A doc comment here would become help text.)
 #[derive(Args, Clone, Default)]
 #[command(next_help_heading = "Planning")]
 pub struct Planning {
@@ -74,7 +74,8 @@ pub struct Planning {
 }
 
 impl Planning {
-    /// As if `later` came after these on one command line.
+    /// Merges two sets of flags as if `later` followed these on one command line: lists add up, and single values are
+    /// overridden.
     pub fn then(self, later: Self) -> Self {
         Self {
             refresh_only: later.refresh_only.or(self.refresh_only),
@@ -97,7 +98,8 @@ impl Planning {
     }
 }
 
-// Taken so that a pasted command works. They don't change a plan, and planscope never locks or prompts.
+// Accepted and ignored, so that a pasted `terraform plan` command works. None of them changes a plan, and planscope
+// never locks or prompts.
 #[derive(Args, Clone, Default)]
 struct IgnoredFlags {
     #[arg(long, hide = true, switch = ())]
@@ -116,7 +118,8 @@ struct IgnoredFlags {
     concise: Option<bool>,
 }
 
-// A `TF_CLI_ARGS` variable. It was set for Terraform, so what it says of Terraform's output is passed over.
+// The contents of a `TF_CLI_ARGS` variable. It was written for Terraform, so flags about Terraform's own output are
+// accepted and ignored.
 #[derive(Parser)]
 #[command(args_override_self = true, disable_help_flag = true)]
 pub struct FromEnvironment {

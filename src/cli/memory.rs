@@ -1,4 +1,4 @@
-//! Living within a cap on memory, as `ulimit -v` sets one.
+//! Running under a memory limit, such as `ulimit -v` sets.
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::io::Write;
@@ -7,7 +7,8 @@ use std::time::Duration;
 
 use crate::{provider, tui};
 
-/// Seconds for cleaning up once memory has run out. It may wait for a lock that is never released.
+/// How long cleanup may take once memory has run out. It needs a deadline because it may wait for a lock that is never
+/// released.
 const CLEANUP_SECONDS: u32 = 3;
 
 const MESSAGE: &str = "Error: Out of memory
@@ -15,8 +16,9 @@ const MESSAGE: &str = "Error: Out of memory
   Next: Look for a count or a value that grows by mistake, or raise the limit (ulimit -v).
 ";
 
-/// The system's allocator, except that a refusal ends the program in good order, where Rust would abort.
-/// Each of [`crate::base::limits`] bounds one thing, and many large things can still add up.
+/// The system's allocator, except that a failed allocation restores the terminal, stops the providers and exits with a
+/// message, where Rust would abort. Each of [`crate::base::limits`] bounds one thing, and many large things can still
+/// add up.
 pub struct Allocator;
 
 // SAFETY: each call goes to `System` unchanged, and `exit_if_null` returns its result or never returns.
@@ -58,7 +60,8 @@ extern "C" fn exit_out_of_memory() -> ! {
     std::process::exit(1)
 }
 
-/// glibc reserves 64 MiB of addresses for each thread that allocates. Under a cap, threads share instead.
+/// Makes threads share malloc arenas when address space is limited, since glibc otherwise reserves 64 MiB for each
+/// thread.
 pub fn share_arenas_if_capped() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     {

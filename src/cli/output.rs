@@ -40,7 +40,7 @@ impl Output {
         Style { colour: is_terminal && !self.no_color, width: width.unwrap_or(WIDTH) }
     }
 
-    /// To standard error. If that is gone, there is nobody left to tell.
+    /// Writes to standard error. A failure is ignored, as there is nowhere left to report it.
     pub fn tell(self, lines: &[Line]) {
         let colour = io::stderr().is_terminal() && !self.no_color;
         let mut out = BufWriter::new(io::stderr());
@@ -65,19 +65,20 @@ impl Output {
     }
 }
 
-/// Help and the version come this way too.
+/// Prints what clap has to say: a usage error, or the text of `--help` or `--version`, which clap also returns as
+/// errors.
 pub fn usage(error: &clap::Error) -> Status {
     if !error.use_stderr() {
         let _ = error.print();
         return Status::Done;
     }
-    // It repeats what was typed, which may hold control characters.
+    // The message quotes the user's arguments, so control characters are escaped.
     let lines = error.to_string().lines().map(|it| Line::of(Role::Plain, it)).collect::<Vec<_>>();
     let _ = lines.iter().try_for_each(|line| writeln!(io::stderr(), "{line}"));
     Status::Failed
 }
 
-/// A reader that has seen enough is not an error.
+/// Runs `write` on buffered standard output. A closed pipe, as with `| head`, is not an error.
 pub fn to_stdout(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Diagnostics> {
     let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
     match write(&mut out).and_then(|()| out.flush()) {

@@ -1,4 +1,4 @@
-//! `record`.
+//! The `record` command: plans every mode, and saves the inputs and the providers' responses.
 
 use std::sync::Arc;
 
@@ -23,7 +23,8 @@ pub async fn run(Record { file, probe, flags }: Record) -> Outcome {
         for mode in Mode::ALL {
             plans.push(plan_with_progress(session, &options.in_mode(mode)).await);
         }
-        // The capture holds every answer that the session has had, so this puts in those that `why` needs.
+        // A recording holds every response that the session has received. Running `why` now adds those that it will
+        // need on replay.
         if let Some(normal) = plans.first() {
             why::explain(session, normal, &Query { probe, ..Query::default() }).await;
         }

@@ -1,4 +1,4 @@
-//! Terraform writes long flags with one dash and clap with two. Both are taken.
+//! Terraform writes long flags with one dash and clap with two. This accepts both, by rewriting the arguments for clap.
 
 use std::ffi::OsString;
 
@@ -29,7 +29,7 @@ fn respell(command: &Command, words: impl IntoIterator<Item = OsString>) -> Vec<
         };
         let mut long = OsString::from(if flag.starts_with('-') { "" } else { "-" });
         long.push(&word);
-        // Joined to its flag, a value may start with a dash.
+        // Written as `--flag=value`, so that clap doesn't take a value that starts with a dash for a flag.
         if needs_value(command, flag.trim_start_matches('-'))
             && let Some(value) = words.next()
         {

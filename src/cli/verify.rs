@@ -1,4 +1,4 @@
-//! `verify`.
+//! The `verify` command: plans with planscope and with the user's own tool, and lists the differences.
 
 use std::sync::Arc;
 
@@ -22,7 +22,7 @@ pub async fn run(flags: Flags) -> Outcome {
         let options = request.options(session)?;
         let ours = plan_with_progress(session, &options).await;
         session.close().await;
-        // Without the configuration, there is no telling that the tool would leave nothing behind.
+        // Without the configuration we can't check that running the tool has no side effects, so it is not run.
         let Some(inputs) = &ours.inputs else { return Err(ours.diagnostics) };
         let program = inputs.host.flavor.program();
         let theirs = reference_plan(&request.settings, inputs, &options);
@@ -44,7 +44,7 @@ pub async fn run(flags: Flags) -> Outcome {
     request.with_session(work).await
 }
 
-/// The plan as `plan --json` gives it, which is what is meant to equal the tool's.
+/// Writes the plan as JSON and reads it back, so that it is compared in the same form as the tool's plan.
 fn as_printed(plan: &Plan) -> Result<Plan, Diagnostic> {
     let text = json_text(plan)?;
     Ok(SavedPlan::parse("planscope's plan", &text, Some(plan.options.mode))?.into_plan())

@@ -1,4 +1,4 @@
-//! `why`.
+//! The `why` command: makes a plan, explains it and prints the findings.
 
 use std::io::Write;
 use std::sync::Arc;

@@ -30,10 +30,11 @@ pub struct Side {
     pub mode: Mode,
     /// Counts of its actions.
     pub counts: Line,
-    /// Draw them with [`super::diagnostics::lines`].
+    /// The plan's errors, to be drawn with [`super::diagnostics::lines`].
     pub errors: Vec<Diagnostic>,
 }
 
+/// What a row compares: an object, or a root output.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum RowAddress {
     Object(ObjectAddress),
@@ -66,6 +67,8 @@ pub struct AttributeRow {
 }
 
 impl Comparison {
+    /// Compares two plans, with a row for every object and root output that either has. Either plan may have failed.
+    /// Labels and cells are masked; each side's `errors` are not.
     pub fn of(plans: [&Plan; 2], mask: &Mask) -> Self {
         let addresses: BTreeSet<_> =
             plans.iter().flat_map(|it| &it.instances).map(|it| &it.address).collect();
@@ -87,12 +90,12 @@ impl Comparison {
     }
 }
 
-/// One row opened: every attribute that is set on either side.
+/// The attributes of one row, side by side: every one that is set in either plan.
 pub fn attributes(plans: [&Plan; 2], subject: &RowAddress, mask: &Mask) -> Vec<AttributeRow> {
     rows(plans, subject, Differ { unchanged: true, ..Differ::new(mask) })
 }
 
-/// The attributes that differ, where both sides have the subject.
+/// The attributes that differ. Empty unless both planned states have the row's object or output.
 pub(super) fn differing(plans: [&Plan; 2], row: &Row, mask: &Mask) -> Vec<AttributeRow> {
     let is_plain_to_see = matches!(row.subject, RowAddress::Output(_))
         && row.cells.iter().all(|cell| cell.summary.width() <= SHORT_OUTPUT);
@@ -155,7 +158,7 @@ fn object(plans: [&Plan; 2], errored: [bool; 2], address: &ObjectAddress, mask: 
         }
     });
     let badges = instances.into_iter().flatten().flat_map(words::badges);
-    // The status of each side tells of a failure.
+    // A failure already shows in each side's status, so it needs no badge.
     let badges: BTreeSet<_> =
         badges.filter(|it| !matches!(it, Badge::Failed | Badge::Blocked)).collect();
     Row {
@@ -186,7 +189,8 @@ fn status(instance: Option<&Instance>, errored: bool) -> Line {
     }
 }
 
-/// With no difference between the sides to show: what is new since the last run, or else, if `list_all_if_unchanged`, what it holds.
+/// A summary for an object whose values don't differ between the sides: what changed since the last run. If nothing did
+/// and `list_all_if_unchanged` is set, its attributes.
 fn own_summary(
     instance: &Instance,
     value: &Value,
@@ -206,7 +210,8 @@ fn own_summary(
     summary(&leaves, 2)
 }
 
-/// What forces a replacement says most, then what its author wrote, then its name; a provider's defaults say least.
+/// A sort key that puts the most informative attributes first: those that force replacement, then configured ones, then
+/// `name`, with `id` and `arn` last.
 fn rank(leaf: &Leaf, instances: [Option<&Instance>; 2]) -> (bool, bool, bool, bool) {
     let name = leaf.path.0.first().and_then(Step::name).map_or("", |name| name);
     let changes = instances.iter().flatten().filter_map(|it| it.change.as_ref());
@@ -215,7 +220,7 @@ fn rank(leaf: &Leaf, instances: [Option<&Instance>; 2]) -> (bool, bool, bool, bo
     (!forces, written.all(Value::is_null), name != "name", matches!(name, "id" | "arn"))
 }
 
-/// `value = "after", version = 2`, with what can be read on both sides first.
+/// `value = "after", version = 2`. Real differences come first, and unknown or masked values last.
 fn summary(leaves: &[Leaf], column: usize) -> Line {
     let mut leaves: Vec<&Leaf> = leaves.iter().collect();
     leaves.sort_by_key(|leaf| {
@@ -263,7 +268,7 @@ fn output(plans: [&Plan; 2], errored: [bool; 2], name: &Name, mask: &Mask) -> Ro
     }
 }
 
-/// How much the rows that differ leave out.
+/// The line under a comparison that counts the rows that differ and those that are the same.
 pub(super) fn totals_line(comparison: &Comparison) -> Line {
     let text = match (comparison.differences(), comparison.rows.len()) {
         (_, 0) => "Neither planned state holds anything.".to_owned(),

@@ -16,7 +16,7 @@ pub struct Detail {
 
 #[derive(Clone, Debug)]
 pub struct Row {
-    /// Tells the row apart, for [`DetailOptions::reveal`]. It may hold secrets: show `label`.
+    /// Identifies the row in [`DetailOptions::reveal`]. It may contain secrets, so display `label` instead.
     pub path: Path,
     /// `tags.Owner`, `ingress[1].port`, `policy » Statement[0].Effect`, `user_data:12`.
     pub label: Line,
@@ -48,10 +48,13 @@ pub struct DetailOptions {
 }
 
 impl Detail {
+    /// The rows for one object: attributes that drifted or change, and unchanged ones if `show` asks. Every cell is
+    /// masked, except in the rows that `show` reveals.
     pub fn of_instance(instance: &Instance, mask: &Mask, show: &DetailOptions) -> Self {
         let [previous, prior, planned] = versions(instance);
         let present = [previous.is_some(), prior.is_some(), planned.is_some()];
-        // A state that lacks the object differs from the others only if that is what happens to it.
+        // Where a state lacks the object for a reason other than its action, as with an import or a forget, the
+        // refreshed value stands in. Otherwise every attribute would show as added or removed.
         let acts = !matches!(instance.action(), Action::NoOp | Action::Forget);
         let first = previous.as_ref().or(prior.as_ref());
         let last = if acts { planned.as_ref() } else { planned.as_ref().or(prior.as_ref()) };
@@ -112,9 +115,11 @@ pub(super) fn versions(instance: &Instance) -> [Option<Value>; 3] {
         .map(|it| with_schema_marks(instance, it.as_ref()))
 }
 
+/// One version of the instance's value, with the attributes that its schema calls sensitive marked as such.
 pub(super) fn with_schema_marks(instance: &Instance, value: Option<&Value>) -> Option<Value> {
     let value = value?;
-    // `terraform_data` copies its input without the marks, and a small number or a bool can't be known by its text.
+    // `terraform_data` copies `input` to `output` without its marks. The mask can't recognise a small number or a bool
+    // by its text, so the marks are copied here.
     if instance.provider.source.is_built_in()
         && let Some(input) = value.get("input")
     {
@@ -135,7 +140,7 @@ pub(super) fn output_versions(output: &OutputChange) -> Versions<'_> {
     [before, before, after]
 }
 
-/// For the instance's planned change.
+/// A differ set up for the instance's planned change: it knows which paths force replacement.
 pub(super) fn differ<'a>(instance: &'a Instance, mask: &'a Mask) -> Differ<'a> {
     let replace_paths = instance.change.as_ref().map_or(&[][..], |it| &it.replace_paths);
     Differ { marks: instance.action() == Action::Update, replace_paths, ..Differ::new(mask) }

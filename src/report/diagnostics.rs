@@ -7,7 +7,7 @@ use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::source::Span;
 
 const EXCERPT_LINES: usize = 6;
-/// Of a longer line, as in minified JSON, only the part around the fault is shown.
+/// In a longer source line, as in minified JSON, only the text around the error is shown.
 const EXCERPT_WIDTH: usize = 160;
 const LEAD_BYTES: usize = 60;
 const NAMED_INSTANCES: usize = 3;
@@ -17,7 +17,8 @@ pub fn lines(diagnostic: &Diagnostic, mask: &Mask) -> Vec<Line> {
     render(diagnostic, diagnostic.address.as_deref().as_slice(), mask)
 }
 
-/// Errors first, a blank line between each; those that differ only in their instance are told once.
+/// Renders diagnostics with errors first and a blank line between them. Those that differ only in their instance are
+/// shown once, with the instances listed.
 pub fn all(diagnostics: &[Diagnostic], mask: &Mask) -> Vec<Line> {
     let mut groups: Vec<(&Diagnostic, Vec<&str>)> = Vec::new();
     let mut places = HashMap::new();

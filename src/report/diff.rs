@@ -16,7 +16,8 @@ use crate::base::equivalence::{embedded, is_blank};
 use crate::base::value::{Kind, Marks, Name, Path, Value};
 use crate::planner::plan::Action;
 
-/// A value that comes or goes as a whole is one row up to this width, and a row for each part beyond it.
+/// A value that is added or removed whole takes one row up to this width. A wider one takes a row for each of its
+/// parts.
 const WHOLE_WIDTH: usize = 60;
 const CELL_WIDTH: usize = 4096;
 /// Attributes that tell the elements of a collection apart, best first.
@@ -28,7 +29,7 @@ pub type Versions<'a> = [Option<&'a Value>; 3];
 /// One row of a diff.
 #[derive(Clone, Debug)]
 pub struct Leaf {
-    /// Unique among the rows. An element goes by its row, not its index.
+    /// Unique among the rows. A list element's step is its aligned row number, not its index.
     pub path: Path,
     pub label: Line,
     /// Set if the row is one line of the text that the label names.
@@ -52,6 +53,8 @@ impl Leaf {
     }
 }
 
+/// Compares three versions of a value and gives a [`Leaf`] for each smallest part that differs. Cells are masked,
+/// except at the paths in `reveal`.
 #[derive(Clone, Copy)]
 pub struct Differ<'a> {
     pub mask: &'a Mask,
@@ -79,7 +82,7 @@ impl<'a> Differ<'a> {
         leaves
     }
 
-    /// The rows of a value that goes by a name.
+    /// The rows of a single value, such as an output, labelled with `name`.
     pub fn named(&self, name: &str, versions: Versions<'_>) -> Vec<Leaf> {
         let mut leaves = Vec::new();
         if self.wants(versions) {
@@ -134,7 +137,8 @@ impl<'a> Differ<'a> {
                 self.parts(location, versions, leaves);
             }
         }
-        // The parts can't show every difference: not null against empty, nor another spelling of a document.
+        // Some differences give no row among the parts: null against empty, or a reformatted document. Those get a row
+        // for the whole value.
         let (parts, [first, second, third]) = (&leaves[found..], versions);
         let is_change_missing =
             parts.iter().all(|it| it.change == Difference::None) && !alike(second, third);
@@ -146,7 +150,7 @@ impl<'a> Differ<'a> {
         }
     }
 
-    /// Gives no rows unless the versions are containers of one sort.
+    /// Compares the members or elements. Gives no rows unless the versions are all objects and maps, or all sequences.
     fn parts(&self, location: &Location, versions: Versions<'_>, leaves: &mut Vec<Leaf>) {
         let mut present =
             versions.into_iter().flatten().filter(|it| it.is_known() && !it.is_null());
@@ -164,7 +168,8 @@ impl<'a> Differ<'a> {
         for name in names {
             let children = versions
                 .map(|it| it.and_then(|it| if it.is_known() { it.get(name) } else { Some(it) }));
-            // An unset attribute says nothing about an object that comes or goes, but an empty entry of a map does.
+            // Skip attributes that are unset in every version. An empty entry of a map or document was written on
+            // purpose, so it stays.
             let everywhere = fields.iter().flatten().all(|it| it.contains(name));
             let mut values = fields.iter().flatten().filter_map(|it| it.get(name));
             let is_unset =

@@ -12,7 +12,8 @@ use crate::planner::plan::{
     Action, Event, ExpansionStep, Flags, InstanceKind, InstanceStep, Plan, Rule, TraceStep,
 };
 
-/// Nodes, modules and steps are named by their place in these lists and in the trace. Labels are masked.
+/// The expanded graph of one plan. Nodes, modules and steps are identified by their index in these lists and in the
+/// trace. Labels are masked.
 #[derive(Clone, Debug, Default)]
 pub struct Expanded {
     /// The root is first, and a parent comes before its children.
@@ -59,7 +60,7 @@ pub struct Node {
     pub blocked: bool,
 }
 
-/// An object as its last step left it; a destroy plan has two steps for most.
+/// An object as of its last step. A destroy plan walks twice, so most objects have two steps there.
 #[derive(Clone, Debug)]
 pub struct Member {
     pub address: ObjectAddress,
@@ -75,6 +76,7 @@ pub struct Member {
 }
 
 impl Expanded {
+    /// Builds the graph from the plan's trace, so it holds the blocks that the walk reached, in a failed plan too.
     pub fn of(plan: &Plan, mask: &Mask) -> Self {
         let mut builder = Builder {
             plan,

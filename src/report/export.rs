@@ -128,7 +128,7 @@ enum Link {
     Instance,
 }
 
-/// Each with its depth of indentation.
+/// The whole drawing as statements, each with its depth of indentation.
 fn statements(plan: &Plan, mask: &Mask) -> Vec<(usize, Statement)> {
     let graph = Expanded::of(plan, mask);
     let mut contents = vec![Contents::default(); graph.modules.len()];

@@ -38,7 +38,7 @@ fn paint(file: &SourceFile, part: Range<usize>, mask: &Mask) -> Vec<Line> {
     painted(file.text().get(part.clone()).unwrap_or_default(), &mask.find_in_source(file, part))
 }
 
-/// A hidden stretch keeps its line ends, so that lines keep their numbers.
+/// Colours the text and hides the given ranges. Line breaks inside them are kept, so that line numbers stay right.
 fn painted(text: &str, hidden: &[Range<usize>]) -> Vec<Line> {
     let mut lines = Vec::new();
     let mut line = Line::default();

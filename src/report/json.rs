@@ -21,7 +21,8 @@ use crate::base::source::Position;
 use crate::base::value::json::encode_plain;
 use crate::planner::plan::{CheckResult, Plan};
 
-/// Values are in the clear, as in Terraform's; diagnostics are masked.
+/// Writes the plan in the format of `terraform show -json`, with a `diagnostics` list added. As in Terraform's, values
+/// are in the clear, sensitive ones included. Diagnostics are masked. A failed plan is written too, with `errored` set.
 pub fn plan(out: &mut dyn Write, plan: &Plan) -> io::Result<()> {
     write_plan(out, plan)?;
     writeln!(out)
@@ -39,7 +40,7 @@ pub fn compare(out: &mut dyn Write, plans: &[&Plan]) -> io::Result<()> {
 
 fn write_plan(out: &mut dyn Write, plan: &Plan) -> io::Result<()> {
     let errored = plan.errored();
-    // A failure tends to end up in a log, so it goes without the inputs, which may be the secrets at fault.
+    // A failed plan often ends up in a log, so it leaves out the variables and configuration, which may hold secrets.
     let inputs = if errored { None } else { plan.inputs.as_ref() };
     let mut document = Object::begin(out)?;
     document.field("format_version", "1.2")?;
@@ -89,7 +90,7 @@ fn is_applyable(plan: &Plan) -> bool {
     plan.has_changes() || observes && plan.instances.iter().any(|it| it.moved_from.is_some())
 }
 
-/// As given, before conversion. Ephemeral ones belong in no plan.
+/// The root variables as they were given, before type conversion. Ephemeral ones are left out.
 fn variables(plan: &Plan) -> Map<String, Json> {
     let lasting = plan.variables.iter().filter(|(_, value)| !value.deep_marks().ephemeral);
     lasting

@@ -31,7 +31,7 @@ pub fn plan(out: &mut dyn Write, plan: &Plan, mask: &Mask) -> io::Result<()> {
     titled(out, "Diagnostics", &diagnostics::all(&plan.diagnostics, mask))
 }
 
-/// Folded, unless it destroys something.
+/// Writes one change as a `<details>` block, which starts open only if the change destroys something.
 fn entry(out: &mut dyn Write, Entry { heading, reasons, diff, destroys }: Entry) -> io::Result<()> {
     if heading.is_empty() {
         return fenced(out, "diff", &diff);
@@ -111,7 +111,7 @@ pub(super) fn fenced(out: &mut dyn Write, language: &str, lines: &[Line]) -> io:
     writeln!(out, "\n{fence}{language}\n{text}{fence}")
 }
 
-/// For a table cell, where not even a code span protects a `|`.
+/// Formats text as code for a table cell, where even a backtick span doesn't protect a `|`.
 pub(super) fn code(line: &Line) -> String {
     let text = line.to_string();
     if text.trim().is_empty() {

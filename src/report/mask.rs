@@ -1,4 +1,4 @@
-//! What people must not see.
+//! Hides sensitive values in everything that is shown to people.
 
 mod gather;
 mod secrets;
@@ -46,7 +46,7 @@ impl Mask {
         line_without(role, &text, &self.find(&text))
     }
 
-    /// Only an address's keys can hold a secret, so a block keeps a name that happens to be one.
+    /// Masks an address. Only its instance keys can hold a secret, so a block's name stays even if it equals one.
     pub fn address(&self, role: Role, address: impl Display) -> Line {
         let text = address.to_string();
         let Some((first, last)) = text.find('"').zip(text.rfind('"')) else {
@@ -57,7 +57,7 @@ impl Mask {
         line_without(role, &text, &hidden)
     }
 
-    /// Whether the value is hidden as a whole. That one is null or unknown is no secret.
+    /// Whether the value is hidden as a whole. Null and unknown values are never hidden.
     pub(super) fn hides(&self, value: &Value) -> bool {
         let Some(secrets) = &self.0 else { return false };
         match value.kind() {
@@ -73,7 +73,7 @@ impl Mask {
         self.0.is_none()
     }
 
-    /// Where the secrets are: in order and apart.
+    /// The byte ranges of the secrets in the text, sorted and not overlapping.
     pub(super) fn find(&self, text: &str) -> Vec<Range<usize>> {
         self.0.as_ref().map(|secrets| secrets.find(text)).unwrap_or_default()
     }

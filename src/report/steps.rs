@@ -40,7 +40,7 @@ impl Description {
     }
 }
 
-/// Steps count from 0. One past the end has an empty description.
+/// Describes the step at this index of the trace, masked. An index past the end gives an empty description.
 pub fn describe(plan: &Plan, step: usize, mask: &Mask) -> Description {
     let Some(step) = plan.trace.steps.get(step) else { return Description::default() };
     let mut it = Description { headline: headline(plan, step, mask), facts: Vec::new() };

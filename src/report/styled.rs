@@ -52,7 +52,8 @@ impl Segment {
     }
 }
 
-/// Spells out what a terminal would act on or hide. Joiners stay, since emoji and some scripts need them.
+/// Escapes characters that a terminal would act on or hide. Zero-width joiners stay, since emoji and some scripts need
+/// them.
 fn printable(text: String) -> String {
     let safe = |c: char| is_printable(c) || matches!(c, '\u{200c}' | '\u{200d}');
     if text.chars().all(safe) {

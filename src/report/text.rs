@@ -24,7 +24,8 @@ pub struct Style {
     pub width: usize,
 }
 
-/// Without the diagnostics, which belong on standard error: see [`super::diagnostics::all`].
+/// Writes the plan for people, masked: drift, planned changes, outputs, remarks and the verdict. Diagnostics are left
+/// out, as they belong on standard error: see [`super::diagnostics::all`].
 pub fn plan(out: &mut dyn Write, plan: &Plan, mask: &Mask, style: Style) -> io::Result<()> {
     let width = style.width.saturating_sub(4);
     for section in changes::sections(plan, mask, width) {
@@ -47,7 +48,7 @@ pub fn plan(out: &mut dyn Write, plan: &Plan, mask: &Mask, style: Style) -> io::
     }
     ending.push(words::verdict(plan));
     ending.extend(changes::destroyed(plan, mask).into_iter().map(|line| line.indented(2)));
-    // The diagnostics follow on a terminal.
+    // A blank line separates the verdict from the diagnostics, which follow it on a terminal.
     if !plan.diagnostics.is_empty() {
         ending.push(Line::default());
     }

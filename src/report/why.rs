@@ -67,7 +67,7 @@ fn subject(finding: &Finding, mask: &Mask) -> Line {
     }
 }
 
-/// All but the label. Prose is wrapped at `width`; what may be pasted is not.
+/// A finding's summary, evidence and fix. Prose is wrapped at `width`; a snippet is not, so that it can be pasted.
 pub fn body(finding: &Finding, mask: &Mask, width: usize) -> Vec<Line> {
     let confidence = finding.confidence.name();
     let place = finding.source.as_ref().map_or(String::new(), |it| format!(" · {it}"));
@@ -110,7 +110,7 @@ fn lead(role: Role, label: &str) -> Line {
     Line::of(role, label).padded(LABEL).with(Role::Plain, " ")
 }
 
-/// The first line follows the lead, and the others stand under it.
+/// Puts `lead` before the first line, and indents the others to match.
 fn hanging(lead: Line, lines: impl IntoIterator<Item = Line>) -> Vec<Line> {
     let (indent, mut lead) = (lead.width(), Some(lead));
     lines

@@ -61,7 +61,7 @@ pub fn action_line(action: Option<Action>) -> Line {
     }
 }
 
-/// The same for an object in the planned state, which as a data source without an action `was read`.
+/// Like [`action_line`], except that a data source without an action is shown as `was read`.
 pub fn object_action_line(address: &ObjectAddress, action: Option<Action>) -> Line {
     match (address.instance.resource.mode, action) {
         (ResourceMode::Data, None) => Line::of(Role::Muted, "was read"),

@@ -1,6 +1,6 @@
 //! A plan that was made elsewhere, read from the format of `terraform show -json`.
 //!
-//! The file holds a verdict and not the way to it. What is inferred here, or absent, is said in the plan's notes.
+//! The file holds the result, but not how it was reached. The plan's notes tell the user what is inferred or missing.
 
 mod file;
 mod instances;
@@ -22,11 +22,12 @@ pub struct SavedPlan {
     made_at: Option<jiff::Timestamp>,
 }
 
-/// Completes a sentence that starts with the file's name.
+/// What is wrong with the file, worded to follow its name: "is a state, not a plan".
 type ParseError = String;
 
 impl SavedPlan {
-    /// Whether this is a plan file proper: an archive, or one that OpenTofu encrypted.
+    /// Whether this is a binary plan file, which only Terraform or OpenTofu can read: a zip archive, or a plan that
+    /// OpenTofu encrypted.
     pub fn needs_tool(bytes: &[u8]) -> bool {
         #[derive(serde::Deserialize)]
         struct Encrypted {
@@ -36,7 +37,8 @@ impl SavedPlan {
         bytes.starts_with(b"PK") || serde_json::from_slice::<Encrypted>(bytes).is_ok()
     }
 
-    /// The format doesn't name the mode, so it is inferred unless the caller knows it.
+    /// Reads a JSON plan. `name` is for messages. The format doesn't record the mode, so it is inferred unless `mode`
+    /// gives it. The plan has no inputs, schemas or provider calls, and its trace is inferred.
     pub fn parse(name: &str, bytes: &[u8], mode: Option<Mode>) -> Result<Self, Diagnostic> {
         let read = || {
             file::check_kind(bytes)?;
@@ -53,7 +55,7 @@ impl SavedPlan {
         })
     }
 
-    /// It can't be planned again, so other options than its own are an error.
+    /// The plan in the file. It can't be planned again, so any options but its own give a failed plan that says so.
     pub fn plan(&self, options: &Options) -> Plan {
         let own = Options { parallelism: options.parallelism, ..Options::new(self.mode()) };
         if *options == own {
@@ -99,7 +101,7 @@ fn plan(name: &str, file: &File, known_mode: Option<Mode>) -> Result<Plan, Parse
     plan.checks = file.checks.iter().map(check).collect();
     for (name, variable) in &file.variables {
         let declared = file.configuration.root_module.variables.get(name);
-        // Without its declaration, there is no telling that it may be shown.
+        // A variable whose declaration is missing may be sensitive, so it is treated as such.
         let marks =
             if declared.is_none_or(|it| it.sensitive) { Marks::SENSITIVE } else { Marks::NONE };
         let value = file::plain(&variable.value)?;

@@ -1,4 +1,4 @@
-//! Holds a plan against the one that the user's own `terraform` or `tofu` makes.
+//! Compares our plan with the one that the user's own `terraform` or `tofu` makes.
 
 mod differences;
 
@@ -15,8 +15,11 @@ use crate::session::workspace::{
     DEFAULT_WORKSPACE, Settings, StateSource, Tool, private_directory,
 };
 
-/// The tool's plan. It takes no lock, and all that it writes goes to a private directory that is then removed.
-/// If the tool fails, so does the plan; an error is for when it could not be asked.
+/// Runs the user's tool with the same options, and reads its plan. It takes no lock, and writes only to a private
+/// directory that is then removed.
+///
+/// If the tool's `plan` fails, the result is a failed plan. `Err` means that the tool could not be run safely, or that
+/// its plan could not be read.
 pub async fn reference_plan(
     settings: &Settings,
     inputs: &Inputs,
@@ -56,7 +59,7 @@ fn flags(settings: &Settings, options: &Options, file: &Path) -> Vec<OsString> {
     flags.into_iter().map(OsString::from).chain(state).chain([with_path("-out", file)]).collect()
 }
 
-/// Where the tool's `plan` would leave something behind.
+/// Fails if the tool's `plan` would have a side effect: starting a remote run, or creating a workspace.
 fn refuse_side_effects(settings: &Settings, inputs: &Inputs) -> Result<(), Diagnostic> {
     let (root, workspace, flavor) = (&inputs.config.module, &*inputs.workspace, inputs.host.flavor);
     let refusal = |detail: String| Diagnostic::error("Can't verify here", detail);

@@ -1,4 +1,5 @@
-//! Tells when a file that a plan rests on has changed. Events only prompt a look: the contents decide.
+//! Detects changes to the files that a plan has read. A file system event only triggers a check; the files' contents
+//! decide whether anything changed.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -14,15 +15,17 @@ use tokio::time::timeout;
 use crate::base::host::{Disk, Snapshot};
 use crate::base::task::blocking;
 
-/// A save is several events: a temporary file, a rename, perhaps a formatter's second write.
+/// How long events must pause before a check. One save is several events: a temporary file, a rename, perhaps a
+/// formatter's write.
 const DEBOUNCE: Duration = Duration::from_millis(25);
-/// A log that is written without pause must not put the look off for ever.
+/// The longest that events can delay a check, so that a busy log file can't postpone it for ever.
 const MAX_DEBOUNCE: Duration = Duration::from_millis(500);
 
-/// A data source may rewrite a file that an expression reads, and then planning again would never end.
+/// How many plans in a row may be triggered by a file that changed during the previous plan. A data source may rewrite
+/// a file that an expression reads, which would otherwise loop for ever.
 const MAX_UNSETTLED_PLANS: usize = 3;
 
-/// The views of the disk that one load and its plans read through.
+/// The readers that one load and its plans use. Each remembers the files that it read, for watching and recording.
 pub struct Disks {
     /// State, and what `init` left. It can hold credentials, so it is never recorded.
     pub setup: Arc<Disk>,
@@ -49,7 +52,8 @@ impl Disks {
     pub fn snapshot(&self) -> std::io::Result<Snapshot> {
         let (mut files, mut variable_files) = (Snapshot::default(), Snapshot::default());
         self.configuration.copy_into(&mut files)?;
-        // Loading reads them too, when a module's source has a variable in it.
+        // Variable files must not be recorded, but the configuration's reader has them too when a module's source uses
+        // a variable.
         self.variables.copy_into(&mut variable_files)?;
         for path in variable_files.paths() {
             files.remove_file(path);
@@ -87,13 +91,15 @@ struct Shared {
 struct State {
     disks: Option<Arc<Disks>>,
     plans_running: usize,
-    /// A plan has ended since the last look.
+    /// Whether a plan has ended since the last check.
     plan_ended: bool,
-    /// Plans in a row under which a file that they read has changed.
+    /// How many plans in a row have had a file that they read change while they ran.
     unsettled_plans: usize,
 }
 
 impl Watch {
+    /// Resolves when a file that was read has changed. It is safe to drop and call again: a change in between is not
+    /// lost.
     pub async fn changed(&self) {
         {
             let mut task = self.task.lock();
@@ -104,17 +110,17 @@ impl Watch {
         self.shared.changed.notified().await;
     }
 
-    /// `None` between a reload and the load after it.
+    /// Sets whose files to watch. Pass `None` between a reload and the next load.
     pub fn follow(&self, disks: Option<&Arc<Disks>>) {
         self.shared.state.lock().disks = disks.cloned();
     }
 
-    /// More has been read, so there may be more to watch.
+    /// Call this after more files have been read, so that their directories are watched too.
     pub fn check_again(&self) {
         self.shared.wake.notify_one();
     }
 
-    /// To be held while a plan runs.
+    /// A guard to hold while a plan runs. Files that expressions read are not checked until it is dropped.
     pub fn planning(&self) -> Planning<'_> {
         self.shared.state.lock().plans_running += 1;
         Planning(self)
@@ -139,7 +145,7 @@ impl Drop for Planning<'_> {
 async fn watch(shared: Arc<Shared>) {
     let events = shared.clone();
     let watcher = notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
-        // Looking at a file is an access event, and must not prompt another look.
+        // A check reads files, so access events are ignored; otherwise each check would trigger another.
         if !event.is_ok_and(|event| event.kind.is_access()) {
             events.wake.notify_one();
         }
@@ -172,7 +178,8 @@ impl Shared {
         }
     }
 
-    /// Not while a plan runs, since a data source may be writing them.
+    /// Whether a file that an expression read has changed. Always false while a plan runs, since a data source may be
+    /// writing it.
     fn function_inputs_changed(&self, disk: &Disk) -> bool {
         let mut state = self.state.lock();
         if state.plans_running > 0 {
@@ -191,14 +198,14 @@ impl Shared {
     }
 }
 
-/// Each change is reported once.
+/// Whether any file has changed since the last call.
 fn take_changes(disk: &Disk) -> bool {
     let changes = disk.changes();
     disk.accept(&changes);
     !changes.is_empty()
 }
 
-/// A directory that can't be watched is left out, and tried again on the next look.
+/// Watches exactly these directories. One that can't be watched is tried again at the next check.
 fn update_watches(watcher: &mut RecommendedWatcher, mut wanted: BTreeSet<PathBuf>) {
     for watched in watcher.watched_paths().unwrap_or_default() {
         if !wanted.remove(&watched.path) {

@@ -1,4 +1,5 @@
-//! A working directory as `init` left it: whose it is, which workspace is selected, and where its state lives.
+//! A working directory as `init` left it: whether it is Terraform's or OpenTofu's, which workspace is selected, and
+//! where its state is.
 
 mod backend;
 mod core_version;
@@ -46,7 +47,7 @@ pub struct Settings {
     pub core_version: Option<String>,
     /// Whether `TF_ENCRYPTION` is set.
     pub encryption_in_environment: bool,
-    /// Weakest first.
+    /// Variable assignments from the environment and the flags, lowest precedence first.
     pub assignments: Vec<Assignment>,
 }
 
@@ -75,7 +76,8 @@ impl Settings {
         names.into_iter().flatten().collect::<Vec<_>>().join("/")
     }
 
-    /// `TF_WORKSPACE`, or what `workspace select` chose.
+    /// The workspace's name: `TF_WORKSPACE` if it is set (case `life-workspace-env`), or else what `workspace select`
+    /// chose (case `life-workspace-selected`), or else `default`.
     pub fn selected_workspace(&self, files: &dyn Files) -> Result<String, Diagnostic> {
         let selected = || {
             let bytes = files.read(&self.data_dir.join("environment")).ok()?;

@@ -30,7 +30,7 @@ pub enum Event {
     Tick,
     /// Background work has ended, or the screen is due to change.
     Wake,
-    /// An effect went wrong, and this sentence says how.
+    /// An effect failed. The text is shown in the footer.
     Failed(String),
 }
 
@@ -38,7 +38,7 @@ pub struct App {
     description: Description,
     plans: Plans,
     mode: Mode,
-    /// Where the toggle leads from refresh-only.
+    /// The mode that the refresh-only toggle returns to.
     mode_before: Mode,
     tabs: Vec<Tab>,
     current: usize,
@@ -47,10 +47,10 @@ pub struct App {
     /// Whether keys go to the current tab's query.
     typing: bool,
     message: Option<Line>,
-    /// The plan whose problems the user has put away.
+    /// The id of the plan whose error pane the user has dismissed.
     dismissed: Option<u64>,
     failure: crate::tui::widgets::scroll::Pager,
-    /// What a click does, as of the last frame.
+    /// The clickable areas of the last frame, and their commands.
     buttons: Vec<(Rect, Command)>,
     now: SystemTime,
     effects: Vec<Effect>,
@@ -89,6 +89,8 @@ impl App {
         }
     }
 
+    /// Handles one event and returns the effects for the loop to carry out. It does no I/O and never waits: slow work
+    /// is returned as [`Effect::Work`], and a later call picks up its result.
     pub fn update(&mut self, event: Event, now: SystemTime) -> Vec<Effect> {
         self.now = now;
         match event {
@@ -112,7 +114,7 @@ impl App {
         if self.overlays.is_empty() && self.view_is_live() { self.tab().view.tick() } else { None }
     }
 
-    /// When the screen will change by itself: never, unless it shows progress or an age.
+    /// How soon the screen needs redrawing without any event. `None` unless it shows progress or the age of a reading.
     pub fn redraw_after(&self) -> Option<Duration> {
         match self.plans.awaited() {
             Some(_) => Some(PROGRESS_INTERVAL),
@@ -192,7 +194,7 @@ impl App {
         let Some(directory) = &self.description.directory else {
             return self.say("This is a file, not a workspace: there is no source to edit.");
         };
-        // While errors fill the screen or a pane of it, they are what needs editing.
+        // While errors are on screen, open the first error instead of the selection.
         let errors =
             self.planned().filter(|it| it.latest.summary.blank || self.problem_pane().is_some());
         let diagnostics = errors.iter().flat_map(|it| &it.latest.plan.diagnostics);

@@ -1,4 +1,4 @@
-//! One question about one plan, answered in the background.
+//! Runs `why` in the background, for the Plan and Why views.
 
 use std::sync::Arc;
 
@@ -23,12 +23,13 @@ pub struct ExplanationResult {
     pub summary: Line,
     /// The masked label of each finding, for the filter.
     pub labels: Vec<String>,
-    /// Of the longest cause's name.
+    /// The width of the longest cause name, for aligning the labels.
     pub cause_width: usize,
 }
 
 impl ExplanationTask {
-    /// Asks about the plan on screen, and gives up any earlier question. Gives whether an answer arrived.
+    /// Starts explaining the plan on screen, unless this query is already running or done, and cancels any other.
+    /// Returns whether a new result has arrived.
     pub fn want(&mut self, query: Query, context: &mut Context<'_>) -> bool {
         let (shown, source) = (context.shown.clone(), context.plans.source());
         let key = (shown.id, query.clone());
@@ -64,13 +65,13 @@ impl ExplanationTask {
         self.result.cancel();
     }
 
-    /// The last answer about the same objects, which stays while the plan is made again or probes run.
+    /// The latest result for the wanted focus. It stays available while a new plan or a probe is running.
     pub fn result(&self) -> Option<&ExplanationResult> {
         let ((_, answered), (_, wanted)) = (self.result.key()?, self.wanted.as_ref()?);
         if answered.focus == wanted.focus { self.result.get() } else { None }
     }
 
-    /// How far it has come, while the answer is being sought.
+    /// The progress, while it is running.
     pub fn progress(&self) -> Option<Snapshot> {
         self.result.is_pending().then(|| self.progress.snapshot())
     }

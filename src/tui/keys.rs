@@ -101,7 +101,7 @@ pub struct Binding {
     pub keys: &'static str,
     pub command: Command,
     pub help: &'static str,
-    /// Its word in the footer, or nothing to stay out of it.
+    /// Its label in the footer. Empty if the footer doesn't show it.
     pub hint: &'static str,
 }
 

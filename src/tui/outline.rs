@@ -17,7 +17,7 @@ const QUIET_ROWS: usize = 3;
 
 #[derive(Default)]
 pub struct Outline {
-    /// Each node is followed by all that it holds.
+    /// In pre-order: each node is followed by its descendants.
     pub nodes: Vec<Node>,
     /// The masked address of each node.
     pub addresses: Vec<String>,
@@ -36,20 +36,20 @@ pub struct Node {
     pub badges: Vec<Badge>,
     pub counts: Counts,
     pub priority: Priority,
-    /// Differs whenever the change does.
+    /// A hash of the change, by which a review mark notices that the change is no longer the same.
     pub fingerprint: u64,
     pub parent: Option<usize>,
     pub depth: usize,
-    /// Itself and all that it holds.
+    /// The indices of this node and its descendants.
     pub subtree: Range<usize>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Item {
     Group,
-    /// The unchanged rest of a group that has changes. It has that group's subject.
+    /// A fold that holds the unchanged children of a group with changes. It has that group's subject.
     Rest,
-    /// By its place in the plan.
+    /// An index into the plan's instances.
     Instance(usize),
     Output(usize),
 }
@@ -66,6 +66,8 @@ pub enum Priority {
 }
 
 impl Outline {
+    /// Builds the tree, with a row for every object and root output. Siblings are sorted by [`Priority`], and all text
+    /// is masked.
     pub fn of(plan: &Plan, mask: &Mask) -> Self {
         let mut builder = Builder::new(plan, mask);
         let mut first = 0;
@@ -86,7 +88,7 @@ impl Outline {
         outline
     }
 
-    /// Its node, or else that of the nearest thing around it.
+    /// The selection's node or, if this plan lacks it, that of its nearest ancestor.
     pub fn nearest(&self, selection: &Selection) -> Option<usize> {
         std::iter::successors(Some(selection.clone()), Selection::parent)
             .find_map(|it| self.find(&it))
@@ -151,7 +153,7 @@ struct Branch {
 }
 
 impl Branch {
-    /// Sums up and orders all that it holds.
+    /// Adds up the counts and priorities of its descendants, and sorts them.
     fn sum_and_sort(&mut self) {
         for child in &mut self.children {
             child.sum_and_sort();
@@ -183,7 +185,7 @@ impl Branch {
 
 struct Builder<'a> {
     mask: &'a Mask,
-    /// Each with the place of its parent, which comes before it.
+    /// Each with its parent's index, which is lower than its own.
     branches: Vec<(usize, Branch)>,
     modules: HashMap<ModuleAddress, usize>,
     expansions: HashMap<&'a str, &'a ExpansionStep>,

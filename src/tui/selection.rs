@@ -15,7 +15,7 @@ pub enum Selection {
 }
 
 impl Selection {
-    /// What holds it: the place to go when it is gone.
+    /// The resource or module that contains it. The cursor moves there when the selection is gone.
     pub fn parent(&self) -> Option<Self> {
         let module = match self {
             Self::Object(object) => {
@@ -28,7 +28,7 @@ impl Selection {
         (!module.is_root()).then_some(Self::Module(module))
     }
 
-    /// Whether it is the subject, or a resource or module around it.
+    /// Whether this is the row's own address, or a resource or module that contains it.
     pub fn holds(&self, subject: &RowAddress) -> bool {
         match (self, subject) {
             (Self::Module(module), RowAddress::Object(it)) => module.contains(&it.instance.module),

@@ -75,7 +75,7 @@ impl Terminal {
         execute!(stdout(), CopyToClipboard::to_clipboard_from(text))
     }
 
-    /// Leaves the screen and the keyboard to whatever `borrower` runs.
+    /// Restores the terminal while `borrower` runs, as for an editor or ctrl-z, and then takes it over again.
     pub async fn release_while<T>(&mut self, borrower: impl Future<Output = T>) -> io::Result<T> {
         self.input.close();
         restore();
@@ -103,7 +103,8 @@ fn take(mouse: bool) -> io::Result<()> {
     if mouse { execute!(stdout(), EnableMouseCapture) } else { Ok(()) }
 }
 
-/// Each step is tried whatever became of the others; if the terminal is gone, nobody is left to tell.
+/// Puts the terminal back as it was. It is safe to call twice, and from the panic hook. Every step is tried and errors
+/// are ignored, as the terminal may be gone.
 pub fn restore() {
     if TAKEN.swap(false, Ordering::SeqCst) {
         let _ = execute!(stdout(), DisableMouseCapture);
@@ -137,7 +138,7 @@ fn read_input() -> UnboundedReceiver<Event> {
     receiver
 }
 
-/// For a terminal that closes without sending SIGHUP.
+/// Resolves when the terminal closes, since some close without sending SIGHUP.
 async fn hung_up() {
     #[cfg(unix)]
     // SAFETY: nothing in this program closes or replaces standard output.

@@ -41,10 +41,10 @@ pub trait View {
     /// The text after `/`, on every edit. Empty when the filter is cleared.
     fn filter(&mut self, query: &str);
 
-    /// Asked when the user leaves the view. `None` leaves the selection as it was.
+    /// Called when the user leaves the view, to carry its selection to the next. `None` keeps the previous selection.
     fn selection(&self) -> Option<Selection>;
 
-    /// Told when the user enters the view, perhaps before it has anything to show.
+    /// Called when the user enters the view, possibly before it has anything to show.
     fn select(&mut self, selection: &Selection);
 
     /// Where `e` opens the editor.
@@ -85,9 +85,9 @@ pub struct Context<'a> {
     pub next: Option<Command>,
 }
 
-/// A plan, made ready for people to see.
+/// A plan with what the views need to draw it: its mask, outline and summary.
 pub struct DisplayedPlan {
-    /// Differs for every plan of a run, so it serves as the key of what is derived from one.
+    /// Unique within the process, so it serves as the cache key for anything computed from the plan.
     pub id: u64,
     pub plan: Plan,
     pub mask: Mask,
@@ -97,7 +97,7 @@ pub struct DisplayedPlan {
 }
 
 impl DisplayedPlan {
-    /// It walks the whole plan, so it belongs off the loop.
+    /// This is linear in the plan's size, so call it in the background.
     pub fn new(plan: Plan, mask: Mask) -> Self {
         static NEXT: AtomicU64 = AtomicU64::new(0);
         let (outline, summary) = (Outline::of(&plan, &mask), Summary::of(&plan, &mask));

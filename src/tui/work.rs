@@ -34,8 +34,8 @@ impl<K, T> Default for Derived<K, T> {
 }
 
 impl<K: PartialEq, T: Send + 'static> Derived<K, T> {
-    /// Takes in a finished value, and starts `job` on a thread unless the value for `key` is here or on its way.
-    /// Gives whether a new value arrived.
+    /// Call this on every update with the key whose value is wanted. It collects a finished value, then schedules `job`
+    /// on a thread unless the value for `key` is ready or being computed. Returns whether a new value arrived.
     pub fn want(
         &mut self,
         key: K,
@@ -70,7 +70,7 @@ impl<K: PartialEq, T: Send + 'static> Derived<K, T> {
         arrived
     }
 
-    /// Takes in a finished value, and gives whether there was one.
+    /// Collects a finished value, and returns whether there was one.
     pub fn receive(&mut self, effects: &mut Vec<Effect>) -> bool {
         let Some(Ok(value)) = self.pending.as_mut().map(|(_, it)| it.try_recv()) else {
             return false;
@@ -101,7 +101,7 @@ impl<K: PartialEq, T: Send + 'static> Derived<K, T> {
     }
 }
 
-/// Freeing a large plan takes longer than a key press may.
+/// Drops the value in the background, since freeing a large plan would delay the response to a key.
 pub fn discard(value: impl Send + 'static, effects: &mut Vec<Effect>) {
     effects.push(Effect::Work(blocking(move || drop(value)).boxed()));
 }

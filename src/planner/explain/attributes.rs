@@ -1,4 +1,5 @@
-//! The parts of objects: which differ, what each version holds there, and where they are set.
+//! Helpers for an object's attributes: which differ, what each version holds at a path, and where the configuration
+//! sets it.
 
 use std::collections::BTreeSet;
 use std::fmt::Display;
@@ -11,7 +12,8 @@ use crate::base::value::{Kind, Marks, Name, Path, Step, Value};
 use crate::lang::config::ResourceBlock;
 use crate::planner::plan::Instance;
 
-/// The smallest parts that really differ. A set is one part, and so is a secret, whose keys must not show.
+/// The deepest paths at which two values differ by more than noise. It doesn't descend into a set, or into a sensitive
+/// value, whose keys must not be shown.
 pub fn differing(a: Option<&Value>, b: Option<&Value>) -> Vec<Path> {
     let mut found = Vec::new();
     gather(a, b, &mut Path::default(), &mut found);
@@ -63,7 +65,7 @@ pub fn value_at(object: &Option<Value>, path: &Path) -> Option<Value> {
     object.as_ref()?.part(path)
 }
 
-/// What is secret in one version of a part is secret in all.
+/// The marks at a path in any version of the object: what is sensitive in one version is hidden in all.
 pub fn marks_at(instance: &Instance, path: &Path) -> Marks {
     let versions = [&instance.previous, &instance.prior, &instance.planned, &instance.config];
     versions
@@ -95,7 +97,7 @@ pub fn versions(instance: &Instance, path: &Path) -> Vec<Evidence> {
         .collect()
 }
 
-/// From one version of a part to another.
+/// Evidence of the change at `path` between two versions of the object.
 pub fn edit(
     instance: &Instance,
     from: &Option<Value>,
@@ -114,7 +116,7 @@ pub fn first_name(path: &Path) -> Option<&Name> {
     path.0.first()?.name()
 }
 
-/// The schema's innermost attribute on the way to a part.
+/// The schema of the innermost attribute along the path.
 pub fn attribute<'a>(instance: &'a Instance, path: &Path) -> Option<&'a Attribute> {
     let (mut block, mut found) = (&instance.schema.as_ref()?.block, None);
     for step in &path.0 {
@@ -131,20 +133,21 @@ pub fn is_computed_only(instance: &Instance, path: &Path) -> bool {
     attribute(instance, path).is_some_and(|it| !it.optional && !it.required)
 }
 
-/// Whether the configuration says nothing of it.
+/// Whether the configuration leaves this path unset. It is false when the configuration is not known, as in a saved
+/// plan.
 pub fn is_unset(instance: &Instance, path: &Path) -> bool {
     let says_nothing =
         |it: Value| it.is_null() || attribute(instance, path).is_none() && is_blank(&it);
     instance.config.is_some() && value_at(&instance.config, path).is_none_or(says_nothing)
 }
 
-/// Where a block sets the argument, or the first nested block, that holds a part.
+/// Where the block sets the argument, or first writes the nested block, that the path starts with.
 pub fn setting<'a>(block: Option<&'a ResourceBlock>, path: &Path) -> Option<&'a Span> {
     let name = first_name(path)?;
     block?.settings.iter().find(|it| it.name == *name && !it.in_lifecycle).map(|it| &it.span)
 }
 
-/// The first few, for a sentence.
+/// Lists the first few items for a sentence: `a, b, c and 4 more`.
 pub fn first_few(items: impl IntoIterator<Item = impl Display>) -> String {
     const SHOWN: usize = 6;
     let mut items = items.into_iter();

@@ -30,7 +30,7 @@ pub enum TraceTarget {
 pub struct Chain<'a> {
     /// Each thing that the value comes from, nearest first.
     pub hops: Vec<(String, Option<Span>)>,
-    /// The object where it begins, if it is one.
+    /// The object that the value originates from, if it comes from one.
     pub origin: Option<&'a Instance>,
 }
 
@@ -54,11 +54,11 @@ pub struct Tracer<'a> {
     calls: HashMap<(&'a ModuleAddress, &'a Name), &'a [InstanceKey]>,
 }
 
-/// Where an expression stands.
+/// The module instance and block in which an expression is evaluated.
 #[derive(Clone, Copy)]
 struct ExprContext<'a, 'b> {
     module: &'b ModuleAddress,
-    /// Of the instance being looked at; a computed key most often picks the same one.
+    /// The key of the instance being traced. When a reference has a computed key, this one is tried first.
     key: &'b InstanceKey,
     for_each: Option<&'a Expr>,
 }
@@ -113,7 +113,7 @@ impl<'a> Tracer<'a> {
     }
 }
 
-/// Each method says whether it found what is sought, and leaves its hops in the chain only if it did.
+/// Each method returns whether it found the trace's target, and keeps its hops in the chain only if it did.
 impl<'a> Search<'_, 'a> {
     fn argument(&mut self, instance: &'a Instance, path: &Path) -> bool {
         let address = &instance.address.instance;
@@ -226,7 +226,7 @@ impl<'a> Search<'_, 'a> {
         {
             return false;
         }
-        // An unknown that comes from nothing else was made here, by a function such as timestamp().
+        // If no reference accounts for an unknown, this expression made it, with a function such as timestamp().
         self.hop(format!("{}{kind}", module.prefix()), Some(&expr.span), |it| {
             it.expr(expr, at) || it.target == TraceTarget::Unknown
         })

@@ -23,7 +23,7 @@ struct ChangeExplainer<'a> {
     tracer: Option<Tracer<'a>>,
     /// The objects that the plan creates, by type.
     created: HashMap<&'a Name, Vec<&'a Instance>>,
-    /// Objects whose own change is part of the answer.
+    /// Objects that cause a change already explained. Their own changes are explained next.
     upstream: Vec<&'a Instance>,
     findings: Vec<Finding>,
 }
@@ -49,7 +49,7 @@ pub fn check<'a>(context: &'a Context<'a>, out: &mut Explanation) {
     let mut explained: HashSet<&ObjectAddress> = HashSet::new();
     for instance in plan.instances.iter().filter(|it| context.query.is_about(&it.address.instance))
     {
-        // In a whole plan, a new block needs no explaining and a shift is told once.
+        // When the query is about the whole plan, skip plain creates, and objects that an index shift already explains.
         let is_plain = instance.action() == Action::Create && instance.previous.is_none();
         if !(is_whole_plan && (is_plain || shifted.contains(&instance.address))) {
             explained.insert(&instance.address);
@@ -125,6 +125,7 @@ impl<'a> ChangeExplainer<'a> {
                 CONFIRM_NO_CHANGE,
             ));
         }
+        // ignore_changes never prevents a create (case `report-ignore-all-recreated`).
         let ignoring = match self.context.block(instance).map(|it| &it.lifecycle.ignore_changes) {
             Some(IgnoreChanges::All(span)) => Some(span),
             Some(IgnoreChanges::Paths(paths)) => paths.first().map(|it| &it.span),
@@ -183,7 +184,8 @@ fn deposed(instance: &Instance) -> Finding {
     .with_fix("Apply to finish the replacement.", CONFIRM_NO_CHANGE)
 }
 
-/// Whether a new instance's block sets something, and all that it sets is what the old object has.
+/// Whether the new instance looks like the old one renamed: it configures at least one argument, and each equals the
+/// old object's value.
 fn is_configured_as(new: &Instance, old: &Instance) -> bool {
     let set = new
         .config

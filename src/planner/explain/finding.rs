@@ -13,13 +13,13 @@ pub struct Explanation {
     /// By cause, the most likely first.
     pub findings: Vec<Finding>,
     pub warnings: Vec<String>,
-    /// What was looked at and found innocent.
+    /// Possible causes that were checked and ruled out.
     pub checked: Vec<String>,
-    /// What could not be looked at, and why.
+    /// Possible causes that could not be checked, and why.
     pub unchecked: Vec<String>,
-    /// The further plans that it took. Their secrets must be masked too.
+    /// The extra plans made while explaining. Their secrets must be masked too.
     pub plans: Vec<Arc<Plan>>,
-    /// Whether it accounts for the asked plan's failure.
+    /// Whether the findings explain why the plan failed.
     pub explains_failure: bool,
 }
 
@@ -90,7 +90,7 @@ impl Cause {
         }
     }
 
-    /// Whether it keeps something out of a plan, rather than puts something in.
+    /// Whether this cause hides a difference from the plan. The other causes explain a change that the plan has.
     pub fn hides(self) -> bool {
         self <= Self::Unconfigured
     }
@@ -135,7 +135,7 @@ pub enum Evidence {
     Text(String),
     /// `None` is a value that is not set.
     Value(&'static str, Option<Value>),
-    /// What the plan does to a part: its live value, then its planned one.
+    /// The planned change at a path: the live value, then the planned one.
     Edit(Path, [Option<Value>; 2]),
     /// A piece of the configuration.
     Code(&'static str, Span),
@@ -171,7 +171,7 @@ impl Finding {
         Self { attribute: Some(attribute.clone()), ..self }
     }
 
-    /// A more precise place, if there is one.
+    /// Sets the source location. `None` keeps the one that the finding has.
     pub(super) fn at(self, span: Option<&Span>) -> Self {
         Self { source: span.map(SourceLocation::from).or(self.source), ..self }
     }

@@ -1,4 +1,4 @@
-//! `ignore_changes`: what a rule keeps out of the plan, and rules that can do nothing.
+//! Finds the differences that `ignore_changes` keeps out of the plan, and entries that match nothing.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -68,7 +68,7 @@ pub fn check(context: &Context<'_>, out: &mut Explanation) {
     }
 }
 
-/// Each part that would change without the rules, with the entry that holds it back.
+/// Each path that would change without `ignore_changes`, with the entry that suppresses the change.
 fn suppressed<'a>(instance: &Instance, rules: &'a IgnoreChanges) -> Vec<(Path, &'a Span)> {
     // A replacement uses the configuration as written, so the rules hold nothing back.
     if instance.action().is_replace() {
@@ -81,7 +81,8 @@ fn suppressed<'a>(instance: &Instance, rules: &'a IgnoreChanges) -> Vec<(Path, &
     };
     let mut paths = differing(instance.prior.as_ref(), unignored.as_ref());
     paths.retain(|path| differ_at(&instance.planned, &unignored, path));
-    // What the provider derives follows from what is configured, and would only repeat it.
+    // Computed attributes change as a result of the configured ones, so they are reported only if nothing else would
+    // change.
     let is_derived = |path: &Path| {
         is_unset(instance, path)
             && attributes::attribute(instance, path).is_some_and(|it| it.computed)

@@ -1,4 +1,5 @@
-//! Known faults of the user's Terraform that this workspace meets, where its plans differ from ours.
+//! Warns when the user's Terraform version has a known bug that affects this workspace, so that its plan differs from
+//! ours.
 
 use std::collections::BTreeSet;
 

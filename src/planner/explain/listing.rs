@@ -1,4 +1,4 @@
-//! `unmanaged`, by listing: objects of the workspace's types that its state doesn't hold.
+//! Finds unmanaged objects by asking providers to list the workspace's resource types and comparing with the state.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
@@ -16,7 +16,7 @@ use crate::base::value::Value;
 use crate::planner::plan::Instance;
 use crate::provider::{Listed, Operation};
 
-/// Objects of one type.
+/// The most objects that are listed for one type.
 const MAX_OBJECTS: usize = 500;
 
 pub async fn check(context: &Context<'_>, out: &mut Explanation) {
@@ -32,7 +32,7 @@ pub async fn check(context: &Context<'_>, out: &mut Explanation) {
         providers.insert(&instance.provider);
         instances.push(instance);
     }
-    // Other objects say nothing of one that is in the state.
+    // Listing can't explain an object that is already in the state, so a query about one skips it.
     match &context.query.focus {
         None => {}
         Some(Focus::Objects(target, _)) if context.existing_objects().next().is_none() => {
@@ -119,7 +119,8 @@ async fn list(
     Ok(Probe::new(context, provider, type_name, None)?.call(operation).await?.listed.clone())
 }
 
-/// For an object stored without an identity: every part of the identity that it has as an attribute agrees.
+/// Whether a listed object is this instance, which was stored without an identity: the identity's fields equal the
+/// attributes of the same names, or the display name is its id.
 fn resembles(instance: &Instance, listed: &Listed) -> bool {
     let Some(object) = &instance.prior else { return false };
     let fields = listed

@@ -1,4 +1,4 @@
-//! The question put to `why`.
+//! What the user asks `why` about.
 
 use std::str::FromStr;
 
@@ -15,7 +15,7 @@ pub struct Query {
     pub focus: Option<Focus>,
     /// Allows reads beyond the plan's own.
     pub probe: bool,
-    /// The import id of an object that the focus should manage.
+    /// `--id`: the import id of a real object that the address in focus should manage.
     pub id: Option<String>,
     pub observed: Vec<Observation>,
 }
@@ -28,7 +28,7 @@ pub enum Focus {
     Output(Name),
 }
 
-/// What a person sees outside Terraform.
+/// `--observed`: an attribute's value as the user sees it outside Terraform, in a cloud console for example.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Observation {
     pub attribute: Path,
@@ -70,7 +70,7 @@ impl From<InstanceAddress> for Focus {
 impl FromStr for Focus {
     type Err = String;
 
-    /// The address is the longest start of the text that is one.
+    /// Splits the text into an address and an attribute path, taking the longest prefix that parses as an address.
     fn from_str(text: &str) -> Result<Self, String> {
         if let Some(name) = text.strip_prefix("output.") {
             return Ok(Self::Output(name.into()));
@@ -89,7 +89,7 @@ impl FromStr for Focus {
 impl FromStr for Observation {
     type Err = String;
 
-    /// A quoted key may hold `=`, so the first split that leaves a path is the one.
+    /// Parses `ATTR=VALUE`. A quoted key may contain `=`, so it splits at the first `=` that follows a valid path.
     fn from_str(text: &str) -> Result<Self, String> {
         let split = text.match_indices('=').find_map(|(at, _)| {
             Some(Self { attribute: attribute_path(&text[..at])?, text: text[at + 1..].into() })

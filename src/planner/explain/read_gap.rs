@@ -1,4 +1,8 @@
-//! `read_gap`: attributes that the provider copies from the state instead of reading.
+//! Finds attributes that the provider copies from the state instead of reading, so that no plan sees them drift
+//! (case `report-file-mode-gap`).
+//!
+//! The probe puts a marker value in the prior state and reads the object. If the marker comes back, the attribute was
+//! not read.
 
 use std::collections::BTreeMap;
 
@@ -17,7 +21,8 @@ use crate::provider::{ImportKey, Object};
 const MAX_OBJECTS: usize = 200;
 const MAX_ATTRIBUTES: usize = 20;
 const MARKER: &str = "planscope-probe";
-/// A marker in one of these would send the read somewhere else.
+/// Attributes with these words in their names are never probed: a marker there would send the read to another host or
+/// account.
 const LOCATIONS: [&str; 9] =
     ["account", "endpoint", "host", "location", "project", "region", "server", "uri", "url"];
 
@@ -174,7 +179,8 @@ fn bug_report_note(context: &Context<'_>, instance: &Instance, path: &Path) -> [
     ))]
 }
 
-/// Whether a person saw what the provider read, allowing for how a console spells numbers and JSON.
+/// Whether the observed value equals the one that the provider read, allowing for how a console spells numbers and
+/// JSON.
 pub fn agrees(seen: &Observation, instance: &Instance) -> bool {
     let live = value_at(&instance.prior, &seen.attribute).unwrap_or(Value::null(Type::Dynamic));
     let parsed = serde_json::from_str(&seen.text).ok().and_then(|it| json::decode_plain(&it).ok());
@@ -257,7 +263,7 @@ async fn probe(context: &Context<'_>, instance: &Instance) -> Result<Probed, Pro
             result.read.push(name.clone());
         }
     }
-    // If everything comes back, the id too, the object lives only in the state and there is nothing to read.
+    // If every marker comes back, even the id's, the object exists only in the state, and reading nothing is correct.
     if !result.echoed.is_empty() && context.query.attribute().is_none() {
         let read = read_with(&names).await.or_else(ignore_refusal)?;
         if names.iter().all(|name| comes_back(&read, name)) {
@@ -267,12 +273,12 @@ async fn probe(context: &Context<'_>, instance: &Instance) -> Result<Probed, Pro
     Ok(result)
 }
 
-/// A provider that refuses a probe has only declined to give evidence.
+/// Treats a provider's error as "no evidence". Only a probe that is missing from a recording stays an error.
 fn ignore_refusal<T>(why: ProbeError) -> Result<Option<T>, ProbeError> {
     if why == ProbeError::NotRecorded { Err(why) } else { Ok(None) }
 }
 
-/// Another value, as like this one as may be, since providers check the form of what they are given.
+/// A different value of the same form, since providers validate what they are given.
 fn marker(value: &Value) -> Option<Value> {
     if is_blank(value) {
         return None;

@@ -1,4 +1,4 @@
-//! `refresh_skipped`: a plan that never looked.
+//! Finds drift that `-refresh=false` hides, and the variables and scripts that pass the flag.
 
 use super::attributes::{drifted, first_few, is_computed_only, versions};
 use super::{Cause, Context, Explanation, Finding, SourceLocation};
@@ -60,7 +60,7 @@ pub fn check(context: &Context<'_>, out: &mut Explanation) {
         let finding = Finding::new(Cause::RefreshSkipped, summary).suspected().with_text(effect);
         finding.with_fix(format!("Take -refresh=false out of {place}."), CONFIRM)
     };
-    // A question about one thing is not answered by a flag that hides nothing of it.
+    // For a query about one address, mention the flag's other uses only if that address has drifted.
     if context.query.focus.is_some() && hidden.is_empty() {
         return;
     }
@@ -75,7 +75,8 @@ pub fn check(context: &Context<'_>, out: &mut Explanation) {
     }
 }
 
-/// No path for an object that is gone. What only the provider sets is told only if nothing else drifted.
+/// The drifted paths of an instance, or one `None` if the object is gone. Computed-only attributes are listed only if
+/// nothing else drifted.
 fn drift_of<'a>(
     context: &Context<'_>,
     instance: &'a Instance,

@@ -1,4 +1,5 @@
-//! Why refresh-only fails where a normal plan doesn't: its expressions see the state's instances, not the configuration's.
+//! Explains why refresh-only fails where a normal plan succeeds: its expressions see the instances in the state, not
+//! those in the configuration (case `report-orphan-breaks-index`).
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -74,7 +75,8 @@ fn causes(context: &Context<'_>, plan: &Plan) -> Vec<Finding> {
             .at(error.span.as_ref())
             .with_text(format!("The error: {}: {}", error.summary, error.detail));
         let finding = finding.with(error.span.clone().map(|span| Evidence::Code("at", span)));
-        // Only where it is the plan in question is an instance that is simply new something that a plan hides.
+        // An instance that is merely new is a confirmed cause only when the user asked about the refresh-only plan
+        // itself.
         let is_certain =
             !is_mixed && (is_orphan(instance) || context.asked.options.mode == Mode::RefreshOnly);
         if is_certain { finding } else { finding.suspected() }

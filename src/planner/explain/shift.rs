@@ -1,4 +1,4 @@
-//! `index_shift`: an edit to a counted list that gives later instances their neighbours' settings.
+//! Finds edits to a counted list that give later instances their neighbours' settings (case `report-index-shift`).
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::fmt::Display;
@@ -12,7 +12,8 @@ use crate::base::text::{Quoted, plural};
 use crate::base::value::{Path, Type, Value, convert};
 use crate::planner::plan::{Action, Instance, Plan};
 
-/// One resource along one `count`: its own, or that of a module around it.
+/// The instances of one resource that differ only in one `count` index: the resource's own, or that of a module around
+/// it.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct CountedResource<'a> {
     /// The block with the `count`, as `moved` would name it.
@@ -24,7 +25,7 @@ struct CountedResource<'a> {
     resource: &'a Resource,
 }
 
-/// Gives the objects whose changes the shifts account for.
+/// Adds a finding for each shifted `count`, and returns the objects whose changes the shifts explain.
 pub fn check<'a>(
     context: &Context<'_>,
     plan: &'a Plan,
@@ -78,7 +79,8 @@ fn groups_of(instance: &Instance) -> Vec<(CountedResource<'_>, usize)> {
     groups
 }
 
-/// The arguments that change, and for each new index the old one whose settings it has, if some index has moved.
+/// Detects a shift. Returns the arguments that change, and a map from each new index to the old index that had its
+/// settings.
 fn shift_of(
     instances: &BTreeMap<usize, &Instance>,
 ) -> Option<(BTreeSet<Name>, BTreeMap<usize, usize>)> {

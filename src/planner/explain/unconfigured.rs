@@ -1,4 +1,4 @@
-//! `unconfigured`: the provider sees the difference, but the configuration has no opinion on it.
+//! Finds drift that the plan accepts because the configuration leaves the attribute unset.
 
 use super::attributes::{
     self, differ_at, drifted, first_few, is_computed_only, is_unset, overlap, value_at,
@@ -51,7 +51,8 @@ pub fn check(context: &Context<'_>, out: &mut Explanation) {
                 )),
             }
         }
-        // Once an apply has stored the drift, only a person can say that the value is unwanted.
+        // After an apply has stored a drifted value it no longer shows as drift, so it is reported only if the user
+        // names or observes the attribute.
         let observed = context
             .query
             .observed

@@ -1,4 +1,4 @@
-//! `unmanaged`: an address that the state doesn't hold, or that the plan leaves out.
+//! Explains an address that the state doesn't hold, or that the plan leaves out.
 
 use std::collections::BTreeSet;
 use std::fmt::Display;
@@ -102,7 +102,7 @@ fn being_forgotten(instance: &Instance) -> Finding {
     )
 }
 
-/// Tells apart the ways of not being in the state. Without a fix, an import is the fix.
+/// Says why the address is not in the state. If the finding has no fix, the caller suggests an import.
 fn absent(context: &Context<'_>, target: &Target, planned: Option<&Instance>) -> Finding {
     let new = |summary: &str| Finding::new(Cause::Unmanaged, summary);
     let (plan, options) = (context.refreshed, &context.refreshed.options);
@@ -173,7 +173,8 @@ fn removed_by<'a>(context: &Context<'a>, target: &Target) -> Option<&'a Removed>
     })
 }
 
-/// The same resource in another module or with another key is as near as a typing slip.
+/// Up to three addresses that the user may have meant: similar spellings, or the same resource in another module or
+/// with another key.
 fn near_misses(context: &Context<'_>, target: &Target) -> Vec<String> {
     let asked = target.to_string();
     let scored = context.refreshed.instances.iter().filter_map(|it| {

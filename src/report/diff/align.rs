@@ -9,22 +9,25 @@ use similar::{Algorithm, DiffTag, capture_diff_slices};
 use crate::base::equivalence::{fingerprint, is_blank};
 use crate::base::value::Value;
 
-/// A trait that more elements share suggests no partner, and following it would take quadratic time.
+/// A feature that more elements than this share is ignored: it identifies no partner, and following it would take
+/// quadratic time.
 const MAX_HOLDERS: usize = 16;
 const CANDIDATES: usize = 32;
-/// The share of their traits, in percent, that makes two elements one that was edited.
+/// Two elements that share this percentage of their features count as one element that was edited.
 const MIN_SIMILARITY: usize = 40;
 
 /// Every index of both sequences once: an old one, a new one, or both.
 pub type Pairs = Vec<(Option<usize>, Option<usize>)>;
 
-/// Rows of indices into three sequences, from the pairs of the first two and of the last two.
+/// Aligns three sequences, by using `pair` on the first two and on the last two. Each row holds one element's index in
+/// each sequence that has it, and every index appears exactly once.
 pub fn three<T: Clone>(
     [first, second, third]: [&[T]; 3],
     pair: fn(&[T], &[T]) -> Pairs,
 ) -> Vec<[Option<usize>; 3]> {
     let mut origins = vec![None; second.len()];
-    // What the second lacks, each with the index in the second that it would stand before.
+    // Elements of the first sequence that the second lacks, each with the index in the second that it would come
+    // before.
     let mut lost = Vec::new();
     let mut next = 0;
     for (old, new) in pair(first, second) {
@@ -38,7 +41,7 @@ pub fn three<T: Clone>(
         .map(|(old, new)| [old.and_then(|it| origins[it]), old, new])
         .collect();
 
-    // What went missing and is put back is one row.
+    // An element that the second sequence lost and the third restores gets one row, not two.
     let added: Vec<_> = rows
         .iter()
         .enumerate()
@@ -146,16 +149,16 @@ fn edited_values(
     edits(removed, added, &old_features, &new_features, leftovers)
 }
 
-/// Whether the elements that resemble nothing pair up by their places.
+/// Whether elements with no similar partner are paired by position.
 #[derive(Clone, Copy, PartialEq)]
 enum Leftovers {
     Apart,
-    /// If as many came as went.
+    /// Only if as many were added as removed.
     IfEven,
     InOrder,
 }
 
-/// Pairs the removed with the added that resemble them most.
+/// Pairs each removed element with the most similar added one.
 fn edits(
     removed: Vec<usize>,
     added: Vec<usize>,
@@ -203,7 +206,7 @@ fn edits(
             (taken[index], partners[candidate]) = (true, Some(index));
         }
     }
-    // One that goes stands before the first edit of a later one, or before what is simply new.
+    // A removed element is listed before the first edit of a later element, or before the first added one.
     let mut gone = (0..old.len()).filter(|&index| !taken[index]).peekable();
     let mut pairs = Pairs::new();
     for (partner, index) in partners.into_iter().zip(added) {
@@ -216,7 +219,7 @@ fn edits(
     pairs
 }
 
-/// What an element is known by: a string's words, or a structure's plain values under their names.
+/// Hashes by which elements are compared: a string's words, or a structure's primitive values with their names.
 type Features = HashSet<u64>;
 
 fn similarity(a: &Features, b: &Features) -> usize {

@@ -1,16 +1,19 @@
+//! A position inside a value that is being compared.
+
 use crate::base::value::{Name, Path, Step};
 use crate::report::mask::is_bare_key;
 use crate::report::{Line, Mask, Role};
 
-/// Where the walk is in a value.
+/// The position in the three forms that a diff needs: a unique key, a label, and the provider's attribute path.
 #[derive(Clone, Default)]
 pub struct Location {
-    /// With rows for indices, so that a removed element and the one that takes its index differ.
+    /// Uses aligned row numbers as indices, so that a removed element and the one that takes its index have different
+    /// paths.
     pub path: Path,
     pub label: Line,
-    /// What names the element around it.
+    /// Identifies the enclosing element, as in `in name = "web"`.
     pub context: Line,
-    /// As the provider knows it: it ends at a string that holds a document.
+    /// The path as the provider knows it. It stops at a string that holds a JSON or YAML document.
     attribute: Path,
     document: Document,
 }
@@ -60,7 +63,7 @@ impl Location {
         self.document != Document::Outside
     }
 
-    /// Whether a provider's path leads to this place, through it or to something around it.
+    /// Whether a provider's path is this location, lies inside it or contains it.
     pub fn touches(&self, path: &Path) -> bool {
         path.contains(&self.attribute) || self.attribute.contains(path)
     }

@@ -1,4 +1,4 @@
-//! Inside strings: documents by structure, text by line, and a long line around its change.
+//! Diffs inside strings: JSON and YAML by structure, other text by line, and a long line cut down to its change.
 
 use super::{Differ, Difference, Leaf, Location, Versions, align, embedded, has_unknown, same};
 use crate::base::value::Value;
@@ -35,7 +35,7 @@ impl Differ<'_> {
             && keeps_comments()
             && let Some(documents) = documents(texts, embedded::yaml)
         {
-            // Unlike JSON's, its spelling can matter, so an edit that the structure hides is shown by line.
+            // YAML's formatting can matter, so an edit that leaves the parsed value the same is shown line by line.
             let hides_edit = |side: usize| match (&documents[side], &documents[side + 1]) {
                 (Some(a), Some(b)) => same(a, b) && texts[side] != texts[side + 1],
                 _ => false,
@@ -49,7 +49,8 @@ impl Differ<'_> {
         }
     }
 
-    /// The mask knows a secret by its text, which parsing or splitting the string would take apart.
+    /// Whether parsing or splitting the text would break up a secret. The mask finds secrets by their text, and would
+    /// miss the pieces.
     fn would_split_secret(&self, text: &str) -> bool {
         let mut secrets = self.mask.find(text).into_iter().filter_map(|range| text.get(range));
         secrets.any(|secret| {
@@ -124,7 +125,7 @@ fn comments(yaml: &str) -> impl Iterator<Item = &str> {
     yaml.lines().filter_map(|line| Some(line.split_once('#')?.1))
 }
 
-/// Long cells that differ lose most of the start and the end that they share.
+/// Shortens long cells that differ, by cutting most of their common prefix and suffix.
 pub fn focused(cells: [Line; 3]) -> [Line; 3] {
     let is_long = |cell: &Line| cell.width() > LONG_LINE;
     let long = || cells.iter().filter(|cell| is_long(cell));

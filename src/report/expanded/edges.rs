@@ -6,8 +6,8 @@ use super::Expanded;
 use crate::base::address::ModuleStep;
 use crate::planner::graph::{Edge, Graph, NodeId, NodeKind};
 
-/// Every instance of one module can need every instance of another. Past this many edges for one reference, each
-/// keeps only the edge from the instance in the same position.
+/// Every instance of one module can depend on every instance of another. If one reference would give more edges than
+/// this, each instance keeps only the edge from the instance at the same position.
 const ALL_TO_ALL: usize = 4096;
 
 pub fn between(expanded: &Expanded, graph: &Graph) -> Vec<(usize, usize, Edge)> {
@@ -47,7 +47,7 @@ pub fn between(expanded: &Expanded, graph: &Graph) -> Vec<(usize, usize, Edge)> 
     edges
 }
 
-/// The end of a module has no step of its own, so what waits for it waits for the last of the module's contents.
+/// A node's dependencies. A module's end has no step of its own, so it is replaced by the module's last blocks.
 fn dependencies(
     graph: &Graph,
     id: NodeId,

@@ -90,7 +90,7 @@ fn run(text: &str, belongs: impl Fn(char) -> bool) -> usize {
     text.find(|c| !belongs(c)).unwrap_or(text.len())
 }
 
-/// Through the closing marker, or all the rest if there is none.
+/// The length of a heredoc up to and including its closing marker, or of all the text if it is never closed.
 fn heredoc(rest: &str) -> usize {
     let mut lines = rest.split_inclusive('\n');
     let opening = lines.next().unwrap_or_default();

@@ -9,8 +9,10 @@ use crate::base::value::Value;
 use crate::planner::plan::{Action, Instance, OutputChange, Plan};
 use crate::provider::ImportKey;
 
+/// The entries of `resource_changes`: one for each object with a planned change, no-ops included.
 pub fn resources(plan: &Plan) -> impl Iterator<Item = Json> {
     let destroys = plan.options.mode.policy().destroys();
+    // OpenTofu lists an ephemeral resource with the action `open` (case `tofu-ephemeral`).
     let opened = plan.opened.iter().map(|instance| {
         let mut body = change(instance, Action::NoOp, None, None);
         body["actions"] = json!(["open"]);
@@ -20,7 +22,7 @@ pub fn resources(plan: &Plan) -> impl Iterator<Item = Json> {
         let planned = instance.change.as_ref()?;
         let stays = !matches!(planned.action, Action::Delete | Action::Forget);
         let after = if stays { instance.planned.as_ref() } else { None };
-        // A data source is read afresh, whatever the state holds.
+        // A deferred read has no `before`, even if the state holds an earlier result (case `core-data-deferred`).
         let before = if instance.is_managed() { instance.prior.as_ref() } else { None };
         let mut body = change(instance, planned.action, before, after);
         if !planned.replace_paths.is_empty() {
@@ -49,13 +51,15 @@ pub fn resources(plan: &Plan) -> impl Iterator<Item = Json> {
     }))
 }
 
-/// A destroy plan starts from the refreshed state, so it reports none. A move alone counts in refresh-only.
+/// The entries of `resource_drift`. A destroy plan has none, because it starts from the refreshed state
+/// (case `core-drift`). In refresh-only mode, an object that only moved is listed as a no-op
+/// (case `life-moved-resource`).
 pub fn drift(plan: &Plan) -> impl Iterator<Item = Json> {
     let policy = plan.options.mode.policy();
     let is_tofu = plan.inputs.as_ref().is_some_and(|it| it.host.flavor == Flavor::OpenTofu);
     let instances = if policy.reports_drift { &plan.instances[..] } else { &[] };
     instances.iter().filter_map(move |instance| {
-        // OpenTofu leaves out a move across types.
+        // OpenTofu doesn't list a move between resource types (case `tofu-moved-across-types`).
         let type_name = &instance.address.instance.resource.type_name;
         let from = instance
             .moved_from
@@ -119,6 +123,7 @@ fn output(output: &OutputChange) -> Json {
     change
 }
 
+/// An output that is sensitive before or after is marked on both sides (case `life-output-changes`).
 pub fn is_sensitive(output: &OutputChange) -> bool {
     output.before.marks().sensitive || output.after.marks().sensitive
 }

@@ -33,7 +33,7 @@ struct Writer<'a> {
     providers: Map<String, Json>,
 }
 
-/// The entry of `provider_config` that each provider and alias stands for in a module.
+/// For one module, the key in `provider_config` that each provider and alias resolves to.
 type Keys<'a> = BTreeMap<(&'a ProviderSource, Option<&'a Name>), String>;
 
 fn provider<'a>(
@@ -224,11 +224,11 @@ fn constant(expr: &Expr) -> Option<Json> {
     }
 }
 
-/// The reference, then each shorter one that it implies.
+/// The reference and each of its prefixes, as Terraform lists them: `a.b.c[0]`, `a.b.c`, `a.b`.
 fn spellings(reference: &Reference) -> impl Iterator<Item = String> {
     let steps = &reference.rest.0;
     let is_call = matches!(reference.referent, Referent::ModuleCall(_));
-    // Of a module instance, Terraform does not go on to name the call.
+    // For `module.a[0].b`, Terraform stops at `module.a[0]` and doesn't list `module.a`.
     let shortest =
         usize::from(is_call && !matches!(steps.first(), None | Some(Step::Attribute(_))));
     (shortest..=steps.len()).rev().map(move |length| spelling(reference, &steps[..length]))

@@ -13,8 +13,9 @@ use crate::base::value::Value;
 use crate::base::value::json::{encode_plain, encode_type};
 use crate::planner::plan::{Action, Instance, OutputChange, Plan};
 
-/// Terraform builds this from the changes, so it has no objects in refresh-only or destroy, and none that
-/// `-target` left out.
+/// Writes `planned_values`. Terraform builds it from the planned changes, not from the planned state. So it has no
+/// objects in refresh-only or destroy mode (case `core-drift`), lacks those that `-target` leaves out
+/// (case `life-target`), and lists a forgotten object without values (case `life-removed`).
 pub fn write_planned(out: &mut dyn Write, plan: &Plan) -> io::Result<()> {
     let listed = plan.instances.iter().filter(|it| {
         it.change.is_some()

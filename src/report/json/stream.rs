@@ -57,7 +57,8 @@ impl<'a> Object<'a> {
     }
 }
 
-/// JSON lets DEL, the C1 controls and changes of direction stand in a string, but a terminal would act on them.
+/// Writes a value as JSON. It also escapes DEL, the C1 controls and bidirectional overrides: JSON allows them in a
+/// string, but a terminal would act on them.
 pub fn write(out: &mut dyn Write, value: &(impl Serialize + ?Sized)) -> io::Result<()> {
     let text = serde_json::to_string(value)?;
     let acts =

@@ -7,7 +7,8 @@ use crate::base::value::json::encode_plain;
 use crate::base::value::{Kind, Path, Step, Type, Value};
 use crate::planner::plan::Instance;
 
-/// An unknown member is left out, and an unknown element is null so that the others keep their places.
+/// The known part of a value. An unknown member is left out, and an unknown element becomes null so that the others
+/// keep their indices (case `core-unknown-flow`).
 pub fn known(value: &Value) -> Json {
     if let Some(fields) = value.fields() {
         let known_fields = fields.iter().filter(|(_, member)| member.is_known());

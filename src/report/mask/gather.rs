@@ -1,4 +1,4 @@
-//! Where the secrets of a plan are.
+//! Collects a plan's secrets from its values, variables and configuration.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -77,7 +77,7 @@ impl Gatherer {
             }
             return;
         }
-        // A plain value where another version has a structure with a secret may be that secret.
+        // If one version is a primitive and another a structure with a secret inside, the primitive may be that secret.
         for it in versions.iter().filter(|it| it.children().next().is_none()) {
             self.all_of(it);
         }
@@ -125,7 +125,8 @@ impl Gatherer {
         }
     }
 
-    /// What never reached the plan: a value that failed its checks, a write-only argument, a provider's credentials.
+    /// Collects secrets that are in no planned value: a variable that failed validation, a write-only argument, a
+    /// provider's credentials.
     fn inputs(&mut self, inputs: &Inputs, plan: &Plan) {
         for value in inputs.state.outputs.values() {
             self.versions(&[value], Shape::Free);

@@ -35,7 +35,7 @@ pub struct Builder {
 enum Pattern {
     Quoted,
     Word,
-    /// Of this many bytes in all.
+    /// Matches anywhere. The number is the secret's full length in bytes, since the pattern may be only its start.
     Anywhere(usize),
 }
 
@@ -176,7 +176,7 @@ impl Secrets {
 
 fn is_word(text: &str, range: Range<usize>) -> bool {
     let (before, after) = (&text[..range.start], &text[range.end..]);
-    // The letter of an escape is no part of the word after it.
+    // In `\nsecret`, the `n` belongs to the escape, so `secret` still starts a word.
     let after_escape = ["\\n", "\\t", "\\r"].iter().any(|escape| before.ends_with(escape));
     (after_escape || !before.ends_with(char::is_alphanumeric))
         && !after.starts_with(char::is_alphanumeric)
@@ -195,7 +195,7 @@ fn merged(ranges: impl IntoIterator<Item = Range<usize>>) -> Vec<Range<usize>> {
     ranges
 }
 
-/// For an argument that no schema at hand describes.
+/// Guesses from its name whether an argument is sensitive, for when no schema is available.
 pub fn sounds_secret(name: &str) -> bool {
     const ENDINGS: [&str; 9] = [
         "password",

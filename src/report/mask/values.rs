@@ -58,7 +58,8 @@ impl Mask {
         let hidden = self.find(text);
         let line = pieces(text, &hidden).fold(Line::of(Role::String, "\""), |line, piece| {
             let Some(shown) = piece else { return line.with(Role::Sensitive, HIDDEN) };
-            // Far more bytes than can fill the width, so that the caller's cut still shows its mark.
+            // Escape only a prefix, but one long enough to overflow the width, so that the caller still cuts it and
+            // adds `…`.
             let enough = shown.ceil_char_boundary(width.saturating_add(1).saturating_mul(32));
             let quoted = Quoted(&shown[..enough]).to_string();
             line.with(Role::String, &quoted[1..quoted.len() - 1])
@@ -72,7 +73,7 @@ pub fn is_bare_key(key: &str) -> bool {
         && key.chars().all(|c| c.is_alphanumeric() || matches!(c, '_' | '-'))
 }
 
-/// Stops once the room is used up, so a glimpse of a huge value is cheap.
+/// Writes a value on one line. It stops when the width is used up, so previewing a huge value is cheap.
 struct Inline<'a> {
     mask: &'a Mask,
     line: Line,

@@ -19,13 +19,14 @@ pub struct StateSoFar {
 #[derive(Clone, Debug)]
 pub struct ObjectSoFar {
     pub address: ObjectAddress,
-    /// `None` while it is only as stored.
+    /// `None` until the walk reaches the object.
     pub reached: Option<(InstanceKind, Option<Action>)>,
     pub in_state: bool,
 }
 
 impl StateSoFar {
-    /// Takes time in proportion to the plan: call it on a move, not on a draw.
+    /// Replays the trace up to and including `step`. It is linear in the plan's size, so call it when the step changes,
+    /// not on every draw.
     pub fn at(plan: &Plan, step: usize) -> Self {
         let steps = plan.trace.steps.iter().take(step.saturating_add(1));
         let pass = steps.clone().next_back().map_or(Pass::Plan, |it| it.pass);

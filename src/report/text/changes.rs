@@ -6,7 +6,7 @@ use crate::report::diff::{Differ, Difference, Leaf};
 use crate::report::words::{self, Badge};
 use crate::report::{Line, Mask, Role, detail};
 
-/// Addresses named in a list that only reminds.
+/// The most addresses that a summary list names.
 const LISTED: usize = 20;
 
 pub struct Section<'a> {
@@ -31,7 +31,7 @@ impl Entry {
     }
 }
 
-/// `width` is for [`rows::lines`].
+/// The drift, changes and outputs of a plan. A change wider than `width` takes two lines: see [`rows::lines`].
 pub fn sections<'a>(plan: &'a Plan, mask: &'a Mask, width: usize) -> [Section<'a>; 3] {
     let observes = plan.options.mode.flags().skip_plan_changes;
     let drifted = plan.instances.iter().filter(move |it| {
@@ -116,7 +116,7 @@ pub fn drift(instance: &Instance, mask: &Mask, width: usize) -> Entry {
             );
         }
     }
-    // With a change, the reasons are told there.
+    // An object that also has a planned change gets its reasons there.
     let reasons = if is_listed(instance) { Vec::new() } else { words::reasons(instance, mask) };
     let heading = heading(
         Line::of(Role::Drift, sign),
@@ -180,7 +180,7 @@ pub fn remarks(plan: &Plan, mask: &Mask) -> Vec<Line> {
     lines
 }
 
-/// Repeated under the verdict, where it can't scroll out of sight.
+/// The objects that the plan destroys. They are repeated under the verdict, so that they can't scroll out of sight.
 pub fn destroyed(plan: &Plan, mask: &Mask) -> Vec<Line> {
     let found: Vec<_> = plan.instances.iter().filter(|it| it.action().destroys()).collect();
     let named = found.iter().take(LISTED).map(|it| {

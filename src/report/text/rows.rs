@@ -4,15 +4,16 @@ use crate::planner::plan::Action;
 use crate::report::diff::{Difference, Leaf};
 use crate::report::{Line, Role, words};
 
-/// A longer label does not push the other rows' values along.
+/// Values are aligned after the longest label that is no wider than this.
 const ALIGNED_LABEL: usize = 40;
-/// What is kept of a value that gives way to an unknown one.
+/// The width to which an old value is cut when the new one is unknown.
 const SUPERSEDED_WIDTH: usize = 40;
-/// So many attributes that only become unknown share a line.
+/// If at least this many attributes only become unknown, they are listed together on one line.
 const FOLDED_UNKNOWNS: usize = 3;
 const FOLDED_WIDTH: usize = 72;
 
-/// An object's rows for a reviewer: what forces replacement first, and what merely awaits the apply last.
+/// An object's diff in the order a reviewer needs: attributes that force replacement first, and those that only become
+/// unknown last.
 pub fn of_object(leaves: Vec<Leaf>, width: usize) -> Vec<Line> {
     let awaits = |it: &Leaf| {
         let was_blank =
@@ -42,7 +43,7 @@ fn is_unknown(cell: &Line) -> bool {
     matches!(&cell.0[..], [only] if only.role() == Role::Unknown)
 }
 
-/// From the second cells to the third. A change that is wider than `width` takes two lines.
+/// Draws each row as a change from its second version to its third. A change wider than `width` takes two lines.
 pub fn lines(leaves: &[Leaf], width: usize) -> Vec<Line> {
     let labels = leaves.iter().filter(|it| it.line.is_none()).map(|it| it.label.width());
     let label_width = labels.filter(|width| *width <= ALIGNED_LABEL).max().unwrap_or(0);

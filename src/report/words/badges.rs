@@ -1,3 +1,5 @@
+//! Badges: one-word labels for what happened to an object, apart from its action.
+
 use crate::planner::plan::{Action, Instance, InstanceKind, Outcome};
 use crate::report::diff::{Difference, difference};
 use crate::report::{Line, Role};

@@ -1,3 +1,5 @@
+//! Counts of objects by action, and the summary lines made from them.
+
 use super::{Badge, action_name, action_role, glyph};
 use crate::planner::plan::{Action, Instance, InstanceKind, Outcome};
 use crate::report::{Line, Role};

@@ -30,7 +30,8 @@ pub struct File {
     pub configuration: Configuration,
 }
 
-/// Names what the file is instead, when it is something that people mistake for a plan.
+/// Checks that the file is a JSON plan of a supported format. For a common mix-up, such as a state file, the error says
+/// what it is instead.
 pub fn check_kind(bytes: &[u8]) -> Result<(), ParseError> {
     let not_a_plan = || "is neither a recording nor a plan".to_owned();
     let keys: BTreeMap<String, &serde_json::value::RawValue> = document::parse::<IgnoredAny>(bytes)
@@ -217,7 +218,7 @@ pub struct Declarations {
     pub resources: Vec<Declaration>,
 }
 
-/// Of any kind of block: each has some of these fields.
+/// A variable, output, resource or module call. Each kind has only some of these fields.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Declaration {
@@ -243,7 +244,8 @@ pub fn path(steps: &[Json]) -> Path {
     Path(steps.iter().map_while(step).collect())
 }
 
-/// Puts back what the format keeps in trees beside the value. An unknown attribute is missing from the value itself.
+/// Restores unknowns and sensitive marks, which the format keeps in separate trees such as `after_unknown`. An unknown
+/// attribute is missing from the value itself, so it is added.
 fn annotated(value: Value, unknown: &Json, sensitive: &Json) -> Value {
     fn below<'a>(tree: &'a Json, step: &Step) -> &'a Json {
         match step {

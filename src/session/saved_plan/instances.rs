@@ -1,4 +1,4 @@
-//! Gathers each object's values from the three lists that mention it.
+//! Builds each object from its entries in `prior_state`, `resource_changes` and `resource_drift`.
 
 use std::collections::BTreeMap;
 
@@ -28,7 +28,8 @@ pub fn read(file: &File, mode: Mode) -> Result<Vec<Instance>, ParseError> {
         it.planned.clone_from(&it.prior);
         it.prior_identity = identity(&object.identity)?;
         it.tainted = object.tainted;
-        // Every managed object that was planned has a change, if only a no-op.
+        // Terraform lists a change, if only a no-op, for every managed object that it planned (case `life-import`). So
+        // an object counts as unplanned until its change is read below.
         if it.is_managed() && mode != Mode::RefreshOnly {
             it.outcome = if file.errored { Outcome::Blocked } else { Outcome::Untargeted };
         }
@@ -76,7 +77,7 @@ fn add_change(it: &mut Instance, stored: &ResourceChange, count: usize) -> Resul
     Ok(())
 }
 
-/// Each resource's `count`, going by the highest index that stays.
+/// Infers each resource's `count` from its highest index that is not deleted as an orphan.
 fn counts(file: &File) -> BTreeMap<crate::base::address::ResourceAddress, usize> {
     let mut counts = BTreeMap::new();
     let stays = |it: &&ResourceChange| {

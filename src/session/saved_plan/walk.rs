@@ -14,7 +14,7 @@ use crate::planner::plan::{
     Event, ExpansionStep, Instance, InstanceKind, InstanceStep, Pass, Plan, Rule, Trace, TraceStep,
 };
 
-/// What each node needs.
+/// Each node's dependencies.
 type Needs = BTreeMap<NodeKey, BTreeMap<NodeKey, Edge>>;
 
 pub fn infer(root: &Declarations, plan: &Plan) -> Trace {
@@ -175,7 +175,8 @@ fn gather_references<'a>(expressions: &'a Json, found: &mut Vec<&'a str>) {
     }
 }
 
-/// A name that is no node, such as `count.index`, gives a key that nothing has.
+/// The node that a reference names. One that names no node, such as `count.index`, gives a key that is not in the
+/// graph.
 fn referent(module: &ModulePath, reference: &str) -> Option<NodeKey> {
     // An instance key may hold dots, and the file lists the reference without it too.
     let keyless = match (reference.split_once('['), reference.rsplit_once(']')) {
@@ -200,7 +201,8 @@ fn referent(module: &ModulePath, reference: &str) -> Option<NodeKey> {
     Some(NodeKey { module: module.clone(), kind })
 }
 
-/// By dependency, then address. A cycle, which no real plan has, is cut at its first node.
+/// Sorts the nodes by dependency, then by address. A cycle, which only a damaged file can have, is broken at its first
+/// node.
 fn walking_order(needs: &Needs) -> Vec<&NodeKey> {
     let mut dependents = BTreeMap::<&NodeKey, Vec<&NodeKey>>::new();
     let mut waiting = BTreeMap::new();

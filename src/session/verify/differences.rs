@@ -20,6 +20,8 @@ pub struct Difference {
 
 type Facts = BTreeMap<(String, &'static str), Value>;
 
+/// Every difference between two plans in their objects, outputs and failed checks, ordered by address. Empty if they
+/// agree.
 pub fn differences(plans: [&Plan; 2]) -> Vec<Difference> {
     let facts = plans.map(facts);
     let mut found = Vec::new();
@@ -28,7 +30,7 @@ pub fn differences(plans: [&Plan; 2]) -> Vec<Difference> {
             found.push(Difference { subject: subject.clone(), aspect, path, values });
         };
         compare(Path::default(), facts.each_ref().map(|it| it.get(key)), &mut differs);
-        // One side's secret is a secret on both, so the disagreement is told apart from the values.
+        // `compare` ignores marks, so equal values that are marked differently are reported here.
         if let ([Some(a), Some(b)], "planned") = (facts.each_ref().map(|it| it.get(key)), *aspect)
             && a.deeply_unmarked() == b.deeply_unmarked()
             && a != b
@@ -87,7 +89,8 @@ fn texts(paths: BTreeSet<Path>) -> Value {
     Value::tuple(paths.iter().map(|it| Value::string(it.to_string())))
 }
 
-/// The marked paths of a value, each cut where either side's secret begins.
+/// The marked paths of a value, each shortened to the outermost point that either plan marks, so that no key inside a
+/// secret shows.
 fn outermost_marks(value: &Value, both: [&Value; 2]) -> BTreeSet<Path> {
     let is_secret =
         |path: &Path| both.iter().any(|it| it.at(path).is_some_and(|it| it.marks().sensitive));

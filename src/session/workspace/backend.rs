@@ -50,12 +50,14 @@ pub struct BackendRecord {
     kind: String,
     #[serde(default)]
     config: Json,
-    /// Of the block as it was written then.
+    /// A checksum of the backend block as it was when `init` ran.
     #[serde(default)]
     hash: u64,
 }
 
 impl StateSource {
+    /// Finds the workspace's state from the backend that `init` recorded. It reads a local state's bytes but runs no
+    /// tool. It fails if the backend needs `init`, or if the file exists and can't be read.
     pub fn locate(
         settings: &Settings,
         root: &Module,
@@ -71,7 +73,8 @@ impl StateSource {
         let path = settings.state.clone().unwrap_or_else(|| local.state_path(workspace));
         let bytes = read_state_file(disk, &path)?;
         let has_encryption = root.encryption.is_some() || settings.encryption_in_environment;
-        // `state pull` takes no -state flag, so it would read another file.
+        // An encrypted state is read with `state pull`. That has no -state flag, so with -state it would read the wrong
+        // file.
         if has_encryption
             && flavor == Flavor::OpenTofu
             && !bytes.is_empty()
@@ -84,7 +87,8 @@ impl StateSource {
         Ok(Self::File { name: path.display().to_string(), bytes, is_locked })
     }
 
-    /// An apply rewrites a local state in place, so for a moment it even reads as empty.
+    /// A warning if another run has locked the local state. An apply rewrites the file in place, so for a moment it can
+    /// even be empty.
     pub fn lock_warning(&self) -> Option<Diagnostic> {
         let Self::File { name, is_locked: true, .. } = self else { return None };
         let detail =
@@ -110,6 +114,8 @@ impl StateSource {
         Some(Diagnostic::warning("No state read from -state", detail))
     }
 
+    /// Parses the state. A remote or encrypted one is fetched with the user's tool, which takes no lock and writes
+    /// nothing.
     pub async fn read(
         &self,
         settings: &Settings,
@@ -129,8 +135,8 @@ impl StateSource {
     }
 }
 
-/// Several backends answer a pull from a workspace that they lack by locking and writing an empty state, so
-/// `expected` is looked up first.
+/// Runs `state pull`. It first checks that the workspace `expected` exists, because several backends would otherwise
+/// lock it and write an empty state.
 async fn pull(
     settings: &Settings,
     flavor: Flavor,
@@ -154,7 +160,7 @@ async fn pull(
     Ok(state_in(&run("state pull").await?).into())
 }
 
-/// The tool prints its warnings on the same stream, before the state.
+/// The state in the output of `state pull`, without the warnings that the tool prints before it.
 pub(super) fn state_in(output: &[u8]) -> &[u8] {
     if output.starts_with(b"{") {
         return output.trim_ascii();
@@ -173,7 +179,7 @@ pub(super) fn read_state_file(disk: &Disk, path: &Path) -> Result<Arc<[u8]>, Dia
     }
 }
 
-/// For backends whose service can supply variables.
+/// A note for the `cloud` and `remote` backends, whose service can supply variables that we can't see.
 pub fn remote_variables_note(root: &Module) -> Option<String> {
     let backend = root.backend.as_ref().filter(|it| matches!(&*it.kind, "cloud" | "remote"))?;
     Some(format!(
@@ -209,7 +215,7 @@ fn initialised_backend(
         (Some(backend), Some(record)) if record.kind == "local" && !fits(backend, &record) => {
             "The backend's settings have changed since it was initialised.".into()
         }
-        // The tool checks another backend's settings when it pulls.
+        // For other backends, the tool itself checks the settings during `state pull`.
         (Some(_), record) => return Ok(record),
     };
     Err(needs_init(reason))
@@ -232,7 +238,7 @@ fn read_record(path: &Path, disk: &Disk) -> Result<Option<BackendRecord>, String
 
 /// Whether a local backend's block is the one that `init` saw, or says what `init` saved.
 fn fits(backend: &Backend, record: &BackendRecord) -> bool {
-    // OpenTofu allows variables here, and then the saved values are all there is to go by.
+    // OpenTofu allows variables in a backend block. Such a block can't be compared, so the saved settings are trusted.
     LocalBackend::from_block(backend).is_none_or(|written| {
         written.hash() == record.hash || written == LocalBackend::from_json(&record.config)
     })
@@ -262,6 +268,8 @@ impl LocalBackend {
         Some(Self::from_json(&config.into()))
     }
 
+    /// The state's file: `path` for the default workspace (case `life-backend-path`), and a file under `workspace_dir`
+    /// for any other (case `life-workspace-env`).
     pub fn state_path(&self, workspace: &str) -> PathBuf {
         let setting = |it: &Option<String>, default| {
             PathBuf::from(it.as_deref().filter(|it| !it.is_empty()).unwrap_or(default))
@@ -274,7 +282,8 @@ impl LocalBackend {
             .join("terraform.tfstate")
     }
 
-    /// The checksum that `init` saves. It alone tells an edited block from one that `-backend-config` overrode.
+    /// The checksum that `init` saves for the block. It is the only way to tell an edited block from one that
+    /// `-backend-config` overrode.
     fn hash(&self) -> u64 {
         let [path, workspace_dir] = [&self.path, &self.workspace_dir]
             .map(|it| it.as_deref().map_or("~".into(), |text| Quoted(text).to_string()));

@@ -9,7 +9,8 @@ use crate::lang::config::CoreVersion;
 /// The release whose behaviour the planner follows.
 const DEFAULT_VERSION: &str = "1.15.5";
 
-/// It may run the installed tool and block until that ends; `installed_version` keeps the answer.
+/// The version to check `required_version` against, and where it came from. In order: the flag, a version manager's
+/// file, the installed tool, our default. Running the tool blocks, so its answer is cached in `installed_version`.
 pub fn core_version(
     settings: &Settings,
     flavor: Flavor,

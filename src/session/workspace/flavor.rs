@@ -5,7 +5,8 @@ use std::path::Path;
 use super::{Settings, Tool};
 use crate::base::host::{Entry, Files, Flavor};
 
-/// What `init` wrote decides. Without that, the directory's files do, and then which tool is installed.
+/// Decides whose rules apply. In order: `--tool`, the files that `init` wrote, files that only OpenTofu reads, and
+/// which tool is installed. The default is Terraform.
 pub fn detect_flavor(settings: &Settings, files: &dyn Files) -> Flavor {
     let text = |path: &Path| Some(String::from_utf8_lossy(&files.read(path).ok()?).into_owned());
     let installed = |flavor| Tool::find(flavor).is_ok();
@@ -37,7 +38,7 @@ pub fn detect_flavor(settings: &Settings, files: &dyn Files) -> Flavor {
         .unwrap_or(Flavor::Terraform)
 }
 
-/// A `.tofu` file beside a `.tf` twin is how one module serves both tools, so that says nothing.
+/// Whether this is a `.tofu` file with no `.tf` file of the same name. A module that has both serves both tools.
 fn is_for_opentofu_alone(name: &str, entries: &[Entry]) -> bool {
     [(".tofu", ".tf"), (".tofu.json", ".tf.json")].iter().any(|(own, shared)| {
         let twin = name.strip_suffix(own).map(|stem| format!("{stem}{shared}"));
@@ -45,7 +46,8 @@ fn is_for_opentofu_alone(name: &str, entries: &[Entry]) -> bool {
     })
 }
 
-/// By the command in a lock file's heading, or else by the registry.
+/// The tool that wrote a lock file or module manifest, going by the command in its heading or else by the registry's
+/// host.
 fn named_in(text: &str) -> Option<Flavor> {
     let flavors = [Flavor::OpenTofu, Flavor::Terraform];
     let by_heading = |it: &Flavor| text.contains(&format!("\"{} init\"", it.program()));

@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-/// The circumstances of a run that can explain its plan.
+/// How a run was started, as far as that can explain its plan.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Invocation {
     /// The words of every `TF_CLI_ARGS*` variable, by its name. They can hold secrets.
@@ -17,7 +17,7 @@ pub struct Invocation {
 impl Invocation {
     pub const COMMAND_LINE: &str = "the command line";
 
-    /// The names of those that say `-refresh=false`, whichever command they are for.
+    /// The names of the `TF_CLI_ARGS*` variables that contain `-refresh=false`, whichever command they are for.
     pub fn variables_skipping_refresh(&self) -> Vec<String> {
         let skips = |word: &String| word.trim_start_matches('-') == "refresh=false";
         let variables = self.environment_arguments.iter();
@@ -27,7 +27,7 @@ impl Invocation {
             .collect()
     }
 
-    /// Only the words about refreshing, none of which is a secret.
+    /// A copy that is safe to record: it keeps only the flags about refreshing.
     #[must_use]
     pub fn without_secrets(&self) -> Self {
         let mut kept = self.clone();

@@ -1,4 +1,4 @@
-//! Holds the lock file's provider versions against the configuration's constraints.
+//! Checks the lock file's provider versions against the configuration's constraints.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -9,7 +9,8 @@ use crate::base::host::Flavor;
 use crate::lang::config::{Config, version_satisfies};
 use crate::provider::Locked;
 
-/// A provider that is not locked at all is reported when it is needed.
+/// An error for each constraint that the locked version doesn't meet. A provider missing from the lock file is reported
+/// later, when it is needed.
 pub fn check_locked_versions(
     config: &Arc<Config>,
     locked: &BTreeMap<ProviderSource, Locked>,

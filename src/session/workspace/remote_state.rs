@@ -33,7 +33,7 @@ impl StateReader {
         Self { flavor, disk: Mutex::new(disk), pulled: Mutex::default() }
     }
 
-    /// Notes local states on this disk from now on.
+    /// Reads local states through this disk from now on, so that their files are watched.
     pub fn use_disk(&self, disk: Arc<Disk>) {
         *self.disk.lock() = disk;
     }
@@ -75,7 +75,8 @@ impl StateReader {
             let run = tool.run(directory.path(), subcommand).in_workspace(workspace);
             run.env("TF_DATA_DIR", ".terraform").stdout(FAILED)
         };
-        // This fails on a workspace that doesn't exist, before a pull could create it.
+        // `init` fails on a workspace that doesn't exist, before `state pull` could create it. The text matched below
+        // is the tool's own message, which is all that tells this failure from others.
         run("init").await.map_err(|error| {
             if !error.detail.contains("Failed to select workspace") {
                 return error;
@@ -107,7 +108,8 @@ impl RemoteStates for StateReader {
     }
 }
 
-/// Where there is no state, some versions of the tool print a blank one that was never saved.
+/// `None` if there is no state. Some versions of the tool print a blank state in that case, which has no lineage and no
+/// outputs.
 fn parse(name: &str, bytes: &[u8]) -> Result<Option<State>, Diagnostic> {
     let state = State::parse(name, bytes)?;
     Ok(Some(state).filter(|it| !it.lineage.is_empty() || !it.outputs.is_empty()))

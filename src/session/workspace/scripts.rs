@@ -16,7 +16,8 @@ const ENDINGS: [&str; 15] = [
     "yml", "zsh",
 ];
 
-/// Each file as seen from `root`, with the line. The repository is the nearest one around `root`, or else `root`.
+/// The file, relative to `root`, and the line of each `-refresh=false`. It searches the Git repository around `root`,
+/// or `root` itself if there is none.
 pub fn scripts_skipping_refresh(root: &Path) -> Vec<(String, usize)> {
     let top = root.ancestors().find(|it| it.join(".git").exists()).unwrap_or(root);
     let is_searched =
@@ -32,7 +33,7 @@ pub fn scripts_skipping_refresh(root: &Path) -> Vec<(String, usize)> {
     found
 }
 
-/// A file without an ending may be a Makefile, a Jenkinsfile or a script.
+/// Goes by the extension. A file without one may be a Makefile, a Jenkinsfile or a script.
 fn is_script(entry: &DirEntry) -> bool {
     entry.file_type().is_file()
         && entry.path().extension().is_none_or(|it| ENDINGS.iter().any(|ending| it == *ending))

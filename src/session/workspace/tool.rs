@@ -38,14 +38,15 @@ impl Tool {
         if output.status.success() { String::from_utf8(output.stdout).ok() } else { None }
     }
 
-    /// `subcommand` is its words, such as `state pull`.
+    /// Prepares a command to run in `directory`. `subcommand` may be several words, such as `state pull`.
     pub fn run(&self, directory: &Path, subcommand: &str) -> Run {
         let mut command = self.command();
         command.current_dir(directory).args(subcommand.split(' ')).arg("-no-color");
         Run { name: format!("{} {subcommand}", self.flavor.program()), command }
     }
 
-    /// Like [`Tool::run`] in the user's directory. OpenTofu's backend and encryption settings may use variables.
+    /// Like [`Tool::run`], in the root module's directory. OpenTofu also gets the variable flags, since its backend and
+    /// encryption settings may use variables.
     pub fn run_in(&self, settings: &Settings, subcommand: &str) -> Run {
         let run = self.run(&settings.root, subcommand);
         if self.flavor == Flavor::OpenTofu { run.args(settings.variable_flags()) } else { run }
@@ -114,7 +115,7 @@ impl Run {
             .hint(format!("planscope can go on once `{name}` works.")))
     }
 
-    /// An error only if it could not be run.
+    /// Runs the command to its end. It is an error only if the command could not be run, not if it failed.
     pub async fn output(self, summary: &str) -> Result<Output, Diagnostic> {
         let Self { name, command } = self;
         let failed = |error| Diagnostic::error(summary, format!("`{name}` did not run: {error}."));
@@ -130,7 +131,7 @@ impl Run {
     }
 }
 
-/// The processes of a command that has not finished.
+/// The process group of a running command. Dropping it kills the group.
 struct Group(Option<u32>);
 
 impl Drop for Group {

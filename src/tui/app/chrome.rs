@@ -16,6 +16,7 @@ use crate::tui::widgets::canvas::{Canvas, below, cells, clip, row, wrap};
 use crate::tui::widgets::screens::{self, key_hints};
 
 impl App {
+    /// Draws the whole screen, at any size, and records which areas are clickable.
     pub fn draw(&mut self, frame: &mut Frame<'_>, theme: &Theme) {
         let screen = frame.area();
         let [header, body, footer] = screen.layout(&Layout::vertical([
@@ -39,7 +40,7 @@ impl App {
         }
     }
 
-    /// As the screen narrows, the source's name gives way first, then the other tabs' names.
+    /// Draws the header. On a narrow screen the source's name is shortened first, then the names of the inactive tabs.
     fn draw_header(&mut self, canvas: &mut Canvas<'_>, area: Rect) {
         let mode = format!(" mode {} ", self.mode.name().to_uppercase());
         let status = self.status();
@@ -86,7 +87,7 @@ impl App {
         let workspace = Line::of(Role::Muted, format!(" · {}", source.workspace));
         let both = title.clone().followed_by(workspace);
         let full = Line::of(Role::Accent, " planscope ").followed_by(both.clone());
-        // Which workspace this is matters more than the directory, unless it is the only one.
+        // If only one name fits, show the workspace's, unless that is `default`.
         let least = match source.workspace.as_str() {
             name if source.kind == SourceKind::Workspace && name != "default" => {
                 Line::of(Role::Heading, format!(" {name}"))
@@ -96,7 +97,7 @@ impl App {
         let fitting = [full, both]
             .into_iter()
             .find(|it| it.width() + 2 <= room && !source.workspace.is_empty());
-        // A letter or two of a name is only litter.
+        // With room for only a few letters, show no name at all.
         let name = fitting.unwrap_or_else(|| clip(&least, if room < 7 { 0 } else { room - 1 }));
         let gap = room.saturating_sub(name.width()).min(3);
         name.with(Role::Plain, " ".repeat(gap))
@@ -144,7 +145,8 @@ impl App {
         canvas.caption(area, &key_hints(next));
     }
 
-    /// A pane for errors until the user puts it away, and otherwise a line. Gives the rows it took.
+    /// Draws errors in a pane until the user dismisses it. After that, and for warnings, it draws one line. Returns the
+    /// number of rows used.
     fn draw_problems(&self, canvas: &mut Canvas<'_>, area: Rect) -> u16 {
         let Some(planned) = self.planned().filter(|it| !self.view_shows_errors_of(it)) else {
             return 0;
@@ -244,14 +246,16 @@ impl App {
         }
     }
 
-    /// Makes what was written between two remainders of a row clickable.
+    /// Makes a piece of text clickable. `before` and `after` are the free part of its row before and after it was
+    /// drawn.
     fn button(&mut self, before: Rect, after: Rect, command: Command) {
         let width = before.width.saturating_sub(after.width);
         self.buttons.push((Rect { width, ..before }, command));
     }
 }
 
-/// The words, and how long they stay true. They are no finer than minutes, so that an idle explorer sleeps.
+/// An age in words, and how long until those words change. The smallest unit is a minute, so that an idle explorer
+/// rarely wakes.
 pub fn age_in_words(age: Duration) -> (String, Duration) {
     let seconds = age.as_secs();
     let (unit, name) = match seconds {

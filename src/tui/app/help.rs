@@ -6,7 +6,7 @@ use crate::tui::keys::{self, Group, Scope};
 use crate::tui::widgets::canvas::fit;
 use crate::tui::widgets::overlay::Overlay;
 
-/// Two of these fill an overlay on a screen of 80.
+/// The width of a column. Two fit in an overlay on an 80-column screen.
 const COLUMN: usize = 37;
 
 /// The view's own keys and the general ones, side by side.

@@ -38,7 +38,7 @@ pub struct CompareView {
     pair: Option<Arc<Pair>>,
     /// The rows of `pair` that the filters let through.
     rows: Vec<usize>,
-    /// Whether `rows` lags behind the filters or the choice.
+    /// Whether `rows` must be rebuilt, because the filters or the selection changed.
     stale: bool,
     cursor: Cursor,
     chosen: Option<Selection>,
@@ -201,7 +201,7 @@ impl CompareView {
         let planned = context.plans.want(other, context.effects);
         self.progress = context.plans.progress(other).unwrap_or_default();
         let Some(planned) = planned else { return };
-        // An old plan stands in for a failed one only beside another old plan.
+        // If the other mode's plan failed, use its last good plan only when this side shows an old plan too.
         let is_old = context.plans.get(current).is_some_and(|it| it.last_good.is_some());
         let second = if is_old { planned.shown().clone() } else { planned.latest };
         let sides = if current < other { [shown, second] } else { [second, shown] };
@@ -241,7 +241,7 @@ impl CompareView {
     }
 }
 
-/// The sides keep their places when the header's mode moves from one to the other.
+/// Orders two modes, so that the columns don't swap when the user switches from one to the other.
 fn in_order(a: Mode, b: Mode) -> [Mode; 2] {
     [a.min(b), a.max(b)]
 }

@@ -1,7 +1,7 @@
 //! The Graph view: the expanded graph as boxes and edges, and the walk through it step by step.
 //!
-//! A plan becomes a [`Model`], and a model seen through the user's [`ViewOptions`] a [`Scene`], both in the background.
-//! Stepping, moving and panning change only how a scene is painted.
+//! A plan becomes a [`Model`], and a model with the user's [`ViewOptions`] is laid out as a [`Scene`], both in the
+//! background. Stepping, moving and panning change only how the scene is painted.
 
 mod camera;
 mod facts;
@@ -63,11 +63,11 @@ pub struct GraphView {
     selection: Option<Key>,
     /// What the view was last told to select.
     last_selected: Option<Selection>,
-    /// Whether the lens must give way to the selection.
+    /// Whether filters that hide the selection should be lifted.
     must_show: bool,
-    /// Whether the lower panes tell of the current step, or else of the selection.
+    /// Whether the lower panes describe the current step. If not, they describe the selection.
     on_step: bool,
-    /// The parts in the open menu of edges.
+    /// The elements in the open menu of edges.
     choices: Option<(Arc<Model>, Vec<Id>)>,
 
     pane: Pane,
@@ -79,7 +79,7 @@ pub struct GraphView {
     /// The same for the list of objects, until the user scrolls it.
     follow_in_state: bool,
     areas: panes::Areas,
-    /// Where the mouse took hold.
+    /// Where the mouse button went down, or where the last drag event was.
     drag_start: Option<Position>,
 }
 
@@ -159,7 +159,8 @@ impl View for GraphView {
     }
 
     fn select(&mut self, selection: &Selection) {
-        // The other views have no variables or locals, so a visit there must not lose the place on one.
+        // Other views can't select a variable or local. If the selection comes back unchanged from one, keep the cursor
+        // where it was.
         let last_selected = self.last_selected.replace(selection.clone());
         if self.selection().or(last_selected).as_ref() != Some(selection) {
             self.jump(Key::of(selection));
@@ -224,7 +225,8 @@ impl GraphView {
         discard(before, context.effects);
     }
 
-    /// Opens what hides the selection for its size alone, or lets a filter move it.
+    /// Makes the selection visible: opens elements that are folded only for their size, lifts filters after a jump, or
+    /// else moves the selection to a match of the search.
     fn reveal_selection(&mut self, scene: &Scene) {
         let is_current = self.scenes.key().is_some_and(|(_, options)| *options == self.options);
         let Some(element) = self.selected(scene) else { return };
@@ -280,7 +282,7 @@ impl GraphView {
         self.choose(key);
     }
 
-    /// The selected part, which a fold may hide; or another, if the lens or this plan leaves that one out.
+    /// The selected element, even if a fold hides it. If the filters or this plan leave it out, a fallback.
     fn selected(&self, scene: &Scene) -> Option<Id> {
         let wanted = self.selection.as_ref().map(|key| scene.model.nearest(key));
 
@@ -301,7 +303,7 @@ impl GraphView {
             .map_or(Some(shape), |id| scene.shape(id))
     }
 
-    /// The part that the lower panes, `e` and `y` are about.
+    /// The element that the lower panes, `e` and `y` are about.
     fn subject(&self, scene: &Scene) -> Option<Id> {
         if self.on_step
             && let Some(element) = scene.model.element_at(self.playback.step)

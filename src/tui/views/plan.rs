@@ -41,10 +41,10 @@ const LIST_CELLS: u16 = 56;
 pub struct PlanView {
     shown: Option<Arc<DisplayedPlan>>,
     tree: Tree,
-    /// Whether the tree lags behind the filter or the choice.
+    /// Whether the tree must be rebuilt, because the plan, the filter or the selection changed.
     stale: bool,
     marks: ReviewMarks,
-    /// What a clean plan hides.
+    /// Runs `why` on a plan without changes, to count the differences that it hides.
     hidden: ExplanationTask,
     page: Derived<Request, Page>,
     /// The plan and node that `pager`, `show.reveal` and `prompt` are about.
@@ -57,7 +57,7 @@ pub struct PlanView {
     detail_area: Rect,
 }
 
-/// What the open overlay offers.
+/// What the open menu or question is about, so that its answer can be acted on.
 enum Prompt {
     ActionFilter(Vec<ActionFilter>),
     WhichSecret(Vec<(Path, Line)>),
@@ -76,7 +76,7 @@ impl View for PlanView {
             self.marks.follow(&shown);
             self.stale = true;
         }
-        // In any other mode, finding out would ask the providers for more than the user did.
+        // `why` needs a normal plan. In any other mode that would make provider calls that the user didn't ask for.
         if shown.summary.clean.is_some() && shown.plan.options.mode == Mode::Normal {
             self.hidden.want(Query::default(), context);
         } else {
@@ -119,7 +119,7 @@ impl View for PlanView {
             screens::split(area, LIST_CELLS, list.height(), self.in_detail);
         list.draw(canvas, list_area);
         self.detail_area = detail_area;
-        // The last page stays until the next is ready, unless it shows what should be hidden again.
+        // The previous page stays until the next is ready, unless it reveals a secret that should now be hidden.
         let is_safe =
             self.page.key().is_some_and(|it| it.show.reveal.is_empty() || it.show == self.show);
         if self.subject.is_some()
@@ -243,7 +243,7 @@ impl PlanView {
 
     fn toggle_reviewed(&mut self, shown: &DisplayedPlan, context: &mut Context<'_>) {
         let subtree = self.tree.node().map(|it| shown.outline.nodes[it].subtree.clone());
-        // What a filter hides has not been seen.
+        // Rows that the filter hides are not marked, since the user has not seen them.
         let seen: Vec<usize> =
             subtree.into_iter().flatten().filter(|&it| self.tree.is_admitted(it)).collect();
         if !self.marks.toggle(shown, &seen) {

@@ -35,7 +35,7 @@ pub struct WhyView {
     is_probing: bool,
     /// The findings that the filter lets through. One more row follows them, for what was checked.
     rows: Vec<usize>,
-    /// Whether `rows` lags behind the answer, the filter or the choice.
+    /// Whether `rows` must be rebuilt, because the result, the filter or the selection changed.
     stale: bool,
     cursor: Cursor,
     chosen: Option<Selection>,

@@ -79,7 +79,7 @@ impl Canvas<'_> {
     pub fn highlight(&mut self, row: Rect, focused: bool) {
         let style = self.theme.ui(if focused { Ui::Selected } else { Ui::SelectedDim });
         if style.add_modifier.contains(ratatui::style::Modifier::REVERSED) {
-            // Inverted, the row's colours would become a patchwork of backgrounds.
+            // In reverse video each text colour would become a different background, so clear the colours first.
             self.buffer.set_style(row, Style::reset());
         }
         self.buffer.set_style(row, style);
@@ -123,7 +123,8 @@ impl Canvas<'_> {
         self.line(place.inner(Margin::new(1, 0)), &text);
     }
 
-    /// Thickens the right edge of the pane whose inside is `inner`, where the rows from `top` are among `total`.
+    /// Draws a scrollbar on the right border of the pane whose inside is `inner`. `top` is the first visible row of
+    /// `total`.
     pub fn scrollbar(&mut self, inner: Rect, top: usize, total: usize) {
         let height = usize::from(inner.height);
         if total <= height || inner.is_empty() {
@@ -166,7 +167,7 @@ pub fn below(area: Rect, rows: u16) -> Rect {
 
 /// At most `width` cells, ending in `…` if anything was cut. It looks at no more text than it keeps.
 pub fn clip(line: &Line, width: usize) -> Line {
-    // No character is wider than its bytes are many.
+    // Fast path: a character never takes more cells than it has bytes.
     if line.0.iter().map(|segment| segment.text().len()).sum::<usize>() <= width {
         return line.clone();
     }
@@ -202,7 +203,7 @@ pub fn clip_middle(line: &Line, width: usize) -> Line {
     head.followed_by(join(tail.into_iter()))
 }
 
-/// Divides cells among columns: the modest get all they want, and the others equal parts of the rest.
+/// Divides `room` among columns. Narrow columns get all that they want, and the others share the rest equally.
 pub fn share<const N: usize>(wanted: [usize; N], mut room: usize) -> [usize; N] {
     let mut order: [usize; N] = std::array::from_fn(|index| index);
     order.sort_by_key(|&index| wanted[index]);

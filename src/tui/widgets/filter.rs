@@ -12,8 +12,8 @@ pub struct Filter {
 }
 
 impl Filter {
-    /// Which candidates match every word of the query. Letters may be skipped only if none holds the words as
-    /// typed, since long addresses match almost anything that way.
+    /// Returns the filter, and for each candidate whether it matches every word of the query. Matching is by substring,
+    /// and fuzzy only if that finds nothing, since long addresses match almost anything fuzzily.
     pub fn apply(query: &str, candidates: &[String]) -> (Self, Vec<bool>) {
         let mut matcher = Matcher::new(Config::DEFAULT);
         let mut scratch = Vec::new();

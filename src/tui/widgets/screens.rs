@@ -43,7 +43,7 @@ pub fn waiting(canvas: &mut Canvas<'_>, area: Rect, heading: &str, progress: &Sn
         Line::of(Role::Plain, progress_text(progress)),
         Line::default(),
     ];
-    // Without keys: until the plan is done, nothing knows which text is secret.
+    // Instance keys are left out: there is no mask until the plan is done, and a key may be a secret.
     let mut blocks: Vec<String> =
         progress.active.iter().map(|it| it.instance.path().to_string()).collect();
     blocks.dedup();
@@ -94,14 +94,14 @@ pub fn key_hints(next: &[(Command, &str)]) -> Line {
     })
 }
 
-/// As many of the first badges as fit whole. Noise is on too many rows to be worth one.
+/// As many badges as fit, in order. The noise badge is left out, since too many rows have it.
 pub fn badges(badges: &[Badge], room: usize) -> Line {
     let badges: Vec<Badge> = badges.iter().copied().filter(|it| *it != Badge::Normalised).collect();
     let mut lines = (0..=badges.len()).rev().map(|count| badge_line(&badges[..count]));
     lines.find(|it| it.width() <= room).unwrap_or_default()
 }
 
-/// The cells that a long address gives up so that the weightiest badge stays in sight.
+/// The width to take from a long address so that its first badge stays visible.
 pub fn badge_room(badges: &[Badge]) -> usize {
     badges.iter().find(|it| **it != Badge::Normalised).map_or(0, |it| it.name().len() + 2)
 }

@@ -127,7 +127,8 @@ impl Pager {
         canvas.scrollbar(inner, top, top + lines.len() + (count - end));
     }
 
-    /// Brings the offset inside its entry, then gives the lines from there and the first entry not among them.
+    /// Normalises `entry` and `offset`, then returns the lines from that position and the index of the first entry
+    /// after them.
     fn gather(
         &mut self,
         count: usize,

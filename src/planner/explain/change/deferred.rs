@@ -58,7 +58,7 @@ impl<'a> ChangeExplainer<'a> {
         self.findings.push(finding);
     }
 
-    /// The nearest `depends_on` over a data source: its own, or a module call's.
+    /// The nearest `depends_on` that applies to a data source: its own, or that of a module call around it.
     fn depends_on(&self, instance: &Instance) -> Option<&'a Span> {
         let mut config = &self.plan.inputs.as_ref()?.config;
         let mut nearest = None;

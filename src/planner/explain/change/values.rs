@@ -13,17 +13,18 @@ use crate::planner::explain::{Cause, Evidence, Explanation, Finding};
 use crate::planner::plan::{Action, Instance};
 
 impl<'a> ChangeExplainer<'a> {
-    /// One finding for each argument, on the smallest part that holds all of its changes.
+    /// Adds a finding for each changed argument, at the deepest path that holds all of that argument's changes.
     pub(super) fn attributes(&mut self, instance: &'a Instance, only: Option<&Path>) {
         let mut paths = differing(instance.prior.as_ref(), instance.planned.as_ref());
         paths.retain(|path| only.is_none_or(|only| overlap(only, path)));
         let forcing = instance.change.iter().flat_map(|it| &it.replace_paths);
-        // What the provider derives only follows from the rest.
+        // Attributes that the provider computes change as a result of the others, so they are reported only if nothing
+        // else changes.
         let is_derived = |path: &Path| {
             let is_unknown =
                 value_at(&instance.planned, path).is_some_and(|it| !it.is_wholly_known());
             let is_computed = attributes::attribute(instance, path).is_some_and(|it| it.computed);
-            // A new object loses the defaults that the old one was given, through no edit.
+            // A replacement drops the defaults that the old object was given, although nobody edited them.
             let is_lost =
                 instance.action().is_replace() && !forcing.clone().any(|it| overlap(it, path));
             is_unset(instance, path) && (is_unknown || is_computed || is_lost)
@@ -152,7 +153,7 @@ impl<'a> ChangeExplainer<'a> {
     }
 }
 
-/// Where a "known after apply" began, and what to do about it.
+/// A sentence that says where a "known after apply" value originates, and one that says what to do about it.
 pub(super) fn unknown_origin(
     chain: &Chain<'_>,
     is_computed: bool,

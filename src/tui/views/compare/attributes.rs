@@ -23,7 +23,7 @@ pub struct Attributes {
     modes: [Mode; 2],
     rows: Vec<AttributeRow>,
     widest_label: usize,
-    /// For a side without the object: why, which takes the place of its values.
+    /// For a side that lacks the object, the reason, which is shown in place of its values.
     absent: [Vec<Line>; 2],
     caption: Line,
 }
@@ -33,7 +33,7 @@ impl Attributes {
         let subject = &pair.comparison.rows[row];
         let mut rows = compare::attributes(pair.plans(), &subject.subject, &pair.mask);
         let same = rows.iter().filter(|it| it.same).count();
-        // Where nothing differs, an empty pane would say less than the values.
+        // Equal attributes are hidden only if some differ; otherwise the pane would be empty.
         let can_hide = same > 0 && same < rows.len();
         rows.retain(|it| !it.same || show_same || !can_hide);
         let toggle =
@@ -109,7 +109,8 @@ impl Attributes {
     }
 }
 
-/// The subject's own errors, or else its side's. A column is too narrow for their excerpts.
+/// The errors about this object or, if there are none, those of its side's plan. Source excerpts are left out, as a
+/// column is too narrow.
 fn errors(pair: &Pair, side: usize, subject: &RowAddress) -> Vec<Line> {
     let (all, address) =
         (&pair.comparison.sides[side].errors, Selection::from(subject).to_string());

@@ -13,14 +13,14 @@ use crate::tui::widgets::screens;
 
 pub struct Pair {
     sides: [Arc<DisplayedPlan>; 2],
-    /// Of both plans: what is secret in one is hidden in the other.
+    /// Built from both plans, so that what is secret in one is hidden in the other too.
     pub mask: Mask,
     /// With the differences first, and among them the orphans.
     pub comparison: Comparison,
     pub differences: usize,
     /// The masked address of each row.
     pub addresses: Vec<String>,
-    /// What the widest address with its badges, and the widest cell of each side, would like.
+    /// The width that each column needs to show everything: the address with its badges, then each side.
     pub natural: [usize; 3],
     /// Each side's errors in full, under its mode's name.
     pub problems: Vec<Line>,

@@ -30,7 +30,7 @@ pub struct Rows<'a> {
 }
 
 impl Rows<'_> {
-    /// The rows that it would fill, frame included.
+    /// The height that it needs to show every row, border included.
     pub fn height(&self) -> u16 {
         let rows = if self.rows.is_empty() { 4 } else { self.rows.len() };
         cells(rows + self.failures().len() + 3)
@@ -100,7 +100,7 @@ impl Rows<'_> {
         failures.collect()
     }
 
-    /// Of the address and the two cells. Addresses are served first, up to half of the row.
+    /// The widths of the address and the two cells. The address gets its width first, up to half of the row.
     fn widths(&self, width: usize) -> [usize; 3] {
         let room = width.saturating_sub(LEAD + 2 * RULE.chars().count() + 1);
         let [label, left, right] = self.pair.natural;

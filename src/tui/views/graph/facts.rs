@@ -7,7 +7,7 @@ use crate::tui::widgets::canvas::{clip, fit, hanging, wrap};
 /// The most lines that are laid out: more than anyone scrolls through, yet quick to do.
 const LONGEST: usize = 400;
 
-/// In full, unless that takes more `rows` than there are.
+/// The step's facts in full, or condensed if they would take more than `rows` lines.
 pub fn lines(description: &Description, width: usize, rows: Option<usize>) -> Vec<Line> {
     let Description { headline, facts } = description;
     let Some(indent) = facts.iter().map(|(label, _)| label.len() + 2).max() else {

@@ -112,7 +112,7 @@ impl Stroke {
     }
 }
 
-/// Joins upright strokes that overlap. Level ones keep their ends, which tell a junction from a crossing.
+/// Joins vertical strokes that overlap. Horizontal ones keep their ends, which tell a junction from a crossing.
 pub fn merged(mut strokes: Vec<Stroke>) -> Vec<Stroke> {
     strokes.sort_unstable();
     strokes.dedup_by(|next, kept| {

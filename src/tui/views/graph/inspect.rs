@@ -5,7 +5,7 @@ use crate::planner::graph::NodeKind;
 use crate::planner::plan::Event;
 use crate::report::{Line, Role};
 
-/// A title and a text, for the module instance that a part is or lies in.
+/// A title and a text, for the module instance that an element is or lies in.
 pub fn values(model: &Model, element: Id, up_to_step: usize) -> (Line, Vec<Line>) {
     let module =
         model.with_ancestors(element).find(|&id| model.elements[id].kind == ElementKind::Module);

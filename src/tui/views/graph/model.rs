@@ -1,4 +1,4 @@
-//! The expanded graph as a tree of parts: modules hold blocks, and blocks hold their instances.
+//! The expanded graph as a tree of elements: modules hold blocks, and blocks hold their instances.
 
 mod build;
 
@@ -14,7 +14,7 @@ use crate::report::words::{Badge, Counts};
 use crate::tui::selection::Selection;
 use crate::tui::view::DisplayedPlan;
 
-/// A place in [`Model::elements`], where each part is followed by all that it holds.
+/// A place in [`Model::elements`], where each element is followed by all that it holds.
 pub type Id = usize;
 
 pub const ROOT: Id = 0;
@@ -23,19 +23,19 @@ pub struct Model {
     pub shown: Arc<DisplayedPlan>,
     pub elements: Vec<Element>,
     pub links: Vec<Link>,
-    /// For each node of the expanded graph, its part. A module's end belongs to its call.
+    /// For each node of the expanded graph, its element. A module's end belongs to its call.
     pub node_elements: Vec<Id>,
     step_elements: Vec<Id>,
     index: HashMap<Key, Id>,
 }
 
-/// A block with one instance that has no key is one part, not two.
+/// A block with one instance that has no key is one element, not two.
 pub struct Element {
     pub key: Key,
     pub kind: ElementKind,
     pub parent: Id,
     pub children: Vec<Id>,
-    /// Itself and all that it holds.
+    /// The ids of this element and its descendants.
     pub subtree: Range<Id>,
     /// Masked, like `address`.
     pub label: String,
@@ -46,10 +46,10 @@ pub struct Element {
     pub object: Option<ObjectAddress>,
     /// Its own, without those of its children.
     pub steps: Vec<usize>,
-    /// The step that brings it into being, and the last that works on anything in it.
+    /// The step at which it first appears, and the last step that works on it or a descendant.
     pub lifetime: Option<(usize, usize)>,
     pub badges: Vec<Badge>,
-    /// Of all that it holds.
+    /// Totals over the element and its descendants.
     pub counts: Counts,
     /// It, or something in it, changes, drifted, failed or is an orphan.
     pub notable: bool,
@@ -71,7 +71,7 @@ pub struct Link {
     pub edge: Edge,
 }
 
-/// Names a part in any plan.
+/// Names an element in any plan.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Key {
     Module(ModuleAddress),
@@ -133,7 +133,7 @@ impl Model {
         self.index.get(key).copied()
     }
 
-    /// The part, or the nearest around it if this plan doesn't have it.
+    /// The element, or the nearest around it if this plan doesn't have it.
     pub fn nearest(&self, key: &Key) -> Id {
         let mut outwards = std::iter::successors(Some(key.clone()), Key::parent);
         outwards.find_map(|key| self.get(&key)).unwrap_or(ROOT)
@@ -153,13 +153,13 @@ impl Model {
         }
     }
 
-    /// The part and those around it, without the root.
+    /// The element and those around it, without the root.
     pub fn with_ancestors(&self, id: Id) -> impl Iterator<Item = Id> {
         std::iter::successors(Some(id), |&id| Some(self.elements[id].parent))
             .take_while(|&id| id != ROOT)
     }
 
-    /// The part that edges meet: for an instance of a resource, the resource.
+    /// The element that edges attach to: for a resource's instance, the resource.
     pub fn block_of(&self, id: Id) -> Id {
         match self.elements[id].key {
             Key::Object(_) if self.elements[self.elements[id].parent].kind == ElementKind::List => {
@@ -169,18 +169,18 @@ impl Model {
         }
     }
 
-    /// The steps that tell about a part. A module instance has only its call's.
+    /// The steps that tell about an element. A module instance has only its call's.
     pub fn steps_about(&self, id: Id) -> &[usize] {
         let all = self.with_ancestors(id).map(|id| self.elements[id].steps.as_slice());
         all.take(2).find(|steps| !steps.is_empty()).unwrap_or_default()
     }
 
-    /// The last of a part's own steps up to `up_to_step`.
+    /// The last of an element's own steps up to `up_to_step`.
     pub fn latest(&self, id: Id, up_to_step: usize) -> Option<&Event> {
         self.event(*self.elements[id].steps.iter().rfind(|&&step| step <= up_to_step)?)
     }
 
-    /// What a part needs, or what needs it, outside itself.
+    /// What an element needs, or what needs it, outside itself.
     pub fn neighbours(&self, id: Id, towards: EdgeDirection) -> Vec<Id> {
         let inside = &self.elements[self.block_of(id)].subtree;
         let links = self.links.iter().filter(|link| link.edge != Edge::Structure);
@@ -204,7 +204,7 @@ pub enum EdgeDirection {
 }
 
 impl EdgeDirection {
-    /// Where one stands, and where the link leads.
+    /// The link's ends as (near, far), when it is followed in this direction.
     pub fn ends(self, link: &Link) -> (usize, usize) {
         match self {
             Self::Dependencies => (link.to, link.from),

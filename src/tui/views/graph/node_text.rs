@@ -1,4 +1,4 @@
-//! The words on a box or row, as they stand once the walk has come as far as a step: the horizon.
+//! The text of a box or row, as it reads once the walk has reached a given step.
 
 use super::model::{Element, ElementKind, Id, Key, Model};
 use crate::base::address::ResourceMode;
@@ -8,7 +8,7 @@ use crate::report::words::{self, Badge, action_line, action_role, badge_line, pl
 use crate::report::{Line, Role, steps};
 use crate::tui::widgets::canvas::{clip_middle, fit};
 
-/// The horizon of the finished plan.
+/// The value of `up_to_step` that stands for the finished plan.
 pub const FINISHED: usize = usize::MAX;
 
 const LABEL_CELLS: usize = 56;
@@ -31,7 +31,8 @@ impl<'a> NodeText<'a> {
         Self { model, id, element: &model.elements[id], up_to_step }
     }
 
-    /// Every face that a part shows during the walk. Room is made for all, so that stepping moves nothing.
+    /// The texts that an element shows during the walk. The layout makes room for all of them, so that stepping moves
+    /// nothing.
     pub fn all(model: &'a Model, id: Id) -> impl Iterator<Item = Self> {
         let element = &model.elements[id];
         let first_step = element
@@ -178,7 +179,7 @@ impl<'a> NodeText<'a> {
         Line::joined(cells.map(|(cell, width)| fit(&cell, width)), "  ")
     }
 
-    /// `desired` is only worth its room beside something that is not.
+    /// The orphan or deposed badge. `desired` is shown only in a list that also has orphans.
     fn kind(self, in_list: bool) -> Line {
         let unwanted =
             self.element.badges.iter().find(|it| matches!(it, Badge::Orphan | Badge::Deposed));
@@ -229,7 +230,8 @@ impl<'a> NodeText<'a> {
             .filter(|&it| it != Action::NoOp && module.is_root() && self.is_finished())
     }
 
-    /// The colour of the gravest thing that happens inside, which the words say too.
+    /// The border's colour, from the most serious thing that happens inside. The text says the same, for terminals
+    /// without colour.
     pub fn border_role(self) -> Option<Role> {
         let counts = &self.element.counts;
         let ranked = [

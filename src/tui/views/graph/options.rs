@@ -1,4 +1,4 @@
-//! The user's choices of what to draw. They are held by address, so they outlast a plan.
+//! The user's filters and folds. They are stored by address, so they carry over to the next plan.
 
 use std::collections::HashMap;
 
@@ -12,10 +12,10 @@ pub struct ViewOptions {
     pub changes_only: bool,
     /// Keeps this, what it needs and what needs it, however far away.
     pub focus: Option<Key>,
-    /// The fold of every part that `folds` doesn't name.
+    /// The fold of every element that `folds` doesn't name.
     pub fold: Fold,
     pub folds: HashMap<Key, Fold>,
-    /// Drawn however large the parts around it are, unless one of them is shut.
+    /// Drawn however large the elements around it are, unless one of them is shut.
     pub revealed: Option<Key>,
 }
 
@@ -47,13 +47,13 @@ impl ViewOptions {
         }
     }
 
-    /// The parts in focus, which are none without one.
+    /// The elements in focus. Empty if there is no focus.
     pub fn focused(&self, model: &Model) -> std::ops::Range<Id> {
         let element = self.focus.as_ref().map(|key| model.block_of(model.nearest(key)));
         element.map_or(0..0, |id| model.elements[id].subtree.clone())
     }
 
-    /// For each part, whether it passes or holds one that does.
+    /// For each element, whether it or a descendant passes the filters.
     pub fn kept(&self, model: &Model) -> Vec<bool> {
         let mut tests = Vec::new();
         if self.focus.is_some() {
@@ -90,7 +90,7 @@ impl ViewOptions {
     }
 }
 
-/// What is notable, and the variables, locals and outputs through which one such part refers to another.
+/// What is notable, and the variables, locals and outputs through which one such element refers to another.
 fn changes(model: &Model) -> Vec<bool> {
     let element = |node: usize| &model.elements[model.node_elements[node]];
     let is_value = |node: usize| {

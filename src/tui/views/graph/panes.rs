@@ -70,7 +70,8 @@ impl GraphView {
         if let Some(shape) = selected
             && (self.follow || is_resized)
         {
-            // What matters least comes first, so each shows as far as the next allows.
+            // Scroll to the outermost box first and the selection last, so that the selection always ends up visible,
+            // with as much context as fits.
             let around: Vec<_> = scene
                 .model
                 .with_ancestors(shape.element)

@@ -17,7 +17,7 @@ pub struct Playback {
     mark: Option<Mark>,
 }
 
-/// What the step that the user chose is about, by which it is found in another plan.
+/// Describes the step that the user chose, so that the same step can be found in another plan.
 struct Mark {
     key: Key,
     event: Discriminant<Event>,
@@ -66,7 +66,7 @@ impl Playback {
         }
     }
 
-    /// The step that plans a part. A destroy plan has two, and asking again gives the other.
+    /// The step that plans an element. A destroy plan has two, and asking again gives the other.
     pub fn step_of(&self, element: Id, model: &Model) -> Option<usize> {
         let mut steps = model.steps_about(element).to_vec();
         let plans = |step: &usize| matches!(model.event(*step), Some(Event::Instance(_)));
@@ -82,7 +82,8 @@ fn last(model: &Model) -> usize {
     model.steps().len().saturating_sub(1)
 }
 
-/// Every resource expands, but most into one instance as before. Those count only when no other is left.
+/// The first interesting expansion among `steps`. One that gives a single instance and no orphans is chosen only if
+/// there is no other.
 fn expansion(steps: impl Iterator<Item = usize> + Clone, model: &Model) -> Option<usize> {
     let mut expansions = steps.filter_map(|step| match model.event(step)? {
         Event::Expand(it) => Some((step, matches!(it.rule, Rule::Single) && it.orphans.is_empty())),

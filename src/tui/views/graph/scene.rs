@@ -1,4 +1,4 @@
-//! A model through a lens, laid out: where each box, row and edge lies.
+//! A model, filtered and laid out: the position of each box, row and edge.
 
 mod compose;
 
@@ -19,9 +19,9 @@ pub struct Scene {
     /// Each before those inside it.
     pub shapes: Vec<Shape>,
     pub levels: Vec<Level>,
-    /// By part: whether the lens lets it through, even if a fold then hides it.
+    /// For each element, whether it passes the filters, even if a fold then hides it.
     pub kept: Vec<bool>,
-    /// By part, its place in `shapes`.
+    /// By element, its place in `shapes`.
     places: Vec<Option<usize>>,
 }
 
@@ -64,7 +64,7 @@ impl Scene {
         self.shapes.get((*self.places.get(element)?)?)
     }
 
-    /// The part's shape, or that of the fold which hides it.
+    /// The element's shape, or that of the fold which hides it.
     pub fn cover(&self, element: Id) -> Option<&Shape> {
         if !self.kept[element] {
             return None;
@@ -85,7 +85,7 @@ impl Scene {
             .rfind(|it| it.area.contains(at) && self.is_visible(it.element, up_to_step))
     }
 
-    /// Whether the walk has expanded all that a part lies in.
+    /// Whether the walk has expanded all that an element lies in.
     pub fn is_visible(&self, element: Id, up_to_step: usize) -> bool {
         self.model
             .with_ancestors(element)
@@ -135,7 +135,7 @@ impl Scene {
         }
     }
 
-    /// A part's box together with the nearest that has an edge to it.
+    /// An element's box together with the nearest that has an edge to it.
     pub fn with_source(&self, element: Id) -> Option<Area> {
         let (level, slot) = self.slot_around(element)?;
         let boxes = &level.layout.boxes;
@@ -150,7 +150,7 @@ impl Scene {
         Some((self.levels.get(level)?, slot))
     }
 
-    /// The level where a part's edges run, and their strokes in it.
+    /// The level where an element's edges run, and their strokes in it.
     pub fn edges_of(&self, element: Id) -> Option<(&Level, Vec<Stroke>)> {
         let (level, slot) = self.slot_around(element)?;
         let own = level.edges.iter().enumerate().filter(|(_, it)| it.0 == slot || it.1 == slot);

@@ -17,7 +17,7 @@ pub enum ActionFilter {
 }
 
 impl ActionFilter {
-    /// Those that would show something, and how much.
+    /// The filters that match at least one row, each with its number of matches.
     pub fn offered(outline: &Outline) -> Vec<(Self, usize)> {
         let mut counts = std::collections::BTreeMap::new();
         for action_filter in outline.nodes.iter().filter(|it| !it.is_group()).flat_map(Self::of) {

@@ -30,7 +30,7 @@ pub struct List<'a> {
 }
 
 impl List<'_> {
-    /// The rows that it would fill, frame included.
+    /// The height that it needs to show every row, border included.
     pub fn height(&self) -> u16 {
         cells(self.tree.rows.len().max(4) + self.no_changes_banner().len() + 3)
     }
@@ -163,7 +163,7 @@ impl List<'_> {
         self.mark_matches(canvas, rest, &label.to_string());
     }
 
-    /// The badges that fit whole, then a remark if that does.
+    /// The text after a row's label: as many badges as fit, then a remark if that fits too.
     fn notes(&self, node: &Node, room: usize) -> Line {
         let Item::Instance(place) = node.item else { return node.note.clone() };
         let badges = screens::badges(&node.badges, room);

@@ -1,4 +1,5 @@
-//! Which changes the user has reviewed. A mark belongs to one change in one mode, and goes when that changes.
+//! Which changes the user has reviewed. A mark belongs to one change in one mode, and is dropped when a new plan alters
+//! that change.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -15,6 +16,7 @@ pub struct ReviewMarks {
 }
 
 impl ReviewMarks {
+    /// Carries the marks over to a new plan.
     pub fn follow(&mut self, shown: &DisplayedPlan) {
         let outline = &shown.outline;
         self.states = outline.nodes.iter().map(|it| it.needs_review().then_some(false)).collect();
@@ -33,7 +35,7 @@ impl ReviewMarks {
         }
     }
 
-    /// Marks all the changes among `nodes`, or unmarks them if they all are. Gives whether there are any.
+    /// Marks all the changes among `nodes`, or unmarks them if all are marked. Returns whether there were any changes.
     pub fn toggle(&mut self, shown: &DisplayedPlan, nodes: &[usize]) -> bool {
         let is_marked = nodes.iter().any(|&it| self.is_open(it));
         let fingerprints = self.fingerprints.entry(shown.plan.options.mode).or_default();

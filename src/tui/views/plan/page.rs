@@ -30,11 +30,11 @@ pub struct Request {
 pub struct Page {
     title: Line,
     place: Option<Span>,
-    /// Above the table, and below it.
+    /// The lines above the table. `tail` holds those below it.
     pub head: Vec<Line>,
     table: Option<Table>,
     tail: Vec<Line>,
-    /// In place of all three.
+    /// If not empty, it is shown instead of the head, table and tail.
     source: Vec<SourceLine>,
     caption: Line,
 }
@@ -175,7 +175,7 @@ fn errors(shown: &DisplayedPlan, instance: &Instance, mask: &Mask) -> Vec<Line> 
     lines.flatten().collect()
 }
 
-/// A module's or resource's counts, and what in it has news.
+/// A module's or resource's counts, and its members that need review.
 fn members(shown: &DisplayedPlan, group: usize) -> Vec<Line> {
     let outline = &shown.outline;
     let node = &outline.nodes[group];

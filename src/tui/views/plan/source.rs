@@ -14,7 +14,7 @@ use crate::tui::view::DisplayedPlan;
 
 /// A line of source, and where it was written.
 pub struct SourceLine {
-    /// `main.tf:14`, or nothing for a line that only holds others together.
+    /// `main.tf:14`. Empty for a generated line, such as a closing brace.
     pub origin: Line,
     pub text: Line,
 }
@@ -30,7 +30,7 @@ pub fn place(shown: &DisplayedPlan, node: &Node) -> Option<Span> {
     }
 }
 
-/// The error is a sentence that says why there is none.
+/// The source of the node's block, masked. If there is none, the error is a sentence that says why.
 pub fn lines(shown: &DisplayedPlan, node: &Node) -> Result<Vec<SourceLine>, &'static str> {
     let root = config(shown).ok_or("This plan came without its configuration.")?;
     let home = place(shown, node).map(|it| it.file().name().to_owned()).unwrap_or_default();
@@ -60,7 +60,7 @@ fn call<'a>(shown: &'a DisplayedPlan, module: &ModuleAddress) -> Option<&'a Arc<
 /// A block without overrides is listed as written. One with them is written out from what the planner was given.
 struct Listing<'a> {
     mask: &'a Mask,
-    /// The block's ordinary file. Lines from any other stand out.
+    /// The file of the base block. Lines from override files are highlighted.
     home: String,
     depth: usize,
     lines: Vec<SourceLine>,

@@ -21,7 +21,8 @@ const REFRESHED: usize = 1;
 
 pub struct Table {
     pub detail: Detail,
-    /// What the label and each column want: to show modest values, all that differ, and repeats too.
+    /// The widths that the label and the three columns need, at three levels: to fit short values, to fit all values
+    /// that differ, and to fit repeated values too.
     wants: [[usize; 4]; 3],
 }
 
@@ -53,7 +54,7 @@ impl Table {
         let mut given = share(modest, room);
         for wanted in rest {
             for column in 0..4 {
-                // Room that doesn't make every value of a column fit is better left to the notes.
+                // Widen a column only if all of its values then fit. Otherwise the space is left for the notes.
                 let others = given.iter().sum::<usize>() - given[column];
                 if others + wanted[column] + "  drift".len() <= room {
                     given[column] = wanted[column];
@@ -66,7 +67,7 @@ impl Table {
         given
     }
 
-    /// Under the heading, says which states have lost the object.
+    /// The line under the heading that says `(gone)` or `(removed)` for the state that no longer has the object.
     pub fn losses(&self, width: usize) -> Option<Line> {
         let [label, previous, refreshed, _] = self.columns(width);
         let (word, indent) = match self.detail.present {

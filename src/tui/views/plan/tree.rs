@@ -44,10 +44,10 @@ impl Tree {
         !self.query.trim().is_empty() || self.action_filter != ActionFilter::Everything
     }
 
-    /// For a new plan, filter or choice.
+    /// Recomputes the visible rows and the cursor. Call it when the plan, a filter or the selection changes.
     pub fn rebuild(&mut self, outline: &Outline) {
         self.admit(outline);
-        // A filter opens all that it finds; otherwise only what has news is open.
+        // With a filter, everything is unfolded. Otherwise, by default, only groups with something to review are.
         let all_open = if self.is_filtered() { Some(true) } else { self.all_open };
         let by_default =
             outline.nodes.iter().map(|it| all_open.unwrap_or(it.priority != Priority::Quiet));
@@ -113,7 +113,7 @@ impl Tree {
         self.keep_choice(outline);
     }
 
-    /// Makes the row under the cursor the one to come back to.
+    /// Remembers the row under the cursor as the selection, to restore after a new plan or filter.
     pub fn keep_choice(&mut self, outline: &Outline) {
         if let Some(node) = self.node() {
             self.chosen = Some(outline.nodes[node].subject.clone());

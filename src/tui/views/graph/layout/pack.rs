@@ -12,7 +12,7 @@ pub struct Piece {
     pub width: usize,
     /// Blank columns kept on its left, unless nothing is there.
     pub clearance: usize,
-    /// Nothing holds it from the left, so it moves up to what it leads to.
+    /// Whether it has no incoming edge. Such a piece moves right, next to what it leads to.
     pub floats: bool,
 }
 

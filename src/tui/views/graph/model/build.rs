@@ -13,7 +13,7 @@ use crate::report::words::{Badge, Counts, badges};
 use crate::tui::view::DisplayedPlan;
 
 impl Model {
-    /// It walks the whole plan, so it belongs off the loop.
+    /// This is linear in the plan's size, so call it in the background.
     pub fn of(shown: Arc<DisplayedPlan>) -> Self {
         let expanded = Expanded::of(&shown.plan, &shown.mask);
         let links = expanded.edges.iter().map(|&(from, to, edge)| Link { from, to, edge });

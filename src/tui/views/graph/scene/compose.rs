@@ -1,4 +1,4 @@
-//! Measures parts from the inside out, then places them from the outside in.
+//! Measures elements from the inside out, then places them from the outside in.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -12,7 +12,7 @@ use crate::tui::views::graph::node_text::{Columns, FINISHED, NodeText};
 use crate::tui::views::graph::options::{Fold, ViewOptions};
 use crate::tui::views::graph::paint::more;
 
-/// A module call opens by itself if it holds no more parts than this.
+/// A module call opens by itself if it holds no more elements than this.
 const SMALL_MODULE: usize = 40;
 /// The rows that a long list shows until it is opened.
 const BRIEF_ROWS: usize = 8;
@@ -20,7 +20,7 @@ const BRIEF_ROWS: usize = 8;
 const INSET: Point = Point { x: 2, y: 1 };
 
 impl Scene {
-    /// It takes time in proportion to the plan, so it belongs off the loop.
+    /// Lays out the elements that pass the filters. This is slow for a large plan, so call it in the background.
     pub fn of(model: Arc<Model>, options: &ViewOptions) -> Self {
         let kept = options.kept(&model);
         let revealed = options.revealed.as_ref().map_or(ROOT, |key| model.nearest(key));
@@ -215,7 +215,7 @@ impl Measurer<'_> {
     }
 }
 
-/// Each edge in the innermost module that holds both its ends, between the children that hold them.
+/// Groups edges by the innermost module that contains both ends, and attaches each to that module's direct children.
 fn lifted_edges(model: &Model, options: &ViewOptions, kept: &[bool]) -> HashMap<Id, Vec<(Id, Id)>> {
     let focused = options.focused(model);
     let holds = |outer: Id, inner: Id| model.elements[outer].subtree.contains(&inner);
