@@ -178,14 +178,19 @@ fn status(instance: Option<&Instance>, errored: bool) -> Line {
         (Outcome::Failed, _) => Line::of(Role::Error, "failed"),
         (Outcome::Blocked, _) => Line::of(Role::Error, "blocked"),
         (Outcome::Untargeted, _) => Line::of(Role::Muted, "untargeted"),
-        (Outcome::Done, Some(change))
-            if change.action != Action::NoOp || instance.planned.is_some() =>
-        {
-            words::action_line(Some(change.action))
+        (Outcome::Done, change) => {
+            if let Some(change) = change
+                && (change.action != Action::NoOp || instance.planned.is_some())
+            {
+                words::action_line(Some(change.action))
+            } else if instance.planned.is_some() {
+                words::object_action_line(&instance.address, None)
+            } else if instance.drift() == Some(Action::Delete) {
+                Line::of(Role::Drift, "gone")
+            } else {
+                Line::default()
+            }
         }
-        _ if instance.planned.is_some() => words::object_action_line(&instance.address, None),
-        _ if instance.drift() == Some(Action::Delete) => Line::of(Role::Drift, "gone"),
-        _ => Line::default(),
     }
 }
 

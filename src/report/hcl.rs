@@ -49,19 +49,21 @@ fn painted(text: &str, hidden: &[Range<usize>]) -> Vec<Line> {
         for (at, c) in text[token.clone()].char_indices().map(|(at, c)| (token.start + at, c)) {
             while hidden.next_if(|range| range.end <= at).is_some() {}
             let is_secret = c != '\n' && hidden.peek().is_some_and(|range| range.start <= at);
-            match c {
-                '\n' => {
-                    lines.push(std::mem::take(&mut line).with(role, std::mem::take(&mut shown)))
-                }
-                _ if is_secret && in_secret => {}
-                _ if is_secret => {
+            if is_secret {
+                if !in_secret {
                     line.push(role, std::mem::take(&mut shown));
                     line.push(Role::Sensitive, HIDDEN);
                 }
-                '\t' => shown += "  ",
-                '\u{feff}' if at == 0 => {}
-                '\r' if matches!(text.as_bytes().get(at + 1), None | Some(b'\n')) => {}
-                _ => shown.push(c),
+            } else {
+                match c {
+                    '\n' => {
+                        lines.push(std::mem::take(&mut line).with(role, std::mem::take(&mut shown)))
+                    }
+                    '\t' => shown += "  ",
+                    '\u{feff}' if at == 0 => {}
+                    '\r' if matches!(text.as_bytes().get(at + 1), None | Some(b'\n')) => {}
+                    _ => shown.push(c),
+                }
             }
             in_secret = is_secret;
         }

@@ -157,10 +157,13 @@ impl App {
             Command::Help => self.toggle_help(),
             Command::Suspend => self.effects.push(Effect::Suspend),
             Command::Quit => self.effects.push(Effect::Quit),
-            _ if self.view_is_live() => {
-                self.with_view(|view, context| view.command(command, context))
+            _ => {
+                if self.view_is_live() {
+                    self.with_view(|view, context| view.command(command, context));
+                } else {
+                    self.failure.command(command);
+                }
             }
-            _ => _ = self.failure.command(command),
         }
     }
 

@@ -284,10 +284,12 @@ fn object_node(object: &Instance, index: usize, label: String) -> Node {
         | Badge::Drifted
         | Badge::Gone => Priority::Notable,
     };
-    let own = match action {
-        Action::NoOp => Priority::Quiet,
-        _ if action.destroys() => Priority::Destroys,
-        _ => Priority::Changes,
+    let own = if action == Action::NoOp {
+        Priority::Quiet
+    } else if action.destroys() {
+        Priority::Destroys
+    } else {
+        Priority::Changes
     };
     let priority = badges.iter().map(priority_of).fold(own, Priority::min);
     let fingerprint = match priority {

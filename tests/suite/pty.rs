@@ -29,7 +29,9 @@ impl Pty {
         builder.env_clear();
         builder.env("TERM", "xterm-256color");
         for (name, value) in command.get_envs() {
-            value.into_iter().for_each(|value| builder.env(name, value));
+            if let Some(value) = value {
+                builder.env(name, value);
+            }
         }
         let pair =
             native_pty_system().openpty(PtySize { rows, cols, ..PtySize::default() }).unwrap();

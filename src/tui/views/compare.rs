@@ -130,8 +130,13 @@ impl View for CompareView {
                         Some(Line::of(Role::Warning, "That mode is already on one side."))
                 }
             },
-            _ if self.in_attributes => _ = self.pager.command(command),
-            _ => self.move_cursor(command),
+            _ => {
+                if self.in_attributes {
+                    self.pager.command(command);
+                } else {
+                    self.move_cursor(command);
+                }
+            }
         }
     }
 

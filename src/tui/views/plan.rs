@@ -153,8 +153,13 @@ impl View for PlanView {
             Command::Reveal if !self.show.reveal.is_empty() => self.show.reveal.clear(),
             Command::Reveal => self.offer_secrets(context),
             Command::Choose(_) | Command::Confirm => self.answer(command, context),
-            _ if self.in_detail => _ = self.pager.command(command),
-            _ => self.tree.command(command, &shown.outline),
+            _ => {
+                if self.in_detail {
+                    self.pager.command(command);
+                } else {
+                    self.tree.command(command, &shown.outline);
+                }
+            }
         }
     }
 

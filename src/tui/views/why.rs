@@ -136,8 +136,13 @@ impl View for WhyView {
                 }
                 None => self.in_detail = !self.in_detail,
             },
-            _ if self.in_detail => _ = self.pager.command(command),
-            _ => self.move_cursor(command),
+            _ => {
+                if self.in_detail {
+                    self.pager.command(command);
+                } else {
+                    self.move_cursor(command);
+                }
+            }
         }
     }
 

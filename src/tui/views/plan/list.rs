@@ -209,16 +209,16 @@ fn label_role(node: &Node, is_done: bool) -> Role {
 fn group_summary(node: &Node) -> Line {
     let counts = &node.counts;
     let actions = counts.actions();
-    match (counts.failed, counts.drifted, counts.unchanged) {
-        (failed @ 1.., ..) => {
-            Line::of(Role::Error, format!("{failed} not planned ")).followed_by(actions)
-        }
-        _ if actions.width() > 0 => actions,
-        (_, drifted @ 1.., _) => Line::of(Role::Drift, format!("{drifted} drifted")),
-        (.., unchanged @ 1..) => {
-            Line::of(words::action_role(Action::NoOp), format!("{unchanged} unchanged"))
-        }
-        _ => Line::default(),
+    if counts.failed > 0 {
+        Line::of(Role::Error, format!("{} not planned ", counts.failed)).followed_by(actions)
+    } else if actions.width() > 0 {
+        actions
+    } else if counts.drifted > 0 {
+        Line::of(Role::Drift, format!("{} drifted", counts.drifted))
+    } else if counts.unchanged > 0 {
+        Line::of(words::action_role(Action::NoOp), format!("{} unchanged", counts.unchanged))
+    } else {
+        Line::default()
     }
 }
 
