@@ -10,31 +10,31 @@ use serde_json::Value as Json;
 
 use crate::scenario::Scenario;
 
-struct Question {
+struct WhyRun {
     options: Options,
     query: Query,
     environment: RunEnvironment,
 }
 
-struct Answer {
+struct Explained {
     plan: Plan,
     explanation: Explanation,
 }
 
 /// An empty address asks about the whole plan.
-fn about(address: &str) -> Question {
+fn about(address: &str) -> WhyRun {
     let focus = (!address.is_empty()).then(|| address.parse().unwrap());
     let query = Query { focus, ..Query::default() };
-    Question { options: Options::new(Mode::Normal), query, environment: RunEnvironment::default() }
+    WhyRun { options: Options::new(Mode::Normal), query, environment: RunEnvironment::default() }
 }
 
-impl Question {
+impl WhyRun {
     fn with(mut self, change: impl FnOnce(&mut Self)) -> Self {
         change(&mut self);
         self
     }
 
-    fn of(&self, scenario: &Scenario) -> Answer {
+    fn of(&self, scenario: &Scenario) -> Explained {
         let (plan, progress) = (scenario.plan_with(&self.options), Default::default());
         let asking = explain::why(
             &plan,
@@ -43,11 +43,11 @@ impl Question {
             &self.query,
             &progress,
         );
-        Answer { explanation: scenario.runtime.block_on(asking), plan }
+        Explained { explanation: scenario.runtime.block_on(asking), plan }
     }
 }
 
-impl Answer {
+impl Explained {
     fn json(&self) -> Json {
         let mut bytes = Vec::new();
         why::json(
