@@ -15,13 +15,18 @@ fn fault(bytes: &[u8], error: &serde_json::Error) -> String {
     if let Some(line) = bytes.split(|&byte| byte == b'\n').position(is_marker) {
         return format!("has a merge conflict marker on line {}", line + 1);
     }
-    match bytes {
-        [0xef, 0xbb, 0xbf, ..] => "starts with a byte order mark, which JSON does not allow".into(),
-        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => "is saved as UTF-16, and JSON must be UTF-8".into(),
-        _ if bytes.trim_ascii().is_empty() => "is blank".into(),
-        _ if error.is_eof() => format!("is cut off: it ends early, on line {}", error.line()),
-        _ if error.is_syntax() => format!("is not valid JSON: {error}"),
-        _ => format!("does not have the expected contents: {}", without_quoted_text(error)),
+    if bytes.starts_with(&[0xef, 0xbb, 0xbf]) {
+        "starts with a byte order mark, which JSON does not allow".into()
+    } else if bytes.starts_with(&[0xff, 0xfe]) || bytes.starts_with(&[0xfe, 0xff]) {
+        "is saved as UTF-16, and JSON must be UTF-8".into()
+    } else if bytes.trim_ascii().is_empty() {
+        "is blank".into()
+    } else if error.is_eof() {
+        format!("is cut off: it ends early, on line {}", error.line())
+    } else if error.is_syntax() {
+        format!("is not valid JSON: {error}")
+    } else {
+        format!("does not have the expected contents: {}", without_quoted_text(error))
     }
 }
 
@@ -37,11 +42,13 @@ fn without_quoted_text(error: &serde_json::Error) -> String {
 /// The same JSON without the spacing between its tokens, which is over half of an indented state.
 pub fn compact(json: &RawValue) -> String {
     let (mut in_string, mut escaped) = (false, false);
-    let mut text = json.get().to_owned();
-    text.retain(|c| {
+    let mut text = String::with_capacity(json.get().len());
+    for c in json.get().chars() {
         in_string ^= c == '"' && !escaped;
         escaped = c == '\\' && !escaped;
-        in_string || !c.is_ascii_whitespace()
-    });
+        if in_string || !c.is_ascii_whitespace() {
+            text.push(c);
+        }
+    }
     text
 }

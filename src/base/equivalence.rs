@@ -45,8 +45,10 @@ pub fn is_blank(value: &Value) -> bool {
 /// Equal for values that differ by noise at most.
 pub fn fingerprint(value: &Value) -> u64 {
     let mut hasher = DefaultHasher::new();
+    if is_blank(value) {
+        return hasher.finish();
+    }
     match value.kind() {
-        _ if is_blank(value) => {}
         Kind::Null(_) | Kind::Unknown(..) => "unknown".hash(&mut hasher),
         Kind::String(text) => match embedded::json(text) {
             Some(document) => ("json", document).hash(&mut hasher),
@@ -61,7 +63,9 @@ pub fn fingerprint(value: &Value) -> u64 {
             prints.hash(&mut hasher);
         }
         Kind::Map(_, fields) | Kind::Object(fields) => {
-            fields.iter().for_each(|(name, it)| (name, fingerprint(it)).hash(&mut hasher));
+            for (name, field) in fields.iter() {
+                (name, fingerprint(field)).hash(&mut hasher);
+            }
         }
     }
     hasher.finish()

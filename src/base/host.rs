@@ -105,7 +105,9 @@ pub fn clean(path: &Path) -> PathBuf {
     for part in path.components() {
         match (part, cleaned.components().next_back()) {
             (CurDir, _) | (ParentDir, Some(RootDir)) => {}
-            (ParentDir, Some(Normal(_))) => drop(cleaned.pop()),
+            (ParentDir, Some(Normal(_))) => {
+                cleaned.pop();
+            }
             _ => cleaned.push(part),
         }
     }

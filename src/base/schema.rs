@@ -146,8 +146,10 @@ impl Block {
         }
         value.map_children(|step, member| {
             let name = step.name().map_or("", |name| name);
+            if self.attributes.get(name).is_some_and(test) {
+                return change(member);
+            }
             match self.nested(name) {
-                _ if self.attributes.get(name).is_some_and(test) => change(member),
                 Some(nested) => {
                     nested.map_objects(member, |it| nested.block.map_attributes(it, test, change))
                 }

@@ -237,11 +237,13 @@ impl<'a> Reader<'a> {
             Some('U') => 8,
             _ => return fail("a key holds an unknown escape"),
         };
-        let read = self.0.split_at_checked(digits).and_then(|(code, rest)| {
+        if let Some((code, rest)) = self.0.split_at_checked(digits)
+            && let Some(character) = u32::from_str_radix(code, 16).ok().and_then(char::from_u32)
+        {
             self.0 = rest;
-            char::from_u32(u32::from_str_radix(code, 16).ok()?)
-        });
-        read.map_or_else(|| fail("a key holds an escape that is no character"), Ok)
+            return Ok(character);
+        }
+        fail("a key holds an escape that is no character")
     }
 
     fn next(&mut self) -> Option<char> {
@@ -259,7 +261,9 @@ impl<'a> Reader<'a> {
 
     fn eat(&mut self, wanted: char) -> bool {
         self.0 = self.0.trim_start();
-        self.0.strip_prefix(wanted).map(|rest| self.0 = rest).is_some()
+        let Some(rest) = self.0.strip_prefix(wanted) else { return false };
+        self.0 = rest;
+        true
     }
 
     fn end(&self) -> Result<(), ParseError> {

@@ -54,20 +54,28 @@ pub fn yaml(text: &str) -> Option<Value> {
 fn mapping(keys_and_values: &[Value]) -> Option<Value> {
     let name = |key: &Value| key.as_str().map_or_else(|| key.to_string(), str::to_owned);
     let entries = keys_and_values.chunks_exact(2).map(|entry| (name(&entry[0]), entry[1].clone()));
-    Some(Value::object(entries)).filter(|it| it.children().count() * 2 == keys_and_values.len())
+    let mapping = Value::object(entries);
+    let has_repeated_key = mapping.children().count() * 2 != keys_and_values.len();
+    if has_repeated_key { None } else { Some(mapping) }
 }
 
 fn scalar(text: &str, style: Style) -> Value {
+    if style != Style::Plain {
+        return Value::string(text);
+    }
     match text {
-        _ if style != Style::Plain => Value::string(text),
         "true" | "false" => Value::from(text == "true"),
         "null" | "~" | "" => Value::null(Type::Dynamic),
         _ => {
             let is_decimal = text.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'.' | b'-'));
-            let number = is_decimal.then(|| Number::parse(text)).flatten();
-            number
-                .filter(|it| it.to_string() == text)
-                .map_or_else(|| Value::string(text), Value::from)
+            if is_decimal
+                && let Some(number) = Number::parse(text)
+                && number.to_string() == text
+            {
+                Value::from(number)
+            } else {
+                Value::string(text)
+            }
         }
     }
 }

@@ -199,10 +199,12 @@ fn kind(path: &Path) -> io::Result<EntryKind> {
 }
 
 fn kind_of(metadata: &fs::Metadata) -> EntryKind {
-    match metadata.file_type() {
-        it if it.is_file() => EntryKind::File,
-        it if it.is_dir() => EntryKind::Directory,
-        _ => EntryKind::Other,
+    if metadata.is_file() {
+        EntryKind::File
+    } else if metadata.is_dir() {
+        EntryKind::Directory
+    } else {
+        EntryKind::Other
     }
 }
 

@@ -168,10 +168,12 @@ fn resolve(wanted: &Type, from: &Type) -> Type {
 /// What is still known about an unknown once it has another type.
 fn surviving_facts(value: &Value, from: &Type, to: &Type) -> Refinement {
     let known = value.refinement().cloned().unwrap_or_default();
-    let (min_length, max_length) = match from {
-        _ if to.element().is_none() => (0, None),
-        Type::Tuple(_) | Type::Object(_) => (from.members().count(), Some(from.members().count())),
-        _ => (known.min_length, known.max_length),
+    let (min_length, max_length) = if to.element().is_none() {
+        (0, None)
+    } else if matches!(from, Type::Tuple(_) | Type::Object(_)) {
+        (from.members().count(), Some(from.members().count()))
+    } else {
+        (known.min_length, known.max_length)
     };
     let min_length = if matches!(to, Type::Set(_)) { min_length.min(1) } else { min_length };
     Refinement { not_null: known.not_null, min_length, max_length, ..Refinement::default() }

@@ -7,9 +7,13 @@ use crate::base::text::Quoted;
 impl fmt::Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let separator = |index| if index == 0 { "" } else { ", " };
+        if self.marks.sensitive {
+            return f.write_str("(sensitive value)");
+        }
+        if self.marks.ephemeral {
+            return f.write_str("(ephemeral value)");
+        }
         match &self.kind {
-            _ if self.marks.sensitive => f.write_str("(sensitive value)"),
-            _ if self.marks.ephemeral => f.write_str("(ephemeral value)"),
             Kind::Null(_) => f.write_str("null"),
             Kind::Unknown(..) => f.write_str("(known after apply)"),
             Kind::Bool(truth) => write!(f, "{truth}"),

@@ -50,10 +50,12 @@ fn typed(json: &Json, ty: &Type) -> Result<Value> {
         (Json::Bool(_) | Json::Number(_) | Json::String(_), _) => convert(&plain(json)?, ty),
         (Json::Array(items), Type::List(element) | Type::Set(element)) => {
             let items = read_items(items, |_, item| typed(item, element))?;
-            match ty {
-                _ if element.has_dynamic() => convert(&Value::tuple(items), ty),
-                Type::List(_) => Ok(Value::list(element.without_optional(), items)),
-                _ => Ok(Value::set(element.without_optional(), items)),
+            if element.has_dynamic() {
+                convert(&Value::tuple(items), ty)
+            } else if matches!(ty, Type::List(_)) {
+                Ok(Value::list(element.without_optional(), items))
+            } else {
+                Ok(Value::set(element.without_optional(), items))
             }
         }
         (Json::Array(items), Type::Tuple(types)) if items.len() == types.len() => {
@@ -204,7 +206,9 @@ pub fn encode_type(ty: &Type) -> Json {
         Type::Object(object) => {
             let attributes = object.attributes.iter().map(|(name, ty)| (&**name, encode_type(ty)));
             let mut parts = pair("object", attributes.collect());
-            parts.extend((!object.optional.is_empty()).then(|| json!(object.optional)));
+            if !object.optional.is_empty() {
+                parts.push(json!(object.optional));
+            }
             parts
         }
     })

@@ -43,10 +43,12 @@ impl Number {
     /// `None` for NaN.
     pub fn from_f64(float: f64) -> Option<Self> {
         let negative = float.is_sign_negative();
-        match float {
-            _ if float.is_nan() => None,
-            _ if float.is_infinite() => Some(Self::infinity(negative, DOUBLE)),
-            _ => Self::rounded(Finite::from_f64(float), negative, DOUBLE),
+        if float.is_nan() {
+            None
+        } else if float.is_infinite() {
+            Some(Self::infinity(negative, DOUBLE))
+        } else {
+            Self::rounded(Finite::from_f64(float), negative, DOUBLE)
         }
     }
 
@@ -153,9 +155,11 @@ impl Number {
         }
         let negative = self.has_minus() != other.has_minus();
         let precision = self.precision.max(other.precision);
+        if self.is_zero() && other.is_zero() {
+            return None;
+        }
         match (self.finite(), other.finite()) {
             (None, None) => None,
-            _ if self.is_zero() && other.is_zero() => None,
             (Some(_), None) => Some(Self::exact(Finite::from(0), negative, precision)),
             (Some(a), Some(b)) if !other.is_zero() => {
                 Self::rounded(a.over(&b, precision), negative, precision)

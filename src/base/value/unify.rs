@@ -49,7 +49,9 @@ fn same_kind(first: &Type, types: &[&Type]) -> Option<Type> {
         Type::Tuple(elements) if types.iter().all(|ty| ty.members().count() == elements.len()) => {
             let mut columns = vec![Vec::new(); elements.len()];
             for ty in types {
-                columns.iter_mut().zip(ty.members()).for_each(|(column, it)| column.push(it));
+                for (column, member) in columns.iter_mut().zip(ty.members()) {
+                    column.push(member);
+                }
             }
             columns.into_iter().map(common).collect::<Option<Vec<_>>>().map(Type::tuple)
         }
@@ -95,11 +97,11 @@ fn preference(ty: &Type) -> Vec<u8> {
 
 /// Whether some value of one type converts to the other.
 pub fn converts(from: &Type, to: &Type) -> bool {
+    if from.is_primitive() && to.is_primitive() {
+        return from == to || *from == Type::String || *to == Type::String;
+    }
     match (from, to) {
         (Type::Dynamic, _) | (_, Type::Dynamic) => true,
-        _ if from.is_primitive() && to.is_primitive() => {
-            from == to || *from == Type::String || *to == Type::String
-        }
         (Type::List(from) | Type::Set(from), Type::List(to) | Type::Set(to))
         | (Type::Map(from), Type::Map(to)) => converts(from, to),
         (Type::Tuple(elements), Type::List(to) | Type::Set(to)) if **to == Type::Dynamic => {

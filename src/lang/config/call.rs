@@ -68,8 +68,10 @@ impl Reader {
     }
 
     fn enabled(&mut self, content: &Content<'_>) -> Option<Expr> {
-        let block =
-            self.single(content, "lifecycle").filter(|_| self.flavor == Flavor::OpenTofu)?;
+        let block = self.single(content, "lifecycle")?;
+        if self.flavor != Flavor::OpenTofu {
+            return None;
+        }
         Some(self.content(&block.body, &Shape::of(&["enabled"])).attribute("enabled")?.expr.clone())
     }
 
@@ -81,9 +83,10 @@ impl Reader {
         };
         for (key, value) in pairs {
             // An object's key is read as text, and this one is a reference.
-            let reference = match key.span.file().is_json() {
-                true => Some(key.clone()),
-                false => self.keep(syntax::parse_at(key.span.text(), &key.span)),
+            let reference = if key.span.file().is_json() {
+                Some(key.clone())
+            } else {
+                self.keep(syntax::parse_at(key.span.text(), &key.span))
             };
             let inner = reference.and_then(|it| self.provider_choice(&it));
             let (Some(inner), Some(outer)) = (inner, self.provider_choice(value)) else { continue };

@@ -152,7 +152,9 @@ impl Scope for Early<'_> {
         self.depth.update(|depth| depth + 1);
         let value = self.work_out(referent);
         self.depth.update(|depth| depth - 1);
-        value.inspect(|value| drop(self.known.borrow_mut().insert(referent.clone(), value.clone())))
+        let value = value?;
+        self.known.borrow_mut().insert(referent.clone(), value.clone());
+        Ok(value)
     }
 
     fn host(&self) -> Option<&Host> {

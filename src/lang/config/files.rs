@@ -37,7 +37,7 @@ impl Parsed {
 
     /// For a file that parses, but not as its writer meant.
     pub fn warning(&self) -> Option<Diagnostic> {
-        syntax::old_line_ends(&self.file, Severity::Warning).filter(|_| self.body.is_ok())
+        if self.body.is_ok() { syntax::old_line_ends(&self.file, Severity::Warning) } else { None }
     }
 }
 

@@ -83,7 +83,9 @@ impl Gathered {
                 let name = reader.label(&block, 0, "module instance name");
                 placing.place(&mut self.calls, name, block);
             }
-            "resource" | "data" | "ephemeral" => drop(self.add_resource(placing, block)),
+            "resource" | "data" | "ephemeral" => {
+                self.add_resource(placing, block);
+            }
             "action" => {
                 let key = (
                     reader.label(&block, 0, "action type name"),
@@ -124,7 +126,9 @@ impl Gathered {
                     );
                 }
                 (None, true) => placing.no_base("base local value definition to", &local.span),
-                _ => drop(self.locals.insert(name, local.into())),
+                _ => {
+                    self.locals.insert(name, local.into());
+                }
             }
         }
     }
@@ -155,7 +159,9 @@ struct Placing<'a> {
 impl Placing<'_> {
     fn place<K: Ord>(&mut self, groups: &mut BTreeMap<K, Group>, key: K, block: Block) {
         match (groups.get_mut(&key), self.is_override) {
-            (None, false) => drop(groups.insert(key, Group { base: block, overrides: Vec::new() })),
+            (None, false) => {
+                groups.insert(key, Group { base: block, overrides: Vec::new() });
+            }
             (Some(group), true) => group.overrides.push(block),
             (Some(group), false) => {
                 let summary = format!("Duplicate {}", nouns(&block).0);

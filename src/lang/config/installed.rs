@@ -104,13 +104,12 @@ impl Manifest {
 
     pub fn unreadable(&self, call: &ModuleCall, directory: &str, error: &io::Error) -> Diagnostic {
         let detail = format!("The directory {directory} can't be read: {error}.");
-        match is_local(&call.source.value) {
-            true => Diagnostic::error("Unreadable module directory", detail).at(&call.header).hint(
+        if is_local(&call.source.value) {
+            Diagnostic::error("Unreadable module directory", detail).at(&call.header).hint(
                 "A local source is relative to the directory of the module that holds the call.",
-            ),
-            false => Diagnostic::error("Module not installed", detail)
-                .at(&call.header)
-                .hint(self.run_init()),
+            )
+        } else {
+            Diagnostic::error("Module not installed", detail).at(&call.header).hint(self.run_init())
         }
     }
 
@@ -183,7 +182,9 @@ fn essence(source: &str) -> (Vec<String>, Vec<String>) {
     let mut parts: Vec<String> = parts.map(|part| decode(part.trim_end_matches(".git"))).collect();
     let registries = [Flavor::Terraform, Flavor::OpenTofu].map(Flavor::registry);
     match parts.first().cloned() {
-        Some(host) if registries.contains(&&*host) => drop(parts.remove(0)),
+        Some(host) if registries.contains(&&*host) => {
+            parts.remove(0);
+        }
         // A bucket may be named in the host or in the path.
         Some(host) if host.ends_with(".amazonaws.com") => {
             parts.splice(..1, host.split_once(".s3").map(|(bucket, _)| bucket.to_owned()));

@@ -176,7 +176,9 @@ impl Reader {
         is_override: bool,
     ) -> Vec<Condition> {
         if is_override {
-            content.blocks_of(kind).for_each(|block| self.refuse_override(block));
+            for block in content.blocks_of(kind) {
+                self.refuse_override(block);
+            }
             return Vec::new();
         }
         let conditions = self.conditions(content, kind);

@@ -39,7 +39,9 @@ impl Reader {
                 .chain(self.single(&meta, "connection").map(|it| it.body.clone()))
                 .collect();
             if self.keyword(&meta, "when", ["create", "destroy"]) == "destroy" {
-                own.iter().chain(&connection).for_each(|body| self.check_destroy_references(body));
+                for body in own.iter().chain(&connection) {
+                    self.check_destroy_references(body);
+                }
             } else if is_removed {
                 let detail = "A provisioner in a removed block needs when = destroy.";
                 self.error(&block.header, "Invalid provisioner block", detail);

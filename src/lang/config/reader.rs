@@ -87,7 +87,13 @@ impl Reader {
     }
 
     pub fn keep<T>(&mut self, result: Result<T, Diagnostic>) -> Option<T> {
-        result.map_err(|error| self.diagnostics.push(error)).ok()
+        match result {
+            Ok(value) => Some(value),
+            Err(error) => {
+                self.diagnostics.push(error);
+                None
+            }
+        }
     }
 
     pub fn duplicate(&mut self, summary: impl Into<String>, first: &Span, again: &Span) {

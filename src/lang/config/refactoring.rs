@@ -96,7 +96,9 @@ impl Reader {
         };
         let provider =
             argument("provider").and_then(|it| Some((self.provider_choice(&it)?, it.span)));
-        if let Some((_, span)) = provider.as_ref().filter(|_| !module.is_root()) {
+        if let Some((_, span)) = &provider
+            && !module.is_root()
+        {
             let detail =
                 "A resource in a module gets its provider from the module block's providers.";
             self.error(span, "Invalid import provider argument", detail);
@@ -105,7 +107,10 @@ impl Reader {
             let detail = "Only the root module can have import blocks.";
             self.error(&block.header, "Invalid import configuration", detail);
         }
-        is_root.then(|| Import {
+        if !is_root {
+            return None;
+        }
+        Some(Import {
             resource: ResourcePath { module, resource },
             keys,
             to: to.span.clone(),

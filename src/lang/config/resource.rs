@@ -32,9 +32,10 @@ impl Reader {
             let (own, switch) =
                 block.map(|it| self.lifecycle(it, &resource, index > 0)).unwrap_or_default();
             enabled.push(switch);
-            match index {
-                0 => lifecycle = own,
-                _ => lifecycle.apply_override(own),
+            if index == 0 {
+                lifecycle = own;
+            } else {
+                lifecycle.apply_override(own);
             }
         }
         let mut block = ResourceBlock {

@@ -38,7 +38,9 @@ impl Settings {
             blocks.iter().map(|it| reader.content(&it.body, &TERRAFORM)).collect();
         let required = contents.iter().filter_map(|it| it.attribute("required_version"));
         self.require(reader, required.map(|it| &it.expr), is_override);
-        contents.iter().for_each(|content| check_edition(reader, content));
+        for content in &contents {
+            check_edition(reader, content);
+        }
 
         let blocks = || contents.iter().flat_map(|content| &content.blocks);
         if is_override && blocks().any(|block| matches!(&*block.kind, "backend" | "cloud")) {
@@ -90,14 +92,19 @@ impl Settings {
             Some(first) if !is_override => {
                 reader.duplicate("Duplicate provider_meta block", &first, &block.header);
             }
-            _ => drop(self.module.provider_metas.insert(name, block.body.clone())),
+            _ => {
+                self.module.provider_metas.insert(name, block.body.clone());
+            }
         }
     }
 
     fn add_backend(&mut self, reader: &mut Reader, block: &Block) {
         let kind = block.labels.first().map_or(&block.kind, |label| &label.value).clone();
         let backend = Backend { kind, body: block.body.clone(), header: block.header.clone() };
-        let Some(first) = &self.module.backend else { return self.module.backend = Some(backend) };
+        let Some(first) = &self.module.backend else {
+            self.module.backend = Some(backend);
+            return;
+        };
         let (plain, cloud) = match (&*first.kind == "cloud", &*backend.kind == "cloud") {
             (false, true) => (first, &backend),
             (true, false) => (&backend, first),
@@ -137,7 +144,10 @@ impl Reader {
         let text = convert(&value, &Type::String).ok().and_then(|it| it.as_str().map(String::from));
         let checked = text
             .ok_or_else(|| Diagnostic::error("Invalid version constraint", "A string is required."))
-            .and_then(|text| Constraint::parse(&text).map(drop).map(|()| text));
+            .and_then(|text| {
+                Constraint::parse(&text)?;
+                Ok(text)
+            });
         let value = self.keep(checked.map_err(|error| error.at(&expr.span)))?;
         Some(Spanned { value, span: expr.span.clone() })
     }

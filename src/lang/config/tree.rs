@@ -161,11 +161,16 @@ impl Loader<'_> {
         if let Some(known) = self.resolved.get(directory) {
             return known.clone();
         }
-        let calls = module.calls.iter().filter_map(|(name, call)| {
-            let call = early.resolve(call).map_err(|error| errors.push(error)).ok()?;
-            Some((name.clone(), Arc::new(call)))
-        });
-        let resolved = Arc::new(Module { calls: calls.collect(), ..module.clone() });
+        let mut calls = BTreeMap::new();
+        for (name, call) in &module.calls {
+            match early.resolve(call) {
+                Ok(call) => {
+                    calls.insert(name.clone(), Arc::new(call));
+                }
+                Err(error) => errors.push(error),
+            }
+        }
+        let resolved = Arc::new(Module { calls, ..module.clone() });
         if !module.calls.values().any(|call| call.is_variable()) {
             self.resolved.insert(directory.to_owned(), resolved.clone());
         }

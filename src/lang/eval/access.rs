@@ -53,7 +53,7 @@ impl Evaluator<'_> {
 
     pub fn splat(&mut self, source: &Expr, each: &Expr) -> Value {
         let Some(value) = self.sound_value(source) else { return Value::dynamic() };
-        let recent = self.scope.recent().filter(|_| Recent::is_worth_it(&value));
+        let recent = if Recent::is_worth_it(&value) { self.scope.recent() } else { None };
         let recent = recent.and_then(|it| Some((it, splat_inputs(&value, each)?)));
         if let Some(result) = recent.as_ref().and_then(|(it, inputs)| it.get(&each.span, inputs)) {
             return result;
@@ -61,8 +61,9 @@ impl Evaluator<'_> {
         let attempt = self.attempt(|it| {
             it.within(value.marks(), |it| it.splat_over(&value, source, each)).marked(value.marks())
         });
-        if let Some((recent, inputs)) =
-            recent.filter(|_| attempt.error.is_none() && !self.has_aborted())
+        if let Some((recent, inputs)) = recent
+            && attempt.error.is_none()
+            && !self.has_aborted()
         {
             recent.keep(&each.span, inputs, &attempt.value);
         }
@@ -171,25 +172,29 @@ fn index(value: &Value, key: &Value) -> Result<Value, Diagnostic> {
         |ty| convert(key, &ty).map_err(|it| invalid(format!("This key is unsuitable: {it}.")));
     let is_untyped = |value: &Value| matches!(value.kind(), Kind::Unknown(Type::Dynamic, _));
     let unknown = |ty: &Type| Value::unknown(ty.clone());
+    if value.is_null() {
+        let detail = "This value is null, so it has no elements.";
+        return Err(Diagnostic::error("Attempt to index null value", detail));
+    }
+    if key.is_null() {
+        return Err(invalid("The key is null.".into()));
+    }
+    if is_untyped(value) || is_untyped(key) {
+        return Ok(Value::dynamic());
+    }
     let found = match value.kind() {
-        Kind::Null(_) => {
-            let detail = "This value is null, so it has no elements.";
-            return Err(Diagnostic::error("Attempt to index null value", detail));
-        }
-        _ if key.is_null() => return Err(invalid("The key is null.".into())),
-        _ if is_untyped(value) || is_untyped(key) => return Ok(Value::dynamic()),
         Kind::List(element, _) | Kind::Unknown(Type::List(element), _) => {
             let key = key_as(Type::Number)?;
-            match value.items().filter(|_| key.is_known()) {
-                Some(items) => item(value, items, &key)?,
-                None => return Ok(unknown(element)),
+            match value.items() {
+                Some(items) if key.is_known() => item(value, items, &key)?,
+                _ => return Ok(unknown(element)),
             }
         }
         Kind::Map(element, _) | Kind::Unknown(Type::Map(element), _) => {
             let key = key_as(Type::String)?;
-            match value.fields().filter(|_| key.is_known()) {
-                Some(fields) => member(value, fields, &key, "Invalid index")?,
-                None => return Ok(unknown(element)),
+            match value.fields() {
+                Some(fields) if key.is_known() => member(value, fields, &key, "Invalid index")?,
+                _ => return Ok(unknown(element)),
             }
         }
         Kind::Tuple(_) | Kind::Unknown(Type::Tuple(_), _) if !key_as(Type::Number)?.is_known() => {
@@ -229,10 +234,12 @@ fn index(value: &Value, key: &Value) -> Result<Value, Diagnostic> {
 fn item<T: Clone>(whole: &Value, items: &[T], key: &Value) -> Result<T, Diagnostic> {
     let found = key.as_number().and_then(|number| items.get(number.to_usize()?));
     found.cloned().ok_or_else(|| {
-        let extent = match items.len() {
-            _ if !whole.marks().is_empty() => String::new(),
-            0 => ": it is empty".into(),
-            length => format!(": its indexes are the whole numbers from 0 to {}", length - 1),
+        let extent = if !whole.marks().is_empty() {
+            String::new()
+        } else if items.is_empty() {
+            ": it is empty".into()
+        } else {
+            format!(": its indexes are the whole numbers from 0 to {}", items.len() - 1)
         };
         let detail = format!("This {} has no element {key}{extent}.", noun(whole));
         Diagnostic::error("Invalid index", detail)

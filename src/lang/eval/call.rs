@@ -60,13 +60,16 @@ impl Evaluator<'_> {
         }
         match functions::find(name, flavor) {
             Some(function) => self.apply(call, span, |values| {
-                let recent = scope.recent().filter(|_| values.iter().any(Recent::is_worth_it));
+                let is_large = values.iter().any(Recent::is_worth_it);
+                let recent = if is_large { scope.recent() } else { None };
                 let Some(recent) = recent else { return function.call(values, scope) };
                 let inputs = [&[Value::string(name)], &values[..]].concat();
                 if let Some(result) = recent.get(span, &inputs) {
                     return Ok(result);
                 }
-                function.call(values, scope).inspect(|result| recent.keep(span, inputs, result))
+                let result = function.call(values, scope)?;
+                recent.keep(span, inputs, &result);
+                Ok(result)
             }),
             None => {
                 let detail = format!("There is no function {}.", Quoted(&call.name));

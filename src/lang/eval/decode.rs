@@ -79,7 +79,11 @@ impl Decoder<'_> {
                     let is_argument = schema.attributes.contains(kind);
                     let mut decoded = self.blocks(&blocks, &nested, origin);
                     // As an argument, an unknown number of blocks counts as one with unknown contents.
-                    decoded.iter_mut().for_each(|it| it.is_known |= is_argument);
+                    if is_argument {
+                        for block in &mut decoded {
+                            block.is_known = true;
+                        }
+                    }
                     // With no block generated, an argument is not set at all.
                     if !is_argument || !decoded.is_empty() {
                         given.insert(kind, self.combine(kind, decoded, &nested, body));
@@ -96,7 +100,9 @@ impl Decoder<'_> {
         let mut members = Vec::with_capacity(schema.attributes.len() + schema.blocks.len());
         for (name, attribute) in schema.attributes.iter() {
             let value = given.remove(&**name).unwrap_or_else(|| {
-                self.errors.extend(attribute.required.then(|| missing(name, body)));
+                if attribute.required {
+                    self.errors.push(missing(name, body));
+                }
                 Value::null(attribute.ty.clone())
             });
             members.push((name.clone(), value));
@@ -209,11 +215,10 @@ impl Decoder<'_> {
             }
             let iterator = Value::object([("key", key), ("value", value)]);
             self.evaluator.bound.push((dynamic.iterator.clone(), iterator));
-            let label = dynamic
-                .labels
-                .filter(|_| origin.is_known)
-                .map(|it| self.label(it, origin))
-                .transpose();
+            let label = match dynamic.labels {
+                Some(labels) if origin.is_known => self.label(labels, origin).map(Some),
+                _ => Ok(None),
+            };
             let decoded = label.map(|label| self.block(&dynamic.content, label, nested, origin));
             self.evaluator.bound.pop();
             decoded
@@ -299,7 +304,10 @@ fn count_fault(
             (format!("Insufficient {kind} blocks"), detail, &parent.span)
         }
         Nesting::List | Nesting::Set => {
-            let extra = blocks.get(most).filter(|_| most > 0)?;
+            if most == 0 {
+                return None;
+            }
+            let extra = blocks.get(most)?;
             let detail = format!("Found {count}, but there may be at most {most}.");
             (format!("Too many {kind} blocks"), detail, &extra.span)
         }

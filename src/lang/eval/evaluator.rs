@@ -65,8 +65,10 @@ impl<'a> Evaluator<'a> {
         let span = &expr.span;
         // Only a loop can run away, and each of its turns looks at the count.
         self.steps += 1;
+        if self.fatal.is_some() {
+            return Value::dynamic();
+        }
         match &expr.kind {
-            _ if self.fatal.is_some() => Value::dynamic(),
             ExprKind::Literal(value) => value.clone(),
             ExprKind::Template(parts) => {
                 let text = self.template(parts, span);
@@ -157,8 +159,9 @@ impl<'a> Evaluator<'a> {
     /// The value, unless evaluating it failed.
     pub fn sound_value(&mut self, expr: &Expr) -> Option<Value> {
         let attempt = self.attempt(|it| it.value(expr));
-        let is_sound = attempt.error.is_none() && self.fatal.is_none();
-        Some(self.keep(attempt)).filter(|_| is_sound)
+        let has_failed = attempt.error.is_some() || self.fatal.is_some();
+        let value = self.keep(attempt);
+        if has_failed { None } else { Some(value) }
     }
 
     pub fn fail(&mut self, error: Diagnostic, span: &Span) -> Value {
@@ -214,7 +217,9 @@ impl<'a> Evaluator<'a> {
     /// Evaluates parts of a value that has these marks. The parts do not, so an error could quote them.
     pub fn within(&mut self, marks: Marks, evaluate: impl FnOnce(&mut Self) -> Value) -> Value {
         let mut attempt = self.attempt(evaluate);
-        attempt.error.iter_mut().for_each(|error| withhold(error, marks));
+        if let Some(error) = &mut attempt.error {
+            withhold(error, marks);
+        }
         self.keep(attempt)
     }
 }

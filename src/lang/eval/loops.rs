@@ -45,9 +45,11 @@ impl Evaluator<'_> {
         let is_known = collection.is_known();
         let mut all = Gathered { items: Vec::new(), groups: BTreeMap::new(), marks, is_known };
         self.repeat(names, &collection, &it.collection, |evaluator| evaluator.gather(it, &mut all));
+        if !all.is_known {
+            return Value::dynamic().marked(all.marks);
+        }
         let groups = all.groups.into_iter();
         let result = match it.key {
-            _ if !all.is_known => Value::dynamic(),
             None => Value::tuple(all.items),
             Some(_) if it.groups => {
                 Value::object(groups.map(|(key, group)| (key, Value::tuple(group))))
@@ -152,8 +154,10 @@ pub fn iteration_fault(value: &Value) -> Option<String> {
 pub fn entries(collection: &Value) -> impl Iterator<Item = (Value, Value)> {
     let is_set = matches!(collection.kind(), Kind::Set(..));
     collection.steps().map(move |(step, value)| {
+        if is_set {
+            return (value.clone(), value.clone());
+        }
         let key = match step {
-            _ if is_set => value.clone(),
             Step::Index(index) => index.into(),
             Step::Attribute(name) | Step::Key(name) => Value::string(name),
         };

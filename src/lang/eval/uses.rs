@@ -105,7 +105,9 @@ impl Walk<'_> {
     }
 
     fn all<'e>(&mut self, exprs: impl IntoIterator<Item = &'e Expr>) {
-        exprs.into_iter().for_each(|expr| self.expr(expr));
+        for expr in exprs {
+            self.expr(expr);
+        }
     }
 
     fn binding<'n>(&mut self, names: impl Iterator<Item = &'n Name>, walk: impl FnOnce(&mut Self)) {

@@ -47,7 +47,10 @@ pub(super) fn merge_conflict(file: &Arc<SourceFile>) -> Option<Diagnostic> {
 /// Terraform reads such a file as one line. If that starts with a comment, it sees nothing and says nothing.
 pub fn old_line_ends(file: &Arc<SourceFile>, severity: Severity) -> Option<Diagnostic> {
     let text = file.text().trim_end();
-    let at = text.find('\r').filter(|_| !file.is_json() && !text.contains('\n'))?;
+    if file.is_json() || text.contains('\n') {
+        return None;
+    }
+    let at = text.find('\r')?;
     let detail = "The lines of this file end in CR alone, so all of it is read as one line.";
     let found = Diagnostic::new(severity, "Invalid line ends", detail).at(&file.span(at..at));
     Some(found.hint("Save it with LF or CRLF line ends."))
@@ -141,10 +144,12 @@ pub(super) fn of_parser(
         let around = repair::scan(before, start);
         expectation(source, message, around.innermost(), found)
     });
-    let found = match repair::word_at(rest, 0) {
-        _ if matches!(found, '\n' | '\r') => "the end of the line".to_owned(),
-        word if found.is_alphanumeric() => format!("{word:?}"),
-        _ => format!("{found:?}"),
+    let found = if matches!(found, '\n' | '\r') {
+        "the end of the line".to_owned()
+    } else if found.is_alphanumeric() {
+        format!("{:?}", repair::word_at(rest, 0))
+    } else {
+        format!("{found:?}")
     };
     Diagnostic::error(summary, format!("Found {found}. {expected}")).at(&place)
 }
@@ -191,20 +196,25 @@ fn expectation(
     found: char,
 ) -> (&'static str, &'static str) {
     let opens_for = || repair::word_at(source.text[frame.start + 1..].trim_start(), 0) == "for";
-    match frame.inside {
-        _ if message.contains("invalid expression") => {
-            ("Invalid expression", "A value should start here.")
-        }
-        _ if message.contains("traversal operator") => {
-            ("Invalid attribute name", "A name should follow the dot. An index goes in brackets.")
-        }
-        Inside::Brackets(b']' | b'}') if opens_for() => (
+    if message.contains("invalid expression") {
+        return ("Invalid expression", "A value should start here.");
+    }
+    if message.contains("traversal operator") {
+        return (
+            "Invalid attribute name",
+            "A name should follow the dot. An index goes in brackets.",
+        );
+    }
+    if matches!(frame.inside, Inside::Brackets(b']' | b'}')) && opens_for() {
+        return (
             "Invalid 'for' expression",
             "The forms are [for x in list : value] and {for k, v in map : key => value}.",
-        ),
-        _ if message.contains("expected `:`") => {
-            ("Missing false expression in conditional", "The form is condition ? a : b.")
-        }
+        );
+    }
+    if message.contains("expected `:`") {
+        return ("Missing false expression in conditional", "The form is condition ? a : b.");
+    }
+    match frame.inside {
         Inside::Object(Stage::Value) => {
             ("Missing attribute separator", "A comma, a line end or } should follow a value.")
         }

@@ -85,9 +85,10 @@ impl Property {
                 format!("This needs a property whose name is a label of the {kind} block.");
             return Err(Diagnostic::error("Missing block label", detail).at(&expr.span));
         }
-        entries.into_iter().try_for_each(|(label, inside)| {
-            self.unpack(inside, &[labels, &[label]].concat(), wanted, blocks)
-        })
+        for (label, inside) in entries {
+            self.unpack(inside, &[labels, &[label]].concat(), wanted, blocks)?;
+        }
+        Ok(())
     }
 }
 
@@ -178,7 +179,9 @@ fn refuse_depth(whole: &Span) -> Result<(), Diagnostic> {
     while let Some((at, byte)) = bytes.next() {
         match (byte, in_string) {
             (b'"', _) => in_string = !in_string,
-            (b'\\', true) => drop(bytes.next()),
+            (b'\\', true) => {
+                bytes.next();
+            }
             (b'[' | b'{', false) if depth == NESTING => {
                 return Err(complaint::too_deep(&whole.file().span(at..at + 1)));
             }

@@ -54,7 +54,10 @@ impl<'a> Source<'a> {
     /// The library's tree takes a hundred times the memory of its text, so a large file of blocks goes through it
     /// a piece at a time. Errors, and arguments that another piece may repeat, are left to a parse of the whole.
     fn parse_in_pieces(&self) -> Option<Body> {
-        let scan = (self.text.len() > PIECE_BYTES).then(|| repair::scan(self.text, Start::Body))?;
+        if self.text.len() <= PIECE_BYTES {
+            return None;
+        }
+        let scan = repair::scan(self.text, Start::Body);
         if complaint::of_scan(self, &scan).is_some() {
             return None;
         }

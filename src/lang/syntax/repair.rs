@@ -149,8 +149,10 @@ impl<'a> Scan<'a> {
 
     fn run(&mut self) -> Result<(), Fault> {
         while self.at < self.text.len() {
+            if self.open.len() > NESTING {
+                return Err(Fault::TooDeep);
+            }
             match self.innermost().inside {
-                _ if self.open.len() > NESTING => return Err(Fault::TooDeep),
                 Inside::Text(ending) | Inside::Directive(_, ending) => self.template(ending)?,
                 _ => self.code()?,
             }
@@ -197,7 +199,9 @@ impl<'a> Scan<'a> {
             Inside::Body { .. } => {
                 self.end_statement();
                 self.at += 1;
-                self.ends.extend((self.open.len() == 1).then_some(self.at));
+                if self.open.len() == 1 {
+                    self.ends.push(self.at);
+                }
             }
             Inside::Object(Stage::Key { .. } | Stage::Value) => self.end_item(),
             _ => self.fill(1, b' '),
@@ -221,8 +225,10 @@ impl<'a> Scan<'a> {
     }
 
     fn close(&mut self, closer: u8) {
+        if self.open.len() == 1 {
+            return self.fill(1, REFUSED);
+        }
         let written = match (self.innermost().inside, closer) {
-            _ if self.open.len() == 1 => return self.fill(1, REFUSED),
             (Inside::Body { .. }, b'}') => {
                 self.end_statement();
                 closer
@@ -276,12 +282,12 @@ impl<'a> Scan<'a> {
     }
 
     fn brace(&mut self) {
-        match self.innermost().inside {
-            Inside::Body { in_value: false, .. } => {
-                self.enter(Inside::Body { statement: None, in_value: false }, b'{');
-            }
-            _ if first_word(&self.rest()[1..]) == "for" => self.enter(Inside::Brackets(b'}'), b'{'),
-            _ => self.enter(Inside::Object(Stage::BeforeKey), b'['),
+        if matches!(self.innermost().inside, Inside::Body { in_value: false, .. }) {
+            self.enter(Inside::Body { statement: None, in_value: false }, b'{');
+        } else if first_word(&self.rest()[1..]) == "for" {
+            self.enter(Inside::Brackets(b'}'), b'{');
+        } else {
+            self.enter(Inside::Object(Stage::BeforeKey), b'[');
         }
     }
 
@@ -359,7 +365,9 @@ impl<'a> Scan<'a> {
             ("if", _) => self.open.push(opened("endif")),
             ("for", _) => self.open.push(opened("endfor")),
             ("else", Inside::Directive("endif", _)) => {}
-            (word, Inside::Directive(closer, _)) if word == closer => drop(self.open.pop()),
+            (word, Inside::Directive(closer, _)) if word == closer => {
+                self.open.pop();
+            }
             ("else" | "endif" | "endfor", _) => return Err(Fault::StrayDirective),
             _ => return Err(Fault::UnknownDirective),
         }

@@ -42,9 +42,10 @@ impl Source<'_> {
         let written = self.slice(range.clone());
         let is_quoted = written.starts_with('"');
         let after = |line_end: Option<usize>| range.start + line_end.unwrap_or(0) + 1;
-        let content = match is_quoted {
-            true => inside_quotes(range.clone()),
-            false => after(written.find('\n'))..after(written.rfind('\n')),
+        let content = if is_quoted {
+            inside_quotes(range.clone())
+        } else {
+            after(written.find('\n'))..after(written.rfind('\n'))
         };
         let mut layout = Layout::new(self, content, is_quoted, depth);
         match template {
@@ -236,11 +237,13 @@ fn nest(pieces: &mut impl Iterator<Item = Piece>) -> Vec<TemplatePart> {
     let mut parts = Vec::new();
     while let Some(piece) = pieces.next() {
         match piece {
-            Piece::Text(text) => match parts.last_mut() {
-                Some(TemplatePart::Text(earlier)) => earlier.push_str(&text),
-                _ if text.is_empty() => {}
-                _ => parts.push(TemplatePart::Text(text)),
-            },
+            Piece::Text(text) => {
+                if let Some(TemplatePart::Text(earlier)) = parts.last_mut() {
+                    earlier.push_str(&text);
+                } else if !text.is_empty() {
+                    parts.push(TemplatePart::Text(text));
+                }
+            }
             Piece::Interpolation(expr) => parts.push(TemplatePart::Interpolation(expr)),
             Piece::If(condition) => {
                 parts.push(TemplatePart::If {

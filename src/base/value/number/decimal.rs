@@ -102,11 +102,15 @@ impl fmt::Display for Number {
             return f.pad(if self.has_minus() { "-Inf" } else { "+Inf" });
         };
         let places = point.unsigned_abs() as usize;
-        let text = match digits.split_at_checked(places) {
-            _ if digits.is_empty() => "0".to_owned(),
-            _ if point <= 0 => format!("0.{}{digits}", "0".repeat(places)),
-            Some((whole, fraction)) if !fraction.is_empty() => format!("{whole}.{fraction}"),
-            _ => digits.clone() + &"0".repeat(places - digits.len()),
+        let text = if digits.is_empty() {
+            "0".to_owned()
+        } else if point <= 0 {
+            format!("0.{}{digits}", "0".repeat(places))
+        } else if places < digits.len() {
+            let (whole, fraction) = digits.split_at(places);
+            format!("{whole}.{fraction}")
+        } else {
+            digits.clone() + &"0".repeat(places - digits.len())
         };
         f.pad_integral(!self.has_minus(), "", &text)
     }

@@ -17,7 +17,7 @@ pub struct Dynamic<'a> {
 impl<'a> Dynamic<'a> {
     /// The kind of block that this one generates, if it is dynamic.
     pub fn kind_of(block: &Block) -> Option<&Spanned<Name>> {
-        block.labels.first().filter(|_| &*block.kind == "dynamic")
+        if &*block.kind == "dynamic" { block.labels.first() } else { None }
     }
 
     pub fn read(block: &'a Block, kind: &Name) -> Result<Self, Diagnostics> {

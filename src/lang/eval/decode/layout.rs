@@ -39,8 +39,10 @@ pub fn label_count(nested: &NestedBlock) -> usize {
 
 /// Older providers have lists and sets of objects that users may write as blocks.
 fn as_blocks(attribute: &schema::Attribute) -> Option<(Nesting, &ObjectType)> {
+    if attribute.nested.is_some() {
+        return None;
+    }
     let (nesting, element) = match &attribute.ty {
-        _ if attribute.nested.is_some() => return None,
         Type::List(element) => (Nesting::List, element),
         Type::Set(element) => (Nesting::Set, element),
         _ => return None,

@@ -39,7 +39,8 @@ fn path_value(path: &Path) -> Value {
 
 /// A clean path, with `.` for the current directory.
 pub fn tidy(path: impl AsRef<Path>) -> PathBuf {
-    Some(clean(path.as_ref())).filter(|path| path != "").unwrap_or_else(|| ".".into())
+    let cleaned = clean(path.as_ref());
+    if cleaned.as_os_str().is_empty() { ".".into() } else { cleaned }
 }
 
 fn base_name(path: &str) -> &str {

@@ -65,10 +65,12 @@ pub fn find(files: &dyn Files, folder: &str, pattern: &str) -> Result<Vec<PathBu
 
 impl Part {
     fn read(text: &str) -> Option<Self> {
-        match text {
-            "**" => Some(Self::AnyDepth),
-            _ if !text.contains(['*', '?', '[', '{', '\\']) => Some(Self::Name(text.into())),
-            _ => Regex::new(&format!("^(?s:{})$", translate(text)?)).ok().map(Self::Pattern),
+        if text == "**" {
+            Some(Self::AnyDepth)
+        } else if text.contains(['*', '?', '[', '{', '\\']) {
+            Regex::new(&format!("^(?s:{})$", translate(text)?)).ok().map(Self::Pattern)
+        } else {
+            Some(Self::Name(text.into()))
         }
     }
 }

@@ -31,8 +31,10 @@ pub fn functions() -> Vec<Function> {
 
 /// The unknown text of a value that is not wholly known. Its type tells the first character.
 pub fn opening(value: &Value) -> Value {
+    if !value.is_surely_not_null() {
+        return Value::unknown(Type::String).not_null();
+    }
     let start = match value.ty() {
-        _ if !value.is_surely_not_null() => "",
         Type::String => "\"",
         Type::Map(_) | Type::Object(_) => "{",
         Type::List(_) | Type::Set(_) | Type::Tuple(_) => "[",
@@ -59,7 +61,9 @@ fn write(value: &Value, json: &mut String) -> Result<()> {
         Kind::List(_, items) | Kind::Set(_, items) | Kind::Tuple(items) => {
             json.push('[');
             for (index, item) in items.iter().enumerate() {
-                json.extend((index > 0).then_some(','));
+                if index > 0 {
+                    json.push(',');
+                }
                 write(item, json)?;
             }
             json.push(']');
@@ -67,7 +71,9 @@ fn write(value: &Value, json: &mut String) -> Result<()> {
         Kind::Map(_, fields) | Kind::Object(fields) => {
             json.push('{');
             for (index, (key, field)) in fields.iter().enumerate() {
-                json.extend((index > 0).then_some(','));
+                if index > 0 {
+                    json.push(',');
+                }
                 write_string(key, json);
                 json.push(':');
                 write(field, json)?;

@@ -181,7 +181,7 @@ fn concat(arguments: &Arguments) -> Result {
 
 /// The items of a list or tuple.
 pub fn ordered(value: &Value) -> Option<&[Value]> {
-    value.items().filter(|_| !matches!(value.kind(), Kind::Set(..)))
+    if matches!(value.kind(), Kind::Set(..)) { None } else { value.items() }
 }
 
 /// Other items in the same kind of sequence, except that a set becomes a list.
@@ -260,8 +260,11 @@ fn sliced<T: Clone>(arguments: &Arguments, items: &[T]) -> Result<Vec<T>> {
 }
 
 fn position(arguments: &Arguments, index: usize, length: usize) -> Result<usize> {
-    let position = Some(arguments.count(index)?).filter(|position| *position <= length);
-    position.ok_or_else(|| bad_argument(index, "this index is past the end of the list"))
+    let position = arguments.count(index)?;
+    if position > length {
+        return Err(bad_argument(index, "this index is past the end of the list"));
+    }
+    Ok(position)
 }
 
 fn element_type(arguments: &Arguments) -> Result<Type> {
@@ -309,9 +312,8 @@ fn at_most_one<T: Clone>(items: &[T]) -> Result<Option<T>> {
 }
 
 fn chunk(arguments: &Arguments) -> Result {
-    let size = Some(arguments.count(1).map_err(blame_call)?)
-        .filter(|size| *size > 0)
-        .unwrap_or(usize::MAX);
+    let size = arguments.count(1).map_err(blame_call)?;
+    let size = if size == 0 { usize::MAX } else { size };
     let list = arguments[0].clone().unmarked();
     let chunks = arguments.items(0)?.chunks(size).map(|chunk| rebuilt(&list, chunk.to_vec()));
     Ok(Value::list(list.ty(), chunks).marked(arguments.outer_marks()))

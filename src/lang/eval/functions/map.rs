@@ -168,7 +168,8 @@ fn zip_type(arguments: &Arguments) -> Result<Type> {
 
 fn zip(arguments: &Arguments) -> Result {
     let (keys, values) = (&arguments[0], &arguments[1]);
-    let Some(items) = ordered(values).filter(|_| keys.is_wholly_known()) else {
+    let items = if keys.is_wholly_known() { ordered(values) } else { None };
+    let Some(items) = items else {
         return Ok(Value::unknown(zip_type(arguments)?).marked(arguments.outer_marks()));
     };
     let zipped = match values.kind() {

@@ -38,7 +38,10 @@ impl Network {
 
     fn parse(text: &str) -> Option<Self> {
         let (address, length) = text.split_once('/')?;
-        let length = length.parse().ok().filter(|_| !length.starts_with('+'))?;
+        if length.starts_with('+') {
+            return None;
+        }
+        let length = length.parse().ok()?;
         Self::around(parse_address(address)?, length)
     }
 
@@ -133,7 +136,7 @@ fn subnet(arguments: &Arguments) -> Result {
 fn subnets(arguments: &Arguments) -> Result {
     let network = Network::argument(arguments, 0).map_err(|error| error.blaming(0))?;
     // Terraform takes the address zero for a sign that it has run past the last one.
-    let mut free = Some(network.first).filter(|first| *first != 0);
+    let mut free = if network.first == 0 { None } else { Some(network.first) };
     let texts = (1..arguments.values.len()).map(|index| {
         let bits @ 1..=32 = arguments.count(index)? else {
             return Err(bad_argument(index, "a subnet must add from 1 to 32 bits to the prefix"));

@@ -48,8 +48,11 @@ fn pick(number: Option<&Number>) -> Result {
 fn with_floats(arguments: &Arguments, apply: fn(f64, f64) -> f64) -> Result {
     let float = |index| {
         let number = arguments.number(index)?;
-        let float = Some(number.to_f64()).filter(|it| it.is_finite() || number.is_infinite());
-        float.ok_or_else(|| failure("the number is too large for a 64-bit float"))
+        let float = number.to_f64();
+        if !float.is_finite() && !number.is_infinite() {
+            return Err(failure("the number is too large for a 64-bit float"));
+        }
+        Ok(float)
     };
     let result = Number::from_f64(apply(float(0)?, float(1)?));
     result.map(Value::from).ok_or_else(|| failure("the result is not a real number"))
@@ -59,21 +62,24 @@ fn with_floats(arguments: &Arguments, apply: fn(f64, f64) -> f64) -> Result {
 fn power(base: f64, exponent: f64) -> f64 {
     let size = exponent.abs();
     let whole = if size.fract() > 0.5 { size.ceil() } else { size.floor() };
-    let mut product = match size - whole {
-        0.0 => 1.0,
-        _ if size == 0.5 => base.sqrt(),
-        fraction => exponential(fraction * libm::log(base)),
+    let fraction = size - whole;
+    let mut product = if fraction == 0.0 {
+        1.0
+    } else if size == 0.5 {
+        base.sqrt()
+    } else {
+        exponential(fraction * libm::log(base))
     };
     let (mut square, mut bits) = (base, whole as u64);
     while bits > 0 {
         product *= if bits & 1 == 1 { square } else { 1.0 };
         (square, bits) = (square * square, bits >> 1);
     }
-    match product.is_normal() && size < 1e18 {
-        true if exponent < 0.0 => product.recip(),
-        true => product,
-        false => libm::pow(base, exponent),
+    let is_in_range = product.is_normal() && size < 1e18;
+    if !is_in_range {
+        return libm::pow(base, exponent);
     }
+    if exponent < 0.0 { product.recip() } else { product }
 }
 
 /// Shibata's method, which Terraform uses on x86-64: a series for a sixteenth of the argument, squared four times.
@@ -101,8 +107,9 @@ fn parse_integer(arguments: &Arguments) -> Result {
         let digit = c.to_digit(36)? + if base > 36 && c.is_ascii_uppercase() { 26 } else { 0 };
         (digit < base).then(|| sum * base + digit)
     };
-    let Some(size) = digits.chars().try_fold(IBig::ZERO, add_digit).filter(|_| !digits.is_empty())
-    else {
+    let size =
+        if digits.is_empty() { None } else { digits.chars().try_fold(IBig::ZERO, add_digit) };
+    let Some(size) = size else {
         let text = arguments.quote(text);
         return Err(bad_argument(0, format!("{text} is not a whole number in that base")));
     };

@@ -91,7 +91,8 @@ impl Pattern {
 
     /// The text of a group that a replacement names or numbers.
     fn group<'a>(&self, found: &Captures<'a>, name: &str) -> &'a str {
-        let number = name.parse().ok().filter(|_| name == "0" || !name.starts_with('0'));
+        let has_leading_zero = name != "0" && name.starts_with('0');
+        let number = if has_leading_zero { None } else { name.parse().ok() };
         let mut named = (1..).zip(&self.names).filter(|(_, it)| it.as_deref() == Some(name));
         let group = match number {
             Some(number) => found.get(number),

@@ -99,7 +99,7 @@ fn product_facts(factors: &[Value]) -> Refinement {
     // Terraform keeps a bound only if it is small, and takes none from a set that holds unknowns.
     let most = |factor: &Value| {
         let is_bounded = !factor.is_known() || has_known_length(factor);
-        length_bounds(factor).1.filter(|most| is_bounded && *most <= 1024)
+        if is_bounded { length_bounds(factor).1.filter(|most| *most <= 1024) } else { None }
     };
     let max_length = factors
         .iter()

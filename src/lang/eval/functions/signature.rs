@@ -111,10 +111,13 @@ impl Function {
     pub fn call(&self, arguments: Vec<Value>, scope: &dyn Scope) -> Result {
         let Admitted { values, marks, is_ready } = self.parameters.admit(arguments)?;
         let arguments = Arguments { values, marks, scope };
-        let result = match &self.returns {
-            _ if is_ready => (self.body)(&arguments)?,
-            Returns::Always(ty) => Value::unknown(ty.clone()),
-            Returns::Computed(ty) => Value::unknown(ty(&arguments)?),
+        let result = if is_ready {
+            (self.body)(&arguments)?
+        } else {
+            match &self.returns {
+                Returns::Always(ty) => Value::unknown(ty.clone()),
+                Returns::Computed(ty) => Value::unknown(ty(&arguments)?),
+            }
         };
         check_bytes(result.as_str().map_or(0, str::len))?;
         check_elements(result.items().map_or(0, <[_]>::len))?;
@@ -180,10 +183,12 @@ impl Parameters {
 
     fn check_count(&self, given: usize) -> Result<()> {
         let wanted = self.fixed.len();
-        let fault = match self.variadic {
-            _ if given < wanted => Fault::TooFewArguments,
-            None if given > wanted => Fault::TooManyArguments(wanted),
-            _ => return Ok(()),
+        let fault = if given < wanted {
+            Fault::TooFewArguments
+        } else if given > wanted && self.variadic.is_none() {
+            Fault::TooManyArguments(wanted)
+        } else {
+            return Ok(());
         };
         let at_least = if self.variadic.is_some() { "at least " } else { "" };
         let plural = if wanted == 1 { "" } else { "s" };

@@ -75,8 +75,10 @@ fn lower(c: char) -> char {
 fn upper(c: char) -> char {
     let shifted = |by| char::from_u32(u32::from(c) + by).unwrap_or(c);
     let mut capitals = c.to_uppercase();
+    if capitals.len() == 1 {
+        return capitals.next().unwrap_or(c);
+    }
     match c {
-        _ if capitals.len() == 1 => capitals.next().unwrap_or(c),
         // Greek letters with an iota below have a capital of one character too.
         '\u{1f80}'..='\u{1faf}' if u32::from(c) & 8 == 0 => shifted(8),
         '\u{1fb3}' | '\u{1fc3}' | '\u{1ff3}' => shifted(9),
@@ -87,8 +89,12 @@ fn upper(c: char) -> char {
 fn title(text: &str) -> Value {
     let parts_words =
         |c: char| c.is_whitespace() || (c.is_ascii() && !c.is_ascii_alphanumeric() && c != '_');
-    spelled(text.chars().zip(" ".chars().chain(text.chars())).map(|(c, before)| match c {
-        _ if !parts_words(before) => c,
+    let with_previous = text.chars().zip(" ".chars().chain(text.chars()));
+    spelled(with_previous.map(|(c, before)| if parts_words(before) { title_case(c) } else { c }))
+}
+
+fn title_case(c: char) -> char {
+    match c {
         'Ǆ'..='ǆ' => 'ǅ',
         'Ǉ'..='ǉ' => 'ǈ',
         'Ǌ'..='ǌ' => 'ǋ',
@@ -96,7 +102,7 @@ fn title(text: &str) -> Value {
         // Georgian has capitals, but does not start words with them.
         '\u{10d0}'..='\u{10ff}' => c,
         _ => upper(c),
-    }))
+    }
 }
 
 /// How a string starts, even if it is unknown.

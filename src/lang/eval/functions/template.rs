@@ -70,11 +70,10 @@ fn render(arguments: &Arguments, path: Option<&str>, text: String) -> Result {
 fn passed_on(arguments: &Arguments, error: &Diagnostic) -> FunctionError {
     let hint = error.hint.iter().map(|hint| format!(" {hint}")).collect::<String>();
     let line = error.span.as_ref().map_or(1, |span| span.line());
-    let message = match arguments.marks.is_empty() {
-        true => format!("{error}{hint}"),
-        false => {
-            format!("line {line} of the template: {}; {}", error.summary, arguments.reason(""))
-        }
+    let message = if arguments.marks.is_empty() {
+        format!("{error}{hint}")
+    } else {
+        format!("line {line} of the template: {}; {}", error.summary, arguments.reason(""))
     };
     match error.code {
         Code::Cancelled => FunctionError { fault: Fault::Cancelled, message },

@@ -134,7 +134,9 @@ fn laid_out(lines: &[Line]) -> Result<Vec<String>> {
             let key =
                 line.key.iter().map(|key| format!("{key}{} = ", " ".repeat(column - width(line))));
             let text = "  ".repeat(indents.len()) + &key.collect::<String>() + &line.text;
-            indents.extend((line.opens > 0).then_some(before));
+            if line.opens > 0 {
+                indents.push(before);
+            }
             bytes += text.len();
             check_bytes(bytes)?;
             texts.push(text);

@@ -50,10 +50,13 @@ impl Moment {
 
     fn argument(arguments: &Arguments, index: usize, shape: &Regex) -> Result<Self> {
         let text = arguments.text(index);
-        Self::parse_loosely(text).filter(|_| shape.is_match(text)).ok_or_else(|| {
-            let text = arguments.quote(text);
-            bad_argument(index, format!("{text} is not a time like 2024-02-29T13:00:00Z"))
-        })
+        if let Some(moment) = Self::parse_loosely(text)
+            && shape.is_match(text)
+        {
+            return Ok(moment);
+        }
+        let text = arguments.quote(text);
+        Err(bad_argument(index, format!("{text} is not a time like 2024-02-29T13:00:00Z")))
     }
 
     /// RFC 3339, in whole seconds.

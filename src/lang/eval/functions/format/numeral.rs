@@ -49,20 +49,25 @@ fn is_negative(number: &Number) -> bool {
 }
 
 fn sign(verb: &Verb, is_negative: bool) -> &'static str {
-    match is_negative {
-        true => "-",
-        false if verb.has('+') => "+",
-        false if verb.has(' ') => " ",
-        false => "",
+    if is_negative {
+        "-"
+    } else if verb.has('+') {
+        "+"
+    } else if verb.has(' ') {
+        " "
+    } else {
+        ""
     }
 }
 
 fn align(verb: &Verb, lead: &str, digits: &str, fills_zeros: bool) -> String {
     let missing = verb.width.saturating_sub(lead.len() + digits.len());
-    match (fills_zeros, verb.has('-')) {
-        (true, _) => [lead, &"0".repeat(missing), digits].concat(),
-        (_, true) => [lead, digits, &" ".repeat(missing)].concat(),
-        _ => [&" ".repeat(missing), lead, digits].concat(),
+    if fills_zeros {
+        [lead, &"0".repeat(missing), digits].concat()
+    } else if verb.has('-') {
+        [lead, digits, &" ".repeat(missing)].concat()
+    } else {
+        [&" ".repeat(missing), lead, digits].concat()
     }
 }
 
@@ -104,7 +109,7 @@ impl Digits {
     fn with_point(&self, point: i64, places: usize) -> String {
         let whole = ((point - 1).min(0)..point).map(|index| self.at(index));
         let fraction = (point..point + places as i64).map(|index| self.at(index));
-        whole.chain((places > 0).then_some('.')).chain(fraction).collect()
+        if places == 0 { whole.collect() } else { whole.chain(['.']).chain(fraction).collect() }
     }
 
     fn plain(&self, places: usize) -> String {

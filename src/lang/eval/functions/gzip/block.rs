@@ -13,8 +13,8 @@ pub fn write(bits: &mut Bits, tokens: &[Token], raw: Option<&[u8]>) {
     let (mains, distances) = (symbols.iter().map(|it| it.0), symbols.iter().filter_map(|it| it.1));
     let extra_bits = extra_bits(mains.clone().chain(distances.clone()));
     // A block without repeats is costed as if it had one distance.
-    let counts =
-        [tally(mains), Some(tally(distances)).filter(|it| !it.is_empty()).unwrap_or(vec![1])];
+    let distance_counts = tally(distances);
+    let counts = [tally(mains), if distance_counts.is_empty() { vec![1] } else { distance_counts }];
     let cost =
         |codes: &[Code; 2]| 3 + codes[0].cost(&counts[0]) + codes[1].cost(&counts[1]) + extra_bits;
 
@@ -37,7 +37,9 @@ pub fn write(bits: &mut Bits, tokens: &[Token], raw: Option<&[u8]>) {
     };
     for (main, distance) in symbols {
         main_code.write(bits, main);
-        distance.into_iter().for_each(|distance| distance_code.write(bits, distance));
+        if let Some(distance) = distance {
+            distance_code.write(bits, distance);
+        }
     }
 }
 
@@ -112,8 +114,12 @@ impl Description {
         bits.put(codes[0].lengths.len() - 257, 5);
         bits.put(codes[1].lengths.len() - 1, 5);
         bits.put(self.listed.len() - 4, 4);
-        self.listed.iter().for_each(|length| bits.put(*length, 3));
-        self.runs.iter().for_each(|symbol| self.code.write(bits, *symbol));
+        for length in &self.listed {
+            bits.put(*length, 3);
+        }
+        for symbol in &self.runs {
+            self.code.write(bits, *symbol);
+        }
     }
 }
 

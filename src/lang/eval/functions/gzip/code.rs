@@ -38,7 +38,9 @@ impl Code {
         let (mut lengths, mut wanted) = (vec![0; counts.len()], (2 * used.len()).max(3) - 2);
         for level in levels.iter().rev() {
             let taken = level.iter().take(wanted).filter(|(_, is_symbol)| *is_symbol).count();
-            used[..taken].iter().for_each(|symbol| lengths[*symbol] += 1);
+            for symbol in &used[..taken] {
+                lengths[*symbol] += 1;
+            }
             wanted = 2 * (wanted - taken);
         }
         Self::with_lengths(lengths)

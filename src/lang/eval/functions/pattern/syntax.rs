@@ -53,7 +53,9 @@ impl Translator<'_> {
     }
 
     fn eat(&mut self, start: &str) -> bool {
-        self.rest.strip_prefix(start).map(|rest| self.rest = rest).is_some()
+        let Some(rest) = self.rest.strip_prefix(start) else { return false };
+        self.rest = rest;
+        true
     }
 
     fn until(&mut self, end: &str) -> Option<String> {
@@ -100,7 +102,9 @@ impl Translator<'_> {
         } else if self.eat("?") {
             let flags = self.flags()?;
             if self.eat(")") {
-                self.written.extend((!flags.is_empty()).then(|| format!("(?{flags})")));
+                if !flags.is_empty() {
+                    self.written += &format!("(?{flags})");
+                }
                 return Ok(());
             }
             self.next()
@@ -173,7 +177,9 @@ impl Translator<'_> {
             self.atom(assertion);
         } else if self.eat("Q") {
             let text = self.until(r"\E").unwrap_or_else(|| std::mem::take(&mut self.rest).into());
-            text.chars().for_each(|c| self.atom(&literal(c)));
+            for c in text.chars() {
+                self.atom(&literal(c));
+            }
         } else {
             match self.escape()? {
                 Escape::Character(c) => self.atom(&literal(c)),
@@ -281,6 +287,8 @@ fn literal(c: char) -> String {
 }
 
 fn coded(digits: &str, base: u32) -> Option<char> {
-    let code = u32::from_str_radix(digits, base).ok().filter(|_| !digits.starts_with('+'));
-    char::from_u32(code?)
+    if digits.starts_with('+') {
+        return None;
+    }
+    char::from_u32(u32::from_str_radix(digits, base).ok()?)
 }

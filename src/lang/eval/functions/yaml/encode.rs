@@ -28,7 +28,9 @@ struct Writer {
 
 impl Writer {
     fn put(&mut self, text: &str) {
-        text.chars().for_each(|c| self.put_char(c));
+        for c in text.chars() {
+            self.put_char(c);
+        }
     }
 
     fn put_char(&mut self, c: char) {
@@ -127,17 +129,23 @@ impl Writer {
         for (at, c) in text.char_indices() {
             let (before, after) = (&text[..at], &text[at + c.len_utf8()..]);
             let may_fold = c == ' ' && at > 0 && !before.ends_with(' ') && !after.is_empty();
-            match indent {
-                _ if escapes_all || !is_printable(c) => self.put(&escape(c)),
-                _ if LINE_BREAKS.contains(&c) || matches!(c, '"' | '\\') => self.put(&escape(c)),
-                Some(indent) if may_fold && self.column > WIDTH => {
-                    self.start_line(indent);
-                    self.put(if after.starts_with(' ') { "\\" } else { "" });
-                    if check_bytes(self.text.len()).is_err() {
-                        return;
-                    }
+            if escapes_all
+                || !is_printable(c)
+                || LINE_BREAKS.contains(&c)
+                || matches!(c, '"' | '\\')
+            {
+                self.put(&escape(c));
+            } else if let Some(indent) = indent
+                && may_fold
+                && self.column > WIDTH
+            {
+                self.start_line(indent);
+                self.put(if after.starts_with(' ') { "\\" } else { "" });
+                if check_bytes(self.text.len()).is_err() {
+                    return;
                 }
-                _ => self.put_char(c),
+            } else {
+                self.put_char(c);
             }
         }
         self.put("\"");

@@ -56,7 +56,10 @@ fn by_look(kind: &str, text: &str) -> Result<Option<Value>, &'static str> {
         _ => match text.split_at_checked(2) {
             Some(("0x", digits)) => in_base(digits, 16)?,
             Some(("0o", digits)) => in_base(digits, 8)?,
-            _ => decimal(text).or_else(|| date(text).filter(|_| matches!(kind, "" | "timestamp"))),
+            _ => {
+                let may_be_date = matches!(kind, "" | "timestamp");
+                decimal(text).or_else(|| if may_be_date { date(text) } else { None })
+            }
         },
     })
 }
@@ -71,7 +74,7 @@ fn in_base(digits: &str, base: u32) -> Result<Option<Value>, &'static str> {
 
 fn decimal(text: &str) -> Option<Value> {
     let is_plain = text.chars().all(|c| c.is_ascii_digit() || "+-.eE".contains(c));
-    is_plain.then(|| Number::parse(text)).flatten().map(Value::from)
+    if is_plain { Number::parse(text).map(Value::from) } else { None }
 }
 
 /// A time has a zone if it follows a `T`, and none if it follows a space.
