@@ -45,7 +45,11 @@ pub enum RawState {
 }
 
 impl State {
-    /// `name` is what errors call the document. No bytes at all is an empty state, as it is to Terraform.
+    /// Parses a state file of format version 4. `name` identifies the file in errors.
+    ///
+    /// Zero bytes are an empty state, as in Terraform. Addresses and outputs are checked and decoded; resource
+    /// attributes stay raw until a provider upgrades them. Any other version, an encrypted state or a single invalid
+    /// entry fails the whole parse, so a partial state is never returned.
     pub fn parse(name: &str, bytes: &[u8]) -> Result<Self, Diagnostic> {
         if bytes.is_empty() { Ok(Self::default()) } else { file::parse(name, bytes) }
     }

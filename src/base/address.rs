@@ -18,7 +18,8 @@ use crate::base::text::Quoted;
 pub use crate::base::value::Name;
 use crate::base::value::Value;
 
-/// What tells the instances of one block apart. The order is Terraform's: none, numbers, strings.
+/// Identifies one instance of a block that has `count` or `for_each`. Keys sort as in Terraform: none, numbers,
+/// strings.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum InstanceKey {
     None,

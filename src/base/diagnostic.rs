@@ -1,4 +1,4 @@
-//! Errors and warnings, as people and the JSON plan get them.
+//! Errors and warnings, which are shown to users and written into the JSON plan.
 
 use std::fmt;
 use std::ops::{Deref, DerefMut};
@@ -12,10 +12,10 @@ pub enum Severity {
     Warning,
 }
 
-/// What kind of diagnostic it is, for the code that must tell. Summaries and details are for people alone.
+/// The kind of a diagnostic. Code branches on this, never on the summary or detail, which are only for people.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Code {
-    /// Nothing needs to tell it from any other.
+    /// The default, for diagnostics that no code needs to recognize.
     General,
     /// The work was stopped before it had a result.
     Cancelled,
@@ -40,12 +40,12 @@ pub struct Details {
     /// A few words, Terraform's where it has the same error, so that a search for them finds help.
     pub summary: String,
     pub detail: String,
-    /// The next step.
+    /// What the user can do to fix it.
     pub hint: Option<String>,
     pub span: Option<Span>,
     /// The instance or provider being worked on.
     pub address: Option<String>,
-    /// The attribute that a provider blames; the planner turns it into a span.
+    /// The attribute that a provider reported the error for. The planner turns it into a span.
     pub path: Option<Path>,
 }
 
@@ -82,7 +82,7 @@ impl Diagnostic {
         self
     }
 
-    /// Gives the diagnostic a place, unless it has one: the innermost place is the most precise.
+    /// Sets the span, unless there is one already: the first one set is the innermost, and so the most precise.
     #[must_use]
     pub fn at(mut self, span: &Span) -> Self {
         self.span.get_or_insert_with(|| span.clone());
@@ -95,7 +95,7 @@ impl Diagnostic {
         self
     }
 
-    /// Names the object being worked on, unless one is named.
+    /// Sets the address, unless there is one already.
     #[must_use]
     pub fn about(mut self, address: impl fmt::Display) -> Self {
         self.address.get_or_insert_with(|| address.to_string());

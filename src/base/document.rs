@@ -5,7 +5,8 @@ pub mod yaml;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-/// Reads a document. The error completes a sentence that starts with the document's name.
+/// Parses a JSON document. The error is worded to follow the document's name, as in "is blank", and never quotes a
+/// string from the document.
 pub fn parse<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Result<T, String> {
     serde_json::from_slice(bytes).map_err(|error| fault(bytes, &error))
 }
@@ -30,7 +31,7 @@ fn fault(bytes: &[u8], error: &serde_json::Error) -> String {
     }
 }
 
-/// The parser repeats a string that it did not expect, and that string may be a secret.
+/// The parser's message without the string that it quotes from the input, which may be a secret.
 fn without_quoted_text(error: &serde_json::Error) -> String {
     let message = error.to_string();
     match (message.split_once(" \""), message.rsplit_once('"')) {

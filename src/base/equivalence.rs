@@ -1,4 +1,4 @@
-//! Whether two values differ, and whether the difference means anything. Marks never count.
+//! Compares values for display: do they differ, and does the difference matter? Marks are ignored.
 
 pub mod embedded;
 
@@ -14,7 +14,7 @@ pub enum Difference {
     Real,
 }
 
-/// `None` is a value that is not there at all, such as a key that a map lacks.
+/// Classifies the difference between two values. Pass `None` for one that is absent, such as a key that a map lacks.
 pub fn difference(a: Option<&Value>, b: Option<&Value>) -> Difference {
     match (a, b) {
         (None, None) => Difference::None,
@@ -24,6 +24,8 @@ pub fn difference(a: Option<&Value>, b: Option<&Value>) -> Difference {
     }
 }
 
+/// Whether the contents are equal. Types and marks are ignored, so a list can equal a tuple, and any two nulls or any
+/// two unknowns are the same.
 pub fn same(a: &Value, b: &Value) -> bool {
     if let (Some(a), Some(b)) = (a.fields(), b.fields()) {
         return a.pairs_with(b, same);
@@ -42,7 +44,7 @@ pub fn is_blank(value: &Value) -> bool {
     value.is_null() || value.as_str() == Some("") || matches!(value.length_range(), Some((_, 0)))
 }
 
-/// Equal for values that differ by noise at most.
+/// A hash that is equal for two values if their difference is [`Difference::None`] or [`Difference::Noise`].
 pub fn fingerprint(value: &Value) -> u64 {
     let mut hasher = DefaultHasher::new();
     if is_blank(value) {

@@ -26,7 +26,7 @@ pub struct Host {
     pub flavor: Flavor,
 }
 
-/// Whose language and rules apply.
+/// Whether the configuration is read and planned as Terraform would, or as OpenTofu would.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Flavor {
@@ -51,7 +51,7 @@ impl Flavor {
         }
     }
 
-    /// The host of a provider source that names none.
+    /// The default host for provider sources that leave it out.
     pub fn registry(self) -> &'static str {
         match self {
             Self::Terraform => "registry.terraform.io",

@@ -12,7 +12,7 @@ pub const MODULE_DEPTH: usize = 64;
 pub const MODULE_CALLS: usize = 50_000;
 /// Resource instances in one plan.
 pub const INSTANCES: usize = 500_000;
-/// Module instances in one plan, where each costs a visit to all that the module holds.
+/// Module instances in one plan. Each one evaluates everything in its module again.
 pub const MODULE_INSTANCES: usize = 100_000;
 /// Elements that one expression or function call may produce.
 pub const ELEMENTS: usize = 2_000_000;
@@ -22,10 +22,10 @@ pub const STRING_BYTES: usize = 128 << 20;
 pub const STACK_BYTES: usize = 64 << 20;
 /// The largest power of two in a number, and the smallest: about 1e19728 and its inverse.
 pub const NUMBER_EXPONENT: i64 = 1 << 16;
-/// Steps in one expression: each part evaluated, each turn of a loop, each element that a function gives, and every
-/// 16 bytes of text made.
+/// Steps in one expression. A step is a subexpression, a loop iteration, an element that a function returns, or 16
+/// bytes of new text.
 pub const EXPRESSION_STEPS: usize = 50_000_000;
-/// Parts, at any depth, of the value of an expression. 16 bytes of text count as one.
+/// Nested values, at any depth, in an expression's result. Every 16 bytes of text count as one more.
 pub const VALUE_PARTS: usize = 20_000_000;
 /// Columns that the long edges of one drawn module may cross, in all.
 pub const GRAPH_LANES: usize = 200_000;

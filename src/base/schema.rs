@@ -1,4 +1,4 @@
-//! What a provider says its resources and functions look like.
+//! Provider schemas: the attributes and blocks of resources, and the signatures of functions.
 
 use std::sync::Arc;
 
@@ -11,7 +11,7 @@ pub trait Schemas: Send + Sync {
     fn provider(&self) -> Arc<Schema>;
     fn provider_meta(&self) -> Option<Arc<Schema>>;
     fn resource(&self, mode: ResourceMode, type_name: &str) -> Option<Arc<Schema>>;
-    /// For suggesting a near miss.
+    /// All type names, for "Did you mean" hints.
     fn resource_types(&self, mode: ResourceMode) -> Vec<Name>;
     /// The arguments for listing objects of a managed type, if the provider can list them.
     fn list(&self, type_name: &str) -> Option<Arc<Schema>>;
@@ -33,7 +33,7 @@ pub struct Schema {
     pub identity: Option<Identity>,
 }
 
-/// The attributes that name a remote object for good.
+/// A resource identity schema: the attributes that permanently identify a remote object.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Identity {
     pub version: i64,
@@ -51,7 +51,7 @@ pub struct Block {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Attribute {
-    /// With `nested`, the type that it implies.
+    /// If `nested` is set, this is the type that it implies.
     pub ty: Type,
     pub nested: Option<NestedBlock>,
     pub required: bool,
@@ -190,7 +190,7 @@ impl Attribute {
 }
 
 impl NestedBlock {
-    /// The type as a nested attribute.
+    /// The type of the value when this describes a nested attribute.
     pub fn attribute_type(&self) -> Type {
         let object = self.block.ty.clone();
         match self.nesting {
@@ -201,7 +201,8 @@ impl NestedBlock {
         }
     }
 
-    /// The type as nested blocks. Where their types can differ, a list of them is a tuple and a map an object.
+    /// The type of the value when this describes nested blocks. A list or map of blocks that hold `any` is dynamic,
+    /// because its value is a tuple or object.
     pub fn block_type(&self) -> Type {
         let varies =
             matches!(self.nesting, Nesting::List | Nesting::Map) && self.block.ty.has_dynamic();
@@ -222,7 +223,7 @@ impl NestedBlock {
         }
     }
 
-    /// Changes each object in a value of this nesting.
+    /// Applies `change` to each block in the value: the value itself for a single block, otherwise each element.
     pub fn map_objects(&self, value: &Value, mut change: impl FnMut(&Value) -> Value) -> Value {
         match self.nesting {
             Nesting::Single | Nesting::Group => change(value),

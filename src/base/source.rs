@@ -17,7 +17,7 @@ impl SourceFile {
         Self::build(name.into(), text.into(), false)
     }
 
-    /// A file as saved. Bytes that aren't UTF-8, which comments may hold, become U+FFFD.
+    /// Decodes a file and removes any byte order mark. Invalid UTF-8, which is legal in comments, becomes U+FFFD.
     pub fn from_bytes(name: impl Into<String>, bytes: &[u8]) -> Arc<Self> {
         let (text, is_damaged) = encoding_rs::UTF_8.decode_with_bom_removal(bytes);
         Self::build(name.into(), text.into(), is_damaged)
@@ -79,7 +79,7 @@ pub struct Position {
     pub byte: usize,
 }
 
-/// A stretch of a file. It holds the file, so an excerpt can be shown wherever the span goes.
+/// A byte range in a file. It shares ownership of the file, so a source excerpt can always be shown.
 #[derive(Clone)]
 pub struct Span {
     file: Arc<SourceFile>,
@@ -149,7 +149,7 @@ impl fmt::Debug for Span {
     }
 }
 
-/// A setting and the place that set it.
+/// A value and where it was written.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Spanned<T> {
     pub value: T,

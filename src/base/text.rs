@@ -30,7 +30,8 @@ pub fn is_printable(c: char) -> bool {
     if c.is_ascii() {
         return !c.is_ascii_control();
     }
-    // Past its first character, `escape_debug` escapes just the other Unicode categories.
+    // `escape_debug` escapes exactly the unprintable categories, except that it also escapes a combining mark at the
+    // start of a string. The leading `a` avoids that.
     String::from_iter(['a', c]).escape_debug().count() == 2
 }
 

@@ -35,7 +35,10 @@ use inside::Inside;
 /// An identifier or key, shared between all that hold it.
 pub type Name = Arc<str>;
 
-/// `==` is structural: marks count, and an unknown equals the same unknown. [`Value::equals`] is the language's.
+/// A value of the Terraform language, with its marks.
+///
+/// Rust's `==` compares structure: marks count, and identical unknowns are equal. For the language's `==`, use
+/// [`Value::equals`].
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Value {
     kind: Kind,
@@ -43,7 +46,7 @@ pub struct Value {
     inside: Inside,
 }
 
-/// A collection carries the type of its elements, which an empty one could not tell otherwise.
+/// A value's contents. A collection stores its element type, so that an empty one has a type too.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Kind {
     Null(Type),
@@ -53,7 +56,7 @@ pub enum Kind {
     /// In Unicode normal form C.
     String(Arc<str>),
     List(Arc<Type>, Arc<[Value]>),
-    /// Without repeats or inner marks, in Terraform's order.
+    /// Deduplicated and sorted as in Terraform. Elements carry no marks: those move to the set.
     Set(Arc<Type>, Arc<[Value]>),
     Map(Arc<Type>, Fields<Value>),
     Tuple(Arc<[Value]>),
@@ -109,7 +112,7 @@ impl Value {
         &self.kind
     }
 
-    /// Walks a tuple or object, so avoid it on hot paths.
+    /// The value's type. For a tuple or object this walks the whole value, so avoid it on hot paths.
     pub fn ty(&self) -> Type {
         match &self.kind {
             Kind::Null(ty) | Kind::Unknown(ty, _) => ty.clone(),
@@ -124,7 +127,7 @@ impl Value {
         }
     }
 
-    /// Whether its type is this one, with `any` standing for every type. It builds no type to find out.
+    /// Whether the value has the wanted type, where `any` matches every type. Cheaper than calling [`Value::ty`].
     pub fn conforms_to(&self, wanted: &Type) -> bool {
         match (&self.kind, wanted) {
             (_, Type::Dynamic) => true,
@@ -144,7 +147,7 @@ impl Value {
         matches!(self.kind, Kind::Null(_))
     }
 
-    /// At the top level; it may still hold unknowns.
+    /// Whether the value itself is known. It may still contain unknowns: see [`Value::is_wholly_known`].
     pub fn is_known(&self) -> bool {
         !matches!(self.kind, Kind::Unknown(..))
     }

@@ -1,4 +1,4 @@
-//! Loads a tree of modules: ordinary files, then override files, merged. Every setting keeps its place.
+//! Loads the tree of modules, merging override files into ordinary ones. Every setting keeps its source span.
 
 mod action;
 mod call;
@@ -40,7 +40,8 @@ use crate::base::host::Host;
 use crate::base::source::Span;
 use crate::base::value::Value;
 
-/// A module where it is called, with the modules that it calls. Calls of one directory share its [`Module`].
+/// A node of the module tree: the root or one module call, with its children. Calls of the same directory share its
+/// [`Module`].
 #[derive(Debug)]
 pub struct Config {
     pub path: ModulePath,
@@ -70,7 +71,7 @@ impl Config {
 
 pub struct LoadOptions<'a> {
     pub host: &'a Host,
-    /// Where `init` keeps its things: `.terraform`, or `TF_DATA_DIR`.
+    /// The directory that `init` writes to: `.terraform`, or `TF_DATA_DIR`.
     pub data_dir: PathBuf,
     /// Asked only if some module has a `required_version`, since it may have to run a program.
     pub core_version: &'a dyn Fn() -> CoreVersion,
@@ -78,7 +79,7 @@ pub struct LoadOptions<'a> {
     pub assignments: &'a [Assignment],
 }
 
-/// The version that `required_version` is held against.
+/// The version of Terraform or OpenTofu that `required_version` is checked against.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct CoreVersion {
     pub version: String,
@@ -86,7 +87,14 @@ pub struct CoreVersion {
     pub origin: String,
 }
 
-/// Gives what could be read, and all that is wrong with it. An unmet `required_version` is reported alone.
+/// Loads the root module and every module that it calls, reading files only through the host.
+///
+/// Returns as much of the configuration as could be read, with the diagnostics in source order. The configuration is
+/// `None` only if the root directory is unreadable or has no configuration files. If there are errors it may be
+/// incomplete, and must not be planned.
+///
+/// An unmet `required_version` is reported alone, since other errors may only be its symptoms
+/// (case `core-version-syntax`). Resource and provider bodies stay undecoded, because that takes the provider's schema.
 pub fn load(options: &LoadOptions<'_>) -> (Option<Arc<Config>>, Diagnostics) {
     reload(options, &Cache::default())
 }

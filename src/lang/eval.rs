@@ -1,4 +1,5 @@
-//! Evaluates expressions and bodies. It knows the language, and asks a [`Scope`] for all that is named.
+//! Evaluates expressions and bodies. It implements the language, and gets the value of every reference from a
+//! [`Scope`].
 
 mod access;
 mod call;
@@ -34,7 +35,7 @@ use crate::base::value::{Name, Value};
 use crate::lang::syntax::Expr;
 use evaluator::Evaluator;
 
-/// What an expression can see.
+/// Supplies the references, provider functions and files that an expression can use.
 pub trait Scope {
     /// The value of the referent as a whole; the evaluator applies the steps after it.
     fn lookup(&self, reference: &Reference) -> Result<Value, Diagnostic>;
@@ -49,7 +50,7 @@ pub trait Scope {
         function: &str,
     ) -> Result<ProviderFunction<'_>, Diagnostic>;
 
-    /// Worth having where one expression is evaluated many times.
+    /// A cache for costly splats and calls. Provide one if the same expression is evaluated for many instances.
     fn recent(&self) -> Option<&Recent> {
         None
     }
@@ -59,7 +60,7 @@ pub trait Scope {
         false
     }
 
-    /// Only the template functions make a scope that has one.
+    /// The template being rendered, if this is the scope inside `templatefile` or `templatestring`.
     fn enclosing_template(&self) -> Option<functions::EnclosingTemplate> {
         None
     }
@@ -73,6 +74,14 @@ pub struct ProviderFunction<'a> {
 /// Takes converted, unmarked arguments.
 pub type ProviderCall<'a> = Box<dyn Fn(Vec<Value>) -> Result<Value, String> + 'a>;
 
+/// Evaluates an expression, looking up its references in the scope.
+///
+/// The result may be or contain unknowns, and carries marks as it would in Terraform. On failure it gives the first
+/// error, with a span. An error from [`Scope::lookup`], an exceeded limit or a cancellation always fails the
+/// evaluation: `try`, `can` and the untaken arm of a conditional can't hide those.
+///
+/// Work and result size are bounded by [`crate::base::limits`]. Files and the clock are read only through
+/// [`Scope::host`].
 pub fn evaluate(expr: &Expr, scope: &dyn Scope) -> Result<Value, Diagnostic> {
     Evaluator::new(scope).result(expr)
 }

@@ -20,7 +20,10 @@ use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::source::{SourceFile, Span};
 use lower::Source;
 
-/// A file in native syntax, or in JSON if its name ends in `.json`.
+/// Parses a file as native syntax, or as JSON if its name ends in `.json`.
+///
+/// Gives the whole body, or the first syntax error with its span. Nothing is evaluated, and no names are checked.
+/// Nesting beyond [`crate::base::limits::NESTING`] is an error, so the tree is safe to walk recursively.
 pub fn parse_file(file: &Arc<SourceFile>) -> Result<Body, Diagnostic> {
     complaint::refuse_binary(file)?;
     let parsed = if file.is_json() { json::parse(file) } else { Source::whole(file).parse_body() };
@@ -36,7 +39,7 @@ pub fn parse_expression(file: &Arc<SourceFile>) -> Result<Expr, Diagnostic> {
     Source::whole(file).parse_expression()
 }
 
-/// Text from a file, read again as one expression: an object's key, or what a string holds.
+/// Parses text taken from a file, such as an object's key or a string's contents, as an expression located at `place`.
 pub fn parse_at(text: &str, place: &Span) -> Result<Expr, Diagnostic> {
     Source::decoded(text, place.clone()).parse_expression()
 }
@@ -46,7 +49,8 @@ pub fn parse_template(file: &Arc<SourceFile>) -> Result<Expr, Diagnostic> {
     Source::whole(file).parse_template()
 }
 
-/// From a file that doesn't parse, the arguments of one name that stand intact in top-level blocks of one kind.
+/// Recovers arguments from a file that doesn't parse: those called `name`, in top-level blocks of type `kind`, that are
+/// valid by themselves.
 pub fn salvage(file: &Arc<SourceFile>, kind: &str, name: &str) -> Vec<Attribute> {
     let text = file.text();
     let starts_with = |at: usize, word: &str| repair::word_at(text, at) == word;

@@ -29,7 +29,8 @@ pub fn parse(name: &str, bytes: &[u8]) -> Result<State, Diagnostic> {
     };
     match document::parse::<File>(bytes) {
         Ok(file) if file.version == VERSION => file.into_state().map_err(damaged),
-        // Other versions have other shapes, so the version comes before any complaint about the shape.
+        // Other versions have a different structure, so an unsupported version is reported in preference to a parse
+        // error.
         other => Err(document::parse::<Header>(bytes)
             .ok()
             .and_then(|header| header.refusal(name))
@@ -261,7 +262,8 @@ where
     Ok(address)
 }
 
-/// A step that is no name or index leads into a set, so the path stops there and covers the whole set.
+/// Reads a sensitive path. A step that is neither a name nor an index points into a set, so the path ends there and
+/// covers the whole set.
 fn path(steps: &[StoredStep]) -> Path {
     let step = |StoredStep { value }: &StoredStep| match (value, &value["value"]) {
         (Json::String(name), _) => Some(Step::Attribute(name.as_str().into())),

@@ -37,7 +37,7 @@ impl ModulePath {
         other.0.starts_with(&self.0)
     }
 
-    /// What stands before a member's name: `module.a.`, or nothing in the root.
+    /// The prefix for addresses inside this module: `module.a.`, or an empty string for the root.
     pub fn prefix(&self) -> String {
         if self.is_root() { String::new() } else { format!("{self}.") }
     }
@@ -101,7 +101,7 @@ impl ModuleAddress {
         other.0.starts_with(&self.0)
     }
 
-    /// What stands before a member's name: `module.a[0].`, or nothing in the root.
+    /// The prefix for addresses inside this instance: `module.a[0].`, or an empty string for the root.
     pub fn prefix(&self) -> String {
         if self.is_root() { String::new() } else { format!("{self}.") }
     }

@@ -42,7 +42,7 @@ impl FromStr for InstanceAddress {
     }
 }
 
-/// Instance keys are read and dropped.
+/// Accepts an instance address too, and discards its keys.
 impl FromStr for ResourcePath {
     type Err = ParseError;
 

@@ -2,7 +2,7 @@ use std::fmt;
 
 use super::{InstanceKey, ModulePath, Name};
 
-/// Which provider: `registry.terraform.io/hashicorp/aws`. Every part is lower case.
+/// A provider's source address: `registry.terraform.io/hashicorp/aws`. Every part is lower case.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct ProviderSource {
     pub host: Name,
@@ -27,7 +27,7 @@ impl fmt::Display for ProviderSource {
     }
 }
 
-/// Which configuration of a provider: `module.a.provider["registry.terraform.io/hashicorp/aws"].west`.
+/// The address of a provider configuration: `module.a.provider["registry.terraform.io/hashicorp/aws"].west`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct ProviderAddress {
     pub module: ModulePath,

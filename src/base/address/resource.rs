@@ -105,7 +105,8 @@ impl fmt::Display for InstanceAddress {
     }
 }
 
-/// An instance's current object, or one that an interrupted replacement left behind.
+/// An instance's current object, or a deposed one: an old object that a `create_before_destroy` replacement failed to
+/// destroy.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct ObjectAddress {
     pub instance: InstanceAddress,
@@ -121,7 +122,8 @@ impl fmt::Display for ObjectAddress {
     }
 }
 
-/// What `-target` and the ends of `moved` can name. A last step without a key stands for all its instances.
+/// An address in `-target`, or in `from` or `to` of a `moved` block. If the last step has no key, it means all
+/// instances.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Target {
     Module(ModuleAddress),

@@ -1,11 +1,11 @@
-//! Documents inside strings.
+//! Parses JSON and YAML held in string values, such as an IAM policy, so that they can be compared by structure.
 
 use crate::base::document::yaml::{Event, Labels, Parser, Style};
 use crate::base::limits::NESTING;
 use crate::base::value::json::decode_plain;
 use crate::base::value::{Number, Type, Value};
 
-/// The object or array that the text spells.
+/// Parses the text if it is a JSON object or array.
 pub fn json(text: &str) -> Option<Value> {
     if !text.trim_start().starts_with(['{', '[']) {
         return None;
@@ -13,15 +13,15 @@ pub fn json(text: &str) -> Option<Value> {
     decode_plain(&serde_json::from_str(text).ok()?).ok()
 }
 
-/// The mapping or sequence that the text spells, or a tuple of several.
+/// Parses the text if it is a YAML mapping or sequence that spans lines. Several documents become a tuple.
 ///
-/// This is not `yamldecode`, which would read `1.10` as `1.1` and hide an edit. For the same reason a document
-/// with anchors, tags or a repeated key is not read at all.
+/// This is not `yamldecode`, which would read `1.10` as `1.1` and hide an edit. For the same reason a document with
+/// anchors, tags or a repeated key gives `None`.
 pub fn yaml(text: &str) -> Option<Value> {
     if !text.contains('\n') {
         return None;
     }
-    // The items so far of each container around these, and whether that container is a mapping.
+    // For each enclosing container: the items read so far, and whether it is a mapping.
     let mut outer: Vec<(Vec<Value>, bool)> = Vec::new();
     let (mut items, mut parser) = (Vec::new(), Parser::new(text));
     loop {

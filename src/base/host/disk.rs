@@ -1,4 +1,4 @@
-//! The real file system, with a note of all that was asked of it.
+//! The real file system. Every access is recorded, together with its result.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -12,15 +12,17 @@ use parking_lot::Mutex;
 use super::{Entry, EntryKind, Files, Snapshot};
 use crate::base::limits;
 
-/// A larger file is remembered by its size and time, so that hashing many archives does not hold them all.
+/// For a larger file only the size and modification time are recorded, so that hashing many archives does not keep them
+/// all in memory.
 const KEPT_BYTES: u64 = 1 << 20;
 
-/// Its notes say what to watch, whether anything has changed, and what a recording must hold.
+/// Reads files and records each access. The records tell which directories to watch, whether anything has changed since
+/// it was read, and which files a recording must include.
 pub struct Disk {
     root: PathBuf,
-    /// The first answer to each request.
+    /// The result of each access, as it was the first time.
     notes: Mutex<BTreeMap<(PathBuf, Request), Seen>>,
-    /// Which names matter in a listed directory.
+    /// Selects the entries of a directory listing that are recorded.
     matters: fn(&str) -> bool,
 }
 
@@ -45,7 +47,8 @@ impl Disk {
         Self::minding(root, |_| true)
     }
 
-    /// For a reader that looks at only some names in a directory, so that others come and go unnoticed.
+    /// Like [`Disk::new`], but a directory's listing counts as changed only if an entry that passes the filter is added
+    /// or removed.
     pub fn minding(root: &Path, matters: fn(&str) -> bool) -> Self {
         Self { root: root.into(), notes: Mutex::default(), matters }
     }
@@ -55,7 +58,7 @@ impl Disk {
         self.read_up_to(path, limits::DOCUMENT_BYTES)
     }
 
-    /// The paths that would now give another answer than they did.
+    /// The paths that have changed since they were first accessed.
     pub fn changes(&self) -> BTreeSet<PathBuf> {
         let notes = self.notes.lock().clone();
         let changed =
@@ -63,7 +66,7 @@ impl Disk {
         changed.map(|((path, _), _)| path).collect()
     }
 
-    /// Takes these paths as they are now, so that they no longer count as changed.
+    /// Records the current state of these paths, so that they no longer count as changed.
     pub fn accept(&self, paths: &BTreeSet<PathBuf>) {
         for ((path, request), seen) in self.notes.lock().iter_mut() {
             if paths.contains(path) {
@@ -72,8 +75,8 @@ impl Disk {
         }
     }
 
-    /// The directories in which a change to anything noted would show. Editors save by renaming, so watching the
-    /// files themselves would not do.
+    /// The directories to watch for changes to any recorded path. Editors save by renaming, so watching the files
+    /// themselves would miss changes.
     pub fn directories(&self) -> BTreeSet<PathBuf> {
         let requests: Vec<_> = self.notes.lock().keys().cloned().collect();
         let mut directories = BTreeSet::new();
@@ -87,7 +90,7 @@ impl Disk {
         directories
     }
 
-    /// Adds all that was found to a snapshot.
+    /// Copies every recorded file and listing into a snapshot.
     pub fn copy_into(&self, snapshot: &mut Snapshot) -> io::Result<()> {
         for ((path, _), seen) in self.notes.lock().iter() {
             match seen {
@@ -171,7 +174,8 @@ fn seen<T>(result: &io::Result<T>, found: impl FnOnce(&T) -> Seen) -> Seen {
     result.as_ref().map_or_else(|error| Seen::Fault(error.kind()), found)
 }
 
-/// A pipe or device is never read just to look at it: that could block, or take its contents away.
+/// What to record for a file whose contents are not kept: a large file, or a pipe or device, which could block or lose
+/// its data if read again. `None` for anything else.
 fn large_file(path: &Path) -> Option<Seen> {
     let metadata = fs::metadata(path).ok()?;
     match kind_of(&metadata) {

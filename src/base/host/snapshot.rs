@@ -10,17 +10,17 @@ use serde::{Deserialize, Serialize};
 
 use super::{Entry, EntryKind, Files, clean};
 
-/// What it does not hold does not exist.
+/// An in-memory file system. Any path that was not added is reported as not found.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Snapshot {
     contents: BTreeMap<PathBuf, Contents>,
     listings: BTreeMap<PathBuf, BTreeMap<String, EntryKind>>,
-    /// What was looked for and found, though perhaps never opened.
+    /// Paths known to exist, whose contents may never have been read.
     kinds: BTreeMap<PathBuf, EntryKind>,
 }
 
 impl Snapshot {
-    /// These files, and the directories around them.
+    /// A snapshot of these names and contents, with listings for their parent directories.
     pub fn of<'a>(files: impl IntoIterator<Item = (&'a str, &'a str)>) -> Self {
         let mut snapshot = Self::default();
         for (name, text) in files {

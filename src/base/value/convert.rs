@@ -4,8 +4,13 @@ use super::unify::{converts, unify};
 use super::{Fields, Kind, Number, ObjectType, PathError, Refinement, Step, Type, Value};
 use crate::base::text::Quoted;
 
-/// Terraform's implicit conversion, those that can fail included. Marks are kept.
-/// An error never quotes the value, and its path stops at a marked part.
+/// Converts a value to a type by Terraform's implicit conversion rules, including the conversions that can fail, such
+/// as string to number.
+///
+/// The result conforms to `to`. Each `any` in `to` is resolved from the value, missing optional attributes become null,
+/// and attributes that `to` lacks are dropped. Marks are kept. A null or unknown converts whenever its type could.
+///
+/// An error never quotes the value, and its path stops at the first marked value, so it can't reveal a sensitive key.
 pub fn convert(value: &Value, to: &Type) -> Result<Value, PathError> {
     if value.conforms_to(to) {
         return Ok(value.clone());
@@ -71,7 +76,8 @@ fn convert_child((step, child): (Step, &Value), to: &Type) -> Result<Value, Path
     convert(child, to).map_err(|error| error.inside(step))
 }
 
-/// For a set, Terraform does not unify an `any` that lies inside the elements.
+/// Fails if the elements of a would-be set differ in type. For a list Terraform unifies an `any` nested inside the
+/// element type, but for a set it doesn't (case `lang-edge-cases`).
 fn refuse_uneven(value: &Value, wanted: &Type) -> Result<(), PathError> {
     if *wanted == Type::Dynamic || !wanted.has_dynamic() {
         return Ok(());
@@ -85,7 +91,7 @@ fn mixed() -> PathError {
     PathError::new("all elements must have the same type")
 }
 
-/// Converts a container's children to one type, and works out what `any` in it stands for.
+/// Converts a container's children to one type. Returns that type, with `any` resolved, and the children.
 fn elements(value: &Value, wanted: &Arc<Type>) -> Result<(Arc<Type>, Vec<Value>), PathError> {
     if let Kind::List(from, _) | Kind::Set(from, _) | Kind::Map(from, _) = &value.kind {
         if from.conforms_to(wanted) {
@@ -103,7 +109,8 @@ fn elements(value: &Value, wanted: &Arc<Type>) -> Result<(Arc<Type>, Vec<Value>)
     let types: Vec<Type> = items.iter().map(Value::ty).collect();
     let mut common = unify(&types).ok_or_else(mixed)?;
     if let (Type::Dynamic, Some(typed)) = (&common, types.iter().find(|it| **it != Type::Dynamic)) {
-        // Beside structures, Terraform lets an element of no type pass in a map but not in a list or set.
+        // Next to structural elements, Terraform accepts an untyped null in a map, but not in a list or set
+        // (case `lang-edge-cases`).
         if value.items().is_some() || types.iter().any(|it| it != typed && *it != Type::Dynamic) {
             return Err(mixed());
         }
@@ -114,7 +121,7 @@ fn elements(value: &Value, wanted: &Arc<Type>) -> Result<(Arc<Type>, Vec<Value>)
     if !common.has_dynamic() {
         return Ok((common.into(), items));
     }
-    // Now that all are of one kind, an empty list of `any` can take the type of its neighbours.
+    // A second pass gives an empty collection of `any` the element type of its neighbours (case `lang-empty-of-any`).
     let types: Vec<Type> = items.iter().map(Value::ty).collect();
     let common = unify(&types).ok_or_else(mixed)?;
     let items = items.iter().map(|it| convert(it, &common)).collect::<Result<Vec<_>, _>>()?;
@@ -126,7 +133,7 @@ fn elements(value: &Value, wanted: &Arc<Type>) -> Result<(Arc<Type>, Vec<Value>)
     }
 }
 
-/// Attributes that the type lacks are dropped.
+/// Converts a map or object to an object type, dropping attributes that the type lacks.
 fn attributes(fields: &Fields<Value>, object: &ObjectType) -> Result<Value, PathError> {
     let converted = object.attributes.iter().map(|(name, ty)| {
         let value = match fields.get(name) {
@@ -165,7 +172,7 @@ fn resolve(wanted: &Type, from: &Type) -> Type {
     }
 }
 
-/// What is still known about an unknown once it has another type.
+/// The part of an unknown's refinement that still holds after conversion.
 fn surviving_facts(value: &Value, from: &Type, to: &Type) -> Refinement {
     let known = value.refinement().cloned().unwrap_or_default();
     let (min_length, max_length) = if to.element().is_none() {

@@ -11,7 +11,7 @@ impl Value {
         equal(self, other) == Some(true)
     }
 
-    /// A bool, or an unknown one that will not be null.
+    /// A known bool for `Some`, and a non-null unknown bool for `None`.
     pub fn maybe(truth: Option<bool>) -> Value {
         truth.map_or_else(|| Value::unknown(Type::Bool).not_null(), Value::from)
     }
@@ -38,7 +38,7 @@ fn equal(a: &Value, b: &Value) -> Option<bool> {
     equal_contents(a, b)
 }
 
-/// Two containers given to this have the same type.
+/// Compares two values, giving `None` if the answer is unknown. If both are containers, they must have the same type.
 fn equal_contents(a: &Value, b: &Value) -> Option<bool> {
     match (&a.kind, &b.kind) {
         (Kind::Unknown(..), Kind::Unknown(..)) => None,
@@ -55,7 +55,8 @@ fn equal_contents(a: &Value, b: &Value) -> Option<bool> {
         | (Kind::Tuple(_), Kind::Tuple(_))
         | (Kind::Map(..), Kind::Map(..))
         | (Kind::Object(_), Kind::Object(_)) => {
-            // The first pair that is not surely equal decides, even if a later one surely differs.
+            // Terraform stops at the first pair not known to be equal, so an unknown pair hides a later pair that
+            // differs (case `lang-edge-cases`).
             let mut pairs = a.children().zip(b.children()).map(|(a, b)| equal_contents(a, b));
             pairs.find(|answer| *answer != Some(true)).unwrap_or(Some(true))
         }

@@ -1,15 +1,16 @@
-//! What a container holds at any depth, noted when it is built, so that asking never walks a large value.
+//! A summary of a container's contents, computed when it is built, so that questions about marks, unknowns and size
+//! never walk a large value.
 
 use std::sync::Arc;
 
 use super::{Kind, Marks, Value};
 
-/// It follows from the value's kind alone, and fits in the padding beside it.
+/// Derived entirely from the value's [`Kind`](super::Kind), and packed to fit in the padding of a [`Value`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[repr(C, packed)]
 pub(super) struct Inside {
     parts: u32,
-    /// Three flags above the number of levels.
+    /// The top three bits are the flags below; the rest is the nesting depth.
     bits: u16,
 }
 
@@ -44,17 +45,18 @@ impl Inside {
 }
 
 impl Value {
-    /// How many values it holds, at any depth. Shared text is printed each time, so 16 bytes count as one more.
+    /// The number of nested values at any depth. Every 16 bytes of text count as one more, since a string that is
+    /// shared in memory is still printed once for each use.
     pub fn parts(&self) -> usize {
         self.inside.parts as usize
     }
 
-    /// How deep they nest: 0 if it holds none.
+    /// The nesting depth: 0 for a value with no children.
     pub fn levels(&self) -> usize {
         (self.inside.bits & LEVELS).into()
     }
 
-    /// Whether both are clones of one container, which shows that they are equal without a look inside.
+    /// Whether both share the same container in memory, which proves them equal in constant time.
     pub fn is_clone_of(&self, other: &Self) -> bool {
         self.marks == other.marks
             && match (&self.kind, &other.kind) {

@@ -70,7 +70,7 @@ impl Value {
         self.map_children(|_, child| child.deeply_unmarked()).unmarked()
     }
 
-    /// Where the marks are, outermost first.
+    /// Every marked path in the value, outermost first.
     pub fn path_marks(&self) -> PathMarks {
         fn gather(value: &Value, path: &mut Path, found: &mut PathMarks) {
             if !value.marks.is_empty() {

@@ -1,4 +1,4 @@
-//! Terraform's numbers: binary floats of up to 512 bits, with a fast path for small integers.
+//! Terraform's numbers: binary floats of up to 512 bits (case `lang-numbers`), with a fast path for small integers.
 
 mod decimal;
 mod finite;
@@ -24,7 +24,8 @@ const DOUBLE: usize = 53;
 #[derive(Clone)]
 pub struct Number {
     form: Form,
-    /// Bits. A result has the greater of its operands', which is why one length divided by another has 20 digits.
+    /// In bits. A result takes the greater precision of its operands, so one length divided by another has only 20
+    /// digits (case `lang-edge-cases`).
     precision: usize,
 }
 
@@ -52,13 +53,13 @@ impl Number {
         }
     }
 
-    /// Exact, however long.
+    /// Never rounds: the precision grows to fit the integer.
     pub fn from_integer(integer: IBig) -> Self {
         let precision = (&integer).unsigned_abs().bit_len().max(WORD);
         Self::exact(Finite::new(integer, 0), false, precision)
     }
 
-    /// Only if exactly a whole number in range.
+    /// `None` unless the number is whole and in range.
     pub fn to_i64(&self) -> Option<i64> {
         match self.form {
             Form::Small(small) => Some(small),
@@ -71,7 +72,7 @@ impl Number {
         self.to_i64()?.try_into().ok()
     }
 
-    /// Only if a whole number.
+    /// `None` unless the number is whole.
     pub fn to_integer(&self) -> Option<IBig> {
         self.finite().filter(|finite| finite.is_integer()).map(|finite| finite.floor())
     }
@@ -87,7 +88,7 @@ impl Number {
         }
     }
 
-    /// Only if a float holds it exactly.
+    /// `None` unless an `f64` can hold the number exactly.
     pub fn to_exact_f64(&self) -> Option<f64> {
         let float = self.to_f64();
         (Self::from_f64(float)?.finite() == self.finite()).then_some(float)
@@ -101,7 +102,7 @@ impl Number {
         self.to_i64() == Some(0)
     }
 
-    /// True of negative zero too.
+    /// Whether the sign is negative, negative zero included.
     fn has_minus(&self) -> bool {
         match &self.form {
             Form::Small(small) => *small < 0,
@@ -111,7 +112,7 @@ impl Number {
         }
     }
 
-    /// These five give `None` where the result is not a number, as with `0 / 0`, or is out of range.
+    /// Like the other `checked_` operations, gives `None` if the result is undefined, as for `0 / 0`, or out of range.
     pub fn checked_add(&self, other: &Self) -> Option<Self> {
         if let Some(sum) = self.small_result(other, i64::checked_add) {
             return Some(sum);
@@ -142,7 +143,7 @@ impl Number {
             return (!self.is_zero() && !other.is_zero())
                 .then(|| Self::infinity(negative, precision));
         };
-        // Alone among the operations, a product widens to keep its bits.
+        // Multiplication is the only operation that raises the precision to fit its result.
         let product = a.times(&b).rounded(FULL);
         let precision = precision.max(product.bits());
         Self::rounded(product, negative, precision)
@@ -168,7 +169,8 @@ impl Number {
         }
     }
 
-    /// As in Terraform, `x % 0` is `x`, and with an infinity it is the product.
+    /// As in Terraform, `x % 0` is `x` (case `lang-operators`). If either operand is infinite, the result is their
+    /// product.
     pub fn checked_rem(&self, other: &Self) -> Option<Self> {
         let precision = self.precision;
         if let Some(remainder) = self.small_result(other, i64::checked_rem) {
@@ -248,7 +250,8 @@ impl Number {
         }
     }
 
-    /// A fraction stands for the decimal that it prints as, so a provider's float 0.1 equals the literal.
+    /// The value used for comparing and hashing. A fraction is compared as the decimal that it prints as, so the 64-bit
+    /// float 0.1 equals the literal (case `lang-numbers`).
     fn comparable(&self) -> Option<Cow<'_, Finite>> {
         let finite = self.finite()?;
         if self.precision == FULL || finite.is_integer() {

@@ -3,7 +3,7 @@ use std::fmt;
 use super::{Name, Value};
 use crate::base::text::Quoted;
 
-/// The way to a part of a value: `tags["Owner"]`, `ingress[0].port`.
+/// A path into a value: `tags["Owner"]`, `ingress[0].port`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Path(pub Vec<Step>);
 
@@ -22,7 +22,7 @@ impl Step {
         }
     }
 
-    /// An attribute and a key of the same name lead to the same place.
+    /// Like `==`, except that `.name` matches `["name"]`.
     pub fn matches(&self, other: &Step) -> bool {
         self == other || self.name().is_some_and(|name| other.name() == Some(name))
     }
@@ -90,7 +90,7 @@ impl PathError {
         Self { path: Path::default(), message: message.into() }
     }
 
-    /// The same error, seen from the value that holds the faulty one.
+    /// Prepends a step to the path, as the error is passed up to the containing value.
     #[must_use]
     pub fn inside(mut self, step: Step) -> Self {
         self.path.0.insert(0, step);

@@ -1,4 +1,4 @@
-//! What is known about an unknown value.
+//! Refinements: what is already known about an unknown value (case `lang-refinements`).
 
 use std::sync::Arc;
 
@@ -10,12 +10,12 @@ use crate::base::limits;
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Refinement {
     pub not_null: bool,
-    /// Of a string.
+    /// What an unknown string starts with.
     pub prefix: Option<Name>,
-    /// Of a number.
+    /// Bounds on an unknown number.
     pub lower: Option<Bound>,
     pub upper: Option<Bound>,
-    /// Of a collection.
+    /// Bounds on an unknown collection's length.
     pub min_length: usize,
     pub max_length: Option<usize>,
 }
@@ -24,8 +24,9 @@ pub struct Refinement {
 type Bound = (Number, bool);
 
 impl Refinement {
-    /// Of a string that is this text followed by something unknown.
-    /// What follows could be an accent that changes the last character, so only punctuation is sure to stay there.
+    /// The refinement for a string that starts with this text and continues with something unknown. The last character
+    /// is dropped unless it is punctuation, since a combining accent could follow and change it
+    /// (case `lang-refinements`).
     pub fn starting_with(text: &str) -> Self {
         let text = normalize(text);
         let end = match text.grapheme_indices(true).next_back() {
@@ -75,7 +76,7 @@ impl Refinement {
 }
 
 impl Value {
-    /// An unknown with these facts, or the known value that they leave as the only possibility.
+    /// An unknown with this refinement, or a known value if the refinement allows only one.
     pub fn refined(ty: Type, refinement: Refinement) -> Self {
         if ty == Type::Dynamic || refinement == Refinement::default() {
             return Self::unknown(ty);

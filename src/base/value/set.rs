@@ -5,8 +5,8 @@ use super::{Kind, Marks, Number, Type, Value};
 use crate::base::text::is_printable;
 
 impl Value {
-    /// Drops repeats, puts the items in Terraform's order, and lifts their marks to the set.
-    /// Items that hold unknowns may turn out different, so they are all kept.
+    /// Builds a set: removes duplicates, sorts the items as Terraform does (case `lang-set-order`), and moves their
+    /// marks to the set. Items that contain unknowns may turn out to differ, so none of them is removed.
     pub fn set(element: impl Into<Arc<Type>>, items: impl IntoIterator<Item = Value>) -> Self {
         let mut marks = Marks::NONE;
         let unmark = |item: Value| {
@@ -29,7 +29,7 @@ impl Value {
     }
 }
 
-/// Where an element sorts.
+/// The sort key of a set element.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Place {
     Bool(bool),
@@ -57,11 +57,12 @@ impl Place {
     }
 }
 
-/// Terraform orders structures by a text form of them, so `{ port = 443 }` comes before `{ port = 80 }`.
+/// Terraform sorts collections and objects by a text encoding, so `{ port = 443 }` comes before `{ port = 80 }`
+/// (case `lang-set-order`).
 #[derive(Default, PartialEq, Eq, PartialOrd, Ord)]
 struct Outline {
     text: String,
-    /// The text has only ten digits of each.
+    /// Breaks ties, since the text keeps only ten digits of each number.
     numbers: Vec<Number>,
 }
 

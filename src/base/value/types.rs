@@ -54,7 +54,7 @@ impl Type {
         matches!(self, Self::Bool | Self::Number | Self::String)
     }
 
-    /// Of a list, set or map.
+    /// The element type of a list, set or map.
     pub fn element(&self) -> Option<&Arc<Type>> {
         match self {
             Self::List(element) | Self::Set(element) | Self::Map(element) => Some(element),

@@ -1,11 +1,15 @@
-//! Conversion as far as types alone can tell.
+//! Type unification, and convertibility between types. Nothing here looks at values.
 
 use std::collections::HashSet;
 use std::mem::discriminant;
 
 use super::{Fields, Type};
 
-/// The one type that all of these convert to, if there is one.
+/// Finds the type that all of these convert to, as Terraform does for the arms of a conditional or the elements of a
+/// list (case `lang-conditionals`).
+///
+/// Of several candidates it prefers the one that loses least, such as string over number. It gives `None` if there is
+/// none, or if `types` is empty. The result may contain `any`. Converting a particular value to it can still fail.
 pub fn unify(types: &[Type]) -> Option<Type> {
     common(types)
 }
@@ -76,7 +80,7 @@ fn collection(types: &[&Type], make: fn(Type) -> Type) -> Option<Type> {
     types.iter().all(|ty| converts(ty, &whole)).then_some(whole)
 }
 
-/// Lists with tuples, or maps with objects: the structures become a collection first.
+/// Unifies lists with tuples, or maps with objects, by first turning the tuples or objects into one collection type.
 fn blend(types: &[&Type], make: fn(Type) -> Type) -> Option<Type> {
     let (collections, structures): (Vec<&Type>, Vec<&Type>) =
         types.iter().partition(|ty| ty.element().is_some());
@@ -84,7 +88,7 @@ fn blend(types: &[&Type], make: fn(Type) -> Type) -> Option<Type> {
     common(collections.into_iter().chain([&merged]))
 }
 
-/// Lower is tried first: the types that lose the least.
+/// The order in which candidate types are tried: those that lose the least information sort first.
 fn preference(ty: &Type) -> Vec<u8> {
     let own = match ty {
         Type::String | Type::List(_) | Type::Map(_) => 0,

@@ -24,13 +24,13 @@ const CALL: Shape = Shape {
     only: &[("ignore_nested_deprecations", Flavor::Terraform)],
 };
 
-/// Whether a module block takes the name for itself, so that no variable can have it.
+/// Whether the name is reserved in `module` blocks, so that no variable may have it.
 pub fn is_meta_argument(name: &str, flavor: Flavor) -> bool {
     CALL.expect(name, flavor).is_some()
 }
 
 impl ModuleCall {
-    /// Whether the source or version depends on where the module that holds this call is called from.
+    /// Whether `source` or `version` is not a constant, and so may differ between calls of the containing module.
     pub(super) fn is_variable(&self) -> bool {
         std::iter::once(&self.source_expr)
             .chain(&self.version_expr)
@@ -39,7 +39,7 @@ impl ModuleCall {
 }
 
 impl Reader {
-    /// The source and version are filled in when the call is followed.
+    /// Reads a `module` block. Its source and version are left empty, for `Early::resolve` to evaluate.
     pub fn module_call(&mut self, name: Name, group: &Group) -> Option<ModuleCall> {
         let (layers, body) = self.partial_layers(group, &CALL);
         self.reserved(&layers, "module", &["locals", "provider"]);
@@ -82,7 +82,7 @@ impl Reader {
             return passed;
         };
         for (key, value) in pairs {
-            // An object's key is read as text, and this one is a reference.
+            // The parser treats a bare object key as a string, so parse it again as a provider reference.
             let reference = if key.span.file().is_json() {
                 Some(key.clone())
             } else {

@@ -1,4 +1,5 @@
-//! Evaluates what must be known before any module is loaded: sources, versions and `const` variables.
+//! Static evaluation, done while modules load: module sources, versions and `const` variables
+//! (case `lang-const-source`).
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::{BTreeMap, HashMap};
@@ -14,7 +15,8 @@ use crate::base::value::{Type, Value, convert};
 use crate::lang::eval::{self, PathKind, ProviderFunction, Reference, Referent, Scope};
 use crate::lang::syntax::Expr;
 
-/// One module where it is called. It knows variables, locals and paths, and works them out only when asked.
+/// The scope for static evaluation in one module of the tree. It offers only variables, locals and `path.*`, and
+/// evaluates each on first use.
 pub struct Early<'a> {
     options: &'a LoadOptions<'a>,
     module: &'a Module,
@@ -52,7 +54,7 @@ impl<'a> Early<'a> {
         Ok(ModuleCall { source, version, ..call.clone() })
     }
 
-    /// `None` for null.
+    /// Evaluates a string that must be known and unmarked. Null gives `None`.
     fn text(&self, expr: &Expr, summary: &str) -> Result<Option<Spanned<String>>, Diagnostic> {
         let invalid = |detail: &str| Diagnostic::error(summary, detail).at(&expr.span);
         let value = eval::evaluate(expr, self).map_err(|error| {
@@ -65,7 +67,8 @@ impl<'a> Early<'a> {
         Ok(value.as_str().map(|text| Spanned { value: text.to_owned(), span: expr.span.clone() }))
     }
 
-    /// Terraform wants every `const` variable known, whether or not a source uses it.
+    /// An error for each `const` variable that the caller sets to something not statically known. Terraform requires
+    /// this even of one that no source uses.
     pub fn unknown_constants(&self) -> Diagnostics {
         let Some((caller, call)) = self.caller else { return Vec::new() };
         let constants = self.module.variables.values().filter(|it| it.is_const);

@@ -35,7 +35,7 @@ impl Parsed {
         Self { bytes, file, body }
     }
 
-    /// For a file that parses, but not as its writer meant.
+    /// The warning for a file that parses only because its CR line ends make it one long comment.
     pub fn warning(&self) -> Option<Diagnostic> {
         if self.body.is_ok() { syntax::old_line_ends(&self.file, Severity::Warning) } else { None }
     }
@@ -78,7 +78,7 @@ impl Cache {
         parsed
     }
 
-    /// Forgets the files that the running load doesn't hold.
+    /// Evicts the files that the current load did not use.
     pub(super) fn prune(&self) {
         self.0.lock().retain(|_, parsed| Arc::strong_count(parsed) > 1);
     }
@@ -88,7 +88,8 @@ pub(super) fn unreadable(name: &str, error: &io::Error) -> Diagnostic {
     Diagnostic::error("Failed to read file", format!("{name} can't be read: {error}."))
 }
 
-/// The name without its extension, if the entry is part of the module. OpenTofu's `a.tofu` hides `a.tf`.
+/// The name without its extension, if the entry is a configuration file. In OpenTofu `a.tofu` hides `a.tf`
+/// (case `tofu-files`).
 fn configuration_stem<'a>(entry: &'a Entry, all: &[Entry], flavor: Flavor) -> Option<&'a str> {
     if entry.kind == EntryKind::Directory || entry.name.starts_with('.') {
         return None;

@@ -50,7 +50,7 @@ pub struct Gathered {
 }
 
 impl Gathered {
-    /// Gives back the file's `terraform` blocks.
+    /// Adds a file's top-level blocks, except for its `terraform` blocks, which are returned.
     pub fn add_file(&mut self, reader: &mut Reader, body: &Body, is_override: bool) -> Vec<Block> {
         let mut settings = Vec::new();
         for block in reader.content(body, &FILE).blocks {
@@ -98,7 +98,8 @@ impl Gathered {
                 let detail = "required_providers belongs inside a terraform block.";
                 reader.error(&block.header, "Invalid required_providers block", detail);
             }
-            // Terraform passes over it without a word.
+            // Terraform silently ignores a `removed` block in an override file (see
+            // `src/lang/config/tests/verdicts.txt`).
             "removed" if placing.is_override && reader.flavor == Flavor::Terraform => {}
             _ if placing.is_override => reader.refuse_override(&block),
             "check" => self.add_check(placing, &block),
@@ -180,7 +181,7 @@ impl Placing<'_> {
     }
 }
 
-/// How Terraform's summaries name a block that is repeated, and one that has no base.
+/// The words for this kind of block in Terraform's "Duplicate …" and "Missing … override" errors.
 fn nouns(block: &Block) -> (String, &'static str) {
     let type_name = block.labels.first().map_or("", |label| &label.value);
     let typed = || format!("{} {type_name:?} configuration", block.kind);

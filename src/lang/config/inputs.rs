@@ -14,8 +14,10 @@ use crate::base::value::Value;
 use crate::lang::eval;
 use crate::lang::syntax::{self, Expr};
 
-/// Applies Terraform's precedence to the assignments and the automatic variable files. A required variable
-/// without a value is an error here.
+/// Collects the values given for the root module's variables, before conversion and defaults.
+///
+/// Later sources win: the environment, `terraform.tfvars`, `*.auto.tfvars` by name, then `-var` and `-var-file` in
+/// order (case `lang-variable-precedence`). A required variable without a value is an error.
 pub fn root_values(
     root: &Module,
     assignments: &[Assignment],
@@ -78,7 +80,7 @@ pub(super) fn missing(Variable { name, header, .. }: &Variable) -> Diagnostic {
         .hint(format!("Set it with -var, -var-file or TF_VAR_{name}."))
 }
 
-/// Weakest first.
+/// The variable files that are loaded without a flag, lowest precedence first.
 fn automatic_files(host: &Host) -> Vec<Assignment> {
     let entries = host.files.list(Path::new(".")).unwrap_or_default();
     let names = entries.iter().filter(|it| it.kind != EntryKind::Directory).map(|it| &it.name);
@@ -91,7 +93,7 @@ fn automatic_files(host: &Host) -> Vec<Assignment> {
 struct Inputs<'a> {
     root: &'a Module,
     host: &'a Host,
-    /// Only the value that wins is evaluated, so a fault in a weaker one is no error.
+    /// The latest value for each variable, unevaluated, so that an error in an overridden value is never reported.
     given: BTreeMap<Name, Given>,
     reader: Reader,
 }
@@ -167,7 +169,8 @@ impl Given {
     }
 }
 
-/// Text is taken as it is, unless the variable's type needs more than a string can say.
+/// The value of a `-var` or `TF_VAR_` text: the string itself if the variable has a primitive type or none, otherwise
+/// the text parsed as HCL (case `lang-variable-parsing`).
 fn from_text(text: &str, origin: &str, variable: &Variable) -> Result<Value, Diagnostic> {
     if variable.constraint.as_ref().is_none_or(|it| it.ty.is_primitive()) {
         return Ok(Value::string(text));

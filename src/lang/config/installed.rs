@@ -1,4 +1,4 @@
-//! Where a module's source leads: to a local directory, or to what `init` installed.
+//! Resolves a module's source to a directory: a local one, or one that `init` installed.
 
 use std::collections::HashMap;
 use std::io;
@@ -15,7 +15,7 @@ use crate::base::host::{self, Flavor};
 
 /// `.terraform/modules/modules.json`
 pub struct Manifest {
-    /// By the names of the calls, joined with dots. The error says why the file is unusable.
+    /// Keyed by the call names from the root, joined with dots. `Err` says why the file is unusable.
     records: Result<HashMap<String, Record>, String>,
     flavor: Flavor,
 }
@@ -32,7 +32,7 @@ struct Record {
 
 pub struct Location {
     pub directory: String,
-    /// Whether `init` saw this call and all above it as they are now.
+    /// Whether the manifest matches the current source of this call and of all its ancestors.
     pub is_recorded: bool,
 }
 
@@ -171,7 +171,8 @@ fn check_source(call: &ModuleCall) -> Result<(), Diagnostic> {
     Err(error.hint(format!("For a local directory, write \"./{source}\".")))
 }
 
-/// What a source's shorthand shares with the full form that `init` records: its path and its sorted query.
+/// A source's path segments and sorted query parameters. These are the same for a shorthand in the configuration and
+/// for the expanded form that `init` records.
 fn essence(source: &str) -> (Vec<String>, Vec<String>) {
     let decode = |text: &str| percent_decode_str(text).decode_utf8_lossy().into_owned();
     let (address, query) = source.split_once('?').unwrap_or((source, ""));

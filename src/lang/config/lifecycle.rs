@@ -27,16 +27,17 @@ const META_ARGUMENTS: [&str; 7] =
     ["count", "for_each", "depends_on", "provider", "lifecycle", "provisioner", "connection"];
 
 impl Lifecycle {
-    /// Argument by argument. There is no `..` here, so a new field stops the build until it has a rule.
+    /// Merges an override argument by argument (case `core-override-lifecycle-merge`). The pattern has no `..`, so a
+    /// new field fails to compile until it is handled here.
     pub(super) fn apply_override(&mut self, over: Self) {
         let Self {
             create_before_destroy,
             prevent_destroy,
             ignore_changes,
             action_triggers,
-            // Terraform drops it.
+            // Terraform ignores this in an override (case `core-override-ignored`).
             replace_triggered_by: _,
-            // Refused when an override is read.
+            // An override with conditions has already been reported as an error.
             preconditions: _,
             postconditions: _,
         } = over;
@@ -50,7 +51,8 @@ impl Lifecycle {
 }
 
 impl IgnoreChanges {
-    /// A list replaces a list, but nothing takes `all` back, and an empty list clears nothing.
+    /// An override's `all` replaces a list (case `core-override-ignore-all`), and its list replaces a list but never
+    /// `all`. An empty list changes nothing (case `core-override-ignored`).
     fn apply_override(&mut self, over: Self) {
         match (&*self, &over) {
             (_, Self::Nothing) | (Self::All(_), Self::Paths(_)) => {}
@@ -60,7 +62,8 @@ impl IgnoreChanges {
 }
 
 impl Reader {
-    /// With OpenTofu's `enabled`, which belongs to the block's repetition.
+    /// Reads a `lifecycle` block. OpenTofu's `enabled` is returned separately, since it belongs with `count` and
+    /// `for_each`.
     pub fn lifecycle(
         &mut self,
         block: &Block,

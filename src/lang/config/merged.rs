@@ -1,4 +1,4 @@
-//! Which file has the last word on each setting of a resource, for showing its merged source.
+//! Finds which file supplies each setting of a resource after overrides, so that the merged source can be shown.
 
 use super::reader::Group;
 use super::{IgnoreChanges, ResourceBlock, Setting};
@@ -41,7 +41,8 @@ fn written(body: &Body, in_lifecycle: bool, from_override: bool) -> Vec<Setting>
     items.map(setting).collect()
 }
 
-/// For the settings that an override doesn't always win, the merged block says whose it kept.
+/// Whether a setting takes effect. An override doesn't always win, so for those settings this checks which one the
+/// merged block kept.
 fn counts(setting: &Setting, merged: &ResourceBlock) -> bool {
     let kept = match (setting.in_lifecycle, &*setting.name) {
         (true, "ignore_changes") => match &merged.lifecycle.ignore_changes {
@@ -59,7 +60,7 @@ fn counts(setting: &Setting, merged: &ResourceBlock) -> bool {
     })
 }
 
-/// A layer's settings take the place of the earlier ones of their name.
+/// Applies one override block: its settings replace earlier ones of the same name, in the same position.
 fn apply(settings: &mut Vec<Setting>, mut layer: Vec<Setting>) {
     while let Some(Setting { name, in_lifecycle, .. }) = layer.first().cloned() {
         let is_same = |it: &Setting| it.name == name && it.in_lifecycle == in_lifecycle;

@@ -13,7 +13,7 @@ use crate::lang::syntax::{Attribute, Body, Expr};
 #[derive(Clone, Debug, Default)]
 pub struct Module {
     pub required_versions: Vec<Spanned<String>>,
-    /// By local name. It holds the implied ones too: every local name that the module uses is here.
+    /// By local name. Every local name that the module uses is here, even if `required_providers` omits it.
     pub providers: BTreeMap<Name, ProviderRequirement>,
     pub provider_blocks: BTreeMap<ProviderName, Arc<ProviderBlock>>,
     /// By local name.
@@ -30,7 +30,7 @@ pub struct Module {
     pub checks: BTreeMap<Name, Arc<Check>>,
     pub actions: Vec<Arc<ActionBlock>>,
     pub moves: Vec<Moved>,
-    /// Empty in a child module, where Terraform ignores them.
+    /// Empty in a child module, where Terraform ignores them (case `life-import-in-module`).
     pub imports: Vec<Arc<Import>>,
     pub removals: Vec<Removed>,
 }
@@ -64,7 +64,8 @@ pub struct ProviderBlock {
     pub name: ProviderName,
     /// Without the meta-arguments.
     pub body: Body,
-    /// No arguments or blocks: in a child module, such a block only stands for one passed in or inherited.
+    /// Whether the block is empty. In a child module that makes it a proxy for a configuration that is passed in or
+    /// inherited.
     pub is_empty: bool,
     /// OpenTofu only.
     pub for_each: Option<Expr>,
@@ -84,7 +85,7 @@ pub struct Variable {
     pub name: Name,
     /// `None` when no type is written.
     pub constraint: Option<TypeConstraint>,
-    /// Already converted.
+    /// Already converted to the type constraint.
     pub default: Option<Value>,
     pub description: Option<String>,
     pub nullable: bool,
@@ -92,7 +93,7 @@ pub struct Variable {
     pub ephemeral: bool,
     /// Terraform's `const`: module sources may use it.
     pub is_const: bool,
-    /// What to tell a caller that sets it.
+    /// The deprecation message, shown to a caller that sets the variable.
     pub deprecated: Option<String>,
     pub validations: Vec<Condition>,
     pub header: Span,
@@ -106,7 +107,7 @@ pub struct Output {
     pub description: Option<String>,
     pub sensitive: bool,
     pub ephemeral: bool,
-    /// What to tell a caller that uses it.
+    /// The deprecation message, shown to a caller that uses the output.
     pub deprecated: Option<Spanned<String>>,
     pub depends_on: Vec<Reference>,
     pub preconditions: Vec<Condition>,
@@ -148,11 +149,11 @@ pub struct ResourceBlock {
     pub header: Span,
     /// The whole block in its ordinary file, then in each override file.
     pub spans: Vec<Span>,
-    /// What is in force once overrides are merged, in the order first written.
+    /// The settings that take effect after overrides, in the order first written.
     pub settings: Vec<Setting>,
 }
 
-/// One argument or nested block of a resource, as written in the file that has the last word.
+/// One argument or nested block of a resource, from the file whose version takes effect.
 #[derive(Clone, Debug)]
 pub struct Setting {
     /// The argument's name, or the type of block that it makes.
@@ -161,7 +162,7 @@ pub struct Setting {
     /// All of `name = value`, or the whole block.
     pub span: Span,
     pub from_override: bool,
-    /// What earlier files said instead.
+    /// The settings in earlier files that this one overrides.
     pub replaces: Vec<Span>,
 }
 
@@ -177,7 +178,7 @@ pub struct Lifecycle {
     pub action_triggers: Vec<ActionTrigger>,
 }
 
-/// One value, so that a merge can't carry the list and lose `all`.
+/// `ignore_changes`. It is one enum, not a list and a flag, so that a merge can't copy the list and lose `all`.
 #[derive(Clone, Debug, Default)]
 pub enum IgnoreChanges {
     #[default]
@@ -213,14 +214,14 @@ pub struct ModuleCall {
     pub name: Name,
     pub source: Spanned<String>,
     pub version: Option<Spanned<String>>,
-    /// What `source` and `version` are worked out from, since they may use variables.
+    /// The expressions for `source` and `version`, which may use variables.
     pub(super) source_expr: Expr,
     pub(super) version_expr: Option<Expr>,
     /// Where a missing argument is reported.
     pub(super) brace: Span,
     pub repetition: Repetition,
     pub depends_on: Vec<Reference>,
-    /// The child's name for a configuration, and the caller's.
+    /// Maps the child's name for a provider configuration to the caller's.
     pub providers: BTreeMap<ProviderName, Spanned<ProviderChoice>>,
     /// Checked against the child's variables: none is unknown and no required one is missing.
     pub arguments: BTreeMap<Name, Attribute>,
@@ -237,7 +238,7 @@ pub struct Check {
     pub header: Span,
 }
 
-/// Both ends are relative to the declaring module, and both are modules or neither is.
+/// A `moved` block. `from` and `to` are relative to the declaring module, and are both modules or both resources.
 #[derive(Clone, Debug)]
 pub struct Moved {
     pub from: Target,
@@ -293,7 +294,7 @@ impl fmt::Display for ProviderName {
 }
 
 impl Removed {
-    /// The module that it names, from the root, given the one that declares it.
+    /// The absolute path of the module in `from`, given the module that declares this block.
     pub fn module_from(&self, declaring: &ModulePath) -> ModulePath {
         declaring.names().iter().chain(self.module.names()).cloned().collect()
     }

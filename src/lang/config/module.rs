@@ -24,7 +24,8 @@ pub fn build(files: &[ModuleFile], flavor: Flavor, is_root: bool) -> (Module, Di
             }
             Ok((Err(error), file)) => {
                 unread.push(error.clone());
-                // The syntax may be that of a later version, and then the file says so.
+                // The file may use syntax from a later version. If so, its `required_version` is the more useful error
+                // (case `core-version-syntax`).
                 let required = syntax::salvage(file, "terraform", "required_version");
                 settings.require(reader, required.iter().map(|it| &it.expr), *is_override);
             }
@@ -32,7 +33,7 @@ pub fn build(files: &[ModuleFile], flavor: Flavor, is_root: bool) -> (Module, Di
         }
     }
     let module = declare(reader, gathered, settings.module, is_root);
-    // With a file missing, other complaints may be false.
+    // If a file can't be parsed, report only that: other errors may just be due to its missing declarations.
     (module, if unread.is_empty() { std::mem::take(&mut reader.diagnostics) } else { unread })
 }
 

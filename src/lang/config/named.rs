@@ -67,7 +67,8 @@ impl Reader {
         variable
     }
 
-    /// The default is converted again after each override, to the type in force by then.
+    /// A variable's type, default and `nullable` after overrides. The default is converted again after each override,
+    /// to the type that applies at that point (case `life-override-values`).
     fn type_and_default(
         &mut self,
         group: &Group,
@@ -178,7 +179,8 @@ impl Reader {
     }
 }
 
-/// Terraform takes an override's type, but keeps the base's defaults for optional attributes.
+/// Terraform takes an override's type, but keeps the base's defaults for optional attributes
+/// (case `core-override-ignored`).
 fn retyped(base: Option<TypeConstraint>, over: TypeConstraint) -> TypeConstraint {
     let mut merged = base.unwrap_or_else(TypeConstraint::any);
     merged.ty = over.ty;

@@ -47,7 +47,7 @@ impl Reader {
     /// One entry of `required_providers`.
     pub fn requirement(&mut self, entry: &Attribute) -> Option<ProviderRequirement> {
         const INVALID: &str = "Invalid required_providers object";
-        // The prefix is refused in a source, but not in a local name that has a source of its own.
+        // A source may not start with `terraform-`, but a local name with an explicit source may.
         let name = entry.name.strip_prefix("terraform-").unwrap_or(&entry.name);
         let implied = implied_source(name, self.flavor).map_err(|it| it.at(&entry.expr.span));
         let mut requirement = bare_requirement(self.keep(implied)?, true);
@@ -118,7 +118,7 @@ impl Reader {
         ProviderName { local, alias: alias.map(|alias| alias.value.into()) }
     }
 
-    /// With the block's own `version`, if it has one.
+    /// Reads a `provider` block. Its deprecated `version` argument is returned separately.
     pub fn provider_block(
         &mut self,
         name: ProviderName,

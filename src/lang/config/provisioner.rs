@@ -7,7 +7,7 @@ use crate::lang::syntax::{Block, Body, Content};
 const PROVISIONER: Shape =
     Shape { arguments: &["when", "on_failure"], blocks: &[("connection", 0), ("_", 0)], only: &[] };
 
-/// What the provisioners of one block, and its own `connection`, hold.
+/// The bodies of one block's provisioners and of its `connection` block.
 #[derive(Default)]
 pub struct Provisioning {
     connection: Option<Body>,
@@ -51,7 +51,7 @@ impl Reader {
         Provisioning { connection, bodies }
     }
 
-    /// The first choice is the default.
+    /// Reads an argument that must be one of two keywords. The first is the default.
     fn keyword(
         &mut self,
         content: &Content<'_>,
@@ -85,7 +85,7 @@ impl Reader {
                     "Terraform 0.15 and later don't have it.",
                 );
             }
-            // A plugin, whose arguments only it knows.
+            // A third-party provisioner, whose schema is not available.
             _ => return,
         };
         let content = self.content(body, &shape);

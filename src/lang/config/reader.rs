@@ -1,4 +1,4 @@
-//! What every kind of block needs to be read: its shape, its layers of overrides, and constant arguments.
+//! Helpers for reading any kind of block: its schema, its overrides, and its constant arguments.
 
 use std::collections::BTreeMap;
 
@@ -10,18 +10,18 @@ use crate::base::value::{Name, Type, Value, convert};
 use crate::lang::eval::{self, Uses};
 use crate::lang::syntax::{self, Attribute, Block, Body, Content, Expected, Expr, ExprKind};
 
-/// Collects what is wrong and reads on, so that one run reports all it can.
+/// Reads blocks and collects diagnostics. It continues after an error, so that one run reports as many as possible.
 pub struct Reader {
     pub flavor: Flavor,
     pub diagnostics: Diagnostics,
 }
 
-/// The names that the language itself gives a meaning to in one kind of block.
+/// The arguments and nested blocks that the language defines for one kind of block.
 pub struct Shape {
     pub arguments: &'static [&'static str],
-    /// With their numbers of labels.
+    /// Each block type, with the number of labels that it takes.
     pub blocks: &'static [(&'static str, usize)],
-    /// Those of the above that only one flavor has.
+    /// The arguments and blocks that exist only in Terraform, or only in OpenTofu.
     pub only: &'static [(&'static str, Flavor)],
 }
 
@@ -56,7 +56,8 @@ impl Group {
     }
 }
 
-/// A group's contents. Arguments are looked up through all layers, so none needs merging code of its own.
+/// The contents of a base block and of each of its overrides. Arguments are looked up across all of them, so no
+/// argument needs merging code of its own.
 pub struct Layers<'a> {
     pub base: Content<'a>,
     pub overrides: Vec<Content<'a>>,
@@ -67,7 +68,7 @@ impl<'a> Layers<'a> {
         std::iter::once(&self.base).chain(&self.overrides)
     }
 
-    /// Every value given to an argument. The last is in force, but a fault in any is an error.
+    /// Every expression given for an argument, base first. The last takes effect, but an error in any is reported.
     pub fn all(&self, name: &str) -> impl Iterator<Item = &'a Expr> {
         self.contents().filter_map(move |content| Some(&content.attribute(name)?.expr))
     }
@@ -86,6 +87,7 @@ impl Reader {
         self.diagnostics.push(Diagnostic::error(summary, detail).at(span));
     }
 
+    /// Returns the value, or reports the error and returns `None`.
     pub fn keep<T>(&mut self, result: Result<T, Diagnostic>) -> Option<T> {
         match result {
             Ok(value) => Some(value),
@@ -108,7 +110,8 @@ impl Reader {
         content
     }
 
-    /// The shape's names, and the rest of the body. A `_` block in the shape adds its items to the rest.
+    /// Splits a body into what the schema defines and the remainder. The items of a `_` escaping block join the
+    /// remainder.
     pub fn partial<'a>(&mut self, body: &'a Body, shape: &Shape) -> (Content<'a>, Body) {
         let (mut content, mut rest) = body.partial_content(|name| shape.expect(name, self.flavor));
         self.diagnostics.append(&mut content.diagnostics);
@@ -129,7 +132,7 @@ impl Reader {
         Layers { base, overrides }
     }
 
-    /// With the rest of the bodies, merged.
+    /// Like [`Reader::partial`] for a block and its overrides. The remainders are merged into one body.
     pub fn partial_layers<'a>(&mut self, group: &'a Group, shape: &Shape) -> (Layers<'a>, Body) {
         let (base, mut rest) = self.partial(&group.base.body, shape);
         let mut overrides = Vec::new();
@@ -259,7 +262,7 @@ impl Reader {
         self.diagnostics.push(error.at(&block.header).hint("Move it to an ordinary file."));
     }
 
-    /// Conditions that only the base block may have.
+    /// Reads the base block's conditions of one kind, and reports any in an override as errors.
     pub fn base_conditions(&mut self, layers: &Layers<'_>, kind: &str) -> Vec<Condition> {
         for block in layers.overrides.iter().flat_map(|content| content.blocks_of(kind)) {
             self.refuse_override(block);
@@ -283,7 +286,7 @@ fn literal(expr: &Expr, ty: &Type) -> Result<Value, Diagnostic> {
     })
 }
 
-/// An unknown name is often a slip, or belongs to the other flavor.
+/// Improves the hint for an unsupported name, which is often a typo or belongs to the other of Terraform and OpenTofu.
 fn with_better_hint(error: Diagnostic, shape: &Shape, flavor: Flavor) -> Diagnostic {
     let Some(span) = error.span.clone() else { return error };
     let mut words = span.text().split(|c: char| !c.is_alphanumeric() && c != '_');

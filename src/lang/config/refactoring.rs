@@ -122,7 +122,7 @@ impl Reader {
         })
     }
 
-    /// Targets with computed keys can be compared only while planning.
+    /// Reports imports with the same target. Targets with computed keys are skipped, and checked during the plan.
     pub fn check_repeated_imports(&mut self, imports: &[Arc<Import>]) {
         let mut seen = HashMap::new();
         for import in imports {

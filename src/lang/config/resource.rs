@@ -68,8 +68,9 @@ impl Reader {
         }
     }
 
-    /// `enabled` holds each layer's `lifecycle.enabled`. An override can't take `count` away, so where layers
-    /// disagree it wins, as in Terraform.
+    /// Reads `count`, `for_each` or `enabled`. The `enabled` slice holds each layer's `lifecycle.enabled`. If one layer
+    /// sets `count` and another `for_each`, Terraform reports no error (see `src/lang/config/tests/verdicts.txt`), and
+    /// `count` wins.
     pub fn repetition(&mut self, layers: &Layers<'_>, enabled: &[Option<Expr>]) -> Repetition {
         for (index, content) in layers.contents().enumerate() {
             let argument = |name| Some((name, &content.attribute(name)?.span));

@@ -24,7 +24,7 @@ const TERRAFORM: Shape = Shape {
     only: &[("encryption", Flavor::OpenTofu)],
 };
 
-/// A module that has only what its `terraform` blocks say.
+/// Collects a module's `terraform` blocks. In `module`, only the fields that they set are filled in.
 #[derive(Default)]
 pub struct Settings {
     pub module: Module,
@@ -138,7 +138,7 @@ fn check_edition(reader: &mut Reader, content: &Content<'_>) {
 }
 
 impl Reader {
-    /// `None` also for null, which constrains nothing.
+    /// Reads a version constraint. Gives `None` after an error, and for null, which means no constraint.
     pub fn version_constraint(&mut self, expr: &Expr) -> Option<Spanned<String>> {
         let value = self.keep(constant(expr)).filter(|value| !value.is_null())?;
         let text = convert(&value, &Type::String).ok().and_then(|it| it.as_str().map(String::from));

@@ -1,4 +1,5 @@
-//! Arguments that are read for what they name and never evaluated: `depends_on`, `provider`, `from`, `to`.
+//! Static traversals: arguments that name something and are never evaluated, such as `depends_on`, `provider`, `from`
+//! and `to`.
 
 use std::borrow::Cow;
 
@@ -15,7 +16,7 @@ pub enum Part<'a> {
     Key(&'a Expr),
 }
 
-/// A name and the names and keys after it, or `None` for any other expression.
+/// Splits a traversal such as `a.b[0]` into its steps, root name first. `None` for any other expression.
 pub fn parts(mut expr: &Expr) -> Option<Vec<Part<'_>>> {
     let mut parts = Vec::new();
     let root = loop {
@@ -23,7 +24,7 @@ pub fn parts(mut expr: &Expr) -> Option<Vec<Part<'_>>> {
             ExprKind::Attribute(source, name) => (source, Part::Name(name.clone())),
             ExprKind::Index(source, key) => (source, Part::Key(key)),
             ExprKind::Variable(name) => break name.clone(),
-            // These keywords are good names too, as in `provider = null.west`.
+            // `null`, `true` and `false` are valid names here, as in `provider = null.west`.
             ExprKind::Literal(value) if value.is_null() => break "null".into(),
             ExprKind::Literal(value) => break value.as_bool()?.to_string().into(),
             _ => return None,

@@ -30,7 +30,7 @@ pub fn load(options: &LoadOptions<'_>, cache: &Cache) -> (Option<Arc<Config>>, D
     let (config, mut diagnostics) = loader.follow(&root, ModulePath::root(), &location, None);
     cache.prune();
 
-    // A module written for a later version fails in ways that would only mislead.
+    // A module written for a later version may cause other errors, which would only mislead.
     let unmet = unmet_versions(&config, options);
     if !unmet.is_empty() {
         return (Some(config), unmet);
@@ -51,7 +51,7 @@ fn unmet_versions(root: &Arc<Config>, options: &LoadOptions<'_>) -> Diagnostics 
     if own.is_empty() { in_order(root.all().into_iter().flat_map(unmet).collect()) } else { own }
 }
 
-/// By place, and once each, however often a module is called.
+/// Sorts by file and position, and removes the duplicates that come from calling a module more than once.
 fn in_order(mut diagnostics: Diagnostics) -> Diagnostics {
     let mut seen = HashSet::new();
     diagnostics.retain(|it| seen.insert(it.clone()));
@@ -66,7 +66,7 @@ struct Loader<'a> {
     cache: &'a Cache,
     manifest: Manifest,
     directories: HashMap<String, Arc<Directory>>,
-    /// By directory, the modules whose calls are the same wherever they are called from.
+    /// By directory, the modules whose calls have constant sources, and so need resolving only once.
     resolved: HashMap<String, Arc<Module>>,
     ancestors: Vec<String>,
     calls: usize,
@@ -107,8 +107,8 @@ impl Loader<'_> {
         Ok(directory)
     }
 
-    /// Below a module with errors, calls are still followed for their `required_version`, but nothing else is
-    /// reported.
+    /// Loads a module's descendants. If the module has errors, they are still loaded so that their `required_version`
+    /// is checked, but their diagnostics are dropped.
     fn follow(
         &mut self,
         loaded: &Directory,
@@ -150,7 +150,7 @@ impl Loader<'_> {
         (config.into(), diagnostics)
     }
 
-    /// Fills in the sources of the module's calls, and leaves out those that have none.
+    /// Evaluates the sources of the module's calls. A call for which that fails is reported and left out.
     fn resolve(
         &mut self,
         module: &Module,
@@ -192,7 +192,7 @@ impl Loader<'_> {
         }
         self.calls += 1;
         if self.calls > MODULE_CALLS || self.ancestors.len() > MODULE_DEPTH {
-            // Ends the whole walk: a loop through links may branch at every level.
+            // Stop the whole load, not just this branch: a cycle through symbolic links may fan out at every level.
             self.calls = MODULE_CALLS + 1;
             let detail = format!(
                 "planscope follows at most {MODULE_CALLS} module calls, {MODULE_DEPTH} deep."

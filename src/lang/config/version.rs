@@ -9,7 +9,7 @@ use crate::base::source::Spanned;
 /// Whether a provider version meets a constraint such as `~> 6.0, != 6.1.0`.
 pub fn version_satisfies(version: &str, constraint: &str) -> Result<bool, Diagnostic> {
     let (version, Constraint(terms)) = (Version::read(version)?, Constraint::parse(constraint)?);
-    // A prerelease is chosen only by name.
+    // A prerelease matches only if the constraint has an exact `=` term.
     let is_named = terms.iter().any(|(operator, _)| *operator == "=");
     Ok((version.prerelease.is_empty() || is_named)
         && terms.iter().all(|term| version.meets(term, 1)))
@@ -105,8 +105,8 @@ impl<'a> Version<'a> {
         key(self).cmp(&key(other))
     }
 
-    /// `~>` holds all but the last number written, and at least `least_held`: `~> 2` admits Terraform 3 but no
-    /// provider 3.
+    /// Whether the version meets one term. `~>` pins every number written except the last, and at least `least_held` of
+    /// them. So `~> 2` allows Terraform 3, but not version 3 of a provider.
     fn meets(&self, (operator, bound): &(&str, Version<'a>), least_held: usize) -> bool {
         let order = self.compare(bound);
         match *operator {

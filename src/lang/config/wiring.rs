@@ -41,7 +41,7 @@ pub fn check_arguments(call: &ModuleCall, child: &Module) -> Diagnostics {
     diagnostics
 }
 
-/// For a tree that loaded without errors.
+/// Checks imports and provider passing across the tree, which must have loaded without errors.
 pub fn check_tree(root: &Arc<Config>, flavor: Flavor) -> Diagnostics {
     let mut reader = Reader::new(flavor);
     reader.check_imports(root);
@@ -154,7 +154,8 @@ impl Reader {
     fn check_imports(&mut self, root: &Arc<Config>) {
         for import in &root.module.imports {
             let Some(block) = root.resource(&import.resource) else {
-                // Terraform minds only in a plan that would import.
+                // Terraform reports this only in a mode that imports (case `err-import-no-block`), so the planner
+                // checks it.
                 if self.flavor == Flavor::OpenTofu {
                     self.diagnostics.push(import.lacks_block().at(&import.header));
                 }
@@ -173,7 +174,7 @@ impl Reader {
 }
 
 impl Import {
-    /// The error for a target that no block declares, without its place.
+    /// The error for an import whose target has no resource block. The caller adds the span.
     pub fn lacks_block(&self) -> Diagnostic {
         let detail = format!("No resource block declares {}.", self.resource);
         Diagnostic::error("Configuration for import target does not exist", detail)

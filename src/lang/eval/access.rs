@@ -10,7 +10,8 @@ use crate::base::text::Quoted;
 use crate::base::value::{Fields, Kind, Name, Refinement, Type, Value, convert};
 use crate::lang::syntax::{Expr, ExprKind};
 
-/// Past this many names no near miss is sought: `try` may drop the error, once for every instance.
+/// No "Did you mean" hint is computed for more names than this. It is slow, and `try` may discard the error for every
+/// instance.
 const NAMES_WORTH_SEARCHING: usize = 200;
 
 impl Evaluator<'_> {
@@ -34,7 +35,8 @@ impl Evaluator<'_> {
         value
     }
 
-    /// The value that a chain starts from, and how many of its steps that took.
+    /// Looks up the loop variable or reference at the start of a traversal. Returns its value and how many steps it
+    /// used: one for `var.name`.
     fn named(&mut self, name: &Name, chain: &Chain<'_>) -> (Value, usize) {
         if let Some((_, value)) = self.bound.iter().rfind(|(bound, _)| bound == name) {
             return (value.clone(), 0);
@@ -51,6 +53,8 @@ impl Evaluator<'_> {
         found.unwrap_or_else(|error| (self.abort(error, &chain.root.span), 0))
     }
 
+    /// Evaluates `source[*]`, applying `each` to every element. A single value counts as a tuple of one, and null as an
+    /// empty tuple, unless it is a null list, set or tuple (case `lang-splat`).
     pub fn splat(&mut self, source: &Expr, each: &Expr) -> Value {
         let Some(value) = self.sound_value(source) else { return Value::dynamic() };
         let recent = if Recent::is_worth_it(&value) { self.scope.recent() } else { None };
@@ -96,7 +100,7 @@ impl Evaluator<'_> {
             Kind::Tuple(items) => Value::tuple(items.iter().map(|it| self.splat_item(it, each))),
             _ => {
                 let only = self.splat_item(value, each);
-                // An unknown that turns out null gives no element at all.
+                // An unknown that may be null could give zero elements or one, so even the type is unknown.
                 if value.is_surely_not_null() { Value::tuple([only]) } else { Value::dynamic() }
             }
         }
@@ -114,7 +118,8 @@ impl Evaluator<'_> {
     }
 }
 
-/// The source and each step, unless a step is computed and so may differ from one evaluation to the next.
+/// The cache key of a splat: its source and its steps. `None` if a step is computed, and so may change between
+/// evaluations.
 fn splat_inputs(source: &Value, each: &Expr) -> Option<Vec<Value>> {
     let (before, step) = match &each.kind {
         ExprKind::SplatItem => return Some(vec![source.clone()]),
@@ -130,7 +135,7 @@ fn splat_inputs(source: &Value, each: &Expr) -> Option<Vec<Value>> {
     Some(inputs)
 }
 
-/// The last step alone, which may be on a later line than the start of its expression.
+/// The span of the last step alone, which may be on a later line than the start of its expression.
 fn after(source: &Span, whole: &Span) -> Span {
     let end = whole.range().end;
     whole.file().span(source.range().end.min(end)..end)
@@ -209,7 +214,8 @@ fn index(value: &Value, key: &Value) -> Result<Value, Diagnostic> {
         {
             return Ok(Value::dynamic());
         }
-        // Terraform does not pass a key's marks on to an object's attribute.
+        // Indexing an object with a sensitive key does not make the result sensitive, unlike with a map
+        // (case `lang-edge-cases`).
         Kind::Object(fields) => {
             return member(value, fields, &key_as(Type::String)?, "Invalid index");
         }

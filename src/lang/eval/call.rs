@@ -90,7 +90,7 @@ impl Evaluator<'_> {
     ) -> Value {
         let Some(arguments) = self.arguments(call) else { return Value::dynamic() };
         let result = function(arguments).unwrap_or_else(|error| self.refuse(call, span, error));
-        // A function can nest its arguments, so its result is measured as a built value is.
+        // Count the result like a tuple or object literal, so that a loop of calls can't build values without limit.
         self.count_elements(result.children().take(1).count(), span);
         result
     }
@@ -117,7 +117,7 @@ impl Evaluator<'_> {
         self.fail(Diagnostic::error(summary, detail), place)
     }
 
-    /// `None` after an error, or when not even their number is known.
+    /// Evaluates the arguments. `None` after an error, or if `...` expands an unknown, so that their number is unknown.
     fn arguments(&mut self, call: &Call) -> Option<Vec<Value>> {
         let values: Vec<_> = call.arguments.iter().map(|it| self.sound_value(it)).collect();
         let mut values: Vec<Value> = values.into_iter().collect::<Option<_>>()?;
@@ -179,7 +179,7 @@ impl Evaluator<'_> {
             match attempt.error {
                 Some(error) => errors.push(error),
                 None if attempt.value.is_wholly_known() => return attempt.value,
-                // It could still fail once it is known.
+                // It could still fail once it is known, so the result is unknown (case `lang-try-can`).
                 None => return Value::dynamic(),
             }
         }

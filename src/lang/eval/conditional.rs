@@ -8,7 +8,8 @@ use crate::lang::syntax::Expr;
 const INCONSISTENT: &str = "Inconsistent conditional result types";
 
 impl Evaluator<'_> {
-    /// Both arms have a say in the result's type and marks, but only the one taken in its errors.
+    /// Picks one of two arms that are already evaluated. Both contribute to the result's type and marks, but only the
+    /// chosen arm's error is reported (case `lang-conditionals`).
     pub fn conditional(
         &mut self,
         condition: &Expr,
@@ -53,7 +54,8 @@ impl Evaluator<'_> {
     }
 }
 
-/// Beside a list or map of `any`, Terraform does not unify structures that differ.
+/// Whether the children differ in type. If the other arm is a list or map of `any`, Terraform fails rather than unify
+/// them (case `lang-empty-of-any`).
 fn is_ragged(value: &Value) -> bool {
     let mut types = value.children().map(Value::ty).filter(|ty| *ty != Type::Dynamic);
     types.next().is_some_and(|first| types.any(|ty| ty != first))
@@ -70,7 +72,7 @@ fn result_type(a: &Value, b: &Value) -> Option<Type> {
     }
 }
 
-/// What is sure whichever of the two it turns out to be.
+/// The result when the condition is unknown: an unknown, refined by what holds for both arms (case `lang-refinements`).
 fn either(ty: Type, a: &Value, b: &Value) -> Value {
     if a.is_null() && b.is_null() {
         return Value::null(ty);

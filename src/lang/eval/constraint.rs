@@ -21,9 +21,10 @@ pub struct TypeConstraint {
 
 #[derive(Clone, Debug, Default)]
 struct Defaults {
-    /// For this object's attributes, each with the defaults inside it filled in.
+    /// The defaults of this object's attributes, with nested defaults already applied.
     values: BTreeMap<Name, Value>,
-    /// For what is inside, where there are any: by attribute, by position in a tuple, or with `None` for every element.
+    /// The defaults of nested types, keyed by attribute or tuple index. The key `None` applies to every element of a
+    /// collection.
     inner: BTreeMap<Option<Step>, Defaults>,
 }
 
@@ -61,7 +62,7 @@ impl TypeConstraint {
         }
     }
 
-    /// Without the forms that only a whole `type` argument may have.
+    /// Like [`TypeConstraint::parse`], but without the top-level shorthands: a JSON string, or a bare `list` or `map`.
     pub(super) fn parse_strictly(expr: &Expr) -> Result<Self, Diagnostic> {
         let parsed = match &expr.kind {
             ExprKind::Variable(name) => keyword(name).map(Self::plain),
@@ -149,7 +150,7 @@ impl Defaults {
         self.values.is_empty() && self.inner.is_empty()
     }
 
-    /// Keeps the defaults of a type inside this one, and gives back that type.
+    /// Stores a nested constraint's defaults under `step`, and returns its type.
     fn adopt(&mut self, step: Option<Step>, inner: TypeConstraint) -> Type {
         if !inner.defaults.is_empty() {
             self.inner.insert(step, inner.defaults);
@@ -157,7 +158,8 @@ impl Defaults {
         inner.ty
     }
 
-    /// Filled elements may differ in type, so a collection comes back as a tuple or object, for conversion to unify.
+    /// Applies the defaults (case `lang-optional-attributes`). Elements may then differ in type, so a collection is
+    /// returned as a tuple or object, which the conversion that follows unifies.
     fn fill(&self, value: &Value) -> Value {
         if self.is_empty() || (self.values.is_empty() && value.children().next().is_none()) {
             return value.clone();

@@ -19,7 +19,13 @@ use crate::base::text::Quoted;
 use crate::base::value::{Marks, Name, Type, Value, convert};
 use crate::lang::syntax::{Attribute, Block, Body, Expr};
 
-/// Evaluates a body to a value of the block's type, with `dynamic` blocks expanded and marks kept.
+/// Evaluates a body against a schema, expanding `dynamic` blocks (case `life-dynamic-blocks`).
+///
+/// The result is an object of the block's type with every attribute present: unset arguments are null, and absent
+/// blocks have their empty value. It keeps the marks of the expressions, but does not add those that the schema asks
+/// for. A `dynamic` block with an unknown `for_each` makes that whole list, set or map of blocks unknown.
+///
+/// On failure it gives every distinct error in the body, not just the first. The provider's own validation is not run.
 pub fn decode(body: &Body, block: &schema::Block, scope: &dyn Scope) -> Result<Value, Diagnostics> {
     let mut decoder =
         Decoder { evaluator: Evaluator::new(scope), errors: Vec::new(), generated: 0 };
@@ -35,12 +41,12 @@ struct Decoder<'a> {
     generated: usize,
 }
 
-/// What a body takes from the `for_each` of the dynamic blocks around it.
+/// What a body inherits from the `for_each` values of the enclosing `dynamic` blocks.
 #[derive(Clone, Copy)]
 struct Origin {
-    /// They go to each argument that is set.
+    /// Added to every argument that is set (case `life-dynamic-sensitive`).
     marks: Marks,
-    /// If not, the body's shape is checked but its expressions are not evaluated.
+    /// If false, the body's structure is checked but its expressions are not evaluated.
     is_known: bool,
 }
 
@@ -78,13 +84,14 @@ impl Decoder<'_> {
                 Some(nested) => {
                     let is_argument = schema.attributes.contains(kind);
                     let mut decoded = self.blocks(&blocks, &nested, origin);
-                    // As an argument, an unknown number of blocks counts as one with unknown contents.
+                    // For an attribute written as blocks, an unknown `for_each` gives one block with unknown contents
+                    // (case `aws-dynamic-argument`).
                     if is_argument {
                         for block in &mut decoded {
                             block.is_known = true;
                         }
                     }
-                    // With no block generated, an argument is not set at all.
+                    // If no block is generated, such an attribute stays null instead of becoming empty.
                     if !is_argument || !decoded.is_empty() {
                         given.insert(kind, self.combine(kind, decoded, &nested, body));
                     }
@@ -163,7 +170,7 @@ impl Decoder<'_> {
                 .and_then(|dynamic| Ok(self.expand(&dynamic, block, nested, origin)?));
             decoded.extend(expanded.unwrap_or_else(|errors| {
                 self.errors.extend(errors);
-                // It stands for the blocks that were meant, so that their number is not an error too.
+                // An unknown placeholder avoids a second error about the number of blocks.
                 let value = Value::unknown(nested.block.ty().clone());
                 vec![Decoded { value, label: None, is_known: false, span: block.header.clone() }]
             }));
@@ -326,7 +333,7 @@ fn no_such_block(kind: &Spanned<Name>, schema: &schema::Block) -> Diagnostic {
     suggest(error, &kind.value, schema.blocks.keys())
 }
 
-/// An error about an unexpected item starts at its name, for which the schema may have a near miss.
+/// Adds a "Did you mean" hint to an error about an unsupported argument or block, whose span starts at the name.
 fn with_hint(error: Diagnostic, schema: &schema::Block) -> Diagnostic {
     let text = error.span.as_ref().map_or("", Span::text).trim_start_matches('"');
     let name = text.split([' ', '=', '{', '"']).next().unwrap_or_default().to_owned();

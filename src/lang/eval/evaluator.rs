@@ -10,13 +10,13 @@ use crate::lang::syntax::{Expr, ExprKind};
 /// How many steps pass between two checks for cancellation: well under a millisecond of work.
 const STEPS_BETWEEN_CHECKS: usize = 256;
 
-/// An expression that fails still gives a value, with unknowns in place of the failed parts.
-/// The language needs it: the type of a conditional depends on the arm not taken, errors and all.
+/// Evaluates expressions. One that fails records its error and still gives a value, with unknowns for the failed parts.
+/// Conditionals need this: their type depends on the untaken arm, even if that arm has an error.
 pub struct Evaluator<'a> {
     pub scope: &'a dyn Scope,
     /// Loop variables and iterators, innermost last.
     pub bound: Vec<(Name, Value)>,
-    /// The element of each splat under way.
+    /// The current element of each enclosing splat, innermost last.
     pub splat_items: Vec<Value>,
     /// The first error of what is being evaluated.
     pub error: Option<Diagnostic>,
@@ -49,11 +49,11 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    /// Evaluates a whole expression, with limits of its own.
+    /// Evaluates a top-level expression, resetting the counters for the limits.
     pub fn result(&mut self, expr: &Expr) -> Result<Value, Diagnostic> {
         (self.steps, self.checked_at, self.elements) = (0, 0, 0);
         let Attempt { value, error } = self.attempt(|it| it.value(expr));
-        // A plain reference counts too: a module or resource as a whole is built from its parts.
+        // This applies to a plain reference too, since the value of a whole module or resource can exceed the limits.
         if value.levels() > limits::NESTING || value.parts() >= limits::VALUE_PARTS {
             let (levels, parts) = (limits::NESTING, limits::VALUE_PARTS);
             self.exceed(format!("{levels} levels or {parts} parts in a value"), &expr.span);
@@ -63,7 +63,7 @@ impl<'a> Evaluator<'a> {
 
     pub fn value(&mut self, expr: &Expr) -> Value {
         let span = &expr.span;
-        // Only a loop can run away, and each of its turns looks at the count.
+        // Only a loop can exceed the step limit, so it is checked for each iteration and not here.
         self.steps += 1;
         if self.fatal.is_some() {
             return Value::dynamic();
@@ -127,7 +127,8 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    /// Converts a value that must not be null, or fails with this summary and this word for the value.
+    /// Converts a value that must not be null. On failure it records an error with `summary`, whose detail calls the
+    /// value `role`.
     pub fn require(
         &mut self,
         value: &Value,
@@ -144,7 +145,7 @@ impl<'a> Evaluator<'a> {
         None
     }
 
-    /// Holds back any error, for the caller to keep or drop.
+    /// Evaluates without recording an error. The caller passes the result to `keep` to record it, or drops it.
     pub fn attempt(&mut self, evaluate: impl FnOnce(&mut Self) -> Value) -> Attempt {
         let earlier = self.error.take();
         let value = evaluate(self);
@@ -156,7 +157,7 @@ impl<'a> Evaluator<'a> {
         attempt.value
     }
 
-    /// The value, unless evaluating it failed.
+    /// Evaluates an expression. If that fails, the error is recorded and the result is `None`.
     pub fn sound_value(&mut self, expr: &Expr) -> Option<Value> {
         let attempt = self.attempt(|it| it.value(expr));
         let has_failed = attempt.error.is_some() || self.fatal.is_some();
@@ -191,7 +192,7 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    /// Whether evaluation may go on.
+    /// Adds to the step count, and checks the limit and for cancellation. Returns whether evaluation may continue.
     pub fn count_steps(&mut self, count: usize, span: &Span) -> bool {
         self.steps += count;
         if self.steps > limits::EXPRESSION_STEPS {
@@ -206,7 +207,8 @@ impl<'a> Evaluator<'a> {
         self.fatal.is_none()
     }
 
-    /// Counts a new string or collection. Each is within its own limit, but a loop can keep millions of them.
+    /// Counts the size of a new string or collection as steps. Each is within its own limit, but a loop could keep
+    /// millions of them.
     pub fn made(&mut self, value: Value, span: &Span) -> Value {
         let elements = value.items().map(<[_]>::len).or(value.fields().map(Fields::len));
         let size = value.as_str().map(|text| text.len() / 16).or(elements);
@@ -214,7 +216,8 @@ impl<'a> Evaluator<'a> {
         value
     }
 
-    /// Evaluates parts of a value that has these marks. The parts do not, so an error could quote them.
+    /// Runs an evaluation over the elements of a value that has these marks. The elements are not marked themselves, so
+    /// any error is redacted in case it quotes one.
     pub fn within(&mut self, marks: Marks, evaluate: impl FnOnce(&mut Self) -> Value) -> Value {
         let mut attempt = self.attempt(evaluate);
         if let Some(error) = &mut attempt.error {
@@ -224,7 +227,7 @@ impl<'a> Evaluator<'a> {
     }
 }
 
-/// Empties an error about a part of a value with these marks.
+/// Removes an error's detail and hint if there are any marks, since they could quote a sensitive value.
 pub fn withhold(error: &mut Diagnostic, marks: Marks) {
     if !marks.is_empty() {
         error.detail =

@@ -48,7 +48,7 @@ pub fn find(name: &str, flavor: Flavor) -> Option<&'static Function> {
     table(flavor).get(name)
 }
 
-/// For suggesting a near miss.
+/// All function names, for "Did you mean" hints.
 pub fn names(flavor: Flavor) -> Vec<&'static str> {
     table(flavor).keys().copied().collect()
 }

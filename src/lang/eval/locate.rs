@@ -4,7 +4,7 @@ use crate::base::source::Span;
 use crate::base::value::{Path, Step};
 use crate::lang::syntax::{Block, Body};
 
-/// The closest place in a body to an attribute that a provider blames.
+/// The span in a body that is closest to the attribute path in a provider's diagnostic.
 pub fn locate(body: &Body, block: &schema::Block, path: &Path) -> Option<Span> {
     find(body, Layout(block), &path.0)
 }

@@ -28,7 +28,8 @@ impl Evaluator<'_> {
         if matches!(collection.kind(), Kind::Unknown(Type::Dynamic, _)) {
             return Value::dynamic();
         }
-        // Terraform tries the filter on unknowns first, so a hopeless one fails even with nothing to filter.
+        // Terraform first evaluates the `if` clause with unknown loop variables, so one that can never be a bool fails
+        // even for an empty collection (case `lang-edge-cases`).
         if let Some(condition) = &it.condition {
             let trial = self.attempt(|evaluator| {
                 let unknowns = (Value::dynamic(), Value::dynamic());

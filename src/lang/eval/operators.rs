@@ -18,7 +18,7 @@ impl Evaluator<'_> {
             Some(number) => Some(number.negated().into()),
             None => value.as_bool().map(|truth| Value::from(!truth)),
         };
-        // Terraform drops the marks of an unknown here.
+        // Terraform drops the marks of an unknown operand (case `lang-sensitive-unknown`).
         result.map_or_else(|| Value::unknown(ty).not_null(), |it| it.marked(value.marks()))
     }
 
@@ -87,8 +87,9 @@ impl Evaluator<'_> {
         Value::maybe(test(&a, &b)).marked(a.marks() | b.marks())
     }
 
-    /// Either side can be the `decisive` value, and then the other's error is dropped.
-    /// Both are evaluated all the same, as a wrong type or a mark on either counts.
+    /// `&&` and `||`. If either operand has the `decisive` value, false for `&&` and true for `||`, an error in the
+    /// other is dropped. Both are still evaluated, since a wrong type or a mark on either one counts
+    /// (case `lang-short-circuit`).
     fn logic(&mut self, sides: [&Expr; 2], decisive: bool) -> Value {
         let [left, right] = sides.map(|side| {
             let Attempt { value, error } = self.attempt(|it| it.value(side));
@@ -99,7 +100,7 @@ impl Evaluator<'_> {
         });
         let Some((left, right)) = left.zip(right) else { return Value::unknown(Type::Bool) };
         let marks = left.value.marks() | right.value.marks();
-        // While looking for a side that decides, Terraform takes null for false.
+        // When checking for a decisive operand, Terraform treats null as false.
         let truth =
             |side: &Attempt| side.value.is_known().then(|| side.value.as_bool() == Some(true));
         let (answer, error) = match (truth(&left), truth(&right)) {

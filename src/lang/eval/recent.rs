@@ -8,10 +8,10 @@ use parking_lot::Mutex;
 use crate::base::source::Span;
 use crate::base::value::Value;
 
-/// Work on fewer parts than this costs less than a look here.
+/// Below this many nested values, computing the result again is cheaper than using the cache.
 const LARGE: usize = 64;
 
-/// Only for as long as files read the same: one walk of a plan.
+/// Results may depend on files, so a cache must not outlive one walk of a plan.
 #[derive(Default)]
 pub struct Recent(Mutex<HashMap<Span, (Vec<Value>, Value)>>);
 
@@ -20,7 +20,8 @@ impl Recent {
         input.parts() >= LARGE
     }
 
-    /// The inputs must settle the result by themselves. The place only limits how much is kept.
+    /// The cached result, if the expression at this span last had these inputs. The inputs alone must determine the
+    /// result: the span only bounds the cache to one entry for each expression.
     pub(super) fn get(&self, place: &Span, inputs: &[Value]) -> Option<Value> {
         let same = |(a, b): (&Value, &Value)| a.is_clone_of(b) || !Self::is_worth_it(a) && a == b;
         let results = self.0.lock();

@@ -10,7 +10,7 @@ use crate::base::text::Quoted;
 use crate::base::value::{Kind, Name, Path, Step};
 use crate::lang::syntax::{self, Expr, ExprKind};
 
-/// A use of something named: `aws_subnet.this["a"].id`.
+/// A reference in an expression: `aws_subnet.this["a"].id`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Reference {
     pub referent: Referent,
@@ -64,7 +64,8 @@ impl Reference {
     }
 }
 
-/// The expression inside a string, or else the expression itself. The spans of the former are not in the file.
+/// Parses a string literal as an expression; anything else is returned unchanged. The parsed expression's spans don't
+/// point into the original file.
 pub(super) fn unquoted(expr: &Expr) -> Cow<'_, Expr> {
     let ExprKind::Literal(value) = &expr.kind else { return Cow::Borrowed(expr) };
     let parsed = value.as_str().map(|text| syntax::parse_expression(&SourceFile::new("", text)));
@@ -107,7 +108,8 @@ impl<'a> Chain<'a> {
         })
     }
 
-    /// The reference that starts with this name, and how many steps its referent takes. An error has no place yet.
+    /// Parses the reference that starts with this name. Also returns how many steps its referent uses. The caller adds
+    /// the span to an error.
     pub fn reference(&self, name: &Name, flavor: Flavor) -> Result<(Reference, usize), Diagnostic> {
         let mut steps: Vec<Step> = self.fixed_steps().collect();
         let span = self.steps[..steps.len()].last().unwrap_or(&self.root).span.clone();

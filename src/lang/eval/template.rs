@@ -4,7 +4,7 @@ use crate::base::source::Span;
 use crate::base::value::{Marks, Refinement, Type, Value};
 use crate::lang::syntax::{Expr, TemplatePart};
 
-/// Terraform remembers no more than this of how an unknown string starts.
+/// Terraform keeps at most this much of an unknown string's known prefix (case `lang-edge-cases`).
 const PREFIX_BYTES: usize = 128;
 
 /// A string being put together. After an unknown piece, only the text before it is kept.

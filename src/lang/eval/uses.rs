@@ -1,4 +1,4 @@
-//! Finds what expressions name, without evaluating them.
+//! Finds the references in expressions without evaluating them.
 
 use super::call::Callee;
 use super::decode::{Dynamic, Layout};
@@ -10,7 +10,7 @@ use crate::base::source::{Span, Spanned};
 use crate::base::value::Name;
 use crate::lang::syntax::{Body, Call, Expr, ExprKind, TemplatePart};
 
-/// All that some expressions name. Loop variables and iterators are left out.
+/// The references and provider functions that some expressions use. Loop variables and iterators are left out.
 #[derive(Clone, Debug)]
 pub struct Uses {
     pub references: Vec<Reference>,
@@ -55,7 +55,7 @@ impl Uses {
     }
 }
 
-/// The first name that is neither one of these nor a loop's.
+/// The first root name in the expression that is neither in `bound` nor a loop variable.
 pub(super) fn first_free_name(expr: &Expr, bound: Vec<Name>) -> Option<(Name, Span)> {
     let mut first = None;
     let report = &mut |found: Found<'_>| {

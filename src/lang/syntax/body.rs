@@ -41,7 +41,7 @@ pub struct Block {
     pub span: Span,
 }
 
-/// What a reader takes a name to be.
+/// Whether a name in a body is an argument or a block type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Expected {
     Attribute,
@@ -52,7 +52,7 @@ pub enum Expected {
     Either,
 }
 
-/// In source order.
+/// A body's arguments and blocks, in source order.
 #[derive(Debug, Default)]
 pub struct Content<'a> {
     pub attributes: Vec<&'a Attribute>,
@@ -128,7 +128,7 @@ impl Body {
         content
     }
 
-    /// Without a schema: what native syntax says, and in JSON every property as an argument.
+    /// The contents without a schema. Every JSON property is treated as an argument.
     pub fn loose_content(&self) -> Content<'_> {
         let mut content = Content::default();
         for item in self.items.iter() {
@@ -147,8 +147,8 @@ impl Body {
         Self::new(self.span.clone(), self.items.iter().chain(&*other.items).cloned())
     }
 
-    /// An argument of `over` replaces the one of its name, and its blocks replace all of their type,
-    /// whether written out or `dynamic`.
+    /// Merges an override body. Its arguments replace those of the same name, and its blocks replace all blocks of
+    /// their type, `dynamic` ones included (case `life-override-blocks`).
     #[must_use]
     pub fn overridden_by(&self, over: &Body) -> Body {
         let over = over.with_dynamic_blocks_apart();
@@ -158,7 +158,7 @@ impl Body {
         Self::new(self.span.clone(), items.into_iter().chain(over))
     }
 
-    /// One JSON property named `dynamic` may hold blocks of several types.
+    /// The items, with a JSON `dynamic` property split into its blocks, since those may be of several types.
     fn with_dynamic_blocks_apart(&self) -> Vec<Item> {
         let mut items = Vec::new();
         for item in self.items.iter() {

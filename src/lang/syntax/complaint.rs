@@ -1,4 +1,5 @@
-//! Says what is wrong with source that doesn't parse, in terms of what was written and not of its repaired form.
+//! Builds the diagnostics for parse errors. They describe the original source, not the repaired text that the HCL
+//! library sees.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -44,7 +45,8 @@ pub(super) fn merge_conflict(file: &Arc<SourceFile>) -> Option<Diagnostic> {
     Some(error.at(&file.span(at..at + marker.len())).hint(hint))
 }
 
-/// Terraform reads such a file as one line. If that starts with a comment, it sees nothing and says nothing.
+/// Reports a file whose lines end in CR alone. Terraform reads it as one line, so if it starts with a comment the whole
+/// file is silently ignored.
 pub fn old_line_ends(file: &Arc<SourceFile>, severity: Severity) -> Option<Diagnostic> {
     let text = file.text().trim_end();
     if file.is_json() || text.contains('\n') {
@@ -63,7 +65,7 @@ pub(super) fn too_deep(span: &Span) -> Diagnostic {
         .hint("Move an inner part into a local value.")
 }
 
-/// What the scan alone can tell: a fault, or text that never ends.
+/// The error that the repair scan found by itself, if any, including an unterminated string or heredoc.
 pub(super) fn of_scan(source: &Source<'_>, scan: &Scan<'_>) -> Option<Diagnostic> {
     let Frame { inside, start } = scan.innermost();
     let line = source.point(start).line();

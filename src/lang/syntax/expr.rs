@@ -5,14 +5,15 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::source::Span;
 use crate::base::value::{Name, Value};
 
-/// JSON is lowered to the same tree: its strings become templates, its arrays tuples.
+/// An expression. JSON syntax gives the same tree: its strings become templates, and its arrays tuples.
 #[derive(Clone, Debug)]
 pub struct Expr {
     pub kind: ExprKind,
     pub span: Span,
 }
 
-/// Native syntax reads one way. These give an argument's value the other readings that JSON has.
+/// What a JSON string means depends on the argument that holds it, so these methods parse it again. Native syntax is
+/// returned unchanged.
 impl Expr {
     /// With JSON strings as plain text, as in a default or a variable file.
     pub fn literally(&self) -> Result<Cow<'_, Expr>, Diagnostic> {

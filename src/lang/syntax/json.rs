@@ -41,11 +41,11 @@ pub(super) fn expression(span: &Span) -> Result<Expr, Diagnostic> {
     Source::decoded(&decode::<String>(span)?, inside_quotes(span)).parse_expression()
 }
 
-/// An argument or some blocks, as its reader decides.
+/// A JSON property. Only the schema can tell whether it is an argument or blocks.
 #[derive(Debug)]
 pub(super) struct Property {
     pub attribute: Attribute,
-    /// The first reading as blocks, with its number of labels. Every instance asks for the same one.
+    /// The property parsed as blocks, with the number of labels used. It is cached because every instance asks again.
     blocks: OnceLock<(usize, Result<Vec<Block>, Diagnostic>)>,
 }
 
@@ -172,7 +172,7 @@ fn object(span: &Span, strings: Strings) -> Result<ExprKind, Diagnostic> {
     Ok(ExprKind::Object(pairs))
 }
 
-/// Each level is read again for its parts, so depth is refused before any of that work.
+/// Checks the nesting limit up front, since parsing reads the text again at every level.
 fn refuse_depth(whole: &Span) -> Result<(), Diagnostic> {
     let (mut depth, mut in_string) = (0_usize, false);
     let mut bytes = whole.text().bytes().enumerate();

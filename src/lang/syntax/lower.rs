@@ -1,4 +1,5 @@
-//! Parses repaired source with the HCL library, and builds our tree from its structure and the original text.
+//! Parses repaired source with the HCL library, and lowers the result to our tree. Literals are read from the original
+//! text.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -38,7 +39,8 @@ impl<'a> Source<'a> {
         Self { text: place.text(), place: place.clone() }
     }
 
-    /// The text of a JSON string. If it had escapes, offsets are lost and all of it shares one place.
+    /// Text decoded from a JSON string. If it had escapes, offsets no longer match the file, so every span is the whole
+    /// of `place`.
     pub fn decoded(text: &'a str, place: Span) -> Self {
         Self { text, place }
     }
@@ -51,8 +53,9 @@ impl<'a> Source<'a> {
         Ok(Body::new(self.span(0..0), items))
     }
 
-    /// The library's tree takes a hundred times the memory of its text, so a large file of blocks goes through it
-    /// a piece at a time. Errors, and arguments that another piece may repeat, are left to a parse of the whole.
+    /// Parses a large file a few blocks at a time, since the library's tree takes a hundred times the memory of its
+    /// text. Gives `None`, for the caller to parse the whole, if the file is small, has an error, or has top-level
+    /// arguments, which could be duplicated across pieces.
     fn parse_in_pieces(&self) -> Option<Body> {
         if self.text.len() <= PIECE_BYTES {
             return None;
@@ -269,7 +272,8 @@ impl<'a> Source<'a> {
         })))
     }
 
-    /// `[*]` maps all later steps; `.*` maps only the dotted ones that follow it.
+    /// Lowers attribute, index and splat steps. `[*]` applies all later steps to each element, and the legacy `.*` only
+    /// the dotted steps right after it (case `lang-splat`).
     fn steps(
         &self,
         mut expr: Expr,

@@ -8,13 +8,13 @@
 //! | heredocs, and the text of templates | quoted strings of spaces | gets escapes, indentation and empty heredocs wrong |
 //! | numbers | zeros | holds them as `f64` |
 //!
-//! Offsets don't move, so lowering reads all that was blanked from the source.
+//! Offsets don't change, so lowering can read the blanked text from the original source (case `files-parser-gaps`).
 
 use std::ops::Range;
 
 use crate::base::limits::NESTING;
 
-/// No token starts with this, so the library stops where it is written.
+/// Written over invalid source. No token starts with this byte, so the library reports an error exactly there.
 const REFUSED: u8 = b';';
 
 const CONTINUES: [char; 15] =
@@ -24,9 +24,9 @@ pub(super) struct Scan<'a> {
     text: &'a str,
     at: usize,
     pub repaired: Vec<u8>,
-    /// What is open where the scan stopped, outermost first. Never empty.
+    /// The brackets, blocks and templates still open where the scan stopped, outermost first. Never empty.
     pub open: Vec<Frame<'a>>,
-    /// The arguments of top-level blocks, each after the start of its block.
+    /// The arguments of top-level blocks: for each, the offset of its block and its own range.
     pub statements: Vec<(usize, Range<usize>)>,
     /// Where top-level statements end.
     pub ends: Vec<usize>,
@@ -54,7 +54,7 @@ pub(super) enum Inside<'a> {
         in_value: bool,
     },
     Object(Stage),
-    /// Line ends mean nothing until this byte closes it.
+    /// Inside brackets, where line ends are ignored. Holds the closing byte.
     Brackets(u8),
     Text(Ending<'a>),
     /// The text between `%{if}` or `%{for}` and the keyword that closes it.

@@ -207,7 +207,8 @@ impl<'a> Layout<'a> {
     }
 }
 
-/// Removes the least indentation of any line from all of them. Blank lines neither count nor change.
+/// For `<<-`: removes the smallest indentation from every line. Blank lines are ignored and left as they are
+/// (case `lang-heredocs`).
 fn dedent(pieces: &mut [Piece]) {
     let mut least = usize::MAX;
     let mut lines = Vec::new();

@@ -9,8 +9,8 @@ use super::{FULL, Finite, Form, Number, WORD};
 use crate::base::limits;
 
 impl Number {
-    /// Decimal text, as in a literal, a JSON document or a string being converted.
-    /// Terraform also reads `Inf`, and `p` before a power of two.
+    /// Parses decimal text from a literal, a JSON document or a string being converted. Like Terraform, it also accepts
+    /// `Inf`, and a binary exponent as in `1p4` (case `lang-edge-cases`).
     pub fn parse(text: &str) -> Option<Self> {
         if let Ok(small @ (..=-1 | 1..)) = text.parse() {
             return Some(Self { form: Form::Small(small), precision: FULL });
@@ -61,7 +61,8 @@ pub fn shortest(finite: &Finite, precision: usize) -> (IBig, i64) {
     let halves = finite.in_units(half_bit).unsigned_abs();
     let (margin, power) = decimal_unit(half_bit);
     let exact = &halves * &margin;
-    // The ends of the range read back as this number only if it is the even one.
+    // A decimal exactly halfway to the next float rounds to the even one, so for an odd number the ends of the range
+    // are excluded.
     let margin = if halves.bit(1) { margin - UBig::ONE } else { margin };
     let (low, high) = (&exact - &margin, &exact + &margin);
     let candidates = |zeros: usize| {

@@ -63,12 +63,12 @@ impl Finite {
         self.magnitude().abs() <= limits::NUMBER_EXPONENT
     }
 
-    /// The least precision that holds it.
+    /// The smallest precision that holds the number exactly.
     pub fn bits(&self) -> usize {
         (&self.mantissa).unsigned_abs().bit_len()
     }
 
-    /// The first power of two above it.
+    /// The exponent of the smallest power of two above the absolute value.
     pub fn magnitude(&self) -> i64 {
         self.bits() as i64 + self.exponent
     }
@@ -90,7 +90,7 @@ impl Finite {
     pub fn over(&self, divisor: &Self, precision: usize) -> Self {
         let shift = precision + divisor.bits() + 2;
         let (quotient, remainder) = (&self.mantissa << shift).div_rem(&divisor.mantissa);
-        // A last bit stands for any remainder, so that rounding never takes it for a tie.
+        // An extra low bit records a nonzero remainder, so that rounding does not mistake the quotient for a tie.
         let rest = if remainder.is_zero() { IBig::ZERO } else { quotient.signum() };
         let exponent = self.exponent - divisor.exponent - shift as i64 - 1;
         Self::new((quotient << 1) + rest, exponent).rounded(precision)
@@ -101,7 +101,7 @@ impl Finite {
         self.in_units(exponent).cmp(&other.in_units(exponent))
     }
 
-    /// To the nearest, and on a tie to the even one.
+    /// Rounds to the nearest number of this precision, with ties to even.
     pub fn rounded(&self, precision: usize) -> Self {
         let excess = self.bits().saturating_sub(precision);
         if excess == 0 {

@@ -1,4 +1,4 @@
-//! How a schema says that a body is written.
+//! Tells from a provider's schema which names in a body are arguments and which are blocks.
 
 use std::borrow::Cow;
 
@@ -37,7 +37,8 @@ pub fn label_count(nested: &NestedBlock) -> usize {
     usize::from(nested.nesting == Nesting::Map)
 }
 
-/// Older providers have lists and sets of objects that users may write as blocks.
+/// Terraform's "attributes as blocks": an attribute that is a list or set of objects may also be written as nested
+/// blocks.
 fn as_blocks(attribute: &schema::Attribute) -> Option<(Nesting, &ObjectType)> {
     if attribute.nested.is_some() {
         return None;

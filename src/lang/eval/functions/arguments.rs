@@ -8,15 +8,15 @@ use crate::base::value::{Fields, Kind, Marks, Number, Type, Value};
 use crate::lang::eval::Scope;
 use crate::lang::eval::access::noun;
 
-/// The arguments of a call, once they meet its parameters.
+/// A call's arguments, already checked and converted to the parameters' types.
 pub struct Arguments<'a> {
     pub values: Vec<Value>,
-    /// Those already taken off the values.
+    /// The marks that were removed from the values, and will be put on the result.
     pub marks: Marks,
     pub scope: &'a dyn Scope,
 }
 
-/// For the fixed parameters, whose presence the call path has checked.
+/// Safe for the fixed parameters, since the number of arguments has been checked.
 impl std::ops::Index<usize> for Arguments<'_> {
     type Output = Value;
 
@@ -26,7 +26,7 @@ impl std::ops::Index<usize> for Arguments<'_> {
 }
 
 impl Arguments<'_> {
-    /// Of a parameter that takes only known strings.
+    /// The text of an argument whose parameter accepts only known strings.
     pub fn text(&self, index: usize) -> &str {
         self[index].as_str().unwrap_or_default()
     }
@@ -53,18 +53,18 @@ impl Arguments<'_> {
         self[index].fields().ok_or_else(|| self.wrong_type(index, "a map or object"))
     }
 
-    /// Of a list, set or map; `any` for anything else.
+    /// The element type of a list, set or map argument; `any` for anything else.
     pub fn element_type(&self, index: usize) -> Type {
         self[index].ty().element().map_or(Type::Dynamic, |element| (**element).clone())
     }
 
-    /// This type for a result, unless the type of an argument is unknown.
+    /// Returns `ty`, or `any` if the type of some argument is unknown.
     pub fn if_typed(&self, ty: Type) -> Type {
         let is_untyped = |value: &Value| matches!(value.kind(), Kind::Unknown(Type::Dynamic, _));
         if self.values.iter().any(is_untyped) { Type::Dynamic } else { ty }
     }
 
-    /// The marks on the arguments themselves, where the parameters keep them.
+    /// The top-level marks of the arguments. Only parameters declared `with_marks` still have any.
     pub fn outer_marks(&self) -> Marks {
         self.values.iter().fold(Marks::NONE, |marks, value| marks | value.marks())
     }
@@ -91,7 +91,7 @@ impl Arguments<'_> {
         if self.are_marked() { "(sensitive value)".into() } else { Quoted(text).to_string() }
     }
 
-    /// Passes on a parser's complaint, unless it could repeat a secret.
+    /// A parser's or library's error message, or a placeholder if a marked argument could appear in it.
     pub fn reason(&self, complaint: impl Display) -> String {
         if self.are_marked() {
             return "the details are left out, as they could show a sensitive value".into();

@@ -26,7 +26,7 @@ pub fn functions() -> Vec<Function> {
 }
 
 enum Charset {
-    /// The first code points as bytes: ASCII or Latin-1. The web's tables have windows-1252 for both.
+    /// One byte for each code point up to this one: ASCII or Latin-1. `encoding_rs` would treat both as windows-1252.
     UpTo(u8),
     /// UTF-16 behind a byte order mark.
     Marked,
@@ -97,7 +97,8 @@ impl Charset {
     }
 }
 
-/// The web's tables have control characters where Terraform's have nothing.
+/// Whether the text has a C1 control character. `encoding_rs` maps a single-byte encoding's unassigned bytes to those,
+/// where Terraform fails.
 fn fills_gap(table: &'static Encoding, text: &str) -> bool {
     table.is_single_byte() && text.contains(|c| matches!(c, '\u{80}'..='\u{9f}'))
 }

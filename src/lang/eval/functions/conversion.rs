@@ -37,7 +37,7 @@ fn to(arguments: &Arguments, ty: Type) -> Result {
     let value = &arguments[0];
     match convert(value, &ty) {
         Ok(converted) if value.is_known() => Ok(converted),
-        // Terraform forgets all that it knew of an unknown, even the type of its elements.
+        // Terraform drops an unknown's refinements here (case `fn-edge-cases`), and even its element type.
         Ok(_) => Ok(Value::unknown(ty).marked(value.marks())),
         Err(error) => {
             let given = value.as_str().map_or("this value".into(), |text| arguments.quote(text));

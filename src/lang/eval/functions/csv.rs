@@ -1,4 +1,5 @@
-//! `csvdecode`. CSV libraries forgive stray quotes and take a lone CR for a line end; Terraform does neither.
+//! `csvdecode`. CSV libraries accept stray quotes and treat a lone CR as a line end; Terraform does neither
+//! (case `fn-edge-cases`).
 
 use std::collections::HashSet;
 

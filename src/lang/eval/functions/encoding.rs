@@ -49,7 +49,8 @@ pub fn from_base64(text: &str) -> Result<Vec<u8>> {
     BASE64.decode(text.replace(['\r', '\n'], "")).map_err(|_| failure("the text is not base64"))
 }
 
-/// For the functions from which Terraform lets any bytes through as a string.
+/// Makes a string from bytes. Terraform allows invalid UTF-8 in these functions' results and planscope can't, so that
+/// is reported as a limit.
 pub fn from_bytes(bytes: Vec<u8>) -> Result {
     let text = String::from_utf8(bytes);
     text.map(Value::string).map_err(|_| beyond_limit("the result is not UTF-8 text"))

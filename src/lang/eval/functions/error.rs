@@ -8,22 +8,22 @@ pub struct FunctionError {
     pub message: String,
 }
 
-/// What is to blame, which decides the diagnostic's summary and place.
+/// The kind of error, which decides the diagnostic's summary and span.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fault {
     Call,
     Argument(usize),
     TooFewArguments,
-    /// With the first that is not wanted.
+    /// Holds the index of the first extra argument.
     TooManyArguments(usize),
-    /// Terraform would have an answer, so `try` and `can` must not take this for a failure.
+    /// One of planscope's own limits. Terraform would succeed, so `try` and `can` must not catch it.
     Limit,
     /// A template that the function renders was cancelled.
     Cancelled,
 }
 
 impl FunctionError {
-    /// Lays the failure of a call at one of its arguments.
+    /// Attributes an error about the whole call to one argument.
     pub(super) fn blaming(self, index: usize) -> Self {
         if self.fault == Fault::Call { bad_argument(index, self.message) } else { self }
     }
@@ -37,7 +37,7 @@ pub fn bad_argument(index: usize, message: impl Into<String>) -> FunctionError {
     FunctionError { fault: Fault::Argument(index), message: message.into() }
 }
 
-/// For the functions whose faulty argument Terraform reports at the call.
+/// Attributes an error to the whole call, for functions where Terraform does not point at the argument.
 pub fn blame_call(error: FunctionError) -> FunctionError {
     failure(error.message)
 }
@@ -46,7 +46,8 @@ pub fn beyond_limit(message: impl Into<String>) -> FunctionError {
     FunctionError { fault: Fault::Limit, message: message.into() }
 }
 
-/// Refuses a string of this many bytes. Ask before building one that can be much longer than the arguments.
+/// Fails if a string of this size would exceed the limit. Call it before building one that can be much longer than the
+/// arguments.
 pub fn check_bytes(count: usize) -> Result<()> {
     check_size(count, limits::STRING_BYTES, "bytes")
 }

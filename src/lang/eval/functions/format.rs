@@ -126,7 +126,8 @@ impl<'a> Verb<'a> {
         self.flags.contains(flag)
     }
 
-    /// The inner error is a misuse of the verb, and completes a sentence that starts with it.
+    /// Formats one value. The outer error is an exceeded limit or a failure to encode JSON. The inner one says how the
+    /// verb was misused, worded to follow the verb itself.
     fn apply(&self, value: &Value) -> Result<std::result::Result<String, String>> {
         let ty = match self.letter {
             'v' => Type::Dynamic,

@@ -1,8 +1,11 @@
-//! gzip with the very bytes that Terraform writes. Resources store the result of `base64gzip`, so another
-//! encoding of the same text, which is what any compression library gives, would show as a change.
+//! A gzip encoder whose output is byte for byte that of Go's `compress/flate` at its default level, as Terraform's
+//! `base64gzip` calls it (case `fn-gzip`). It was written to match that output, not from Go's source.
 //!
-//! The format (RFC 1951) leaves an encoder three choices: which repeats to use, where to end a block,
-//! and which code a block gets. [`repeats`] makes the first two and [`block`] the last.
+//! Resources store the result of `base64gzip`, so any other valid encoding of the same text, which is what a
+//! compression library gives, would show as a change.
+//!
+//! DEFLATE (RFC 1951) leaves an encoder three choices: which matches to use, where to end a block, and which Huffman
+//! code a block gets. [`repeats`] makes the first two and [`block`] the last.
 
 mod block;
 mod code;
@@ -12,7 +15,7 @@ pub fn compress(data: &[u8]) -> Vec<u8> {
     const HEADER: [u8; 10] = [0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 0xff];
     let mut bits = Bits { bytes: HEADER.into(), free: 0 };
     repeats::split(data, |tokens, raw| block::write(&mut bits, tokens, raw));
-    // Terraform flushes and then closes, and each leaves an empty block.
+    // Terraform flushes the writer and then closes it, and each writes an empty block (case `fn-gzip`).
     block::write_stored(&mut bits, &[], false);
     block::write_stored(&mut bits, &[], true);
     let mut checksum = flate2::Crc::new();
@@ -35,7 +38,7 @@ struct Bits {
 }
 
 impl Bits {
-    /// The lowest bit first.
+    /// Writes the low `count` bits of `value`, least significant first.
     fn put(&mut self, mut value: usize, mut count: usize) {
         while count > 0 {
             if self.free == 0 {
@@ -50,7 +53,7 @@ impl Bits {
         }
     }
 
-    /// From the next whole byte.
+    /// Pads to a byte boundary, then writes the bytes.
     fn put_bytes(&mut self, bytes: &[u8]) {
         self.free = 0;
         self.bytes.extend(bytes);

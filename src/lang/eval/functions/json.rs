@@ -29,7 +29,8 @@ pub fn functions() -> Vec<Function> {
     ]
 }
 
-/// The unknown text of a value that is not wholly known. Its type tells the first character.
+/// The encoding of a value that is not wholly known: an unknown string, whose first character follows from the value's
+/// type.
 pub fn opening(value: &Value) -> Value {
     if !value.is_surely_not_null() {
         return Value::unknown(Type::String).not_null();
@@ -84,7 +85,7 @@ fn write(value: &Value, json: &mut String) -> Result<()> {
     check_bytes(json.len())
 }
 
-/// Terraform also escapes what would be unsafe inside an HTML script.
+/// Writes a JSON string. Like Terraform, it also escapes `<`, `>`, `&` (case `fn-encoding`), U+2028 and U+2029.
 fn write_string(text: &str, json: &mut String) {
     json.push('"');
     for c in text.chars() {

@@ -184,7 +184,7 @@ pub fn ordered(value: &Value) -> Option<&[Value]> {
     if matches!(value.kind(), Kind::Set(..)) { None } else { value.items() }
 }
 
-/// Other items in the same kind of sequence, except that a set becomes a list.
+/// A sequence of the same kind and marks with different items. A set becomes a list.
 fn rebuilt(sequence: &Value, items: impl IntoIterator<Item = Value>) -> Value {
     match sequence.kind() {
         Kind::List(element, _) | Kind::Set(element, _) => Value::list(element.clone(), items),

@@ -87,7 +87,7 @@ fn lookup(arguments: &Arguments) -> Result {
     Ok(found.marked(map.marks() | key.marks()))
 }
 
-/// The type that all the arguments have, if they have but one.
+/// The arguments' type, if they all have the same one.
 fn only_type(arguments: &Arguments) -> Option<Type> {
     let mut types = arguments.values.iter().map(Value::ty);
     types.next().filter(|first| types.all(|ty| ty == *first))
@@ -114,7 +114,8 @@ fn merge_type(arguments: &Arguments) -> Result<Type> {
 
 fn merge(arguments: &Arguments) -> Result {
     let (mut entries, mut marks) = (Vec::new(), Marks::NONE);
-    // After a plain null, Terraform checks only that each argument has no element without a name.
+    // After an untyped null, Terraform stops checking types, and accepts any null or empty sequence
+    // (case `fn-edge-cases`).
     let mut is_lenient = false;
     for (index, value) in arguments.values.iter().enumerate() {
         match value.kind() {

@@ -56,7 +56,7 @@ impl Network {
         (length <= width).then(|| Self { first: bits & !ones(width - length), length, width })
     }
 
-    /// The number of its last address.
+    /// The host number of the last address in the network.
     fn span(self) -> u128 {
         ones(self.width - self.length)
     }
@@ -85,7 +85,7 @@ fn ones(count: u32) -> u128 {
     u128::MAX.unbounded_shr(128 - count)
 }
 
-/// Terraform reads `010` as ten, where others refuse it.
+/// Parses an IP address. Terraform reads `010` as ten (case `fn-network`), which Rust's parser rejects.
 fn parse_address(text: &str) -> Option<IpAddr> {
     let fields = text.split_inclusive(['.', ':']).map(|mut field| {
         while let [b'0', next, ..] = field.as_bytes()
@@ -121,7 +121,7 @@ fn netmask(arguments: &Arguments) -> Result {
 fn subnet(arguments: &Arguments) -> Result {
     let (network, number) = (Network::argument(arguments, 0)?, whole(arguments, 2)?);
     let bits = arguments.integer(1).map_err(blame_call)?;
-    // Terraform goes on with these, to an address outside the network.
+    // For a negative argument Terraform returns an address outside the network, which planscope does not reproduce.
     let (Ok(bits), true) = (usize::try_from(bits), number >= IBig::ZERO) else {
         return Err(beyond_limit("a negative number gives no subnet of this network"));
     };
@@ -135,7 +135,7 @@ fn subnet(arguments: &Arguments) -> Result {
 
 fn subnets(arguments: &Arguments) -> Result {
     let network = Network::argument(arguments, 0).map_err(|error| error.blaming(0))?;
-    // Terraform takes the address zero for a sign that it has run past the last one.
+    // Terraform treats the address zero as overflow, so a network that starts there has no room (case `fn-edge-cases`).
     let mut free = if network.first == 0 { None } else { Some(network.first) };
     let texts = (1..arguments.values.len()).map(|index| {
         let bits @ 1..=32 = arguments.count(index)? else {

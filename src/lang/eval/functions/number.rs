@@ -20,7 +20,8 @@ pub fn functions() -> Vec<Function> {
             Ok(it.integer(0).map_err(blame_call)?.signum().into())
         }),
         Function::new("log", [NUMBER, NUMBER], Type::Number, |it| {
-            // The system's logarithm rounds differently, and makes log(243, 3) less than 5.
+            // The system's logarithm rounds differently from Terraform's, and makes `log(243, 3)` less than 5
+            // (case `fn-edge-cases`).
             with_floats(it, |number, base| libm::log(number) / libm::log(base))
         }),
         Function::new("pow", [NUMBER, NUMBER], Type::Number, |it| with_floats(it, power)),
@@ -58,7 +59,8 @@ fn with_floats(arguments: &Arguments, apply: fn(f64, f64) -> f64) -> Result {
     result.map(Value::from).ok_or_else(|| failure("the result is not a real number"))
 }
 
-/// Terraform multiplies squares together, so its last digits are not those of the nearest float.
+/// Raises to a power by repeated squaring, as Terraform does, so the last digits can differ from the correctly rounded
+/// result (case `fn-edge-cases`).
 fn power(base: f64, exponent: f64) -> f64 {
     let size = exponent.abs();
     let whole = if size.fract() > 0.5 { size.ceil() } else { size.floor() };
@@ -82,10 +84,11 @@ fn power(base: f64, exponent: f64) -> f64 {
     if exponent < 0.0 { product.recip() } else { product }
 }
 
-/// Shibata's method, which Terraform uses on x86-64: a series for a sixteenth of the argument, squared four times.
-/// It is a digit or so off the nearest float, so that `pow(9, 1.5)` is not quite 27.
+/// Shibata's method, which Terraform uses on x86-64: a series for a sixteenth of the argument, squared four times. It
+/// is a digit or so off the nearest float, so that `pow(9, 1.5)` is not quite 27 (case `fn-edge-cases`).
 fn exponential(x: f64) -> f64 {
-    /// In two parts, of which the first leaves room for exact products.
+    /// ln 2 as the sum of two floats. The first has trailing zero bits, so that multiplying it by a small integer is
+    /// exact.
     const LN_2: [f64; 2] = [0.693_147_180_559_663, 2.823_529_056_303_157_7e-13];
     const FACTORIALS: [f64; 8] = [40320.0, 5040.0, 720.0, 120.0, 24.0, 6.0, 2.0, 1.0];
     let twos = (x * std::f64::consts::LOG2_E).round_ties_even();

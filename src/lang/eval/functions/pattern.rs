@@ -1,4 +1,4 @@
-//! Regular expressions, in Terraform's dialect.
+//! Regular expressions in RE2 syntax, which Terraform uses (case `fn-regex`).
 
 mod syntax;
 
@@ -29,7 +29,8 @@ pub fn functions() -> Vec<Function> {
 
 struct Pattern {
     regex: Regex,
-    /// Of each capturing group, in order. Unlike the engine's, they may repeat or start with a digit.
+    /// The name of each capturing group, in order. They are kept here because RE2, unlike the `regex` crate, lets names
+    /// repeat or start with a digit.
     names: Vec<Option<String>>,
 }
 
@@ -59,7 +60,7 @@ impl Pattern {
         Ok(pattern)
     }
 
-    /// The first argument, whose groups must decide between a tuple and an object.
+    /// Compiles the first argument. Its groups must be all named, for an object result, or all unnamed, for a tuple.
     fn for_matching(arguments: &Arguments) -> Result<Arc<Self>> {
         let pattern = Self::compile(arguments, arguments.text(0)).map_err(|it| it.blaming(0))?;
         if pattern.names.windows(2).any(|pair| pair[0].is_some() != pair[1].is_some()) {

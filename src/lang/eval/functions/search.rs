@@ -14,7 +14,7 @@ pub fn functions() -> Vec<Function> {
     let list = || Parameter::list(Type::Dynamic);
     vec![
         Function::new("alltrue", [Parameter::list(Type::Bool)], Type::Bool, |it| {
-            // The first that is not true decides, even if it is unknown and a later one is false.
+            // The first element that is not true decides, so an unknown hides a later false (case `fn-unknown`).
             let other = it[0].children().find(|item| item.as_bool() != Some(true));
             Ok(Value::maybe(other.map_or(Some(true), |item| item.is_known().then_some(false))))
         }),
@@ -42,7 +42,7 @@ fn equal(a: &Value, b: &Value) -> Option<bool> {
 
 fn contains(arguments: &Arguments) -> Result {
     let mut items = arguments.items(0).map_err(blame_call)?;
-    // A set's strings are in order, before any unknown or null, so only what may equal this one need be tried.
+    // A set sorts its known strings first, so they can be binary searched. Only the remaining elements need comparing.
     if let (Kind::Set(..), Some(sought)) = (arguments[0].kind(), arguments[1].as_str()) {
         let texts;
         (texts, items) = items.split_at(items.partition_point(|it| it.as_str().is_some()));
@@ -92,7 +92,7 @@ fn match_keys(arguments: &Arguments) -> Result {
         return Ok(Value::unknown(values.ty()));
     }
     let known: HashSet<&Value> = sought.children().take_while(|it| it.is_wholly_known()).collect();
-    // Terraform finds nothing at all, rather than an unknown, once a search reaches an unknown.
+    // If a search reaches an unknown, Terraform returns an empty list rather than an unknown (case `fn-edge-cases`).
     if !sought.is_wholly_known() && !keys.children().all(|key| known.contains(key)) {
         return Ok(nothing);
     }

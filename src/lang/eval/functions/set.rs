@@ -96,7 +96,7 @@ fn factor_type(arguments: &Arguments, index: usize) -> Result<Type> {
 }
 
 fn product_facts(factors: &[Value]) -> Refinement {
-    // Terraform keeps a bound only if it is small, and takes none from a set that holds unknowns.
+    // Terraform keeps an upper bound on the length only if it is small, and never from a set that contains unknowns.
     let most = |factor: &Value| {
         let is_bounded = !factor.is_known() || has_known_length(factor);
         if is_bounded { length_bounds(factor).1.filter(|most| *most <= 1024) } else { None }

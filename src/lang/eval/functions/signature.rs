@@ -1,4 +1,4 @@
-//! What a function accepts, and the one path that every call takes.
+//! Function signatures, and the argument checks that every call goes through.
 
 use super::Result;
 use super::arguments::Arguments;
@@ -59,7 +59,8 @@ impl Parameter {
         Self { takes_unknown: true, ..self }
     }
 
-    /// The body decides what becomes of the marks. As in Terraform, they are lost if it does not run.
+    /// Passes marked values to the body, which must mark its result. As in Terraform, the marks are lost if an unknown
+    /// argument keeps the body from running.
     pub fn with_marks(self) -> Self {
         Self { takes_marks: true, ..self }
     }
@@ -150,9 +151,9 @@ pub fn call_provider(function: &ProviderFunction<'_>, arguments: Vec<Value>) -> 
 
 struct Admitted {
     values: Vec<Value>,
-    /// Those taken off the values.
+    /// The marks that were removed from the values.
     marks: Marks,
-    /// No unknown stands where the body needs a known value.
+    /// Whether the body can run: every argument that must be known is.
     is_ready: bool,
 }
 
@@ -164,7 +165,7 @@ impl Parameters {
         for (index, (value, parameter)) in values.iter_mut().zip(parameters).enumerate() {
             *value = convert(value, &parameter.ty)
                 .map_err(|error| bad_argument(index, error.to_string()))?;
-            // Terraform checks nothing after an argument that leaves even the result's type unknown.
+            // Terraform skips the null check for arguments after one of unknown type.
             is_untyped |=
                 !parameter.takes_unknown && matches!(value.kind(), Kind::Unknown(Type::Dynamic, _));
             if value.is_null() && !parameter.takes_null && !is_untyped {

@@ -40,7 +40,8 @@ pub fn functions() -> Vec<Function> {
     ]
 }
 
-/// The characters that Terraform counts: Unicode 15.0's clusters, where a virama does not yet join two letters.
+/// Splits text into characters as Terraform counts them: the grapheme clusters of Unicode 15.0. Later versions, which
+/// the crate follows, also join two letters across a virama, so that is undone here.
 pub fn graphemes(text: &str) -> impl Iterator<Item = &str> {
     const VIRAMA: u8 = 9;
     text.graphemes(true).flat_map(|mut rest| {
@@ -67,7 +68,8 @@ fn spelled(letters: impl Iterator<Item = char>) -> Value {
     Value::string(letters.collect::<String>())
 }
 
-/// Terraform changes case one character for one, whatever is around it: `ß` stays, and `Σ` is always `σ`.
+/// Terraform maps each character to exactly one, whatever its context: `ß` has no upper case (case `fn-string`), and
+/// `Σ` always becomes `σ`.
 fn lower(c: char) -> char {
     c.to_lowercase().next().unwrap_or(c)
 }
@@ -105,7 +107,7 @@ fn title_case(c: char) -> char {
     }
 }
 
-/// How a string starts, even if it is unknown.
+/// A known string's text, or an unknown string's known prefix.
 pub fn known_start(value: &Value) -> &str {
     value.as_str().or_else(|| value.refinement()?.prefix.as_deref()).unwrap_or_default()
 }
@@ -156,7 +158,7 @@ fn substring(arguments: &Arguments) -> Result {
     let (text, offset, length) = (arguments.text(0), integer(1)?, integer(2)?);
     let from_end = || count_graphemes(text).saturating_sub(offset.unsigned_abs() as usize);
     let start = usize::try_from(offset).unwrap_or_else(|_| from_end());
-    // After an offset from the end, Terraform takes a length of zero for "all the rest" too.
+    // With a negative offset, Terraform treats a length of zero as "to the end" (case `fn-edge-cases`).
     let length = usize::try_from(length).ok().filter(|length| *length > 0 || offset >= 0);
     Ok(spelled(graphemes(text).skip(start).take(length.unwrap_or(usize::MAX)).flat_map(str::chars)))
 }

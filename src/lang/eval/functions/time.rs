@@ -109,7 +109,7 @@ fn group<'a>(parts: &Captures<'a>, index: usize) -> &'a str {
     parts.get(index).map_or("", |part| part.as_str())
 }
 
-/// These pick the forms that a function takes from among those that parse at all.
+/// Each function accepts only some of the forms that `parse_loosely` does. These patterns select them.
 static STRICT: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"^.{10}T..:..:..(\.[0-9]+)?(Z|[+-]([01].|2[0-3]):[0-5].)$")
         .expect("the pattern is valid")
@@ -195,7 +195,8 @@ fn format_date(arguments: &Arguments) -> Result {
     Ok(Value::string(text))
 }
 
-/// The first quote that is not doubled. Terraform also lets a doubled one end the format.
+/// The position of the first quote that is not doubled. Terraform also accepts a doubled quote at the very end as
+/// closing (case `fn-edge-cases`).
 fn closing_quote(text: &str) -> Option<usize> {
     let mut quotes = text.match_indices('\'').map(|(at, _)| at).peekable();
     while let Some(at) = quotes.next() {

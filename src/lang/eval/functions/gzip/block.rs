@@ -1,4 +1,5 @@
-//! Writes a block in the shortest of the format's three ways: with the fixed code, a code of its own, or stored.
+//! Writes a DEFLATE block in whichever of the three forms is shortest: fixed Huffman codes, dynamic Huffman codes, or
+//! stored.
 
 use super::code::{Code, Symbol};
 use super::{Bits, Token};
@@ -12,7 +13,7 @@ pub fn write(bits: &mut Bits, tokens: &[Token], raw: Option<&[u8]>) {
     let symbols: Vec<_> = tokens.iter().map(|token| to_symbols(*token)).chain([end]).collect();
     let (mains, distances) = (symbols.iter().map(|it| it.0), symbols.iter().filter_map(|it| it.1));
     let extra_bits = extra_bits(mains.clone().chain(distances.clone()));
-    // A block without repeats is costed as if it had one distance.
+    // A block without matches is sized as if it used one distance symbol.
     let distance_counts = tally(distances);
     let counts = [tally(mains), if distance_counts.is_empty() { vec![1] } else { distance_counts }];
     let cost =
@@ -87,7 +88,8 @@ fn fixed_codes() -> [Code; 2] {
     [Code::with_lengths(lengths.collect()), Code::with_lengths(vec![5; 30])]
 }
 
-/// A block's own codes, as the lengths of their words, in runs and under a third code.
+/// The header of a dynamic block: the code lengths of its two codes, run-length encoded and compressed with a third
+/// code.
 struct Description {
     runs: Vec<Symbol>,
     code: Code,
@@ -123,7 +125,7 @@ impl Description {
     }
 }
 
-/// One length several times over, greedily.
+/// Run-length encodes `count` copies of a code length, taking the longest run each time.
 fn run(length: usize, count: usize) -> Vec<Symbol> {
     let (mut symbols, mut left) = (Vec::new(), count);
     while left > 0 {

@@ -2,9 +2,9 @@ use super::Bits;
 
 /// A canonical Huffman code.
 pub struct Code {
-    /// For each symbol; zero if it is unused.
+    /// Each symbol's code length in bits, or zero if it is unused.
     pub lengths: Vec<usize>,
-    /// With the first bit lowest.
+    /// Each symbol's code word, bit-reversed for writing.
     words: Vec<usize>,
 }
 

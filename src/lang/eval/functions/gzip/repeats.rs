@@ -1,21 +1,22 @@
-//! Finds repeats by hash chains with one step of lookahead. Every constant here shows in the output.
+//! Finds LZ77 matches with hash chains and one step of lazy matching. Changing any constant here changes the output.
 
 use super::Token;
 
 const WINDOW: usize = 1 << 15;
 const SHORTEST: usize = 4;
 const LONGEST: usize = 258;
-/// The shortest repeats are used only from this near.
+/// A match of the minimum length is used only within this distance.
 const NEAR: usize = 4096;
-/// A repeat this long is taken without a look at the next position.
+/// A match this long is taken without trying the next position.
 const GOOD: usize = 16;
-/// A repeat this long ends the search.
+/// A match this long ends the search.
 const EXCELLENT: usize = 128;
 const CANDIDATES: usize = 128;
 const HASH_BITS: u32 = 17;
 const BLOCK_TOKENS: usize = 1 << 14;
 
-/// Hands over each block's tokens, with the bytes that they stand for unless those are out of reach.
+/// Splits the data into blocks. `on_block` gets each block's tokens, and its raw bytes unless they have left the
+/// window.
 pub fn split(data: &[u8], mut on_block: impl FnMut(&[Token], Option<&[u8]>)) {
     let (latest, earlier) = (vec![0; 1 << HASH_BITS], vec![0; WINDOW]);
     let mut history = History { data, latest, earlier, indexed: 0, floor: 0 };
@@ -58,11 +59,12 @@ struct History<'a> {
     data: &'a [u8],
     /// For each hash, one more than the last position that has it, or zero.
     latest: Vec<usize>,
-    /// For each position in the window, the same for the one before it.
+    /// For each position in the window, one more than the previous position with the same hash, or zero.
     earlier: Vec<usize>,
     /// The positions before this are in the chains.
     indexed: usize,
-    /// Terraform holds two windows of data, and drops the older when it nears the end of the newer.
+    /// The oldest position still available. Go's encoder buffers two windows, and drops the older as it nears the end
+    /// of the newer.
     floor: usize,
 }
 
@@ -85,7 +87,7 @@ impl History<'_> {
         self.indexed = last + 1;
     }
 
-    /// The longest, and of those the nearest.
+    /// The longest match at this position, and the nearest if several tie.
     fn repeat_at(&mut self, at: usize) -> Repeat {
         self.reach(at);
         self.index_through(at);

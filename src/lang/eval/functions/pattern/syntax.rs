@@ -5,7 +5,7 @@
 
 type Result<T = ()> = std::result::Result<T, &'static str>;
 
-/// The most that a count may be, nested counts multiplied.
+/// RE2's limit on a repetition count. Nested counts multiply.
 const REPEATS: usize = 1000;
 const POSIX_CLASSES: [&str; 14] = [
     "alnum", "alpha", "ascii", "blank", "cntrl", "digit", "graph", "lower", "print", "punct",
@@ -32,11 +32,11 @@ struct Translator<'a> {
     rest: &'a str,
     written: String,
     names: Vec<Option<String>>,
-    /// If the last piece can be repeated, how often the innermost part of it already is.
+    /// `None` if a repetition operator can't come next. Otherwise the largest repetition count within the last operand.
     operand: Option<usize>,
-    /// The most that any part of the current group is repeated.
+    /// The largest repetition count within the current group.
     heaviest: usize,
-    /// The same for each group around it.
+    /// The same for each enclosing group.
     open_groups: Vec<usize>,
 }
 

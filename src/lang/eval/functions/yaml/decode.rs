@@ -27,7 +27,7 @@ struct Reader<'a> {
     parser: Parser<'a>,
     anchors: HashMap<String, Anchored>,
 
-    /// These two count what an alias stands for each time that it is used.
+    /// The size and depth so far, for the limits. An alias counts as its full value each time that it is used.
     parts: usize,
     deepest: usize,
 }
@@ -115,7 +115,8 @@ impl Reader<'_> {
         self.count(0, depth)
     }
 
-    /// Later entries win, merged ones too, though the standard gives those the least weight.
+    /// Reads a mapping. Later entries win, even those merged in by `<<`, which the YAML standard would let explicit
+    /// keys override (case `fn-edge-cases`).
     fn entries(&mut self, depth: usize) -> Result<Vec<(Name, Value)>> {
         let mut entries = Vec::new();
         loop {

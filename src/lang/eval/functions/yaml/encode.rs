@@ -1,4 +1,4 @@
-//! YAML to the byte as Terraform lays it out, since resources store the text.
+//! `yamlencode`. Resources store the text, so it must match Terraform's byte for byte (case `fn-yaml`).
 
 use crate::base::value::{Kind, Value};
 use crate::lang::eval::functions::Result;
@@ -45,7 +45,7 @@ impl Writer {
         self.put(&" ".repeat(indent));
     }
 
-    /// Starts where the text ends. Any further lines have this indent.
+    /// Writes a value at the current column. Any further lines get this indent.
     fn value(&mut self, value: &Value, indent: usize) -> Result<()> {
         match value.kind() {
             Kind::String(text) => self.string(text, indent),
@@ -121,9 +121,9 @@ impl Writer {
         }
     }
 
-    /// Without an indent it stays on one line.
+    /// Writes a double-quoted string. It is folded only if `indent` is given.
     fn quoted(&mut self, text: &str, indent: Option<usize>) {
-        // After a byte order mark Terraform escapes every character.
+        // If a string starts with a byte order mark, Terraform escapes every character (case `fn-edge-cases`).
         let escapes_all = text.starts_with('\u{feff}');
         self.put("\"");
         for (at, c) in text.char_indices() {

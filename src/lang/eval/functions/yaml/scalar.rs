@@ -1,4 +1,4 @@
-//! What a scalar stands for. Terraform has YAML 1.1's booleans and dates, and 1.2's numbers.
+//! Resolves a YAML scalar to a value. Terraform uses YAML 1.1's booleans and dates, and 1.2's numbers (case `fn-yaml`).
 
 use crate::base::document::yaml::Style;
 use crate::base::value::{Number, Type, Value, convert};
@@ -17,7 +17,7 @@ pub fn resolve(tag: Option<&str>, text: &str, style: Style) -> Result<Value, Str
         Some((tag, _)) => return Err(unsupported(tag)),
     };
 
-    // Terraform goes by the look of the text first, whatever its tag says.
+    // Terraform looks at the text before the tag, so `!!int '3'` stays a string (case `fn-edge-cases`).
     let looks_special = text.is_empty()
         || text.starts_with(|c: char| c.is_ascii_digit() || "+-.~yYnNtTfFoO".contains(c));
     if style == Style::Quoted && (looks_special || kind.is_empty()) {
@@ -30,7 +30,8 @@ pub fn resolve(tag: Option<&str>, text: &str, style: Style) -> Result<Value, Str
         (None, "int" | "float") => decimal(&text.replace('_', "")).ok_or("a number is required")?,
         (None, _) => return Err(format!("the value is not a {kind}")),
     };
-    // A block scalar too is read for its meaning, and only then made a string.
+    // A block scalar is also resolved, and then converted back to a string, so `1.50` becomes "1.5"
+    // (case `fn-edge-cases`).
     let ty = if style == Style::Block && tag.is_none() { Type::String } else { Type::Dynamic };
     convert(&value, &ty).map_err(|error| error.message)
 }
