@@ -8,10 +8,10 @@ use serde_json::value::RawValue;
 /// Parses a JSON document. The error is worded to follow the document's name, as in "is blank", and never quotes a
 /// string from the document.
 pub fn parse<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Result<T, String> {
-    serde_json::from_slice(bytes).map_err(|error| fault(bytes, &error))
+    serde_json::from_slice(bytes).map_err(|error| describe_error(bytes, &error))
 }
 
-fn fault(bytes: &[u8], error: &serde_json::Error) -> String {
+fn describe_error(bytes: &[u8], error: &serde_json::Error) -> String {
     let is_marker = |line: &[u8]| line.starts_with(b"<<<<<<<") || line.starts_with(b">>>>>>>");
     if let Some(line) = bytes.split(|&byte| byte == b'\n').position(is_marker) {
         return format!("has a merge conflict marker on line {}", line + 1);

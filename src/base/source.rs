@@ -9,7 +9,7 @@ pub struct SourceFile {
     name: String,
     text: String,
     line_starts: Vec<usize>,
-    is_damaged: bool,
+    has_invalid_utf8: bool,
 }
 
 impl SourceFile {
@@ -19,19 +19,19 @@ impl SourceFile {
 
     /// Decodes a file and removes any byte order mark. Invalid UTF-8, which is legal in comments, becomes U+FFFD.
     pub fn from_bytes(name: impl Into<String>, bytes: &[u8]) -> Arc<Self> {
-        let (text, is_damaged) = encoding_rs::UTF_8.decode_with_bom_removal(bytes);
-        Self::build(name.into(), text.into(), is_damaged)
+        let (text, has_invalid_utf8) = encoding_rs::UTF_8.decode_with_bom_removal(bytes);
+        Self::build(name.into(), text.into(), has_invalid_utf8)
     }
 
-    fn build(name: String, text: String, is_damaged: bool) -> Arc<Self> {
+    fn build(name: String, text: String, has_invalid_utf8: bool) -> Arc<Self> {
         let line_starts =
             std::iter::once(0).chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
-        Arc::new(Self { name, text, line_starts, is_damaged })
+        Arc::new(Self { name, text, line_starts, has_invalid_utf8 })
     }
 
     /// Whether a U+FFFD in the text may stand for bytes that weren't UTF-8.
-    pub fn is_damaged(&self) -> bool {
-        self.is_damaged
+    pub fn has_invalid_utf8(&self) -> bool {
+        self.has_invalid_utf8
     }
 
     pub fn is_json(&self) -> bool {

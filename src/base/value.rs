@@ -4,13 +4,13 @@ mod convert;
 mod display;
 mod equality;
 mod fields;
-mod inside;
 pub mod json;
 mod marks;
 mod number;
 mod path;
 mod refinement;
 mod set;
+mod summary;
 #[cfg(test)]
 mod tests;
 mod types;
@@ -30,7 +30,7 @@ pub use refinement::Refinement;
 pub use types::{ObjectType, Type};
 pub use unify::{converts, unify};
 
-use inside::Inside;
+use summary::Summary;
 
 /// An identifier or key, shared between all that hold it.
 pub type Name = Arc<str>;
@@ -43,7 +43,7 @@ pub type Name = Arc<str>;
 pub struct Value {
     kind: Kind,
     marks: Marks,
-    inside: Inside,
+    summary: Summary,
 }
 
 /// A value's contents. A collection stores its element type, so that an empty one has a type too.
@@ -65,8 +65,8 @@ pub enum Kind {
 
 impl Value {
     fn of(kind: Kind) -> Self {
-        let mut value = Self { kind, marks: Marks::NONE, inside: Inside::default() };
-        value.inside = Inside::of(value.children());
+        let mut value = Self { kind, marks: Marks::NONE, summary: Summary::default() };
+        value.summary = Summary::of(value.children());
         value
     }
 
@@ -153,7 +153,7 @@ impl Value {
     }
 
     pub fn is_wholly_known(&self) -> bool {
-        self.is_known() && !self.inside.has_unknown()
+        self.is_known() && !self.summary.has_unknown()
     }
 
     pub fn as_bool(&self) -> Option<bool> {

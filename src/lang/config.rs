@@ -2,28 +2,28 @@
 
 mod action;
 mod call;
-mod early;
+mod declarations;
 mod files;
-mod gather;
 mod inputs;
 mod installed;
 mod lifecycle;
 mod merged;
 mod model;
 mod module;
-mod named;
+mod named_values;
 mod provider;
 mod provisioner;
 mod reader;
 mod refactoring;
 mod resource;
 mod settings;
+mod static_scope;
 #[cfg(test)]
 mod tests;
 mod traversal;
 mod tree;
+mod validate;
 mod version;
-mod wiring;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;

@@ -11,8 +11,8 @@ pub mod functions;
 mod locate;
 mod loops;
 mod operators;
-mod recent;
 mod reference;
+mod result_cache;
 mod template;
 #[cfg(test)]
 mod tests;
@@ -23,8 +23,8 @@ use std::sync::Arc;
 pub use constraint::TypeConstraint;
 pub use decode::decode;
 pub use locate::locate;
-pub use recent::Recent;
 pub use reference::{PathKind, Reference, Referent};
+pub use result_cache::ResultCache;
 pub use uses::Uses;
 
 use crate::base::diagnostic::{Code, Diagnostic};
@@ -51,7 +51,7 @@ pub trait Scope {
     ) -> Result<ProviderFunction<'_>, Diagnostic>;
 
     /// A cache for costly splats and calls. Provide one if the same expression is evaluated for many instances.
-    fn recent(&self) -> Option<&Recent> {
+    fn result_cache(&self) -> Option<&ResultCache> {
         None
     }
 

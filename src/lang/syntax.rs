@@ -1,10 +1,10 @@
 //! Turns native and JSON source into one tree, with a span on everything.
 
 mod body;
-mod complaint;
 mod expr;
 mod json;
 mod lower;
+mod parse_error;
 mod repair;
 mod template;
 #[cfg(test)]
@@ -13,8 +13,8 @@ mod tests;
 use std::sync::Arc;
 
 pub use body::{Attribute, Block, Body, Content, Expected};
-pub use complaint::old_line_ends;
 pub use expr::{BinaryOperator, Call, Expr, ExprKind, For, TemplatePart, UnaryOperator};
+pub use parse_error::old_line_ends;
 
 use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::source::{SourceFile, Span};
@@ -25,10 +25,10 @@ use lower::Source;
 /// Gives the whole body, or the first syntax error with its span. Nothing is evaluated, and no names are checked.
 /// Nesting beyond [`crate::base::limits::NESTING`] is an error, so the tree is safe to walk recursively.
 pub fn parse_file(file: &Arc<SourceFile>) -> Result<Body, Diagnostic> {
-    complaint::refuse_binary(file)?;
+    parse_error::check_is_text(file)?;
     let parsed = if file.is_json() { json::parse(file) } else { Source::whole(file).parse_body() };
     parsed.map_err(|error| {
-        complaint::merge_conflict(file)
+        parse_error::merge_conflict(file)
             .or_else(|| old_line_ends(file, Severity::Error))
             .unwrap_or(error)
     })
@@ -51,7 +51,7 @@ pub fn parse_template(file: &Arc<SourceFile>) -> Result<Expr, Diagnostic> {
 
 /// Recovers arguments from a file that doesn't parse: those called `name`, in top-level blocks of type `kind`, that are
 /// valid by themselves.
-pub fn salvage(file: &Arc<SourceFile>, kind: &str, name: &str) -> Vec<Attribute> {
+pub fn recover_attributes(file: &Arc<SourceFile>, kind: &str, name: &str) -> Vec<Attribute> {
     let text = file.text();
     let starts_with = |at: usize, word: &str| repair::word_at(text, at) == word;
     let statements = repair::scan(text, repair::Start::Body).statements;

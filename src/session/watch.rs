@@ -38,7 +38,7 @@ pub struct Disks {
 
 impl Disks {
     pub fn new(root: &Path) -> Self {
-        let for_loading = || Arc::new(Disk::minding(root, is_source));
+        let for_loading = || Arc::new(Disk::with_name_filter(root, is_source));
         let functions = Arc::new(Disk::new(root));
         Self {
             setup: for_loading(),

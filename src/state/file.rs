@@ -23,8 +23,8 @@ use crate::base::value::{Marks, Path, PathError, Step, Value, json};
 const VERSION: u64 = 4;
 
 pub fn parse(name: &str, bytes: &[u8]) -> Result<State, Diagnostic> {
-    let damaged = |fault: String| {
-        Diagnostic::error("Error loading state", format!("{name} {fault}."))
+    let damaged = |problem: String| {
+        Diagnostic::error("Error loading state", format!("{name} {problem}."))
             .hint("Repair it, or restore it from a backup or from version control.")
     };
     match document::parse::<File>(bytes) {
@@ -33,7 +33,7 @@ pub fn parse(name: &str, bytes: &[u8]) -> Result<State, Diagnostic> {
         // error.
         other => Err(document::parse::<Header>(bytes)
             .ok()
-            .and_then(|header| header.refusal(name))
+            .and_then(|header| header.unsupported_format(name))
             .unwrap_or_else(|| damaged(other.err().unwrap_or_default()))),
     }
 }
@@ -46,9 +46,9 @@ struct Header {
 }
 
 impl Header {
-    fn refusal(&self, name: &str) -> Option<Diagnostic> {
+    fn unsupported_format(&self, name: &str) -> Option<Diagnostic> {
         let writer = self.terraform_version.as_deref().unwrap_or("an unknown version");
-        let (fault, hint) = match self.version {
+        let (problem, hint) = match self.version {
             Some(VERSION) => return None,
             Some(version) => (
                 format!("has format version {version}, written by {writer}; only 4 can be read"),
@@ -65,7 +65,7 @@ impl Header {
             None => ("has no format version, so it is not a state file".into(), "Check the path."),
         };
         Some(
-            Diagnostic::error("Unsupported state file format", format!("{name} {fault}."))
+            Diagnostic::error("Unsupported state file format", format!("{name} {problem}."))
                 .hint(hint),
         )
     }
@@ -159,7 +159,7 @@ impl File<'_> {
                 let address = instance.address(&address)?;
                 let object = instance
                     .into_object(resource.provider.as_deref(), &mut shared)
-                    .map_err(|fault| format!("has a damaged entry for {address}: {fault}"))?;
+                    .map_err(|problem| format!("has a damaged entry for {address}: {problem}"))?;
                 if state.objects.insert(address.clone(), Arc::new(object)).is_some() {
                     return Err(format!("holds {address} twice"));
                 }

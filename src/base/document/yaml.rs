@@ -10,10 +10,10 @@ use std::mem::MaybeUninit;
 #[derive(Debug, PartialEq, Eq)]
 pub enum Event {
     DocumentStart,
-    Scalar(String, Style, Labels),
+    Scalar(String, Style, Properties),
     Alias(String),
-    SequenceStart(Labels),
-    MappingStart(Labels),
+    SequenceStart(Properties),
+    MappingStart(Properties),
     /// Of the innermost document, sequence or mapping.
     End,
     StreamEnd,
@@ -28,7 +28,7 @@ pub enum Style {
 }
 
 #[derive(Debug, Default, PartialEq, Eq)]
-pub struct Labels {
+pub struct Properties {
     pub anchor: Option<String>,
     /// In full: `tag:yaml.org,2002:str` for `!!str`.
     pub tag: Option<String>,
@@ -94,8 +94,8 @@ impl Drop for Parser<'_> {
 unsafe fn read(event: &unsafe_libyaml::yaml_event_t) -> Option<Event> {
     // SAFETY: the event's type tells which member of its union is set, and its strings live as long as it does.
     unsafe {
-        let labels =
-            |anchor: *mut u8, tag: *mut u8| Labels { anchor: copied(anchor), tag: copied(tag) };
+        let properties =
+            |anchor: *mut u8, tag: *mut u8| Properties { anchor: copied(anchor), tag: copied(tag) };
         Some(match event.type_ {
             unsafe_libyaml::YAML_STREAM_START_EVENT => return None,
             unsafe_libyaml::YAML_DOCUMENT_START_EVENT => Event::DocumentStart,
@@ -112,15 +112,15 @@ unsafe fn read(event: &unsafe_libyaml::yaml_event_t) -> Option<Event> {
                     _ => Style::Quoted,
                 };
                 let text = String::from_utf8_lossy(bytes).into_owned();
-                Event::Scalar(text, style, labels(scalar.anchor, scalar.tag))
+                Event::Scalar(text, style, properties(scalar.anchor, scalar.tag))
             }
             unsafe_libyaml::YAML_SEQUENCE_START_EVENT => {
                 let start = event.data.sequence_start;
-                Event::SequenceStart(labels(start.anchor, start.tag))
+                Event::SequenceStart(properties(start.anchor, start.tag))
             }
             unsafe_libyaml::YAML_MAPPING_START_EVENT => {
                 let start = event.data.mapping_start;
-                Event::MappingStart(labels(start.anchor, start.tag))
+                Event::MappingStart(properties(start.anchor, start.tag))
             }
             unsafe_libyaml::YAML_DOCUMENT_END_EVENT
             | unsafe_libyaml::YAML_SEQUENCE_END_EVENT

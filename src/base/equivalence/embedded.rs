@@ -1,6 +1,6 @@
 //! Parses JSON and YAML held in string values, such as an IAM policy, so that they can be compared by structure.
 
-use crate::base::document::yaml::{Event, Labels, Parser, Style};
+use crate::base::document::yaml::{Event, Parser, Properties, Style};
 use crate::base::limits::NESTING;
 use crate::base::value::json::decode_plain;
 use crate::base::value::{Number, Type, Value};
@@ -27,11 +27,11 @@ pub fn yaml(text: &str) -> Option<Value> {
     loop {
         let event = parser.event().ok()?;
         match &event {
-            Event::Scalar(text, style, labels) if *labels == Labels::default() => {
+            Event::Scalar(text, style, properties) if *properties == Properties::default() => {
                 items.push(scalar(text, *style));
             }
-            Event::SequenceStart(labels) | Event::MappingStart(labels)
-                if *labels == Labels::default() && outer.len() < NESTING =>
+            Event::SequenceStart(properties) | Event::MappingStart(properties)
+                if *properties == Properties::default() && outer.len() < NESTING =>
             {
                 outer.push((std::mem::take(&mut items), matches!(event, Event::MappingStart(_))));
             }

@@ -21,9 +21,9 @@ const KEPT_BYTES: u64 = 1 << 20;
 pub struct Disk {
     root: PathBuf,
     /// The result of each access, as it was the first time.
-    notes: Mutex<BTreeMap<(PathBuf, Request), Seen>>,
+    observations: Mutex<BTreeMap<(PathBuf, Request), Observation>>,
     /// Selects the entries of a directory listing that are recorded.
-    matters: fn(&str) -> bool,
+    is_relevant: fn(&str) -> bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -34,23 +34,23 @@ enum Request {
 }
 
 #[derive(Clone, PartialEq)]
-enum Seen {
+enum Observation {
     Bytes(Arc<[u8]>),
     Large(u64, Option<SystemTime>),
     Entries(Vec<Entry>),
     Kind(EntryKind),
-    Fault(io::ErrorKind),
+    Error(io::ErrorKind),
 }
 
 impl Disk {
     pub fn new(root: &Path) -> Self {
-        Self::minding(root, |_| true)
+        Self::with_name_filter(root, |_| true)
     }
 
     /// Like [`Disk::new`], but a directory's listing counts as changed only if an entry that passes the filter is added
     /// or removed.
-    pub fn minding(root: &Path, matters: fn(&str) -> bool) -> Self {
-        Self { root: root.into(), notes: Mutex::default(), matters }
+    pub fn with_name_filter(root: &Path, is_relevant: fn(&str) -> bool) -> Self {
+        Self { root: root.into(), observations: Mutex::default(), is_relevant }
     }
 
     /// Like [`Files::read`], up to [`limits::DOCUMENT_BYTES`].
@@ -60,17 +60,18 @@ impl Disk {
 
     /// The paths that have changed since they were first accessed.
     pub fn changes(&self) -> BTreeSet<PathBuf> {
-        let notes = self.notes.lock().clone();
-        let changed =
-            notes.into_iter().filter(|((path, request), seen)| self.look(path, *request) != *seen);
+        let observations = self.observations.lock().clone();
+        let changed = observations
+            .into_iter()
+            .filter(|((path, request), observed)| self.observe(path, *request) != *observed);
         changed.map(|((path, _), _)| path).collect()
     }
 
     /// Records the current state of these paths, so that they no longer count as changed.
     pub fn accept(&self, paths: &BTreeSet<PathBuf>) {
-        for ((path, request), seen) in self.notes.lock().iter_mut() {
+        for ((path, request), observed) in self.observations.lock().iter_mut() {
             if paths.contains(path) {
-                *seen = self.look(path, *request);
+                *observed = self.observe(path, *request);
             }
         }
     }
@@ -78,7 +79,7 @@ impl Disk {
     /// The directories to watch for changes to any recorded path. Editors save by renaming, so watching the files
     /// themselves would miss changes.
     pub fn directories(&self) -> BTreeSet<PathBuf> {
-        let requests: Vec<_> = self.notes.lock().keys().cloned().collect();
+        let requests: Vec<_> = self.observations.lock().keys().cloned().collect();
         let mut directories = BTreeSet::new();
         for (path, request) in requests {
             let path = self.root.join(path);
@@ -92,16 +93,16 @@ impl Disk {
 
     /// Copies every recorded file and listing into a snapshot.
     pub fn copy_into(&self, snapshot: &mut Snapshot) -> io::Result<()> {
-        for ((path, _), seen) in self.notes.lock().iter() {
-            match seen {
-                Seen::Bytes(bytes) => snapshot.add_file(path, bytes.clone()),
-                Seen::Large(..) => {
+        for ((path, _), observed) in self.observations.lock().iter() {
+            match observed {
+                Observation::Bytes(bytes) => snapshot.add_file(path, bytes.clone()),
+                Observation::Large(..) => {
                     let bytes = read_bounded(&self.root.join(path), limits::FILE_BYTES)?;
                     snapshot.add_file(path, bytes.into());
                 }
-                Seen::Entries(entries) => snapshot.add_listing(path, entries),
-                Seen::Kind(kind) => snapshot.add_kind(path, *kind),
-                Seen::Fault(_) => {}
+                Observation::Entries(entries) => snapshot.add_listing(path, entries),
+                Observation::Kind(kind) => snapshot.add_kind(path, *kind),
+                Observation::Error(_) => {}
             }
         }
         Ok(())
@@ -111,28 +112,33 @@ impl Disk {
         let full = self.root.join(path);
         let large = large_file(&full);
         let read = read_bounded(&full, limit).map(Arc::<[u8]>::from);
-        let seen = large.unwrap_or_else(|| seen(&read, |bytes| Seen::Bytes(bytes.clone())));
-        self.note(path, Request::Read, seen);
+        let observed =
+            large.unwrap_or_else(|| observed(&read, |bytes| Observation::Bytes(bytes.clone())));
+        self.record(path, Request::Read, observed);
         read
     }
 
-    fn note(&self, path: &Path, request: Request, seen: Seen) {
-        self.notes.lock().entry((path.into(), request)).or_insert(seen);
+    fn record(&self, path: &Path, request: Request, observed: Observation) {
+        self.observations.lock().entry((path.into(), request)).or_insert(observed);
     }
 
-    fn look(&self, path: &Path, request: Request) -> Seen {
+    fn observe(&self, path: &Path, request: Request) -> Observation {
         let full = self.root.join(path);
         match request {
             Request::Read => large_file(&full).unwrap_or_else(|| {
-                seen(&read_bounded(&full, KEPT_BYTES), |bytes| Seen::Bytes(bytes[..].into()))
+                observed(&read_bounded(&full, KEPT_BYTES), |bytes| {
+                    Observation::Bytes(bytes[..].into())
+                })
             }),
-            Request::List => seen(&entries(&full), |entries| self.mattering(entries)),
-            Request::Kind => seen(&kind(&full), |kind| Seen::Kind(*kind)),
+            Request::List => observed(&entries(&full), |entries| self.relevant_entries(entries)),
+            Request::Kind => observed(&kind(&full), |kind| Observation::Kind(*kind)),
         }
     }
 
-    fn mattering(&self, entries: &[Entry]) -> Seen {
-        Seen::Entries(entries.iter().filter(|it| (self.matters)(&it.name)).cloned().collect())
+    fn relevant_entries(&self, entries: &[Entry]) -> Observation {
+        Observation::Entries(
+            entries.iter().filter(|it| (self.is_relevant)(&it.name)).cloned().collect(),
+        )
     }
 }
 
@@ -143,13 +149,17 @@ impl Files for Disk {
 
     fn list(&self, path: &Path) -> io::Result<Vec<Entry>> {
         let listed = entries(&self.root.join(path));
-        self.note(path, Request::List, seen(&listed, |entries| self.mattering(entries)));
+        self.record(
+            path,
+            Request::List,
+            observed(&listed, |entries| self.relevant_entries(entries)),
+        );
         listed
     }
 
     fn kind(&self, path: &Path) -> io::Result<EntryKind> {
         let found = kind(&self.root.join(path));
-        self.note(path, Request::Kind, seen(&found, |kind| Seen::Kind(*kind)));
+        self.record(path, Request::Kind, observed(&found, |kind| Observation::Kind(*kind)));
         found
     }
 }
@@ -170,18 +180,18 @@ pub fn read_bounded(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
     if bytes.len() as u64 > limit { Err(too_large()) } else { Ok(bytes) }
 }
 
-fn seen<T>(result: &io::Result<T>, found: impl FnOnce(&T) -> Seen) -> Seen {
-    result.as_ref().map_or_else(|error| Seen::Fault(error.kind()), found)
+fn observed<T>(result: &io::Result<T>, found: impl FnOnce(&T) -> Observation) -> Observation {
+    result.as_ref().map_or_else(|error| Observation::Error(error.kind()), found)
 }
 
 /// What to record for a file whose contents are not kept: a large file, or a pipe or device, which could block or lose
 /// its data if read again. `None` for anything else.
-fn large_file(path: &Path) -> Option<Seen> {
+fn large_file(path: &Path) -> Option<Observation> {
     let metadata = fs::metadata(path).ok()?;
     match kind_of(&metadata) {
-        EntryKind::Other => Some(Seen::Kind(EntryKind::Other)),
+        EntryKind::Other => Some(Observation::Kind(EntryKind::Other)),
         EntryKind::File if metadata.len() > KEPT_BYTES => {
-            Some(Seen::Large(metadata.len(), metadata.modified().ok()))
+            Some(Observation::Large(metadata.len(), metadata.modified().ok()))
         }
         EntryKind::File | EntryKind::Directory => None,
     }
@@ -225,7 +235,7 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let write = |name: &str, text: &str| fs::write(folder.path().join(name), text).unwrap();
         write("main.tf", "one");
-        let disk = Disk::minding(folder.path(), |name| name.ends_with(".tf"));
+        let disk = Disk::with_name_filter(folder.path(), |name| name.ends_with(".tf"));
         disk.read("main.tf".as_ref()).unwrap();
         disk.list(".".as_ref()).unwrap();
         disk.kind("later".as_ref()).unwrap_err();

@@ -28,7 +28,7 @@ fn change(value: &Value, to: &Type) -> Result<Value, PathError> {
         (Kind::Null(from) | Kind::Unknown(from, _), _) if !converts(from, to) => Err(mismatch()),
         (Kind::Null(from), _) => Ok(Value::null(resolve(to, from))),
         (Kind::Unknown(from, _), _) => {
-            Ok(Value::refined(resolve(to, from), surviving_facts(value, from, to)))
+            Ok(Value::refined(resolve(to, from), converted_refinement(value, from, to)))
         }
         (Kind::Bool(_) | Kind::Number(_), Type::String) => {
             Ok(Value::string(value.clone().unmarked().to_string()))
@@ -51,7 +51,7 @@ fn change(value: &Value, to: &Type) -> Result<Value, PathError> {
             elements(value, element).map(|(element, items)| Value::list(element, items))
         }
         (Kind::List(..) | Kind::Set(..) | Kind::Tuple(_), Type::Set(element)) => {
-            refuse_uneven(value, element)?;
+            check_same_types(value, element)?;
             elements(value, element).map(|(element, items)| Value::set(element, items))
         }
         (Kind::Map(_, fields) | Kind::Object(fields), Type::Map(element)) => {
@@ -78,7 +78,7 @@ fn convert_child((step, child): (Step, &Value), to: &Type) -> Result<Value, Path
 
 /// Fails if the elements of a would-be set differ in type. For a list Terraform unifies an `any` nested inside the
 /// element type, but for a set it doesn't (case `lang-edge-cases`).
-fn refuse_uneven(value: &Value, wanted: &Type) -> Result<(), PathError> {
+fn check_same_types(value: &Value, wanted: &Type) -> Result<(), PathError> {
     if *wanted == Type::Dynamic || !wanted.has_dynamic() {
         return Ok(());
     }
@@ -173,7 +173,7 @@ fn resolve(wanted: &Type, from: &Type) -> Type {
 }
 
 /// The part of an unknown's refinement that still holds after conversion.
-fn surviving_facts(value: &Value, from: &Type, to: &Type) -> Refinement {
+fn converted_refinement(value: &Value, from: &Type, to: &Type) -> Refinement {
     let known = value.refinement().cloned().unwrap_or_default();
     let (min_length, max_length) = if to.element().is_none() {
         (0, None)

@@ -45,7 +45,7 @@ impl Value {
 
     /// Every mark on it or inside it.
     pub fn deep_marks(&self) -> Marks {
-        self.marks | self.inside.marks()
+        self.marks | self.summary.marks()
     }
 
     /// Adds marks to those it has.
@@ -64,7 +64,7 @@ impl Value {
 
     #[must_use]
     pub fn deeply_unmarked(&self) -> Self {
-        if self.inside.marks().is_empty() {
+        if self.summary.marks().is_empty() {
             return self.clone().unmarked();
         }
         self.map_children(|_, child| child.deeply_unmarked()).unmarked()
@@ -72,21 +72,21 @@ impl Value {
 
     /// Every marked path in the value, outermost first.
     pub fn path_marks(&self) -> PathMarks {
-        fn gather(value: &Value, path: &mut Path, found: &mut PathMarks) {
+        fn collect_marks(value: &Value, path: &mut Path, found: &mut PathMarks) {
             if !value.marks.is_empty() {
                 found.push((path.clone(), value.marks));
             }
-            if value.inside.marks().is_empty() {
+            if value.summary.marks().is_empty() {
                 return;
             }
             for (step, child) in value.steps() {
                 path.0.push(step);
-                gather(child, path, found);
+                collect_marks(child, path, found);
                 path.0.pop();
             }
         }
         let mut found = Vec::new();
-        gather(self, &mut Path::default(), &mut found);
+        collect_marks(self, &mut Path::default(), &mut found);
         found
     }
 

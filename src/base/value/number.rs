@@ -103,7 +103,7 @@ impl Number {
     }
 
     /// Whether the sign is negative, negative zero included.
-    fn has_minus(&self) -> bool {
+    fn is_sign_negative(&self) -> bool {
         match &self.form {
             Form::Small(small) => *small < 0,
             Form::Large(finite) => finite.is_negative(),
@@ -119,10 +119,12 @@ impl Number {
         }
         let precision = self.precision.max(other.precision);
         match (self.finite(), other.finite()) {
-            (Some(a), Some(b)) => {
-                Self::rounded(a.plus(&b), self.has_minus() && other.has_minus(), precision)
-            }
-            (None, None) if self.has_minus() != other.has_minus() => None,
+            (Some(a), Some(b)) => Self::rounded(
+                a.plus(&b),
+                self.is_sign_negative() && other.is_sign_negative(),
+                precision,
+            ),
+            (None, None) if self.is_sign_negative() != other.is_sign_negative() => None,
             (None, _) => Some(self.clone()),
             (_, None) => Some(other.clone()),
         }
@@ -137,7 +139,7 @@ impl Number {
         if let Some(product) = self.small_result(other, nonzero) {
             return Some(product);
         }
-        let negative = self.has_minus() != other.has_minus();
+        let negative = self.is_sign_negative() != other.is_sign_negative();
         let precision = self.precision.max(other.precision);
         let (Some(a), Some(b)) = (self.finite(), other.finite()) else {
             return (!self.is_zero() && !other.is_zero())
@@ -154,7 +156,7 @@ impl Number {
         if let Some(quotient) = self.small_result(other, whole) {
             return Some(quotient);
         }
-        let negative = self.has_minus() != other.has_minus();
+        let negative = self.is_sign_negative() != other.is_sign_negative();
         let precision = self.precision.max(other.precision);
         if self.is_zero() && other.is_zero() {
             return None;
@@ -193,13 +195,13 @@ impl Number {
             return Self { form: Form::Small(-small), precision };
         }
         match self.finite() {
-            Some(finite) => Self::exact(finite.negated(), !self.has_minus(), precision),
-            None => Self::infinity(!self.has_minus(), precision),
+            Some(finite) => Self::exact(finite.negated(), !self.is_sign_negative(), precision),
+            None => Self::infinity(!self.is_sign_negative(), precision),
         }
     }
 
     pub fn abs(&self) -> Self {
-        if self.has_minus() { self.negated() } else { self.clone() }
+        if self.is_sign_negative() { self.negated() } else { self.clone() }
     }
 
     pub fn floor(&self) -> Self {
@@ -282,8 +284,9 @@ impl Ord for Number {
         match (self.comparable(), other.comparable()) {
             (Some(a), Some(b)) => a.compare(&b),
             _ => {
-                let side =
-                    |it: &Self| i8::from(it.is_infinite()) * if it.has_minus() { -1 } else { 1 };
+                let side = |it: &Self| {
+                    i8::from(it.is_infinite()) * if it.is_sign_negative() { -1 } else { 1 }
+                };
                 side(self).cmp(&side(other))
             }
         }

@@ -88,14 +88,14 @@ impl Value {
     /// Whether this unknown could turn out to be that known value.
     pub(super) fn may_become(&self, known: &Value) -> bool {
         (known.is_null() || known.conforms_to(&self.ty()))
-            && self.refinement().is_none_or(|facts| facts.allows(known))
+            && self.refinement().is_none_or(|refinement| refinement.allows(known))
     }
 
     /// The least and the most that a number, known or not, can be.
     pub fn number_bounds(&self) -> (Option<Bound>, Option<Bound>) {
         match (self.as_number(), self.refinement()) {
             (Some(number), _) => (Some((number.clone(), true)), Some((number.clone(), true))),
-            (_, Some(facts)) => (facts.lower.clone(), facts.upper.clone()),
+            (_, Some(refinement)) => (refinement.lower.clone(), refinement.upper.clone()),
             _ => (None, None),
         }
     }

@@ -14,7 +14,7 @@ impl Value {
             item.deeply_unmarked()
         };
         let mut items: Vec<Value> = items.into_iter().map(unmark).collect();
-        items.sort_by_cached_key(Place::of);
+        items.sort_by_cached_key(SortKey::of);
         items.dedup_by(|a, b| a == b && a.is_wholly_known());
         Self::of(Kind::Set(element.into(), items.into())).marked(marks)
     }
@@ -31,16 +31,16 @@ impl Value {
 
 /// The sort key of a set element.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-enum Place {
+enum SortKey {
     Bool(bool),
     Number(Number),
     String(Arc<str>),
-    Structure(Outline),
+    Structure(StructureKey),
     Unknown,
     Null,
 }
 
-impl Place {
+impl SortKey {
     fn of(value: &Value) -> Self {
         match &value.kind {
             Kind::Null(_) => Self::Null,
@@ -49,9 +49,9 @@ impl Place {
             Kind::Number(number) => Self::Number(number.clone()),
             Kind::String(text) => Self::String(text.clone()),
             _ => {
-                let mut outline = Outline::default();
-                outline.add(value);
-                Self::Structure(outline)
+                let mut key = StructureKey::default();
+                key.add(value);
+                Self::Structure(key)
             }
         }
     }
@@ -60,13 +60,13 @@ impl Place {
 /// Terraform sorts collections and objects by a text encoding, so `{ port = 443 }` comes before `{ port = 80 }`
 /// (case `lang-set-order`).
 #[derive(Default, PartialEq, Eq, PartialOrd, Ord)]
-struct Outline {
+struct StructureKey {
     text: String,
     /// Breaks ties, since the text keeps only ten digits of each number.
     numbers: Vec<Number>,
 }
 
-impl Outline {
+impl StructureKey {
     fn add(&mut self, value: &Value) {
         match &value.kind {
             Kind::Null(_) => self.text.push('~'),

@@ -11,10 +11,10 @@ use super::{Fields, Type};
 /// Of several candidates it prefers the one that loses least, such as string over number. It gives `None` if there is
 /// none, or if `types` is empty. The result may contain `any`. Converting a particular value to it can still fail.
 pub fn unify(types: &[Type]) -> Option<Type> {
-    common(types)
+    unify_all(types)
 }
 
-fn common<'a>(types: impl IntoIterator<Item = &'a Type>) -> Option<Type> {
+fn unify_all<'a>(types: impl IntoIterator<Item = &'a Type>) -> Option<Type> {
     let mut seen = HashSet::new();
     let mut types: Vec<&Type> = types.into_iter().filter(|ty| seen.insert(*ty)).collect();
     if let [only] = types[..] {
@@ -25,19 +25,19 @@ fn common<'a>(types: impl IntoIterator<Item = &'a Type>) -> Option<Type> {
     let all =
         |test: &dyn Fn(&Type) -> bool| types.iter().all(|ty| **ty == Type::Dynamic || test(ty));
     if !first.is_primitive() && all(&|ty| discriminant(ty) == discriminant(first)) {
-        return if has_untyped { Some(Type::Dynamic) } else { same_kind(first, &types) };
+        return if has_untyped { Some(Type::Dynamic) } else { unify_same_kind(first, &types) };
     }
-    let blended = if has_untyped {
+    let mixed = if has_untyped {
         None
     } else if all(&|ty| matches!(ty, Type::List(_) | Type::Tuple(_))) {
-        blend(&types, Type::list)
+        unify_mixed(&types, Type::list)
     } else if all(&|ty| matches!(ty, Type::Map(_) | Type::Object(_))) {
-        blend(&types, Type::map)
+        unify_mixed(&types, Type::map)
     } else {
         None
     };
-    if blended.is_some() {
-        return blended;
+    if mixed.is_some() {
+        return mixed;
     }
     let any = |test: fn(&Type) -> bool| types.iter().any(|ty| test(ty));
     if any(|ty| matches!(ty, Type::Tuple(_))) && any(|ty| matches!(ty, Type::Object(_))) {
@@ -48,7 +48,7 @@ fn common<'a>(types: impl IntoIterator<Item = &'a Type>) -> Option<Type> {
 }
 
 /// Tuples or objects of one shape unify member by member; otherwise they become a list or a map.
-fn same_kind(first: &Type, types: &[&Type]) -> Option<Type> {
+fn unify_same_kind(first: &Type, types: &[&Type]) -> Option<Type> {
     match first {
         Type::Tuple(elements) if types.iter().all(|ty| ty.members().count() == elements.len()) => {
             let mut columns = vec![Vec::new(); elements.len()];
@@ -57,11 +57,11 @@ fn same_kind(first: &Type, types: &[&Type]) -> Option<Type> {
                     column.push(member);
                 }
             }
-            columns.into_iter().map(common).collect::<Option<Vec<_>>>().map(Type::tuple)
+            columns.into_iter().map(unify_all).collect::<Option<Vec<_>>>().map(Type::tuple)
         }
         Type::Object(object) if types.iter().all(|ty| has_names(ty, &object.attributes)) => {
             let attributes = object.attributes.keys().map(|name| {
-                Some((name.clone(), common(types.iter().filter_map(|ty| ty.member(name)))?))
+                Some((name.clone(), unify_all(types.iter().filter_map(|ty| ty.member(name)))?))
             });
             attributes.collect::<Option<_>>().map(Type::object_of)
         }
@@ -76,16 +76,16 @@ fn has_names(ty: &Type, wanted: &Fields<Type>) -> bool {
 }
 
 fn collection(types: &[&Type], make: fn(Type) -> Type) -> Option<Type> {
-    let whole = make(common(types.iter().flat_map(|ty| ty.members()))?);
+    let whole = make(unify_all(types.iter().flat_map(|ty| ty.members()))?);
     types.iter().all(|ty| converts(ty, &whole)).then_some(whole)
 }
 
 /// Unifies lists with tuples, or maps with objects, by first turning the tuples or objects into one collection type.
-fn blend(types: &[&Type], make: fn(Type) -> Type) -> Option<Type> {
+fn unify_mixed(types: &[&Type], make: fn(Type) -> Type) -> Option<Type> {
     let (collections, structures): (Vec<&Type>, Vec<&Type>) =
         types.iter().partition(|ty| ty.element().is_some());
     let merged = collection(&structures, make)?;
-    common(collections.into_iter().chain([&merged]))
+    unify_all(collections.into_iter().chain([&merged]))
 }
 
 /// The order in which candidate types are tried: those that lose the least information sort first.
@@ -110,10 +110,11 @@ pub fn converts(from: &Type, to: &Type) -> bool {
         | (Type::Map(from), Type::Map(to)) => converts(from, to),
         (Type::Tuple(elements), Type::List(to) | Type::Set(to)) if **to == Type::Dynamic => {
             let untyped = |ty: &Type| *ty == Type::Dynamic;
-            elements.iter().all(untyped) || common(elements.iter()).is_some_and(|it| !untyped(&it))
+            elements.iter().all(untyped)
+                || unify_all(elements.iter()).is_some_and(|it| !untyped(&it))
         }
         (Type::Object(object), Type::Map(to)) if **to == Type::Dynamic => {
-            object.attributes.is_empty() || common(from.members()).is_some()
+            object.attributes.is_empty() || unify_all(from.members()).is_some()
         }
         (Type::Tuple(_), Type::List(to) | Type::Set(to)) | (Type::Object(_), Type::Map(to)) => {
             from.members().all(|member| converts(member, to))

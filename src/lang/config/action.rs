@@ -2,34 +2,43 @@
 
 use std::sync::Arc;
 
-use super::reader::{Group, Reader, Shape};
-use super::traversal::{self, Part};
+use super::reader::{BodySchema, Declaration, Reader};
+use super::traversal::{self, Traverser};
 use super::{ActionBlock, ActionTrigger};
 use crate::base::address::Name;
 use crate::lang::syntax::{Block, Expr};
 
-const ACTION: Shape =
-    Shape { arguments: &["count", "for_each", "provider"], blocks: &[("config", 0)], only: &[] };
+const ACTION: BodySchema = BodySchema {
+    arguments: &["count", "for_each", "provider"],
+    blocks: &[("config", 0)],
+    only: &[],
+};
 
 const EVENTS: [&str; 4] = ["before_create", "after_create", "before_update", "after_update"];
 
 impl Reader {
-    pub fn action(&mut self, type_name: Name, name: Name, group: &Group) -> ActionBlock {
-        let layers = self.layers(group, &ACTION);
+    pub fn action(
+        &mut self,
+        type_name: Name,
+        name: Name,
+        declaration: &Declaration,
+    ) -> ActionBlock {
+        let layers = self.layers(declaration, &ACTION);
         let configs =
             layers.contents().filter_map(|it| Some(self.single(it, "config")?.body.clone()));
         ActionBlock {
             config: configs.reduce(|base, over| base.overridden_by(&over)),
             provider: self.provider_for(&layers, &type_name),
             repetition: self.repetition(&layers, &[]),
-            header: group.base.header.clone(),
+            header: declaration.base.header.clone(),
             type_name,
             name,
         }
     }
 
     pub fn action_trigger(&mut self, block: &Block) -> Option<ActionTrigger> {
-        let content = self.content(&block.body, &Shape::of(&["events", "actions", "condition"]));
+        let content =
+            self.content(&block.body, &BodySchema::of(&["events", "actions", "condition"]));
         let [events, actions] = ["events", "actions"].map(|name| {
             let items = self.required(block, &content, name).map(|it| self.list(it))?;
             if items.is_empty() {
@@ -45,7 +54,7 @@ impl Reader {
             events: events?.iter().filter_map(|it| self.event(it)).collect(),
             actions: actions?
                 .iter()
-                .filter_map(|it| Some(self.keep(it.unquoted())?.into_owned()))
+                .filter_map(|it| Some(self.ok_or_report(it.unquoted())?.into_owned()))
                 .collect(),
             condition: content.attribute("condition").map(|it| it.expr.clone()),
             header: block.header.clone(),
@@ -67,10 +76,13 @@ impl Reader {
         declared: &[Arc<ActionBlock>],
     ) {
         for expr in triggers.iter().flat_map(|trigger| &trigger.actions) {
-            match &traversal::parts(expr).unwrap_or_default()[..] {
-                [Part::Name(word), Part::Name(type_name), Part::Name(name), key @ ..]
-                    if &**word == "action" && matches!(key, [] | [Part::Key(_)]) =>
-                {
+            match &traversal::traversers(expr).unwrap_or_default()[..] {
+                [
+                    Traverser::Name(word),
+                    Traverser::Name(type_name),
+                    Traverser::Name(name),
+                    key @ ..,
+                ] if &**word == "action" && matches!(key, [] | [Traverser::Key(_)]) => {
                     if !declared.iter().any(|it| it.type_name == *type_name && it.name == *name) {
                         let detail = format!("This module has no action {type_name:?} {name:?}.");
                         self.error(

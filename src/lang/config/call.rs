@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::reader::{Group, Reader, Shape};
+use super::reader::{BodySchema, Declaration, Reader};
 use super::{ModuleCall, ProviderChoice, ProviderName};
 use crate::base::address::Name;
 use crate::base::host::Flavor;
@@ -10,7 +10,7 @@ use crate::base::source::Spanned;
 use crate::lang::eval;
 use crate::lang::syntax::{self, Content, Expr, ExprKind};
 
-const CALL: Shape = Shape {
+const CALL: BodySchema = BodySchema {
     arguments: &[
         "source",
         "version",
@@ -39,16 +39,16 @@ impl ModuleCall {
 }
 
 impl Reader {
-    /// Reads a `module` block. Its source and version are left empty, for `Early::resolve` to evaluate.
-    pub fn module_call(&mut self, name: Name, group: &Group) -> Option<ModuleCall> {
-        let (layers, body) = self.partial_layers(group, &CALL);
+    /// Reads a `module` block. Its source and version are left empty, for `StaticScope::resolve` to evaluate.
+    pub fn module_call(&mut self, name: Name, declaration: &Declaration) -> Option<ModuleCall> {
+        let (layers, body) = self.partial_layers(declaration, &CALL);
         self.reserved(&layers, "module", &["locals", "provider"]);
         if self.flavor == Flavor::Terraform {
             self.reserved(&layers, "module", &["lifecycle"]);
         }
         self.last_flag(&layers, "ignore_nested_deprecations");
         let enabled: Vec<_> = layers.contents().map(|content| self.enabled(content)).collect();
-        self.required(&group.base, &layers.base, "source");
+        self.required(&declaration.base, &layers.base, "source");
         let source = layers.last("source")?;
         let providers = layers.all("providers").map(|it| self.passed_providers(it));
         Some(ModuleCall {
@@ -61,8 +61,8 @@ impl Reader {
             repetition: self.repetition(&layers, &enabled),
             depends_on: self.depends_on(&layers),
             arguments: self.arguments(&body),
-            header: group.base.header.clone(),
-            spans: group.spans(),
+            header: declaration.base.header.clone(),
+            spans: declaration.spans(),
             brace: body.span,
         })
     }
@@ -72,7 +72,12 @@ impl Reader {
         if self.flavor != Flavor::OpenTofu {
             return None;
         }
-        Some(self.content(&block.body, &Shape::of(&["enabled"])).attribute("enabled")?.expr.clone())
+        Some(
+            self.content(&block.body, &BodySchema::of(&["enabled"]))
+                .attribute("enabled")?
+                .expr
+                .clone(),
+        )
     }
 
     fn passed_providers(&mut self, map: &Expr) -> BTreeMap<ProviderName, Spanned<ProviderChoice>> {
@@ -86,7 +91,7 @@ impl Reader {
             let reference = if key.span.file().is_json() {
                 Some(key.clone())
             } else {
-                self.keep(syntax::parse_at(key.span.text(), &key.span))
+                self.ok_or_report(syntax::parse_at(key.span.text(), &key.span))
             };
             let inner = reference.and_then(|it| self.provider_choice(&it));
             let (Some(inner), Some(outer)) = (inner, self.provider_choice(value)) else { continue };

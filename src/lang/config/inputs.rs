@@ -38,9 +38,8 @@ pub fn root_values(
     let mut values = BTreeMap::new();
     for (name, variable) in &root.variables {
         match given.get(name) {
-            Some(given) => {
-                values.extend(reader.keep(given.value(variable)).map(|it| (name.clone(), it)))
-            }
+            Some(given) => values
+                .extend(reader.ok_or_report(given.value(variable)).map(|it| (name.clone(), it))),
             None if variable.default.is_none() && all_read => {
                 reader.diagnostics.push(missing(variable))
             }
@@ -65,7 +64,7 @@ pub fn with_flags(
     let mut values = known.clone();
     for (name, variable) in &root.variables {
         if let Some(given) = inputs.given.get(name)
-            && let Some(value) = inputs.reader.keep(given.value(variable))
+            && let Some(value) = inputs.reader.ok_or_report(given.value(variable))
         {
             values.insert(name.clone(), value);
         }
@@ -122,9 +121,11 @@ impl Inputs<'_> {
     fn add_file(&mut self, path: &Path) {
         let file = path.to_string_lossy();
         let bytes = self.host.files.read(path).map_err(|error| unreadable(&file, &error));
-        let Some(parsed) = self.reader.keep(bytes).map(|it| Parsed::new(&file, it)) else { return };
+        let Some(parsed) = self.reader.ok_or_report(bytes).map(|it| Parsed::new(&file, it)) else {
+            return;
+        };
         self.reader.diagnostics.extend(parsed.warning());
-        let Some(body) = self.reader.keep(parsed.body) else { return };
+        let Some(body) = self.reader.ok_or_report(parsed.body) else { return };
         if let Some(block) = body.loose_content().blocks_of("variable").next() {
             let detail = "A variable file only sets values, as name = value. Declare variables in a .tf file.";
             return self.reader.error(

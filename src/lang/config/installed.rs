@@ -66,7 +66,8 @@ impl Manifest {
         let source = &call.source.value;
         check_source(call)?;
         let record = self.records.as_ref().map(|records| records.get(&path.names().join(".")));
-        let is_same = |record: &Record| essence(&record.source) == essence(source);
+        let is_same =
+            |record: &Record| normalized_source(&record.source) == normalized_source(source);
         if is_local(source) {
             // `init` records the directory with links resolved, and `path.module` shows it so.
             return Ok(match record {
@@ -76,7 +77,7 @@ impl Manifest {
                     record.location()
                 }
                 _ => {
-                    let directory = tidy(&format!("{}/{source}", caller.directory));
+                    let directory = clean_directory(&format!("{}/{source}", caller.directory));
                     Location { directory, is_recorded: false }
                 }
             });
@@ -120,11 +121,11 @@ impl Manifest {
 
 impl Record {
     fn location(&self) -> Location {
-        Location { directory: tidy(&self.dir), is_recorded: true }
+        Location { directory: clean_directory(&self.dir), is_recorded: true }
     }
 }
 
-fn tidy(directory: &str) -> String {
+fn clean_directory(directory: &str) -> String {
     let cleaned = host::clean(Path::new(&directory.replace('\\', "/")));
     if cleaned.as_os_str().is_empty() {
         ".".into()
@@ -173,12 +174,13 @@ fn check_source(call: &ModuleCall) -> Result<(), Diagnostic> {
 
 /// A source's path segments and sorted query parameters. These are the same for a shorthand in the configuration and
 /// for the expanded form that `init` records.
-fn essence(source: &str) -> (Vec<String>, Vec<String>) {
+fn normalized_source(source: &str) -> (Vec<String>, Vec<String>) {
     let decode = |text: &str| percent_decode_str(text).decode_utf8_lossy().into_owned();
     let (address, query) = source.split_once('?').unwrap_or((source, ""));
     let address = address.split_once("::").map_or(address, |(_, rest)| rest);
     let address = address.split_once("://").map_or(address, |(_, rest)| rest);
-    let address = if is_registry(source) { address.to_lowercase() } else { tidy(address) };
+    let address =
+        if is_registry(source) { address.to_lowercase() } else { clean_directory(address) };
     let parts = address.split(['/', ':']).filter(|part| !part.is_empty());
     let mut parts: Vec<String> = parts.map(|part| decode(part.trim_end_matches(".git"))).collect();
     let registries = [Flavor::Terraform, Flavor::OpenTofu].map(Flavor::registry);

@@ -1,7 +1,7 @@
 //! A resource's `lifecycle` block, and how an override's merges into it.
 
-use super::reader::{Reader, Shape};
-use super::traversal::{self, Part};
+use super::reader::{BodySchema, Reader};
+use super::traversal::{self, Traverser};
 use super::{Condition, IgnoreChanges, Lifecycle};
 use crate::base::address::{Resource, ResourceMode};
 use crate::base::diagnostic::Diagnostic;
@@ -11,7 +11,7 @@ use crate::base::value::{Path, Step};
 use crate::lang::eval::Referent;
 use crate::lang::syntax::{Block, Content, Expr};
 
-const LIFECYCLE: Shape = Shape {
+const LIFECYCLE: BodySchema = BodySchema {
     arguments: &[
         "create_before_destroy",
         "prevent_destroy",
@@ -123,7 +123,7 @@ impl Reader {
             return None;
         }
         let expr = self.unquote(item)?;
-        let path = self.keep(traversal::path(&expr))?;
+        let path = self.ok_or_report(traversal::path(&expr))?;
         if let Some(Step::Attribute(name)) = path.0.first()
             && META_ARGUMENTS.contains(&&**name)
         {
@@ -136,7 +136,7 @@ impl Reader {
     }
 
     fn replace_trigger(&mut self, item: &Expr) -> Option<Expr> {
-        let expr = self.keep(item.unquoted())?;
+        let expr = self.ok_or_report(item.unquoted())?;
         let mut uses = self.uses(&expr);
         self.diagnostics.append(&mut uses.diagnostics);
         let mut resources = 0;
@@ -155,13 +155,14 @@ impl Reader {
                 }
             }
         }
-        let is_simple = |part: &Part<'_>| match part {
-            Part::Name(_) => true,
-            Part::Key(key) => {
-                traversal::fixed_key(key).is_some() || traversal::parts(key).is_some()
+        let is_simple = |traverser: &Traverser<'_>| match traverser {
+            Traverser::Name(_) => true,
+            Traverser::Key(key) => {
+                traversal::fixed_key(key).is_some() || traversal::traversers(key).is_some()
             }
         };
-        let is_plain = traversal::parts(&expr).is_some_and(|parts| parts.iter().all(is_simple));
+        let is_plain =
+            traversal::traversers(&expr).is_some_and(|traversers| traversers.iter().all(is_simple));
         if resources != 1 || !is_plain {
             let detail =
                 "Each entry names one resource, one of its instances, or an attribute of one.";

@@ -1,33 +1,33 @@
 //! Finds which file supplies each setting of a resource after overrides, so that the merged source can be shown.
 
-use super::reader::Group;
+use super::reader::Declaration;
 use super::{IgnoreChanges, ResourceBlock, Setting};
 use crate::base::source::Span;
 use crate::lang::syntax::{Body, Expected};
 
-pub fn settings(group: &Group, merged: &ResourceBlock) -> Vec<Setting> {
+pub fn settings(declaration: &Declaration, merged: &ResourceBlock) -> Vec<Setting> {
     let mut settings = Vec::new();
-    for (index, block) in group.blocks().enumerate() {
+    for (index, block) in declaration.blocks().enumerate() {
         let is_lifecycle =
             |name: &str| (name == "lifecycle").then_some(Expected::Block { labels: 0 });
         let (content, rest) = block.body.partial_content(is_lifecycle);
-        let mut layer = written(&rest, false, index > 0);
-        layer.extend(content.blocks.iter().flat_map(|it| written(&it.body, true, index > 0)));
+        let mut layer = settings_in(&rest, false, index > 0);
+        layer.extend(content.blocks.iter().flat_map(|it| settings_in(&it.body, true, index > 0)));
         layer.sort_by_key(|setting| setting.span.range().start);
         if index == 0 {
             settings = layer;
         } else {
-            layer.retain(|setting| counts(setting, merged));
+            layer.retain(|setting| takes_effect(setting, merged));
             apply(&mut settings, layer);
         }
     }
     settings.retain(|setting| {
-        &*setting.name != "for_each" || setting.in_lifecycle || counts(setting, merged)
+        &*setting.name != "for_each" || setting.in_lifecycle || takes_effect(setting, merged)
     });
     settings
 }
 
-fn written(body: &Body, in_lifecycle: bool, from_override: bool) -> Vec<Setting> {
+fn settings_in(body: &Body, in_lifecycle: bool, from_override: bool) -> Vec<Setting> {
     let content = body.loose_content();
     let arguments = content.attributes.iter().map(|it| (&it.name, &it.span));
     let items = arguments.chain(content.blocks.iter().map(|it| (it.subject(), &it.span)));
@@ -43,7 +43,7 @@ fn written(body: &Body, in_lifecycle: bool, from_override: bool) -> Vec<Setting>
 
 /// Whether a setting takes effect. An override doesn't always win, so for those settings this checks which one the
 /// merged block kept.
-fn counts(setting: &Setting, merged: &ResourceBlock) -> bool {
+fn takes_effect(setting: &Setting, merged: &ResourceBlock) -> bool {
     let kept = match (setting.in_lifecycle, &*setting.name) {
         (true, "ignore_changes") => match &merged.lifecycle.ignore_changes {
             IgnoreChanges::Nothing => None,

@@ -1,7 +1,7 @@
 //! Provider requirements, `provider` blocks, and the arguments that choose a configuration.
 
-use super::reader::{Group, Layers, NAME_RULE, Reader, Shape, constant};
-use super::traversal::{self, Part};
+use super::reader::{BodySchema, Declaration, Layers, NAME_RULE, Reader, constant};
+use super::traversal::{self, Traverser};
 use super::{Module, ProviderBlock, ProviderChoice, ProviderName, ProviderRequirement};
 use crate::base::address::{Name, ProviderSource};
 use crate::base::diagnostic::Diagnostic;
@@ -9,7 +9,7 @@ use crate::base::host::Flavor;
 use crate::base::source::{Span, Spanned};
 use crate::lang::syntax::{self, Attribute, Block, Expr, ExprKind};
 
-const PROVIDER: Shape = Shape {
+const PROVIDER: BodySchema = BodySchema {
     arguments: &["alias", "version", "for_each", "count", "depends_on", "source"],
     blocks: &[("_", 0), ("lifecycle", 0), ("locals", 0)],
     only: &[],
@@ -31,14 +31,15 @@ pub fn implied_source(local: &str, flavor: Flavor) -> Result<ProviderSource, Dia
 
 impl Reader {
     /// The requirement for a local name in use, added if the module doesn't declare it.
-    pub fn imply<'m>(
+    pub fn require_provider<'m>(
         &mut self,
         module: &'m mut Module,
         local: &Name,
         span: &Span,
     ) -> Option<&'m mut ProviderRequirement> {
         if !module.providers.contains_key(local) {
-            let source = self.keep(implied_source(local, self.flavor).map_err(|it| it.at(span)))?;
+            let source =
+                self.ok_or_report(implied_source(local, self.flavor).map_err(|it| it.at(span)))?;
             module.providers.insert(local.clone(), bare_requirement(source, false));
         }
         module.providers.get_mut(local)
@@ -50,9 +51,9 @@ impl Reader {
         // A source may not start with `terraform-`, but a local name with an explicit source may.
         let name = entry.name.strip_prefix("terraform-").unwrap_or(&entry.name);
         let implied = implied_source(name, self.flavor).map_err(|it| it.at(&entry.expr.span));
-        let mut requirement = bare_requirement(self.keep(implied)?, true);
+        let mut requirement = bare_requirement(self.ok_or_report(implied)?, true);
         let ExprKind::Object(pairs) = &entry.expr.kind else {
-            if self.keep(constant(&entry.expr))?.ty().is_primitive() {
+            if self.ok_or_report(constant(&entry.expr))?.ty().is_primitive() {
                 requirement.versions.extend(self.version_constraint(&entry.expr));
             } else {
                 self.error(&entry.expr.span, INVALID, "Write { source = \"…\", version = \"…\" }.");
@@ -61,7 +62,7 @@ impl Reader {
         };
         for (key, expr) in pairs {
             let is_string = || constant(expr).is_ok_and(|value| value.as_str().is_some());
-            match self.keep(constant(key))?.as_str() {
+            match self.ok_or_report(constant(key))?.as_str() {
                 Some("source") if is_string() => requirement.source = self.source(expr)?,
                 Some("source") => self.error(&expr.span, "Invalid source", "A string is required."),
                 Some("version") if is_string() => {
@@ -85,7 +86,7 @@ impl Reader {
 
     fn source(&mut self, expr: &Expr) -> Option<ProviderSource> {
         let Spanned { value, span } = self.text(expr)?;
-        self.keep(ProviderSource::parse(&value, self.flavor.registry()).map_err(|error| {
+        self.ok_or_report(ProviderSource::parse(&value, self.flavor.registry()).map_err(|error| {
             let detail = format!("{value:?} is not a provider's address: {error}.");
             Diagnostic::error("Invalid provider source string", detail).at(&span)
         }))
@@ -122,9 +123,9 @@ impl Reader {
     pub fn provider_block(
         &mut self,
         name: ProviderName,
-        group: &Group,
+        declaration: &Declaration,
     ) -> (ProviderBlock, Option<Spanned<String>>) {
-        let (layers, body) = self.partial_layers(group, &PROVIDER);
+        let (layers, body) = self.partial_layers(declaration, &PROVIDER);
         self.reserved(&layers, "provider", &["lifecycle", "locals"]);
         for Attribute { name: argument, span, .. } in
             layers.contents().flat_map(|it| &it.attributes)
@@ -153,7 +154,13 @@ impl Reader {
         let for_each = layers.last("for_each").cloned();
         let is_empty = body.is_empty() && version.is_none() && for_each.is_none();
         (
-            ProviderBlock { name, body, is_empty, for_each, header: group.base.header.clone() },
+            ProviderBlock {
+                name,
+                body,
+                is_empty,
+                for_each,
+                header: declaration.base.header.clone(),
+            },
             version,
         )
     }
@@ -169,10 +176,12 @@ impl Reader {
 
     pub fn provider_choice(&mut self, written: &Expr) -> Option<ProviderChoice> {
         let expr = self.unquote(written)?;
-        let (local, alias, key) = match &traversal::parts(&expr).unwrap_or_default()[..] {
-            [Part::Name(local)] => (local.clone(), None, None),
-            [Part::Name(local), Part::Name(alias)] => (local.clone(), Some(alias.clone()), None),
-            [Part::Name(local), Part::Name(alias), Part::Key(key)]
+        let (local, alias, key) = match &traversal::traversers(&expr).unwrap_or_default()[..] {
+            [Traverser::Name(local)] => (local.clone(), None, None),
+            [Traverser::Name(local), Traverser::Name(alias)] => {
+                (local.clone(), Some(alias.clone()), None)
+            }
+            [Traverser::Name(local), Traverser::Name(alias), Traverser::Key(key)]
                 if self.flavor == Flavor::OpenTofu =>
             {
                 (local.clone(), Some(alias.clone()), Some((*key).clone()))

@@ -1,11 +1,14 @@
 //! `provisioner` and `connection` blocks, which are checked and never run.
 
-use super::reader::{Layers, Reader, Shape};
+use super::reader::{BodySchema, Layers, Reader};
 use crate::lang::eval::{Referent, Uses};
 use crate::lang::syntax::{Block, Body, Content};
 
-const PROVISIONER: Shape =
-    Shape { arguments: &["when", "on_failure"], blocks: &[("connection", 0), ("_", 0)], only: &[] };
+const PROVISIONER: BodySchema = BodySchema {
+    arguments: &["when", "on_failure"],
+    blocks: &[("connection", 0), ("_", 0)],
+    only: &[],
+};
 
 /// The bodies of one block's provisioners and of its `connection` block.
 #[derive(Default)]
@@ -70,13 +73,13 @@ impl Reader {
 
     fn check_arguments(&mut self, block: &Block, body: &Body) {
         let kind = block.labels.first().map_or("", |label| &label.value);
-        let (shape, required) = match kind {
+        let (schema, required) = match kind {
             "local-exec" => (
-                Shape::of(&["command", "interpreter", "working_dir", "environment", "quiet"]),
+                BodySchema::of(&["command", "interpreter", "working_dir", "environment", "quiet"]),
                 Some("command"),
             ),
-            "remote-exec" => (Shape::of(&["inline", "script", "scripts"]), None),
-            "file" => (Shape::of(&["source", "content", "destination"]), Some("destination")),
+            "remote-exec" => (BodySchema::of(&["inline", "script", "scripts"]), None),
+            "file" => (BodySchema::of(&["source", "content", "destination"]), Some("destination")),
             "chef" | "habitat" | "puppet" | "salt-masterless" => {
                 let summary = format!("The {kind:?} provisioner has been removed");
                 return self.error(
@@ -88,7 +91,7 @@ impl Reader {
             // A third-party provisioner, whose schema is not available.
             _ => return,
         };
-        let content = self.content(body, &shape);
+        let content = self.content(body, &schema);
         if let Some(name) = required {
             self.required(block, &content, name);
         }

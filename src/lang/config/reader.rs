@@ -17,7 +17,7 @@ pub struct Reader {
 }
 
 /// The arguments and nested blocks that the language defines for one kind of block.
-pub struct Shape {
+pub struct BodySchema {
     pub arguments: &'static [&'static str],
     /// Each block type, with the number of labels that it takes.
     pub blocks: &'static [(&'static str, usize)],
@@ -25,7 +25,7 @@ pub struct Shape {
     pub only: &'static [(&'static str, Flavor)],
 }
 
-impl Shape {
+impl BodySchema {
     pub const fn of(arguments: &'static [&'static str]) -> Self {
         Self { arguments, blocks: &[], only: &[] }
     }
@@ -41,12 +41,12 @@ impl Shape {
 }
 
 /// A block in an ordinary file, and the blocks that override it, in order.
-pub struct Group {
+pub struct Declaration {
     pub base: Block,
     pub overrides: Vec<Block>,
 }
 
-impl Group {
+impl Declaration {
     pub fn blocks(&self) -> impl Iterator<Item = &Block> {
         std::iter::once(&self.base).chain(&self.overrides)
     }
@@ -88,7 +88,7 @@ impl Reader {
     }
 
     /// Returns the value, or reports the error and returns `None`.
-    pub fn keep<T>(&mut self, result: Result<T, Diagnostic>) -> Option<T> {
+    pub fn ok_or_report<T>(&mut self, result: Result<T, Diagnostic>) -> Option<T> {
         match result {
             Ok(value) => Some(value),
             Err(error) => {
@@ -103,17 +103,17 @@ impl Reader {
         self.diagnostics.push(error.at(again).hint("Keep one of the two, or rename one."));
     }
 
-    pub fn content<'a>(&mut self, body: &'a Body, shape: &Shape) -> Content<'a> {
-        let mut content = body.content(|name| shape.expect(name, self.flavor));
+    pub fn content<'a>(&mut self, body: &'a Body, schema: &BodySchema) -> Content<'a> {
+        let mut content = body.content(|name| schema.expect(name, self.flavor));
         let errors = content.diagnostics.drain(..);
-        self.diagnostics.extend(errors.map(|error| with_better_hint(error, shape, self.flavor)));
+        self.diagnostics.extend(errors.map(|error| with_better_hint(error, schema, self.flavor)));
         content
     }
 
     /// Splits a body into what the schema defines and the remainder. The items of a `_` escaping block join the
     /// remainder.
-    pub fn partial<'a>(&mut self, body: &'a Body, shape: &Shape) -> (Content<'a>, Body) {
-        let (mut content, mut rest) = body.partial_content(|name| shape.expect(name, self.flavor));
+    pub fn partial<'a>(&mut self, body: &'a Body, schema: &BodySchema) -> (Content<'a>, Body) {
+        let (mut content, mut rest) = body.partial_content(|name| schema.expect(name, self.flavor));
         self.diagnostics.append(&mut content.diagnostics);
         if let Some(escaped) = self.single(&content, "_") {
             for again in escaped.body.loose_content().attributes {
@@ -126,18 +126,23 @@ impl Reader {
         (content, rest)
     }
 
-    pub fn layers<'a>(&mut self, group: &'a Group, shape: &Shape) -> Layers<'a> {
-        let base = self.content(&group.base.body, shape);
-        let overrides = group.overrides.iter().map(|it| self.content(&it.body, shape)).collect();
+    pub fn layers<'a>(&mut self, declaration: &'a Declaration, schema: &BodySchema) -> Layers<'a> {
+        let base = self.content(&declaration.base.body, schema);
+        let overrides =
+            declaration.overrides.iter().map(|it| self.content(&it.body, schema)).collect();
         Layers { base, overrides }
     }
 
     /// Like [`Reader::partial`] for a block and its overrides. The remainders are merged into one body.
-    pub fn partial_layers<'a>(&mut self, group: &'a Group, shape: &Shape) -> (Layers<'a>, Body) {
-        let (base, mut rest) = self.partial(&group.base.body, shape);
+    pub fn partial_layers<'a>(
+        &mut self,
+        declaration: &'a Declaration,
+        schema: &BodySchema,
+    ) -> (Layers<'a>, Body) {
+        let (base, mut rest) = self.partial(&declaration.base.body, schema);
         let mut overrides = Vec::new();
-        for block in &group.overrides {
-            let (content, over) = self.partial(&block.body, shape);
+        for block in &declaration.overrides {
+            let (content, over) = self.partial(&block.body, schema);
             overrides.push(content);
             rest = rest.overridden_by(&over);
         }
@@ -200,12 +205,12 @@ impl Reader {
     }
 
     pub fn flag(&mut self, expr: &Expr) -> Option<Spanned<bool>> {
-        let value = self.keep(literal(expr, &Type::Bool))?.as_bool()?;
+        let value = self.ok_or_report(literal(expr, &Type::Bool))?.as_bool()?;
         Some(Spanned { value, span: expr.span.clone() })
     }
 
     pub fn text(&mut self, expr: &Expr) -> Option<Spanned<String>> {
-        let value = self.keep(literal(expr, &Type::String))?.as_str()?.to_owned();
+        let value = self.ok_or_report(literal(expr, &Type::String))?.as_str()?.to_owned();
         Some(Spanned { value, span: expr.span.clone() })
     }
 
@@ -238,7 +243,7 @@ impl Reader {
     }
 
     fn condition(&mut self, block: &Block) -> Option<Condition> {
-        let content = self.content(&block.body, &Shape::of(&["condition", "error_message"]));
+        let content = self.content(&block.body, &BodySchema::of(&["condition", "error_message"]));
         let [condition, message] =
             ["condition", "error_message"].map(|name| self.required(block, &content, name));
         let (condition, error_message) = (condition?.clone(), message?.clone());
@@ -287,19 +292,19 @@ fn literal(expr: &Expr, ty: &Type) -> Result<Value, Diagnostic> {
 }
 
 /// Improves the hint for an unsupported name, which is often a typo or belongs to the other of Terraform and OpenTofu.
-fn with_better_hint(error: Diagnostic, shape: &Shape, flavor: Flavor) -> Diagnostic {
+fn with_better_hint(error: Diagnostic, schema: &BodySchema, flavor: Flavor) -> Diagnostic {
     let Some(span) = error.span.clone() else { return error };
     let mut words = span.text().split(|c: char| !c.is_alphanumeric() && c != '_');
     let name = words.find(|word| !word.is_empty()).unwrap_or_default();
-    if shape.expect(name, flavor).is_some() {
+    if schema.expect(name, flavor).is_some() {
         return error;
     }
-    if let Some((_, owner)) = shape.only.iter().find(|(only, _)| *only == name) {
+    if let Some((_, owner)) = schema.only.iter().find(|(only, _)| *only == name) {
         let (theirs, ours) = (owner.program(), flavor.program());
         return error.hint(format!(
             "Only {theirs} has {name}, and this directory is read as {ours} reads it."
         ));
     }
-    let names = shape.arguments.iter().chain(shape.blocks.iter().map(|(kind, _)| kind));
+    let names = schema.arguments.iter().chain(schema.blocks.iter().map(|(kind, _)| kind));
     eval::suggest(error, name, names)
 }

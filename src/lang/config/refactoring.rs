@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::reader::{Reader, Shape};
+use super::reader::{BodySchema, Reader};
 use super::traversal::{self, Address};
 use super::{Import, ImportBy, Moved, Removed};
 use crate::base::address::{
@@ -13,13 +13,13 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::host::Flavor;
 use crate::lang::syntax::{Block, Expr};
 
-const REMOVED: Shape = Shape {
+const REMOVED: BodySchema = BodySchema {
     arguments: &["from"],
     blocks: &[("lifecycle", 0), ("connection", 0), ("provisioner", 1)],
     only: &[],
 };
 
-const IMPORT: Shape = Shape {
+const IMPORT: BodySchema = BodySchema {
     arguments: &["to", "id", "identity", "for_each", "provider"],
     blocks: &[],
     only: &[("identity", Flavor::Terraform)],
@@ -27,10 +27,10 @@ const IMPORT: Shape = Shape {
 
 impl Reader {
     pub fn moved(&mut self, block: &Block) -> Option<Moved> {
-        let content = self.content(&block.body, &Shape::of(&["from", "to"]));
+        let content = self.content(&block.body, &BodySchema::of(&["from", "to"]));
         let [from, to] = ["from", "to"].map(|name| {
             let expr = self.required(block, &content, name)?;
-            self.keep(target(expr))
+            self.ok_or_report(target(expr))
         });
         let (from, to) = (from?, to?);
         let modes = [&from, &to].map(|end| end.resource().map(|it| it.mode));
@@ -45,12 +45,12 @@ impl Reader {
     pub fn removed(&mut self, block: &Block) -> Option<Removed> {
         let content = self.content(&block.body, &REMOVED);
         let destroy = self.single(&content, "lifecycle").and_then(|lifecycle| {
-            let content = self.content(&lifecycle.body, &Shape::of(&["destroy"]));
+            let content = self.content(&lifecycle.body, &BodySchema::of(&["destroy"]));
             Some(self.flag(&content.attribute("destroy")?.expr)?.value)
         });
         self.provisioning(&content, true);
         let from = self.required(block, &content, "from")?;
-        let Address { module, resource, keys } = self.keep(Address::read(from))?;
+        let Address { module, resource, keys } = self.ok_or_report(Address::read(from))?;
         if let Some(index) = keys.iter().position(Option::is_some) {
             let what = if index < module.names().len() { "Module" } else { "Resource" };
             let detail = "A removed block covers all instances, so its address takes no keys.";
@@ -73,7 +73,7 @@ impl Reader {
         let content = self.content(&block.body, &IMPORT);
         let argument = |name| content.attribute(name).map(|it| it.expr.clone());
         let to = self.required(block, &content, "to")?;
-        let Address { module, resource, keys } = self.keep(Address::read(to))?;
+        let Address { module, resource, keys } = self.ok_or_report(Address::read(to))?;
         let Some(resource) = resource.filter(|it| it.mode == ResourceMode::Managed) else {
             self.error(
                 &to.span,
@@ -143,7 +143,7 @@ fn fixed_keys(keys: &[Option<Expr>]) -> Option<Vec<InstanceKey>> {
 
 fn target(expr: &Expr) -> Result<Target, Diagnostic> {
     let Address { module, resource, keys } = Address::read(expr)?;
-    let mut keys = fixed_keys(&keys).ok_or_else(|| traversal::not_plain(expr))?.into_iter();
+    let mut keys = fixed_keys(&keys).ok_or_else(|| traversal::not_a_traversal(expr))?.into_iter();
     let steps = module.names().iter().zip(&mut keys);
     let module: ModuleAddress =
         steps.map(|(name, key)| ModuleStep { name: name.clone(), key }).collect();

@@ -1,28 +1,29 @@
 //! `resource`, `data` and `ephemeral` blocks.
 
-use super::reader::{Group, Layers, Reader, Shape};
+use super::reader::{BodySchema, Declaration, Layers, Reader};
 use super::{Lifecycle, Repetition, ResourceBlock, merged};
 use crate::base::address::{Name, Resource, ResourceMode};
 use crate::lang::syntax::Expr;
 
-const MANAGED: Shape = Shape {
+const MANAGED: BodySchema = BodySchema {
     arguments: &["count", "for_each", "provider", "depends_on"],
     blocks: &[("lifecycle", 0), ("locals", 0), ("_", 0), ("connection", 0), ("provisioner", 1)],
     only: &[],
 };
 
-const UNMANAGED: Shape = Shape { blocks: &[("lifecycle", 0), ("locals", 0), ("_", 0)], ..MANAGED };
+const UNMANAGED: BodySchema =
+    BodySchema { blocks: &[("lifecycle", 0), ("locals", 0), ("_", 0)], ..MANAGED };
 
 impl Reader {
     pub fn resource(
         &mut self,
         resource: Resource,
-        group: &Group,
+        declaration: &Declaration,
         check: Option<Name>,
     ) -> ResourceBlock {
-        let shape = if resource.mode == ResourceMode::Managed { &MANAGED } else { &UNMANAGED };
-        let (layers, body) = self.partial_layers(group, shape);
-        self.reserved(&layers, &group.base.kind, &["locals"]);
+        let schema = if resource.mode == ResourceMode::Managed { &MANAGED } else { &UNMANAGED };
+        let (layers, body) = self.partial_layers(declaration, schema);
+        self.reserved(&layers, &declaration.base.kind, &["locals"]);
         if check.is_some() {
             self.refuse_in_check(&layers);
         }
@@ -43,15 +44,15 @@ impl Reader {
             repetition: self.repetition(&layers, &enabled),
             depends_on: self.depends_on(&layers),
             provisioners: self.provisioners(&layers),
-            header: group.base.header.clone(),
-            spans: group.spans(),
+            header: declaration.base.header.clone(),
+            spans: declaration.spans(),
             settings: Vec::new(),
             resource,
             lifecycle,
             body,
             check,
         };
-        block.settings = merged::settings(group, &block);
+        block.settings = merged::settings(declaration, &block);
         block
     }
 

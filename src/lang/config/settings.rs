@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::reader::{Reader, Shape, constant};
+use super::reader::{BodySchema, Reader, constant};
 use super::version::Constraint;
 use super::{Backend, Module};
 use crate::base::address::Name;
@@ -12,7 +12,7 @@ use crate::base::source::{Span, Spanned};
 use crate::base::value::{Type, convert};
 use crate::lang::syntax::{Block, Content, Expr};
 
-const TERRAFORM: Shape = Shape {
+const TERRAFORM: BodySchema = BodySchema {
     arguments: &["required_version", "experiments", "language"],
     blocks: &[
         ("backend", 1),
@@ -86,7 +86,7 @@ impl Settings {
     fn add_provider_meta(&mut self, reader: &mut Reader, block: &Block, is_override: bool) {
         let name = reader.label(block, 0, "provider local name");
         for argument in block.body.loose_content().attributes {
-            reader.keep(constant(&argument.expr));
+            reader.ok_or_report(constant(&argument.expr));
         }
         match self.provider_metas.insert(name.clone(), block.header.clone()) {
             Some(first) if !is_override => {
@@ -140,7 +140,7 @@ fn check_edition(reader: &mut Reader, content: &Content<'_>) {
 impl Reader {
     /// Reads a version constraint. Gives `None` after an error, and for null, which means no constraint.
     pub fn version_constraint(&mut self, expr: &Expr) -> Option<Spanned<String>> {
-        let value = self.keep(constant(expr)).filter(|value| !value.is_null())?;
+        let value = self.ok_or_report(constant(expr)).filter(|value| !value.is_null())?;
         let text = convert(&value, &Type::String).ok().and_then(|it| it.as_str().map(String::from));
         let checked = text
             .ok_or_else(|| Diagnostic::error("Invalid version constraint", "A string is required."))
@@ -148,7 +148,7 @@ impl Reader {
                 Constraint::parse(&text)?;
                 Ok(text)
             });
-        let value = self.keep(checked.map_err(|error| error.at(&expr.span)))?;
+        let value = self.ok_or_report(checked.map_err(|error| error.at(&expr.span)))?;
         Some(Spanned { value, span: expr.span.clone() })
     }
 }

@@ -11,30 +11,30 @@ use crate::lang::eval::{Reference, Referent};
 use crate::lang::syntax::{self, Expr, ExprKind};
 
 #[derive(Clone, Debug)]
-pub enum Part<'a> {
+pub enum Traverser<'a> {
     Name(Name),
     Key(&'a Expr),
 }
 
 /// Splits a traversal such as `a.b[0]` into its steps, root name first. `None` for any other expression.
-pub fn parts(mut expr: &Expr) -> Option<Vec<Part<'_>>> {
-    let mut parts = Vec::new();
+pub fn traversers(mut expr: &Expr) -> Option<Vec<Traverser<'_>>> {
+    let mut traversers = Vec::new();
     let root = loop {
-        let (source, part) = match &expr.kind {
-            ExprKind::Attribute(source, name) => (source, Part::Name(name.clone())),
-            ExprKind::Index(source, key) => (source, Part::Key(key)),
+        let (source, traverser) = match &expr.kind {
+            ExprKind::Attribute(source, name) => (source, Traverser::Name(name.clone())),
+            ExprKind::Index(source, key) => (source, Traverser::Key(key)),
             ExprKind::Variable(name) => break name.clone(),
             // `null`, `true` and `false` are valid names here, as in `provider = null.west`.
             ExprKind::Literal(value) if value.is_null() => break "null".into(),
             ExprKind::Literal(value) => break value.as_bool()?.to_string().into(),
             _ => return None,
         };
-        parts.push(part);
+        traversers.push(traverser);
         expr = source;
     };
-    parts.push(Part::Name(root));
-    parts.reverse();
-    Some(parts)
+    traversers.push(Traverser::Name(root));
+    traversers.reverse();
+    Some(traversers)
 }
 
 /// A key that is a literal string or whole number.
@@ -47,19 +47,19 @@ pub fn fixed_key(key: &Expr) -> Option<InstanceKey> {
 }
 
 pub fn path(expr: &Expr) -> Result<Path, Diagnostic> {
-    let step = |part| match part {
-        Part::Name(name) => Some(Step::Attribute(name)),
-        Part::Key(key) => match fixed_key(key)? {
+    let step = |traverser| match traverser {
+        Traverser::Name(name) => Some(Step::Attribute(name)),
+        Traverser::Key(key) => match fixed_key(key)? {
             InstanceKey::Index(index) => Some(Step::Index(index)),
             InstanceKey::Key(key) => Some(Step::Key(key)),
             InstanceKey::None => None,
         },
     };
-    let steps = parts(expr).and_then(|parts| parts.into_iter().map(step).collect());
-    steps.map(Path).ok_or_else(|| not_plain(expr))
+    let steps = traversers(expr).and_then(|traversers| traversers.into_iter().map(step).collect());
+    steps.map(Path).ok_or_else(|| not_a_traversal(expr))
 }
 
-pub fn not_plain(expr: &Expr) -> Diagnostic {
+pub fn not_a_traversal(expr: &Expr) -> Diagnostic {
     let detail = "Only names and constant keys can stand here, with no quotes around the whole.";
     Diagnostic::error("Invalid expression", detail).at(&expr.span)
 }
@@ -75,43 +75,47 @@ pub struct Address {
 impl Address {
     pub fn read(written: &Expr) -> Result<Self, Diagnostic> {
         let expr = written.unquoted()?;
-        let parts = parts(&expr).ok_or_else(|| not_plain(written))?;
-        Self::from_parts(&parts).ok_or_else(|| {
+        let traversers = traversers(&expr).ok_or_else(|| not_a_traversal(written))?;
+        Self::from_traversers(&traversers).ok_or_else(|| {
             let detail =
                 "This must name a resource or a module, such as aws_vpc.main or module.network.";
             Diagnostic::error("Invalid address", detail).at(&written.span)
         })
     }
 
-    fn from_parts(mut parts: &[Part<'_>]) -> Option<Self> {
+    fn from_traversers(mut traversers: &[Traverser<'_>]) -> Option<Self> {
         let (mut modules, mut keys, mut resource) = (Vec::new(), Vec::new(), None);
-        while !parts.is_empty() && resource.is_none() {
-            let (word, name, mut rest) = match parts {
-                [Part::Name(word), Part::Name(name), rest @ ..] => (word, name, rest),
+        while !traversers.is_empty() && resource.is_none() {
+            let (word, name, mut rest) = match traversers {
+                [Traverser::Name(word), Traverser::Name(name), rest @ ..] => (word, name, rest),
                 _ => return None,
             };
-            let named = |mode, type_name: &Name, name: &Name| {
+            let resource_of = |mode, type_name: &Name, name: &Name| {
                 Some(Resource { mode, type_name: type_name.clone(), name: name.clone() })
             };
             match (&**word, rest) {
                 ("module", _) => modules.push(name.clone()),
-                ("data" | "ephemeral" | "resource", [Part::Name(last), later @ ..]) => {
+                ("data" | "ephemeral" | "resource", [Traverser::Name(last), later @ ..]) => {
                     let mode = ResourceMode::from_name(word).unwrap_or(ResourceMode::Managed);
-                    (resource, rest) = (named(mode, name, last), later);
+                    (resource, rest) = (resource_of(mode, name, last), later);
                 }
                 ("data" | "ephemeral" | "var" | "local" | "each" | "count" | "path", _) => {
                     return None;
                 }
-                _ => resource = named(ResourceMode::Managed, word, name),
+                _ => resource = resource_of(ResourceMode::Managed, word, name),
             }
             let key;
-            (key, parts) = match rest {
-                [Part::Key(key), later @ ..] => (Some((*key).clone()), later),
+            (key, traversers) = match rest {
+                [Traverser::Key(key), later @ ..] => (Some((*key).clone()), later),
                 _ => (None, rest),
             };
             keys.push(key);
         }
-        parts.is_empty().then(|| Self { module: modules.into_iter().collect(), resource, keys })
+        traversers.is_empty().then(|| Self {
+            module: modules.into_iter().collect(),
+            resource,
+            keys,
+        })
     }
 }
 
@@ -122,11 +126,11 @@ impl Reader {
             ExprKind::Literal(value) if !expr.span.file().is_json() => value.as_str(),
             _ => None,
         };
-        let Some(text) = text else { return self.keep(expr.unquoted()) };
+        let Some(text) = text else { return self.ok_or_report(expr.unquoted()) };
         let warning =
             Diagnostic::warning("Quoted references are deprecated", "This needs no quotes.");
         self.diagnostics.push(warning.at(&expr.span).hint("Remove the quotes."));
-        self.keep(syntax::parse_at(text, &expr.span)).map(Cow::Owned)
+        self.ok_or_report(syntax::parse_at(text, &expr.span)).map(Cow::Owned)
     }
 
     pub fn depends_on(&mut self, layers: &Layers<'_>) -> Vec<Reference> {
@@ -141,7 +145,7 @@ impl Reader {
 
     fn dependency(&mut self, item: &Expr) -> Option<Reference> {
         let expr = self.unquote(item)?;
-        let reference = self.keep(Reference::from_expr(&expr, self.flavor))?;
+        let reference = self.ok_or_report(Reference::from_expr(&expr, self.flavor))?;
         let after_key = match &reference.rest.0[..] {
             [Step::Index(_) | Step::Key(_), later @ ..] => later,
             all => all,

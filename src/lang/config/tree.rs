@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::io;
 use std::sync::Arc;
 
-use super::early::Early;
 use super::files::{Cache, ModuleFile};
 use super::installed::{Location, Manifest};
-use super::{Config, LoadOptions, Module, ModuleCall, module, version, wiring};
+use super::static_scope::StaticScope;
+use super::{Config, LoadOptions, Module, ModuleCall, module, validate, version};
 use crate::base::address::ModulePath;
 use crate::base::diagnostic::{Diagnostic, Diagnostics, has_errors};
 use crate::base::limits::{MODULE_CALLS, MODULE_DEPTH};
@@ -36,7 +36,7 @@ pub fn load(options: &LoadOptions<'_>, cache: &Cache) -> (Option<Arc<Config>>, D
         return (Some(config), unmet);
     }
     if !has_errors(&diagnostics) {
-        diagnostics.extend(wiring::check_tree(&config, options.host.flavor));
+        diagnostics.extend(validate::check_tree(&config, options.host.flavor));
     }
     (Some(config), in_order(diagnostics))
 }
@@ -114,14 +114,14 @@ impl Loader<'_> {
         loaded: &Directory,
         path: ModulePath,
         location: &Location,
-        caller: Option<(&Early<'_>, &ModuleCall)>,
+        caller: Option<(&StaticScope<'_>, &ModuleCall)>,
     ) -> (Arc<Config>, Diagnostics) {
-        let early = Early::new(self.options, &loaded.module, &location.directory, caller);
-        let mut below = early.unknown_constants();
+        let scope = StaticScope::new(self.options, &loaded.module, &location.directory, caller);
+        let mut below = scope.unknown_constants();
         below.extend(
-            caller.iter().flat_map(|(_, call)| wiring::check_arguments(call, &loaded.module)),
+            caller.iter().flat_map(|(_, call)| validate::check_arguments(call, &loaded.module)),
         );
-        let module = self.resolve(&loaded.module, &location.directory, &early, &mut below);
+        let module = self.resolve(&loaded.module, &location.directory, &scope, &mut below);
 
         self.ancestors.push(location.directory.clone());
         let mut children = BTreeMap::new();
@@ -133,7 +133,7 @@ impl Loader<'_> {
             match self.enter(call, &path, location) {
                 Ok((child, location)) => {
                     let (config, diagnostics) =
-                        self.follow(&child, path, &location, Some((&early, call)));
+                        self.follow(&child, path, &location, Some((&scope, call)));
                     children.insert(name.clone(), config);
                     below.extend(diagnostics);
                 }
@@ -155,7 +155,7 @@ impl Loader<'_> {
         &mut self,
         module: &Module,
         directory: &str,
-        early: &Early<'_>,
+        scope: &StaticScope<'_>,
         errors: &mut Diagnostics,
     ) -> Arc<Module> {
         if let Some(known) = self.resolved.get(directory) {
@@ -163,7 +163,7 @@ impl Loader<'_> {
         }
         let mut calls = BTreeMap::new();
         for (name, call) in &module.calls {
-            match early.resolve(call) {
+            match scope.resolve(call) {
                 Ok(call) => {
                     calls.insert(name.clone(), Arc::new(call));
                 }

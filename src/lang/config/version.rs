@@ -105,9 +105,9 @@ impl<'a> Version<'a> {
         key(self).cmp(&key(other))
     }
 
-    /// Whether the version meets one term. `~>` pins every number written except the last, and at least `least_held` of
+    /// Whether the version meets one term. `~>` pins every number written except the last, and at least `least_pinned` of
     /// them. So `~> 2` allows Terraform 3, but not version 3 of a provider.
-    fn meets(&self, (operator, bound): &(&str, Version<'a>), least_held: usize) -> bool {
+    fn meets(&self, (operator, bound): &(&str, Version<'a>), least_pinned: usize) -> bool {
         let order = self.compare(bound);
         match *operator {
             "!=" => order.is_ne(),
@@ -116,8 +116,8 @@ impl<'a> Version<'a> {
             "<" => order.is_lt(),
             "<=" => order.is_le(),
             "~>" => {
-                let held = (bound.numbers.len() - 1).max(least_held);
-                order.is_ge() && (0..held).all(|index| self.number(index) == bound.number(index))
+                let pinned = (bound.numbers.len() - 1).max(least_pinned);
+                order.is_ge() && (0..pinned).all(|index| self.number(index) == bound.number(index))
             }
             _ => order.is_eq(),
         }

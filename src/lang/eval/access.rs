@@ -1,8 +1,8 @@
 //! Names, attributes, indexes and splats.
 
 use super::evaluator::Evaluator;
-use super::reference::Chain;
-use super::{Recent, suggest, variables_not_allowed};
+use super::reference::Traversal;
+use super::{ResultCache, suggest, variables_not_allowed};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::host::Flavor;
 use crate::base::source::Span;
@@ -16,9 +16,9 @@ const NAMES_WORTH_SEARCHING: usize = 200;
 
 impl Evaluator<'_> {
     pub fn chain(&mut self, expr: &Expr) -> Value {
-        let chain = Chain::of(expr);
+        let chain = Traversal::of(expr);
         let (mut value, taken) = match chain.name() {
-            Some(name) => self.named(name, &chain),
+            Some(name) => self.resolve_root(name, &chain),
             None => (self.value(chain.root), 0),
         };
         for step in chain.steps.iter().skip(taken) {
@@ -37,7 +37,7 @@ impl Evaluator<'_> {
 
     /// Looks up the loop variable or reference at the start of a traversal. Returns its value and how many steps it
     /// used: one for `var.name`.
-    fn named(&mut self, name: &Name, chain: &Chain<'_>) -> (Value, usize) {
+    fn resolve_root(&mut self, name: &Name, chain: &Traversal<'_>) -> (Value, usize) {
         if let Some((_, value)) = self.bound.iter().rfind(|(bound, _)| bound == name) {
             return (value.clone(), 0);
         }
@@ -56,22 +56,23 @@ impl Evaluator<'_> {
     /// Evaluates `source[*]`, applying `each` to every element. A single value counts as a tuple of one, and null as an
     /// empty tuple, unless it is a null list, set or tuple (case `lang-splat`).
     pub fn splat(&mut self, source: &Expr, each: &Expr) -> Value {
-        let Some(value) = self.sound_value(source) else { return Value::dynamic() };
-        let recent = if Recent::is_worth_it(&value) { self.scope.recent() } else { None };
-        let recent = recent.and_then(|it| Some((it, splat_inputs(&value, each)?)));
-        if let Some(result) = recent.as_ref().and_then(|(it, inputs)| it.get(&each.span, inputs)) {
+        let Some(value) = self.value_if_ok(source) else { return Value::dynamic() };
+        let cache = if ResultCache::is_large(&value) { self.scope.result_cache() } else { None };
+        let cache = cache.and_then(|it| Some((it, splat_inputs(&value, each)?)));
+        if let Some(result) = cache.as_ref().and_then(|(it, inputs)| it.get(&each.span, inputs)) {
             return result;
         }
         let attempt = self.attempt(|it| {
-            it.within(value.marks(), |it| it.splat_over(&value, source, each)).marked(value.marks())
+            it.redacting_errors(value.marks(), |it| it.splat_over(&value, source, each))
+                .marked(value.marks())
         });
-        if let Some((recent, inputs)) = recent
+        if let Some((cache, inputs)) = cache
             && attempt.error.is_none()
             && !self.has_aborted()
         {
-            recent.keep(&each.span, inputs, &attempt.value);
+            cache.insert(&each.span, inputs, &attempt.value);
         }
-        self.keep(attempt)
+        self.accept(attempt)
     }
 
     fn splat_over(&mut self, value: &Value, source: &Expr, each: &Expr) -> Value {
@@ -81,10 +82,10 @@ impl Evaluator<'_> {
                 self.fail(Diagnostic::error("Splat of null value", detail), &source.span)
             }
             Kind::Null(_) => Value::tuple([]),
-            Kind::Unknown(Type::List(element) | Type::Set(element), facts) => {
-                let facts = facts.as_deref().cloned().unwrap_or_default();
+            Kind::Unknown(Type::List(element) | Type::Set(element), refinement) => {
+                let refinement = refinement.as_deref().cloned().unwrap_or_default();
                 let ty = Type::list(self.splat_type(element, each));
-                Value::refined(ty, Refinement { not_null: true, ..facts })
+                Value::refined(ty, Refinement { not_null: true, ..refinement })
             }
             Kind::Unknown(Type::Tuple(types), _) => {
                 let ty = Type::tuple(types.iter().map(|ty| self.splat_type(ty, each)));
@@ -161,7 +162,7 @@ fn attribute(value: &Value, name: &Name) -> Result<Value, Diagnostic> {
             fields.get(name).cloned().map_or_else(slow, Ok)
         }
         _ => {
-            let detail = format!("This value is a {}, which has no attributes.", noun(value));
+            let detail = format!("This value is a {}, which has no attributes.", type_name(value));
             let error = Diagnostic::error(unsupported, detail);
             Err(match value.items() {
                 Some(_) => error.hint(format!("For that of every element, write [*].{name}.")),
@@ -230,7 +231,7 @@ fn index(value: &Value, key: &Value) -> Result<Value, Diagnostic> {
         _ => {
             return Err(invalid(format!(
                 "This value is a {}, which has no elements.",
-                noun(value)
+                type_name(value)
             )));
         }
     };
@@ -247,7 +248,7 @@ fn item<T: Clone>(whole: &Value, items: &[T], key: &Value) -> Result<T, Diagnost
         } else {
             format!(": its indexes are the whole numbers from 0 to {}", items.len() - 1)
         };
-        let detail = format!("This {} has no element {key}{extent}.", noun(whole));
+        let detail = format!("This {} has no element {key}{extent}.", type_name(whole));
         Diagnostic::error("Invalid index", detail)
     })
 }
@@ -260,7 +261,7 @@ fn member<T: Clone>(
 ) -> Result<T, Diagnostic> {
     let name = key.as_str().unwrap_or_default();
     members.get(name).cloned().ok_or_else(|| {
-        let error = Diagnostic::error(summary, format!("This {} has no {key}.", noun(whole)));
+        let error = Diagnostic::error(summary, format!("This {} has no {key}.", type_name(whole)));
         let is_public = (whole.marks() | key.marks()).is_empty();
         if is_public && members.len() <= NAMES_WORTH_SEARCHING {
             suggest(error, name, members.keys())
@@ -271,7 +272,7 @@ fn member<T: Clone>(
 }
 
 /// The name of a value's type, without a walk over a large tuple or object.
-pub fn noun(value: &Value) -> String {
+pub fn type_name(value: &Value) -> String {
     match value.kind() {
         Kind::Tuple(_) => "tuple".into(),
         Kind::Object(_) => "object".into(),

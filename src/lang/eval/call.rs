@@ -1,10 +1,10 @@
 //! Function calls, and the three functions that take expressions instead of values.
 
-use super::access::noun;
+use super::access::type_name;
 use super::evaluator::Evaluator;
-use super::functions::{self, Fault, FunctionError};
-use super::reference::Chain;
-use super::{Recent, TypeConstraint, functions_not_allowed, suggest};
+use super::functions::{self, FunctionError, FunctionErrorKind};
+use super::reference::Traversal;
+use super::{ResultCache, TypeConstraint, functions_not_allowed, suggest};
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::host::Flavor;
 use crate::base::source::Span;
@@ -52,7 +52,7 @@ impl Evaluator<'_> {
         }
         if (name, flavor) == ("templatestring", Flavor::Terraform)
             && let Some(template) = call.arguments.first()
-            && Chain::of(template).name().is_none()
+            && Traversal::of(template).name().is_none()
         {
             let detail = "templatestring takes a reference to a string that is defined elsewhere.";
             let error = Diagnostic::error("Invalid function argument", detail);
@@ -60,15 +60,15 @@ impl Evaluator<'_> {
         }
         match functions::find(name, flavor) {
             Some(function) => self.apply(call, span, |values| {
-                let is_large = values.iter().any(Recent::is_worth_it);
-                let recent = if is_large { scope.recent() } else { None };
-                let Some(recent) = recent else { return function.call(values, scope) };
+                let is_large = values.iter().any(ResultCache::is_large);
+                let cache = if is_large { scope.result_cache() } else { None };
+                let Some(cache) = cache else { return function.call(values, scope) };
                 let inputs = [&[Value::string(name)], &values[..]].concat();
-                if let Some(result) = recent.get(span, &inputs) {
+                if let Some(result) = cache.get(span, &inputs) {
                     return Ok(result);
                 }
                 let result = function.call(values, scope)?;
-                recent.keep(span, inputs, &result);
+                cache.insert(span, inputs, &result);
                 Ok(result)
             }),
             None => {
@@ -89,28 +89,31 @@ impl Evaluator<'_> {
         function: impl FnOnce(Vec<Value>) -> Result<Value, FunctionError>,
     ) -> Value {
         let Some(arguments) = self.arguments(call) else { return Value::dynamic() };
-        let result = function(arguments).unwrap_or_else(|error| self.refuse(call, span, error));
+        let result = function(arguments)
+            .unwrap_or_else(|error| self.report_function_error(call, span, error));
         // Count the result like a tuple or object literal, so that a loop of calls can't build values without limit.
         self.count_elements(result.children().take(1).count(), span);
         result
     }
 
-    fn refuse(&mut self, call: &Call, span: &Span, error: FunctionError) -> Value {
+    fn report_function_error(&mut self, call: &Call, span: &Span, error: FunctionError) -> Value {
         let detail = format!("{} failed: {}.", call.name, error.message.trim_end_matches('.'));
         let argument = |index| {
             call.arguments.get(index).or(call.arguments.last()).map_or(span, |it: &Expr| &it.span)
         };
         let end = span.range().end;
-        let (summary, place) = match error.fault {
-            Fault::Limit => {
+        let (summary, place) = match error.kind {
+            FunctionErrorKind::Limit => {
                 let error = Diagnostic::error("Function call beyond planscope's limits", detail);
                 return self.abort(error.code(Code::LimitExceeded), span);
             }
-            Fault::Cancelled => return self.abort(Diagnostic::cancelled(), span),
-            Fault::Call => ("Error in function call", span),
-            Fault::Argument(index) => ("Invalid function argument", argument(index)),
-            Fault::TooManyArguments(index) => ("Too many function arguments", argument(index)),
-            Fault::TooFewArguments => {
+            FunctionErrorKind::Cancelled => return self.abort(Diagnostic::cancelled(), span),
+            FunctionErrorKind::Call => ("Error in function call", span),
+            FunctionErrorKind::Argument(index) => ("Invalid function argument", argument(index)),
+            FunctionErrorKind::TooManyArguments(index) => {
+                ("Too many function arguments", argument(index))
+            }
+            FunctionErrorKind::TooFewArguments => {
                 ("Not enough function arguments", &span.file().span(end.saturating_sub(1)..end))
             }
         };
@@ -119,7 +122,7 @@ impl Evaluator<'_> {
 
     /// Evaluates the arguments. `None` after an error, or if `...` expands an unknown, so that their number is unknown.
     fn arguments(&mut self, call: &Call) -> Option<Vec<Value>> {
-        let values: Vec<_> = call.arguments.iter().map(|it| self.sound_value(it)).collect();
+        let values: Vec<_> = call.arguments.iter().map(|it| self.value_if_ok(it)).collect();
         let mut values: Vec<Value> = values.into_iter().collect::<Option<_>>()?;
         if call.expands {
             let last = values.pop()?;
@@ -137,7 +140,7 @@ impl Evaluator<'_> {
                 return None;
             }
             Kind::Null(_) => "null".into(),
-            _ => format!("of type {}", noun(value)),
+            _ => format!("of type {}", type_name(value)),
         };
         let detail =
             format!("The argument before ... must be a list, set or tuple, but is {what}.");
@@ -149,7 +152,7 @@ impl Evaluator<'_> {
         let spread;
         let arguments = match call.arguments.split_last() {
             Some((last, others)) if call.expands => {
-                let values = self.sound_value(last).and_then(|it| self.expanded(&it, &last.span));
+                let values = self.value_if_ok(last).and_then(|it| self.expanded(&it, &last.span));
                 let Some(values) = values else { return Value::dynamic() };
                 let literal =
                     |value| Expr { kind: ExprKind::Literal(value), span: last.span.clone() };
@@ -198,7 +201,7 @@ impl Evaluator<'_> {
     }
 
     fn convert(&mut self, expr: &Expr, ty: &Expr) -> Value {
-        let Some(value) = self.sound_value(expr) else { return Value::dynamic() };
+        let Some(value) = self.value_if_ok(expr) else { return Value::dynamic() };
         let converted = TypeConstraint::parse_strictly(ty).and_then(|constraint| {
             if !value.is_known() {
                 return Ok(constraint.unknown());

@@ -1,4 +1,4 @@
-use super::access::noun;
+use super::access::type_name;
 use super::evaluator::{Attempt, Evaluator};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::Span;
@@ -18,7 +18,7 @@ impl Evaluator<'_> {
     ) -> Value {
         let [then, otherwise] = arms;
         let Some(ty) = result_type(&then.value, &otherwise.value) else {
-            let detail = match (noun(&then.value), noun(&otherwise.value)) {
+            let detail = match (type_name(&then.value), type_name(&otherwise.value)) {
                 (a, b) if a == b => {
                     format!("Each result is a {a}, but their parts have no type in common.")
                 }
@@ -26,21 +26,21 @@ impl Evaluator<'_> {
             };
             return self.fail(Diagnostic::error(INCONSISTENT, detail), &spans[0].to(spans[1]));
         };
-        let Some(given) = self.sound_value(condition) else { return Value::unknown(ty) };
+        let Some(given) = self.value_if_ok(condition) else { return Value::unknown(ty) };
         let marks = given.marks() | then.value.marks() | otherwise.value.marks();
         let is_beside_untyped = ty.element().is_some_and(|it| **it == Type::Dynamic)
             && [&then, &otherwise].iter().any(|arm| arm.value.ty() == ty);
         if !given.is_known() {
-            return either(ty, &then.value, &otherwise.value).marked(marks);
+            return unknown_result(ty, &then.value, &otherwise.value).marked(marks);
         }
         let summary = if given.is_null() { "Null condition" } else { "Incorrect condition type" };
         let truth = self.require(&given, &Type::Bool, (summary, "condition"), &condition.span);
         let (taken, span) = match truth.and_then(|it| it.as_bool()) {
-            Some(true) => (self.keep(then), spans[0]),
-            Some(false) => (self.keep(otherwise), spans[1]),
+            Some(true) => (self.accept(then), spans[0]),
+            Some(false) => (self.accept(otherwise), spans[1]),
             None => return Value::unknown(ty),
         };
-        let converted = if is_beside_untyped && is_ragged(&taken) {
+        let converted = if is_beside_untyped && has_mixed_types(&taken) {
             Err(PathError::new("all elements must have the same type"))
         } else {
             convert(&taken, &ty)
@@ -56,7 +56,7 @@ impl Evaluator<'_> {
 
 /// Whether the children differ in type. If the other arm is a list or map of `any`, Terraform fails rather than unify
 /// them (case `lang-empty-of-any`).
-fn is_ragged(value: &Value) -> bool {
+fn has_mixed_types(value: &Value) -> bool {
     let mut types = value.children().map(Value::ty).filter(|ty| *ty != Type::Dynamic);
     types.next().is_some_and(|first| types.any(|ty| ty != first))
 }
@@ -73,29 +73,30 @@ fn result_type(a: &Value, b: &Value) -> Option<Type> {
 }
 
 /// The result when the condition is unknown: an unknown, refined by what holds for both arms (case `lang-refinements`).
-fn either(ty: Type, a: &Value, b: &Value) -> Value {
+fn unknown_result(ty: Type, a: &Value, b: &Value) -> Value {
     if a.is_null() && b.is_null() {
         return Value::null(ty);
     }
     let not_null = a.is_surely_not_null() && b.is_surely_not_null();
-    let mut facts = Refinement { not_null, ..Refinement::default() };
+    let mut refinement = Refinement { not_null, ..Refinement::default() };
     if ty == Type::Number {
         let (a, b) = (a.number_bounds(), b.number_bounds());
         // Of two equal bounds, the inclusive one is the looser.
-        facts.lower = a.0.zip(b.0).map(|(a, b)| if (&a.0, !a.1) < (&b.0, !b.1) { a } else { b });
-        facts.upper = a.1.zip(b.1).map(|(a, b)| a.max(b));
+        refinement.lower =
+            a.0.zip(b.0).map(|(a, b)| if (&a.0, !a.1) < (&b.0, !b.1) { a } else { b });
+        refinement.upper = a.1.zip(b.1).map(|(a, b)| a.max(b));
     } else if ty.element().is_some() && a.ty() == b.ty() {
         let (a, b) = (length_bounds(a), length_bounds(b));
-        facts.min_length = a.0.min(b.0);
-        facts.max_length = a.1.zip(b.1).map(|(a, b)| a.max(b));
+        refinement.min_length = a.0.min(b.0);
+        refinement.max_length = a.1.zip(b.1).map(|(a, b)| a.max(b));
     }
-    Value::refined(ty, facts)
+    Value::refined(ty, refinement)
 }
 
 fn length_bounds(value: &Value) -> (usize, Option<usize>) {
     match (value.length_range(), value.refinement()) {
         (Some((fewest, most)), _) => (fewest, Some(most)),
-        (_, Some(facts)) => (facts.min_length, facts.max_length),
+        (_, Some(refinement)) => (refinement.min_length, refinement.max_length),
         _ => (0, None),
     }
 }

@@ -8,8 +8,8 @@ use std::collections::{BTreeMap, HashSet};
 pub(super) use dynamic::Dynamic;
 pub(super) use layout::Layout;
 
-use super::evaluator::{Evaluator, withhold};
-use super::loops::{entries, iteration_fault};
+use super::evaluator::{Evaluator, redact};
+use super::loops::{entries, not_iterable_reason};
 use super::{Scope, suggest};
 use crate::base::diagnostic::{Diagnostic, Diagnostics};
 use crate::base::limits;
@@ -29,7 +29,7 @@ use crate::lang::syntax::{Attribute, Block, Body, Expr};
 pub fn decode(body: &Body, block: &schema::Block, scope: &dyn Scope) -> Result<Value, Diagnostics> {
     let mut decoder =
         Decoder { evaluator: Evaluator::new(scope), errors: Vec::new(), generated: 0 };
-    let value = decoder.body(body, block, Origin { marks: Marks::NONE, is_known: true });
+    let value = decoder.body(body, block, DynamicContext { marks: Marks::NONE, is_known: true });
     let mut seen = HashSet::new();
     decoder.errors.retain(|error| seen.insert(error.clone()));
     if decoder.errors.is_empty() { Ok(value) } else { Err(decoder.errors) }
@@ -43,7 +43,7 @@ struct Decoder<'a> {
 
 /// What a body inherits from the `for_each` values of the enclosing `dynamic` blocks.
 #[derive(Clone, Copy)]
-struct Origin {
+struct DynamicContext {
     /// Added to every argument that is set (case `life-dynamic-sensitive`).
     marks: Marks,
     /// If false, the body's structure is checked but its expressions are not evaluated.
@@ -59,7 +59,7 @@ struct Decoded {
 }
 
 impl Decoder<'_> {
-    fn body(&mut self, body: &Body, schema: &schema::Block, origin: Origin) -> Value {
+    fn body(&mut self, body: &Body, schema: &schema::Block, context: DynamicContext) -> Value {
         let layout = Layout(schema);
         let content = layout.content(body);
         self.errors.extend(content.diagnostics.into_iter().map(|error| with_hint(error, schema)));
@@ -77,13 +77,13 @@ impl Decoder<'_> {
                 let error = Diagnostic::error("Unsupported argument", detail);
                 self.errors.push(error.hint("Use one form or the other.").at(&attribute.span));
             }
-            given.insert(&attribute.name, self.argument(attribute, wanted, origin));
+            given.insert(&attribute.name, self.argument(attribute, wanted, context));
         }
         for (kind, blocks) in blocks {
             match layout.nested(kind) {
                 Some(nested) => {
                     let is_argument = schema.attributes.contains(kind);
-                    let mut decoded = self.blocks(&blocks, &nested, origin);
+                    let mut decoded = self.blocks(&blocks, &nested, context);
                     // For an attribute written as blocks, an unknown `for_each` gives one block with unknown contents
                     // (case `aws-dynamic-argument`).
                     if is_argument {
@@ -127,10 +127,10 @@ impl Decoder<'_> {
         &mut self,
         attribute: &Attribute,
         wanted: &schema::Attribute,
-        origin: Origin,
+        context: DynamicContext,
     ) -> Value {
-        let unknown = || Value::unknown(wanted.ty.clone()).marked(origin.marks);
-        if !origin.is_known {
+        let unknown = || Value::unknown(wanted.ty.clone()).marked(context.marks);
+        if !context.is_known {
             return unknown();
         }
         let (name, span) = (Quoted(&attribute.name), &attribute.expr.span);
@@ -142,7 +142,7 @@ impl Decoder<'_> {
         });
         let error = match value {
             Ok(value) if wanted.required || wanted.optional || value.is_null() => {
-                return value.marked(origin.marks);
+                return value.marked(context.marks);
             }
             Ok(_) => {
                 let detail = format!("The provider decides the value of {name}.");
@@ -150,7 +150,7 @@ impl Decoder<'_> {
                 error.hint("Remove this argument.").at(span)
             }
             Err(mut error) => {
-                withhold(&mut error, origin.marks);
+                redact(&mut error, context.marks);
                 error
             }
         };
@@ -158,16 +158,21 @@ impl Decoder<'_> {
         unknown()
     }
 
-    fn blocks(&mut self, blocks: &[&Block], nested: &NestedBlock, origin: Origin) -> Vec<Decoded> {
+    fn blocks(
+        &mut self,
+        blocks: &[&Block],
+        nested: &NestedBlock,
+        context: DynamicContext,
+    ) -> Vec<Decoded> {
         let mut decoded = Vec::new();
         for block in blocks {
             let Some(kind) = Dynamic::kind_of(block) else {
                 let label = block.labels.first().map(|label| label.value.clone());
-                decoded.push(self.block(block, label, nested, origin));
+                decoded.push(self.block(block, label, nested, context));
                 continue;
             };
             let expanded = Dynamic::read(block, &kind.value)
-                .and_then(|dynamic| Ok(self.expand(&dynamic, block, nested, origin)?));
+                .and_then(|dynamic| Ok(self.expand(&dynamic, block, nested, context)?));
             decoded.extend(expanded.unwrap_or_else(|errors| {
                 self.errors.extend(errors);
                 // An unknown placeholder avoids a second error about the number of blocks.
@@ -183,10 +188,10 @@ impl Decoder<'_> {
         block: &Block,
         label: Option<Name>,
         nested: &NestedBlock,
-        origin: Origin,
+        context: DynamicContext,
     ) -> Decoded {
-        let value = self.body(&block.body, &nested.block, origin);
-        Decoded { value, label, is_known: origin.is_known, span: block.body.span.clone() }
+        let value = self.body(&block.body, &nested.block, context);
+        Decoded { value, label, is_known: context.is_known, span: block.body.span.clone() }
     }
 
     fn expand(
@@ -194,7 +199,7 @@ impl Decoder<'_> {
         dynamic: &Dynamic<'_>,
         block: &Block,
         nested: &NestedBlock,
-        outer: Origin,
+        outer: DynamicContext,
     ) -> Result<Vec<Decoded>, Diagnostic> {
         let span = &dynamic.for_each.span;
         match (dynamic.labels, layout::label_count(nested)) {
@@ -206,10 +211,10 @@ impl Decoder<'_> {
             _ => {}
         }
         let collection = self.evaluate(dynamic.for_each, outer)?;
-        if let Some(fault) = iteration_fault(&collection) {
-            return Err(Diagnostic::error("Invalid dynamic for_each value", fault).at(span));
+        if let Some(reason) = not_iterable_reason(&collection) {
+            return Err(Diagnostic::error("Invalid dynamic for_each value", reason).at(span));
         }
-        let origin = Origin {
+        let context = DynamicContext {
             marks: outer.marks | collection.marks(),
             is_known: outer.is_known && collection.is_known(),
         };
@@ -223,25 +228,25 @@ impl Decoder<'_> {
             let iterator = Value::object([("key", key), ("value", value)]);
             self.evaluator.bound.push((dynamic.iterator.clone(), iterator));
             let label = match dynamic.labels {
-                Some(labels) if origin.is_known => self.label(labels, origin).map(Some),
+                Some(labels) if context.is_known => self.label(labels, context).map(Some),
                 _ => Ok(None),
             };
-            let decoded = label.map(|label| self.block(&dynamic.content, label, nested, origin));
+            let decoded = label.map(|label| self.block(&dynamic.content, label, nested, context));
             self.evaluator.bound.pop();
             decoded
         });
         generated.collect()
     }
 
-    fn evaluate(&mut self, expr: &Expr, origin: Origin) -> Result<Value, Diagnostic> {
+    fn evaluate(&mut self, expr: &Expr, context: DynamicContext) -> Result<Value, Diagnostic> {
         self.evaluator.result(expr).map_err(|mut error| {
-            withhold(&mut error, origin.marks);
+            redact(&mut error, context.marks);
             error
         })
     }
 
-    fn label(&mut self, labels: &Expr, origin: Origin) -> Result<Name, Diagnostic> {
-        let value = convert(&self.evaluate(labels, origin)?, &Type::tuple([Type::String])).ok();
+    fn label(&mut self, labels: &Expr, context: DynamicContext) -> Result<Name, Diagnostic> {
+        let value = convert(&self.evaluate(labels, context)?, &Type::tuple([Type::String])).ok();
         let public = value.filter(|value| value.deep_marks().is_empty());
         public.and_then(|value| value.items()?.first()?.as_str().map(Name::from)).ok_or_else(|| {
             let detail = "labels must hold one string that is known, not null and not sensitive.";
@@ -261,7 +266,7 @@ impl Decoder<'_> {
         if !is_single && blocks.iter().any(|block| !block.is_known) {
             return Value::unknown(nested.block_type());
         }
-        self.errors.extend(count_fault(kind, &blocks, nested, parent));
+        self.errors.extend(block_count_error(kind, &blocks, nested, parent));
         let (object, varies) = (nested.block.ty().clone(), nested.block.ty().has_dynamic());
         let values = blocks.iter().map(|block| block.value.clone());
         let labelled = blocks.iter().filter_map(|it| Some((it.label.clone()?, it.value.clone())));
@@ -283,7 +288,7 @@ impl Decoder<'_> {
     }
 }
 
-fn count_fault(
+fn block_count_error(
     kind: &str,
     blocks: &[Decoded],
     nested: &NestedBlock,

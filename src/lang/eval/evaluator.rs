@@ -72,7 +72,7 @@ impl<'a> Evaluator<'a> {
             ExprKind::Literal(value) => value.clone(),
             ExprKind::Template(parts) => {
                 let text = self.template(parts, span);
-                self.made(text, span)
+                self.count_size(text, span)
             }
             ExprKind::Wrapped(inner) => self.value(inner),
             ExprKind::Tuple(items) => {
@@ -85,12 +85,12 @@ impl<'a> Evaluator<'a> {
             }
             ExprKind::Splat { source, each } => {
                 let items = self.splat(source, each);
-                self.made(items, span)
+                self.count_size(items, span)
             }
             ExprKind::SplatItem => self.splat_items.last().cloned().unwrap_or_else(Value::dynamic),
             ExprKind::Call(call) => {
                 let result = self.call(call, span);
-                self.made(result, span)
+                self.count_size(result, span)
             }
             ExprKind::Unary(operator, operand) => self.unary(*operator, operand),
             ExprKind::Binary(left, operator, right) => self.binary(left, *operator, right, span),
@@ -145,23 +145,23 @@ impl<'a> Evaluator<'a> {
         None
     }
 
-    /// Evaluates without recording an error. The caller passes the result to `keep` to record it, or drops it.
+    /// Evaluates without recording an error. The caller passes the result to `accept` to record it, or drops it.
     pub fn attempt(&mut self, evaluate: impl FnOnce(&mut Self) -> Value) -> Attempt {
         let earlier = self.error.take();
         let value = evaluate(self);
         Attempt { value, error: std::mem::replace(&mut self.error, earlier) }
     }
 
-    pub fn keep(&mut self, attempt: Attempt) -> Value {
+    pub fn accept(&mut self, attempt: Attempt) -> Value {
         self.error = self.error.take().or(attempt.error);
         attempt.value
     }
 
     /// Evaluates an expression. If that fails, the error is recorded and the result is `None`.
-    pub fn sound_value(&mut self, expr: &Expr) -> Option<Value> {
+    pub fn value_if_ok(&mut self, expr: &Expr) -> Option<Value> {
         let attempt = self.attempt(|it| it.value(expr));
         let has_failed = attempt.error.is_some() || self.fatal.is_some();
-        let value = self.keep(attempt);
+        let value = self.accept(attempt);
         if has_failed { None } else { Some(value) }
     }
 
@@ -209,7 +209,7 @@ impl<'a> Evaluator<'a> {
 
     /// Counts the size of a new string or collection as steps. Each is within its own limit, but a loop could keep
     /// millions of them.
-    pub fn made(&mut self, value: Value, span: &Span) -> Value {
+    pub fn count_size(&mut self, value: Value, span: &Span) -> Value {
         let elements = value.items().map(<[_]>::len).or(value.fields().map(Fields::len));
         let size = value.as_str().map(|text| text.len() / 16).or(elements);
         self.count_steps(size.unwrap_or(0), span);
@@ -218,17 +218,21 @@ impl<'a> Evaluator<'a> {
 
     /// Runs an evaluation over the elements of a value that has these marks. The elements are not marked themselves, so
     /// any error is redacted in case it quotes one.
-    pub fn within(&mut self, marks: Marks, evaluate: impl FnOnce(&mut Self) -> Value) -> Value {
+    pub fn redacting_errors(
+        &mut self,
+        marks: Marks,
+        evaluate: impl FnOnce(&mut Self) -> Value,
+    ) -> Value {
         let mut attempt = self.attempt(evaluate);
         if let Some(error) = &mut attempt.error {
-            withhold(error, marks);
+            redact(error, marks);
         }
-        self.keep(attempt)
+        self.accept(attempt)
     }
 }
 
 /// Removes an error's detail and hint if there are any marks, since they could quote a sensitive value.
-pub fn withhold(error: &mut Diagnostic, marks: Marks) {
+pub fn redact(error: &mut Diagnostic, marks: Marks) {
     if !marks.is_empty() {
         error.detail =
             "The details are left out, as they could show part of a sensitive value.".into();

@@ -34,7 +34,7 @@ mod yaml;
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
-pub use error::{Fault, FunctionError};
+pub use error::{FunctionError, FunctionErrorKind};
 pub use signature::{Function, call_provider};
 pub use template::EnclosingTemplate;
 pub use tfvars::call_terraform;

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::access::noun;
-use super::evaluator::{Evaluator, withhold};
+use super::access::type_name;
+use super::evaluator::{Evaluator, redact};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::text::Quoted;
 use crate::base::value::{Kind, Marks, Name, Step, Type, Value};
@@ -13,7 +13,7 @@ use crate::lang::syntax::{Expr, For};
 pub type LoopNames<'a> = (Option<&'a Name>, &'a Name);
 
 /// The result of a `for` expression so far.
-struct Gathered {
+struct ForResult {
     items: Vec<Value>,
     groups: BTreeMap<Name, Vec<Value>>,
     marks: Marks,
@@ -36,7 +36,7 @@ impl Evaluator<'_> {
                 evaluator.with_entry(names, unknowns, |it| it.filter(condition))
             });
             if trial.error.is_some() {
-                self.keep(trial);
+                self.accept(trial);
                 return Value::dynamic();
             }
             if !collection.is_known() {
@@ -44,8 +44,10 @@ impl Evaluator<'_> {
             }
         }
         let is_known = collection.is_known();
-        let mut all = Gathered { items: Vec::new(), groups: BTreeMap::new(), marks, is_known };
-        self.repeat(names, &collection, &it.collection, |evaluator| evaluator.gather(it, &mut all));
+        let mut all = ForResult { items: Vec::new(), groups: BTreeMap::new(), marks, is_known };
+        self.repeat(names, &collection, &it.collection, |evaluator| {
+            evaluator.add_element(it, &mut all)
+        });
         if !all.is_known {
             return Value::dynamic().marked(all.marks);
         }
@@ -60,7 +62,7 @@ impl Evaluator<'_> {
         result.marked(all.marks)
     }
 
-    fn gather(&mut self, it: &For, all: &mut Gathered) {
+    fn add_element(&mut self, it: &For, all: &mut ForResult) {
         if let Some(condition) = &it.condition {
             let include = self.filter(condition);
             all.marks |= include.marks();
@@ -83,7 +85,7 @@ impl Evaluator<'_> {
         let detail = format!("Two elements give the key {}.", Quoted(&key));
         let mut error = Diagnostic::error("Duplicate object key", detail)
             .hint("To group the values of each key, put ... after the value.");
-        withhold(&mut error, all.marks);
+        redact(&mut error, all.marks);
         self.fail(error, &key_expr.span);
     }
 
@@ -96,13 +98,13 @@ impl Evaluator<'_> {
     /// A loop's collection, which may be unknown.
     pub fn iterable(&mut self, expr: &Expr) -> Option<Value> {
         let value = self.value(expr);
-        let Some(fault) = iteration_fault(&value) else { return Some(value) };
+        let Some(reason) = not_iterable_reason(&value) else { return Some(value) };
         let summary = if value.is_null() {
             "Iteration over null value"
         } else {
             "Iteration over non-iterable value"
         };
-        self.fail(Diagnostic::error(summary, fault), &expr.span);
+        self.fail(Diagnostic::error(summary, reason), &expr.span);
         None
     }
 
@@ -114,7 +116,7 @@ impl Evaluator<'_> {
         source: &Expr,
         mut body: impl FnMut(&mut Self),
     ) {
-        self.within(collection.marks(), |evaluator| {
+        self.redacting_errors(collection.marks(), |evaluator| {
             for entry in entries(collection) {
                 if !evaluator.count_steps(1, &source.span) {
                     break;
@@ -141,10 +143,10 @@ impl Evaluator<'_> {
 }
 
 /// Why a loop cannot go over this value, if it cannot.
-pub fn iteration_fault(value: &Value) -> Option<String> {
+pub fn not_iterable_reason(value: &Value) -> Option<String> {
     let what = match value.kind() {
         Kind::Null(_) => "null".into(),
-        Kind::Bool(_) | Kind::Number(_) | Kind::String(_) => format!("a {}", noun(value)),
+        Kind::Bool(_) | Kind::Number(_) | Kind::String(_) => format!("a {}", type_name(value)),
         Kind::Unknown(ty, _) if ty.is_primitive() => format!("a {ty}"),
         _ => return None,
     };

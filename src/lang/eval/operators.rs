@@ -9,7 +9,7 @@ const OPERAND: (&str, &str) = ("Invalid operand", "operand");
 impl Evaluator<'_> {
     pub fn unary(&mut self, operator: UnaryOperator, operand: &Expr) -> Value {
         let ty = if operator == UnaryOperator::Not { Type::Bool } else { Type::Number };
-        let given = self.sound_value(operand);
+        let given = self.value_if_ok(operand);
         let Some(value) = given.and_then(|it| self.require(&it, &ty, OPERAND, &operand.span))
         else {
             return Value::unknown(ty);
@@ -45,7 +45,7 @@ impl Evaluator<'_> {
             And => self.logic(sides, false),
             Or => self.logic(sides, true),
             Equal | NotEqual => {
-                let [Some(a), Some(b)] = sides.map(|side| self.sound_value(side)) else {
+                let [Some(a), Some(b)] = sides.map(|side| self.value_if_ok(side)) else {
                     return Value::unknown(Type::Bool);
                 };
                 let same = a.equals(&b);
@@ -57,7 +57,7 @@ impl Evaluator<'_> {
 
     fn numbers(&mut self, sides: [&Expr; 2]) -> Option<(Value, Value)> {
         let [a, b] = sides.map(|side| {
-            let value = self.sound_value(side)?;
+            let value = self.value_if_ok(side)?;
             self.require(&value, &Type::Number, OPERAND, &side.span)
         });
         a.zip(b)
@@ -110,13 +110,13 @@ impl Evaluator<'_> {
             (_, None) => (None, right.error),
             (Some(_), Some(_)) => {
                 for (side, expr) in [left, right].into_iter().zip(sides) {
-                    let value = self.keep(side);
+                    let value = self.accept(side);
                     self.require(&value, &Type::Bool, OPERAND, &expr.span);
                 }
                 (Some(!decisive), None)
             }
         };
-        self.keep(Attempt { value: Value::maybe(answer).marked(marks), error })
+        self.accept(Attempt { value: Value::maybe(answer).marked(marks), error })
     }
 }
 

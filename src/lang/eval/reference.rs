@@ -49,7 +49,7 @@ impl Reference {
     /// It may be quoted, as JSON and old configurations have it.
     pub fn from_expr(expr: &Expr, flavor: Flavor) -> Result<Self, Diagnostic> {
         let inner = unquoted(expr);
-        let chain = Chain::of(&inner);
+        let chain = Traversal::of(&inner);
         let read = match chain.name() {
             Some(name) if chain.fixed_steps().count() == chain.steps.len() => {
                 chain.reference(name, flavor).map(|(reference, _)| reference)
@@ -73,13 +73,13 @@ pub(super) fn unquoted(expr: &Expr) -> Cow<'_, Expr> {
 }
 
 /// An expression taken apart into its start and the attribute and index steps after it.
-pub(super) struct Chain<'a> {
+pub(super) struct Traversal<'a> {
     pub root: &'a Expr,
     /// Each is the whole expression up to that step.
     pub steps: Vec<&'a Expr>,
 }
 
-impl<'a> Chain<'a> {
+impl<'a> Traversal<'a> {
     pub fn of(mut root: &'a Expr) -> Self {
         let mut steps = Vec::new();
         while let ExprKind::Attribute(source, _) | ExprKind::Index(source, _) = &root.kind {

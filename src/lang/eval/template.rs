@@ -56,8 +56,8 @@ impl Evaluator<'_> {
         if is_known {
             return Value::string(text).marked(marks);
         }
-        let facts = Refinement::starting_with(&text[..text.floor_char_boundary(PREFIX_BYTES)]);
-        Value::refined(Type::String, facts).marked(marks)
+        let refinement = Refinement::starting_with(&text[..text.floor_char_boundary(PREFIX_BYTES)]);
+        Value::refined(Type::String, refinement).marked(marks)
     }
 
     fn interpolation(&mut self, expr: &Expr) -> Value {

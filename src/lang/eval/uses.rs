@@ -2,7 +2,7 @@
 
 use super::call::Callee;
 use super::decode::{Dynamic, Layout};
-use super::reference::{Chain, Reference};
+use super::reference::{Reference, Traversal};
 use crate::base::diagnostic::Diagnostics;
 use crate::base::host::Flavor;
 use crate::base::schema;
@@ -68,7 +68,7 @@ pub(super) fn first_free_name(expr: &Expr, bound: Vec<Name>) -> Option<(Name, Sp
 }
 
 enum Found<'a> {
-    Name(&'a Name, &'a Chain<'a>),
+    Name(&'a Name, &'a Traversal<'a>),
     Provider(&'a str, &'a Span),
 }
 
@@ -82,7 +82,7 @@ impl Walk<'_> {
         match &expr.kind {
             ExprKind::Literal(_) | ExprKind::SplatItem | ExprKind::Invalid(_) => {}
             ExprKind::Variable(_) | ExprKind::Attribute(..) | ExprKind::Index(..) => {
-                self.chain(&Chain::of(expr));
+                self.chain(&Traversal::of(expr));
             }
             ExprKind::Template(parts) => self.template(parts),
             ExprKind::Wrapped(inner) | ExprKind::Unary(_, inner) => self.expr(inner),
@@ -117,7 +117,7 @@ impl Walk<'_> {
         self.bound.truncate(outer);
     }
 
-    fn chain(&mut self, chain: &Chain<'_>) {
+    fn chain(&mut self, chain: &Traversal<'_>) {
         match chain.name() {
             Some(name) if self.bound.contains(name) => {}
             Some(name) => (self.report)(Found::Name(name, chain)),

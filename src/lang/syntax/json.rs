@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 
 use super::body::Item;
 use super::lower::{Source, number_at};
-use super::{Attribute, Block, Body, Expr, ExprKind, complaint};
+use super::{Attribute, Block, Body, Expr, ExprKind, parse_error};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::limits::NESTING;
 use crate::base::source::{SourceFile, Span, Spanned};
@@ -24,7 +24,7 @@ pub(super) fn parse(file: &Arc<SourceFile>) -> Result<Body, Diagnostic> {
             .at(&file.span(whole.range().end..whole.range().end))
             .hint("Write {} in it, or delete it."));
     }
-    refuse_depth(&whole)?;
+    check_depth(&whole)?;
     let root = value(&inner(&whole, decode(&whole)?), Strings::Templates)?;
     if !matches!(root.kind, ExprKind::Object(_) | ExprKind::Tuple(_)) {
         let error = Diagnostic::error("Root value must be object", "The file must hold { … }.");
@@ -173,7 +173,7 @@ fn object(span: &Span, strings: Strings) -> Result<ExprKind, Diagnostic> {
 }
 
 /// Checks the nesting limit up front, since parsing reads the text again at every level.
-fn refuse_depth(whole: &Span) -> Result<(), Diagnostic> {
+fn check_depth(whole: &Span) -> Result<(), Diagnostic> {
     let (mut depth, mut in_string) = (0_usize, false);
     let mut bytes = whole.text().bytes().enumerate();
     while let Some((at, byte)) = bytes.next() {
@@ -183,7 +183,7 @@ fn refuse_depth(whole: &Span) -> Result<(), Diagnostic> {
                 bytes.next();
             }
             (b'[' | b'{', false) if depth == NESTING => {
-                return Err(complaint::too_deep(&whole.file().span(at..at + 1)));
+                return Err(parse_error::too_deep(&whole.file().span(at..at + 1)));
             }
             (b'[' | b'{', false) => depth += 1,
             (b']' | b'}', false) => depth = depth.saturating_sub(1),

@@ -11,7 +11,7 @@ use hcl::edit::{Decorated, parser};
 use super::body::Item;
 use super::repair::{self, Start};
 use super::{
-    Attribute, BinaryOperator, Block, Body, Call, Expr, ExprKind, For, UnaryOperator, complaint,
+    Attribute, BinaryOperator, Block, Body, Call, Expr, ExprKind, For, UnaryOperator, parse_error,
 };
 use crate::base::diagnostic::Diagnostic;
 use crate::base::limits::NESTING;
@@ -61,7 +61,7 @@ impl<'a> Source<'a> {
             return None;
         }
         let scan = repair::scan(self.text, Start::Body);
-        if complaint::of_scan(self, &scan).is_some() {
+        if parse_error::from_scan(self, &scan).is_some() {
             return None;
         }
         let (mut items, mut start) = (Vec::new(), 0);
@@ -101,11 +101,11 @@ impl<'a> Source<'a> {
         parse: impl FnOnce(&str) -> Result<T, parser::Error>,
     ) -> Result<T, Diagnostic> {
         let scan = repair::scan(self.text, start);
-        if let Some(error) = complaint::of_scan(self, &scan) {
+        if let Some(error) = parse_error::from_scan(self, &scan) {
             return Err(error);
         }
         parse(&String::from_utf8_lossy(&scan.repaired))
-            .map_err(|error| complaint::of_parser(self, start, &scan, &error))
+            .map_err(|error| parse_error::from_parser(self, start, &scan, &error))
     }
 
     pub fn span(&self, range: Range<usize>) -> Span {
@@ -163,7 +163,7 @@ impl<'a> Source<'a> {
         let range = range_of(expression);
         let span = self.span(range.clone());
         if depth > NESTING {
-            return Err(complaint::too_deep(&span));
+            return Err(parse_error::too_deep(&span));
         }
         let depth = depth + 1;
         let boxed = |inner| self.expr(inner, depth).map(Box::new);

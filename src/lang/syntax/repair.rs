@@ -15,7 +15,7 @@ use std::ops::Range;
 use crate::base::limits::NESTING;
 
 /// Written over invalid source. No token starts with this byte, so the library reports an error exactly there.
-const REFUSED: u8 = b';';
+const INVALID: u8 = b';';
 
 const CONTINUES: [char; 15] =
     ['.', '[', '(', '+', '-', '*', '/', '%', '?', '<', '>', '=', '!', '&', '|'];
@@ -31,7 +31,7 @@ pub(super) struct Scan<'a> {
     /// Where top-level statements end.
     pub ends: Vec<usize>,
     /// What stopped the scan early, and where.
-    pub fault: Option<(Fault, usize)>,
+    pub error: Option<(ScanError, usize)>,
 }
 
 #[derive(Clone, Copy)]
@@ -43,40 +43,40 @@ pub(super) enum Start {
 
 #[derive(Clone, Copy)]
 pub(super) struct Frame<'a> {
-    pub inside: Inside<'a>,
+    pub context: Context<'a>,
     pub start: usize,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Inside<'a> {
+pub(super) enum Context<'a> {
     Body {
         statement: Option<usize>,
         in_value: bool,
     },
-    Object(Stage),
+    Object(ObjectPosition),
     /// Inside brackets, where line ends are ignored. Holds the closing byte.
     Brackets(u8),
-    Text(Ending<'a>),
+    Text(Terminator<'a>),
     /// The text between `%{if}` or `%{for}` and the keyword that closes it.
-    Directive(&'static str, Ending<'a>),
+    Directive(&'static str, Terminator<'a>),
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Stage {
+pub(super) enum ObjectPosition {
     BeforeKey,
     Key { open_conditionals: usize },
     Value,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Ending<'a> {
+pub(super) enum Terminator<'a> {
     Quote,
     Marker(&'a str),
     Input,
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Fault {
+pub(super) enum ScanError {
     TooDeep,
     OpenComment,
     LineEndInString,
@@ -87,18 +87,18 @@ pub(super) enum Fault {
 }
 
 pub(super) fn scan(text: &str, start: Start) -> Scan<'_> {
-    let inside = match start {
-        Start::Body => Inside::Body { statement: None, in_value: false },
-        Start::Expression => Inside::Brackets(REFUSED),
-        Start::Template => Inside::Text(Ending::Input),
+    let context = match start {
+        Start::Body => Context::Body { statement: None, in_value: false },
+        Start::Expression => Context::Brackets(INVALID),
+        Start::Template => Context::Text(Terminator::Input),
     };
-    let open = vec![Frame { inside, start: 0 }];
+    let open = vec![Frame { context, start: 0 }];
     let (statements, ends) = Default::default();
-    let mut scan = Scan { text, at: 0, repaired: text.into(), open, statements, ends, fault: None };
+    let mut scan = Scan { text, at: 0, repaired: text.into(), open, statements, ends, error: None };
     if text.starts_with('\u{feff}') {
         scan.fill(3, b' ');
     }
-    scan.fault = scan.run().err().map(|fault| (fault, scan.at));
+    scan.error = scan.run().err().map(|error| (error, scan.at));
     scan
 }
 
@@ -147,18 +147,20 @@ impl<'a> Scan<'a> {
         self.open[self.open.len() - 1]
     }
 
-    fn run(&mut self) -> Result<(), Fault> {
+    fn run(&mut self) -> Result<(), ScanError> {
         while self.at < self.text.len() {
             if self.open.len() > NESTING {
-                return Err(Fault::TooDeep);
+                return Err(ScanError::TooDeep);
             }
-            match self.innermost().inside {
-                Inside::Text(ending) | Inside::Directive(_, ending) => self.template(ending)?,
+            match self.innermost().context {
+                Context::Text(terminator) | Context::Directive(_, terminator) => {
+                    self.template(terminator)?
+                }
                 _ => self.code()?,
             }
         }
-        match self.innermost().inside {
-            Inside::Directive(closer, Ending::Input) => Err(Fault::OpenDirective(closer)),
+        match self.innermost().context {
+            Context::Directive(closer, Terminator::Input) => Err(ScanError::OpenDirective(closer)),
             _ => Ok(()),
         }
     }
@@ -172,21 +174,21 @@ impl<'a> Scan<'a> {
         self.at += length;
     }
 
-    fn set(&mut self, inside: Inside<'a>) {
+    fn set(&mut self, context: Context<'a>) {
         let last = self.open.len() - 1;
-        self.open[last].inside = inside;
+        self.open[last].context = context;
     }
 
-    fn enter(&mut self, inside: Inside<'a>, written: u8) {
-        self.open.push(Frame { inside, start: self.at });
+    fn enter(&mut self, context: Context<'a>, written: u8) {
+        self.open.push(Frame { context, start: self.at });
         self.fill(1, written);
     }
 
-    fn code(&mut self) -> Result<(), Fault> {
+    fn code(&mut self) -> Result<(), ScanError> {
         let rest = self.rest();
         match (blank_length(rest), rest.as_bytes()) {
             (Some(length), _) => self.fill(length, b' '),
-            (None, [b'/', b'*', ..]) => return Err(Fault::OpenComment),
+            (None, [b'/', b'*', ..]) => return Err(ScanError::OpenComment),
             (None, [b'\n', ..]) => self.line_end(),
             (None, &[closer @ (b')' | b']' | b'}'), ..]) => self.close(closer),
             _ => self.token(),
@@ -195,72 +197,72 @@ impl<'a> Scan<'a> {
     }
 
     fn line_end(&mut self) {
-        match self.innermost().inside {
-            Inside::Body { .. } => {
+        match self.innermost().context {
+            Context::Body { .. } => {
                 self.end_statement();
                 self.at += 1;
                 if self.open.len() == 1 {
                     self.ends.push(self.at);
                 }
             }
-            Inside::Object(Stage::Key { .. } | Stage::Value) => self.end_item(),
+            Context::Object(ObjectPosition::Key { .. } | ObjectPosition::Value) => self.end_item(),
             _ => self.fill(1, b' '),
         }
     }
 
     fn end_statement(&mut self) {
         if let [outer, inner] = self.open[..]
-            && let Inside::Body { statement: Some(block), .. } = outer.inside
-            && let Inside::Body { statement: Some(start), in_value: true } = inner.inside
+            && let Context::Body { statement: Some(block), .. } = outer.context
+            && let Context::Body { statement: Some(start), in_value: true } = inner.context
         {
             self.statements.push((block, start..self.at));
         }
-        self.set(Inside::Body { statement: None, in_value: false });
+        self.set(Context::Body { statement: None, in_value: false });
     }
 
     fn end_item(&mut self) {
-        let is_whole = self.innermost().inside == Inside::Object(Stage::Value);
-        self.set(Inside::Object(Stage::BeforeKey));
-        self.fill(1, if is_whole { b',' } else { REFUSED });
+        let is_whole = self.innermost().context == Context::Object(ObjectPosition::Value);
+        self.set(Context::Object(ObjectPosition::BeforeKey));
+        self.fill(1, if is_whole { b',' } else { INVALID });
     }
 
     fn close(&mut self, closer: u8) {
         if self.open.len() == 1 {
-            return self.fill(1, REFUSED);
+            return self.fill(1, INVALID);
         }
-        let written = match (self.innermost().inside, closer) {
-            (Inside::Body { .. }, b'}') => {
+        let written = match (self.innermost().context, closer) {
+            (Context::Body { .. }, b'}') => {
                 self.end_statement();
                 closer
             }
-            (Inside::Object(Stage::Key { .. }), b'}') => REFUSED,
-            (Inside::Object(_), b'}') => b']',
-            (Inside::Brackets(wanted), _) if wanted == closer => closer,
-            _ => return self.fill(1, REFUSED),
+            (Context::Object(ObjectPosition::Key { .. }), b'}') => INVALID,
+            (Context::Object(_), b'}') => b']',
+            (Context::Brackets(wanted), _) if wanted == closer => closer,
+            _ => return self.fill(1, INVALID),
         };
         self.open.pop();
         self.fill(1, written);
     }
 
     fn token(&mut self) {
-        match self.innermost().inside {
+        match self.innermost().context {
             // After a closing bracket, the library would read on across the line end.
-            Inside::Body { statement: None, .. } if self.rest().starts_with(CONTINUES) => {
-                return self.fill(1, REFUSED);
+            Context::Body { statement: None, .. } if self.rest().starts_with(CONTINUES) => {
+                return self.fill(1, INVALID);
             }
-            Inside::Body { statement: None, in_value } => {
-                self.set(Inside::Body { statement: Some(self.at), in_value });
+            Context::Body { statement: None, in_value } => {
+                self.set(Context::Body { statement: Some(self.at), in_value });
             }
-            Inside::Object(Stage::BeforeKey) => {
-                self.set(Inside::Object(Stage::Key { open_conditionals: 0 }));
+            Context::Object(ObjectPosition::BeforeKey) => {
+                self.set(Context::Object(ObjectPosition::Key { open_conditionals: 0 }));
             }
             _ => {}
         }
         let rest = self.rest();
         match rest.as_bytes() {
-            [b'"', ..] => self.enter(Inside::Text(Ending::Quote), b'"'),
-            [b'(', ..] => self.enter(Inside::Brackets(b')'), b'('),
-            [b'[', ..] => self.enter(Inside::Brackets(b']'), b'['),
+            [b'"', ..] => self.enter(Context::Text(Terminator::Quote), b'"'),
+            [b'(', ..] => self.enter(Context::Brackets(b')'), b'('),
+            [b'[', ..] => self.enter(Context::Brackets(b']'), b'['),
             [b'{', ..] => self.brace(),
             [b'<', b'<', ..] => self.heredoc(),
             [b'=' | b'!' | b'<' | b'>', b'=', ..] | [b'=', b'>', ..] | [b':', b':', ..] => {
@@ -273,7 +275,7 @@ impl<'a> Scan<'a> {
                 let digits = index.iter().take_while(|c| c.is_ascii_digit()).count();
                 // Terraform reads `a.0.1` as one index, a fraction, and refuses it.
                 let is_fraction = digits > 0 && matches!(index[digits..], [b'.', b'0'..=b'9', ..]);
-                self.fill(digits, if is_fraction { REFUSED } else { b'1' });
+                self.fill(digits, if is_fraction { INVALID } else { b'1' });
             }
             number @ [b'0'..=b'9', ..] => self.fill(number_length(number), b'0'),
             [b'-', ..] => self.at += 1,
@@ -282,27 +284,27 @@ impl<'a> Scan<'a> {
     }
 
     fn brace(&mut self) {
-        if matches!(self.innermost().inside, Inside::Body { in_value: false, .. }) {
-            self.enter(Inside::Body { statement: None, in_value: false }, b'{');
+        if matches!(self.innermost().context, Context::Body { in_value: false, .. }) {
+            self.enter(Context::Body { statement: None, in_value: false }, b'{');
         } else if first_word(&self.rest()[1..]) == "for" {
-            self.enter(Inside::Brackets(b'}'), b'{');
+            self.enter(Context::Brackets(b'}'), b'{');
         } else {
-            self.enter(Inside::Object(Stage::BeforeKey), b'[');
+            self.enter(Context::Object(ObjectPosition::BeforeKey), b'[');
         }
     }
 
     fn separator(&mut self, mark: u8) {
-        let key = |open_conditionals| Inside::Object(Stage::Key { open_conditionals });
-        match (self.innermost().inside, mark) {
-            (Inside::Body { statement, .. }, b'=') => {
-                self.set(Inside::Body { statement, in_value: true });
+        let key = |open_conditionals| Context::Object(ObjectPosition::Key { open_conditionals });
+        match (self.innermost().context, mark) {
+            (Context::Body { statement, .. }, b'=') => {
+                self.set(Context::Body { statement, in_value: true });
             }
-            (Inside::Object(_), b',') => return self.end_item(),
-            (Inside::Object(Stage::Key { open_conditionals: open }), _) => match mark {
+            (Context::Object(_), b',') => return self.end_item(),
+            (Context::Object(ObjectPosition::Key { open_conditionals: open }), _) => match mark {
                 b'?' => self.set(key(open + 1)),
                 b':' if open > 0 => self.set(key(open - 1)),
                 _ => {
-                    self.set(Inside::Object(Stage::Value));
+                    self.set(Context::Object(ObjectPosition::Value));
                     return self.fill(1, b',');
                 }
             },
@@ -318,25 +320,25 @@ impl<'a> Scan<'a> {
         let after = &rest[opener + marker.len()..];
         if !super::is_identifier(marker) || !(after.starts_with('\n') || after.starts_with("\r\n"))
         {
-            return self.fill(2, REFUSED);
+            return self.fill(2, INVALID);
         }
-        self.enter(Inside::Text(Ending::Marker(marker)), b'"');
+        self.enter(Context::Text(Terminator::Marker(marker)), b'"');
         self.fill(opener + marker.len() - 1, b' ');
     }
 
-    fn template(&mut self, ending: Ending<'a>) -> Result<(), Fault> {
+    fn template(&mut self, terminator: Terminator<'a>) -> Result<(), ScanError> {
         let rest = self.rest();
-        match (rest.as_bytes(), ending) {
+        match (rest.as_bytes(), terminator) {
             ([b'$', b'$', b'{', ..] | [b'%', b'%', b'{', ..], _) => self.fill(3, b' '),
             ([b'$', b'{', ..], _) => self.control(),
-            ([b'%', b'{', ..], _) => self.directive(ending)?,
-            ([b'\\', b'\\' | b'"', ..], Ending::Quote) => self.fill(2, b' '),
-            ([b'"', ..], Ending::Quote) => self.end_template(1)?,
-            ([b'\n', ..], Ending::Quote) => return Err(Fault::LineEndInString),
-            ([b'\r', next, ..], Ending::Quote | Ending::Marker(_)) if *next != b'\n' => {
-                return Err(Fault::CarriageReturn);
+            ([b'%', b'{', ..], _) => self.directive(terminator)?,
+            ([b'\\', b'\\' | b'"', ..], Terminator::Quote) => self.fill(2, b' '),
+            ([b'"', ..], Terminator::Quote) => self.end_template(1)?,
+            ([b'\n', ..], Terminator::Quote) => return Err(ScanError::LineEndInString),
+            ([b'\r', next, ..], Terminator::Quote | Terminator::Marker(_)) if *next != b'\n' => {
+                return Err(ScanError::CarriageReturn);
             }
-            ([b'\n', ..], Ending::Marker(marker)) => {
+            ([b'\n', ..], Terminator::Marker(marker)) => {
                 self.fill(1, b' ');
                 if let Some((line, _)) = self.rest().split_once('\n')
                     && line.trim() == marker
@@ -354,30 +356,30 @@ impl<'a> Scan<'a> {
 
     fn control(&mut self) {
         self.at += 1;
-        self.enter(Inside::Brackets(b'}'), b'{');
+        self.enter(Context::Brackets(b'}'), b'{');
     }
 
-    fn directive(&mut self, ending: Ending<'a>) -> Result<(), Fault> {
+    fn directive(&mut self, terminator: Terminator<'a>) -> Result<(), ScanError> {
         let head = &self.rest()[2..];
         let start = self.at;
-        let opened = |closer| Frame { inside: Inside::Directive(closer, ending), start };
-        match (first_word(head.strip_prefix('~').unwrap_or(head)), self.innermost().inside) {
+        let opened = |closer| Frame { context: Context::Directive(closer, terminator), start };
+        match (first_word(head.strip_prefix('~').unwrap_or(head)), self.innermost().context) {
             ("if", _) => self.open.push(opened("endif")),
             ("for", _) => self.open.push(opened("endfor")),
-            ("else", Inside::Directive("endif", _)) => {}
-            (word, Inside::Directive(closer, _)) if word == closer => {
+            ("else", Context::Directive("endif", _)) => {}
+            (word, Context::Directive(closer, _)) if word == closer => {
                 self.open.pop();
             }
-            ("else" | "endif" | "endfor", _) => return Err(Fault::StrayDirective),
-            _ => return Err(Fault::UnknownDirective),
+            ("else" | "endif" | "endfor", _) => return Err(ScanError::StrayDirective),
+            _ => return Err(ScanError::UnknownDirective),
         }
         self.control();
         Ok(())
     }
 
-    fn end_template(&mut self, length: usize) -> Result<(), Fault> {
-        if let Inside::Directive(closer, _) = self.innermost().inside {
-            return Err(Fault::OpenDirective(closer));
+    fn end_template(&mut self, length: usize) -> Result<(), ScanError> {
+        if let Context::Directive(closer, _) = self.innermost().context {
+            return Err(ScanError::OpenDirective(closer));
         }
         self.open.pop();
         self.fill(length - 1, b' ');

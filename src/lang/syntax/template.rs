@@ -7,7 +7,7 @@ use std::ops::Range;
 use hcl::edit::template::{Directive, Element, Strip, Template};
 
 use super::lower::{Source, range_of};
-use super::{Expr, ExprKind, TemplatePart, complaint};
+use super::{Expr, ExprKind, TemplatePart, parse_error};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::value::{Name, Value};
 
@@ -169,7 +169,7 @@ impl<'a> Layout<'a> {
 
     fn add_text(&mut self, range: Range<usize>) -> Result<(), Diagnostic> {
         let range = range.start.max(self.content.start)..range.end.min(self.content.end);
-        complaint::refuse_damage(self.source, range.clone())?;
+        parse_error::check_encoding(self.source, range.clone())?;
         let first = self.pieces.len();
         if self.is_quoted {
             self.pieces.push(Piece::Text(self.source.unescape(range)?));

@@ -262,7 +262,7 @@ fn json_properties_become_the_blocks_that_a_reader_expects() {
 #[test]
 fn salvages_only_real_arguments_of_a_broken_file() {
     let text = "a {\n x = b |> c\n y = <<E\nt {\n v = 0\n}\nE\n v = 1\n}\nt { v = 2 }\nt {\n ??\n v = 3 # c\n";
-    let found = salvage(&SourceFile::new("main.tf", text), "t", "v");
+    let found = recover_attributes(&SourceFile::new("main.tf", text), "t", "v");
     let found: Vec<_> = found.iter().map(|it| (shape(&it.expr), it.span.line())).collect();
     assert_eq!(found, [("2".to_owned(), 10), ("3".to_owned(), 13)]);
 }

@@ -10,7 +10,7 @@ use crate::base::host::Host;
 use crate::base::text::Quoted;
 use crate::base::value::{Marks, Type, Value};
 use crate::lang::config::{Config, Repetition};
-use crate::lang::eval::{PathKind, ProviderFunction, Recent, Reference, Referent, Scope};
+use crate::lang::eval::{PathKind, ProviderFunction, Reference, Referent, ResultCache, Scope};
 use crate::planner::graph::{NodeKind, named_output};
 use crate::provider::{Operation, Request};
 
@@ -135,8 +135,8 @@ impl Scope for ModuleScope<'_> {
         Some(&self.walk.context.inputs.host)
     }
 
-    fn recent(&self) -> Option<&Recent> {
-        Some(&self.walk.recent)
+    fn result_cache(&self) -> Option<&ResultCache> {
+        Some(&self.walk.result_cache)
     }
 
     fn is_cancelled(&self) -> bool {

@@ -16,7 +16,7 @@ use crate::base::address::{ModuleAddress, Name, ObjectAddress};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::limits;
 use crate::base::value::Value;
-use crate::lang::eval::Recent;
+use crate::lang::eval::ResultCache;
 use crate::planner::graph::{NodeId, NodeKind};
 
 /// The same on every machine: a walk mostly waits for its providers, and each thread takes a large stack.
@@ -44,7 +44,7 @@ pub struct Walk {
     outputs: Vec<OnceLock<NodeValues>>,
     /// A module call's value, by caller and output, since every instance of a resource may ask for it.
     pub module_values: Mutex<HashMap<ModuleValueKey, Value>>,
-    pub recent: Recent,
+    pub result_cache: ResultCache,
     pub quota: Quota,
 }
 
@@ -63,7 +63,7 @@ impl Walk {
             earlier: BTreeMap::new(),
             outputs: context.graph.order().iter().map(|_| OnceLock::new()).collect(),
             module_values: Mutex::default(),
-            recent: Recent::default(),
+            result_cache: ResultCache::default(),
             quota: Quota::default(),
         }
     }

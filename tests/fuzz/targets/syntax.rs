@@ -13,6 +13,6 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         syntax::parse_expression(&file).err(),
         syntax::parse_template(&file).err(),
     ];
-    syntax::salvage(&file, "terraform", "required_version");
+    syntax::recover_attributes(&file, "terraform", "required_version");
     diagnostics::all(&errors.into_iter().flatten().collect::<Vec<_>>(), &Mask::of([]));
 });

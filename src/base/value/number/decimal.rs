@@ -100,7 +100,7 @@ impl fmt::Display for Number {
             return small.fmt(f);
         }
         let Some((digits, point)) = self.digits(None) else {
-            return f.pad(if self.has_minus() { "-Inf" } else { "+Inf" });
+            return f.pad(if self.is_sign_negative() { "-Inf" } else { "+Inf" });
         };
         let places = point.unsigned_abs() as usize;
         let text = if digits.is_empty() {
@@ -113,7 +113,7 @@ impl fmt::Display for Number {
         } else {
             digits.clone() + &"0".repeat(places - digits.len())
         };
-        f.pad_integral(!self.has_minus(), "", &text)
+        f.pad_integral(!self.is_sign_negative(), "", &text)
     }
 }
 

@@ -6,7 +6,7 @@ use crate::base::host::Host;
 use crate::base::text::Quoted;
 use crate::base::value::{Fields, Kind, Marks, Number, Type, Value};
 use crate::lang::eval::Scope;
-use crate::lang::eval::access::noun;
+use crate::lang::eval::access::type_name;
 
 /// A call's arguments, already checked and converted to the parameters' types.
 pub struct Arguments<'a> {
@@ -82,7 +82,7 @@ impl Arguments<'_> {
     }
 
     pub fn mismatch(&self, index: usize, wanted: &str) -> String {
-        let given = if self[index].is_null() { "null".into() } else { noun(&self[index]) };
+        let given = if self[index].is_null() { "null".into() } else { type_name(&self[index]) };
         format!("{wanted} is required, but have {given}")
     }
 
@@ -92,11 +92,11 @@ impl Arguments<'_> {
     }
 
     /// A parser's or library's error message, or a placeholder if a marked argument could appear in it.
-    pub fn reason(&self, complaint: impl Display) -> String {
+    pub fn reason(&self, message: impl Display) -> String {
         if self.are_marked() {
             return "the details are left out, as they could show a sensitive value".into();
         }
-        complaint.to_string()
+        message.to_string()
     }
 
     fn are_marked(&self) -> bool {

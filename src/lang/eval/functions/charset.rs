@@ -12,12 +12,12 @@ use crate::base::value::{Type, Value};
 pub fn functions() -> Vec<Function> {
     vec![
         Function::new("textencodebase64", [STRING, STRING], Type::String, |it| {
-            let bytes = Charset::named(it)?.encode(it.text(0));
+            let bytes = Charset::from_argument(it)?.encode(it.text(0));
             bytes.map(to_base64).ok_or_else(|| bad_argument(0, "that encoding lacks a character"))
         }),
         Function::new("textdecodebase64", [STRING, STRING], Type::String, |it| {
-            let charset = Charset::named(it)?;
-            let text = charset.decode(&from_base64(it.text(0)).map_err(|it| it.blaming(0))?);
+            let charset = Charset::from_argument(it)?;
+            let text = charset.decode(&from_base64(it.text(0)).map_err(|it| it.at_argument(0))?);
             let text = text.filter(|text| !text.contains(char::REPLACEMENT_CHARACTER));
             text.map(Value::string)
                 .ok_or_else(|| bad_argument(0, "the bytes are not in that encoding"))
@@ -29,12 +29,12 @@ enum Charset {
     /// One byte for each code point up to this one: ASCII or Latin-1. `encoding_rs` would treat both as windows-1252.
     UpTo(u8),
     /// UTF-16 behind a byte order mark.
-    Marked,
+    Utf16WithBom,
     Table(&'static Encoding),
 }
 
 impl Charset {
-    fn named(arguments: &Arguments) -> Result<Self> {
+    fn from_argument(arguments: &Arguments) -> Result<Self> {
         let name = arguments.text(1).trim().to_ascii_lowercase();
         let starts = |starts: &[&str]| starts.iter().any(|start| name.starts_with(start));
         let table = Encoding::for_label_no_replacement(name.as_bytes());
@@ -43,7 +43,7 @@ impl Charset {
             | ("csascii" | "iso-ir-6", _) => Self::UpTo(0x7f),
             ("iso-8859-1" | "iso_8859-1" | "iso_8859-1:1987" | "iso-ir-100" | "latin1", _)
             | ("l1" | "ibm819" | "cp819" | "csisolatin1", _) => Self::UpTo(0xff),
-            ("utf-16" | "csutf16", _) => Self::Marked,
+            ("utf-16" | "csutf16", _) => Self::Utf16WithBom,
             ("csutf8", _) => Self::Table(UTF_8),
             ("csutf16be", _) => Self::Table(UTF_16BE),
             ("csutf16le", _) => Self::Table(UTF_16LE),
@@ -68,7 +68,7 @@ impl Charset {
             Self::UpTo(last) => {
                 text.chars().map(|c| u8::try_from(c).ok().filter(|byte| *byte <= last)).collect()
             }
-            Self::Marked => {
+            Self::Utf16WithBom => {
                 Some([0xfeff].into_iter().chain(units).flat_map(u16::to_be_bytes).collect())
             }
             Self::Table(it) if it == UTF_16BE => Some(units.flat_map(u16::to_be_bytes).collect()),
@@ -88,8 +88,8 @@ impl Charset {
                     .map(|byte| (byte <= last).then_some(char::from(*byte)))
                     .collect();
             }
-            (Self::Marked, [0xff, 0xfe, rest @ ..]) => (UTF_16LE, rest),
-            (Self::Marked, [0xfe, 0xff, rest @ ..] | rest) => (UTF_16BE, rest),
+            (Self::Utf16WithBom, [0xff, 0xfe, rest @ ..]) => (UTF_16LE, rest),
+            (Self::Utf16WithBom, [0xfe, 0xff, rest @ ..] | rest) => (UTF_16BE, rest),
             (Self::Table(table), _) => (*table, bytes),
         };
         let text = table.decode_without_bom_handling_and_without_replacement(bytes)?;

@@ -54,7 +54,7 @@ fn named_uuid(arguments: &Arguments) -> Result {
 }
 
 fn decrypt(arguments: &Arguments) -> Result {
-    let message = from_base64(arguments.text(0)).map_err(|error| error.blaming(0))?;
+    let message = from_base64(arguments.text(0)).map_err(|error| error.at_argument(0))?;
     let key = private_key(arguments.text(1)).ok_or_else(|| {
         bad_argument(1, "an RSA private key without a passphrase is required, in PEM form")
     })?;

@@ -3,14 +3,14 @@ use crate::base::limits;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct FunctionError {
-    pub fault: Fault,
+    pub kind: FunctionErrorKind,
     /// Completes "NAME failed: ". It never shows a sensitive value.
     pub message: String,
 }
 
 /// The kind of error, which decides the diagnostic's summary and span.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Fault {
+pub enum FunctionErrorKind {
     Call,
     Argument(usize),
     TooFewArguments,
@@ -24,26 +24,26 @@ pub enum Fault {
 
 impl FunctionError {
     /// Attributes an error about the whole call to one argument.
-    pub(super) fn blaming(self, index: usize) -> Self {
-        if self.fault == Fault::Call { bad_argument(index, self.message) } else { self }
+    pub(super) fn at_argument(self, index: usize) -> Self {
+        if self.kind == FunctionErrorKind::Call { bad_argument(index, self.message) } else { self }
     }
 }
 
 pub fn failure(message: impl Into<String>) -> FunctionError {
-    FunctionError { fault: Fault::Call, message: message.into() }
+    FunctionError { kind: FunctionErrorKind::Call, message: message.into() }
 }
 
 pub fn bad_argument(index: usize, message: impl Into<String>) -> FunctionError {
-    FunctionError { fault: Fault::Argument(index), message: message.into() }
+    FunctionError { kind: FunctionErrorKind::Argument(index), message: message.into() }
 }
 
 /// Attributes an error to the whole call, for functions where Terraform does not point at the argument.
-pub fn blame_call(error: FunctionError) -> FunctionError {
+pub fn at_call(error: FunctionError) -> FunctionError {
     failure(error.message)
 }
 
 pub fn beyond_limit(message: impl Into<String>) -> FunctionError {
-    FunctionError { fault: Fault::Limit, message: message.into() }
+    FunctionError { kind: FunctionErrorKind::Limit, message: message.into() }
 }
 
 /// Fails if a string of this size would exceed the limit. Call it before building one that can be much longer than the

@@ -24,7 +24,7 @@ pub fn functions() -> Vec<Function> {
         }),
         unary("pathexpand", |it| Ok(path_value(&expanded(it)?))),
         unary("file", |it| read_text(it).map(Value::string)),
-        unary("filebase64", |it| Ok(to_base64(read(it).map_err(|error| error.blaming(0))?))),
+        unary("filebase64", |it| Ok(to_base64(read(it).map_err(|error| error.at_argument(0))?))),
         Function::new("fileexists", [STRING], Type::Bool, exists),
         Function::new("fileset", [STRING, STRING], Type::set(Type::String), |it| {
             let found = glob::find(files(it)?, it.text(0), it.text(1))?;
@@ -80,7 +80,7 @@ pub fn read(arguments: &Arguments) -> Result<Arc<[u8]>> {
 }
 
 pub fn read_text(arguments: &Arguments) -> Result<String> {
-    let bytes = read(arguments).map_err(|error| error.blaming(0))?;
+    let bytes = read(arguments).map_err(|error| error.at_argument(0))?;
     String::from_utf8(bytes.to_vec()).map_err(|_| {
         let name = arguments.quote(arguments.text(0));
         failure(format!("{name} is not UTF-8 text; save it as UTF-8, or read it with filebase64"))

@@ -11,7 +11,7 @@ use super::file::tidy;
 use crate::base::host::{Entry, EntryKind, Files, clean};
 use crate::base::limits;
 
-enum Part {
+enum Segment {
     Name(PathBuf),
     Pattern(Regex),
     /// `**`
@@ -22,21 +22,22 @@ enum Part {
 pub fn find(files: &dyn Files, folder: &str, pattern: &str) -> Result<Vec<PathBuf>> {
     let folder = tidy(folder);
     let whole = clean(&folder.join(pattern.trim_start_matches('/')));
-    let parts = whole.iter().map(|part| Part::read(&part.to_string_lossy()));
-    let parts: Option<Vec<Part>> = parts.collect();
-    let parts = parts.ok_or_else(|| failure("the pattern has a faulty [class], {choice} or \\"))?;
+    let segments = whole.iter().map(|segment| Segment::read(&segment.to_string_lossy()));
+    let segments: Option<Vec<Segment>> = segments.collect();
+    let segments =
+        segments.ok_or_else(|| failure("the pattern has a faulty [class], {choice} or \\"))?;
     let (mut found, mut seen, mut visited) = (Vec::new(), HashSet::new(), 0);
     let mut pending = vec![(PathBuf::new(), EntryKind::Directory, 0)];
     while let Some((path, kind, index)) = pending.pop() {
-        let part = match (parts.get(index), kind) {
-            (Some(part), EntryKind::Directory) if seen.insert((path.clone(), index)) => part,
+        let segment = match (segments.get(index), kind) {
+            (Some(segment), EntryKind::Directory) if seen.insert((path.clone(), index)) => segment,
             (None, EntryKind::File) => {
                 found.push(relative(&path, &clean(&folder)));
                 continue;
             }
             _ => continue,
         };
-        if let Part::Name(name) = part {
+        if let Segment::Name(name) = segment {
             let path = path.join(name);
             pending.extend(files.kind(&path).ok().map(|kind| (path, kind, index + 1)));
             continue;
@@ -48,22 +49,22 @@ pub fn find(files: &dyn Files, folder: &str, pattern: &str) -> Result<Vec<PathBu
             return Err(beyond_limit(format!("it would search more than {limit} files")));
         }
         for Entry { name, kind } in entries {
-            let next = match part {
-                Part::Pattern(pattern) if !pattern.is_match(&name) => continue,
-                Part::AnyDepth if kind == EntryKind::Directory => index,
-                Part::AnyDepth if index + 1 < parts.len() => continue,
+            let next = match segment {
+                Segment::Pattern(pattern) if !pattern.is_match(&name) => continue,
+                Segment::AnyDepth if kind == EntryKind::Directory => index,
+                Segment::AnyDepth if index + 1 < segments.len() => continue,
                 _ => index + 1,
             };
             pending.push((path.join(name), kind, next));
         }
-        if let Part::AnyDepth = part {
+        if let Segment::AnyDepth = segment {
             pending.push((path, kind, index + 1));
         }
     }
     Ok(found)
 }
 
-impl Part {
+impl Segment {
     fn read(text: &str) -> Option<Self> {
         if text == "**" {
             Some(Self::AnyDepth)

@@ -5,16 +5,16 @@
 //! compression library gives, would show as a change.
 //!
 //! DEFLATE (RFC 1951) leaves an encoder three choices: which matches to use, where to end a block, and which Huffman
-//! code a block gets. [`repeats`] makes the first two and [`block`] the last.
+//! code a block gets. [`matches`] makes the first two and [`block`] the last.
 
 mod block;
-mod code;
-mod repeats;
+mod huffman;
+mod matches;
 
 pub fn compress(data: &[u8]) -> Vec<u8> {
     const HEADER: [u8; 10] = [0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 0xff];
     let mut bits = Bits { bytes: HEADER.into(), free: 0 };
-    repeats::split(data, |tokens, raw| block::write(&mut bits, tokens, raw));
+    matches::split(data, |tokens, raw| block::write(&mut bits, tokens, raw));
     // Terraform flushes the writer and then closes it, and each writes an empty block (case `fn-gzip`).
     block::write_stored(&mut bits, &[], false);
     block::write_stored(&mut bits, &[], true);
@@ -28,7 +28,7 @@ pub fn compress(data: &[u8]) -> Vec<u8> {
 #[derive(Clone, Copy)]
 enum Token {
     Byte(u8),
-    Repeat { length: usize, distance: usize },
+    Match { length: usize, distance: usize },
 }
 
 struct Bits {

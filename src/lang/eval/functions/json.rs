@@ -19,7 +19,7 @@ pub fn functions() -> Vec<Function> {
             if it.are_wholly_known() {
                 encode(&it[0]).map(Value::string)
             } else {
-                Ok(opening(&it[0]))
+                Ok(unknown_encoding(&it[0]))
             }
         }),
         Function::new("jsondecode", [STRING], Computed(decoded_type), |it| {
@@ -31,7 +31,7 @@ pub fn functions() -> Vec<Function> {
 
 /// The encoding of a value that is not wholly known: an unknown string, whose first character follows from the value's
 /// type.
-pub fn opening(value: &Value) -> Value {
+pub fn unknown_encoding(value: &Value) -> Value {
     if !value.is_surely_not_null() {
         return Value::unknown(Type::String).not_null();
     }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::Result;
 use super::arguments::{Arguments, string_list};
-use super::error::{bad_argument, blame_call, check_elements, failure};
+use super::error::{at_call, bad_argument, check_elements, failure};
 use super::signature::Returns::Computed;
 use super::signature::{ANY, Function, NUMBER, Parameter};
 use super::string::{count_graphemes, known_start};
@@ -68,8 +68,8 @@ fn length(arguments: &Arguments) -> Result {
     };
     let bound = |count| (Number::from(count), true);
     let (lower, upper) = (Some(bound(fewest)), most.map(bound));
-    let facts = Refinement { not_null: true, lower, upper, ..Refinement::default() };
-    Ok(Value::refined(Type::Number, facts).marked(value.marks()))
+    let refinement = Refinement { not_null: true, lower, upper, ..Refinement::default() };
+    Ok(Value::refined(Type::Number, refinement).marked(value.marks()))
 }
 
 fn coalesce(arguments: &Arguments) -> Result {
@@ -113,8 +113,9 @@ fn compact(arguments: &Arguments) -> Result {
 fn sort(arguments: &Arguments) -> Result {
     if !arguments.are_wholly_known() {
         let (min_length, max_length) = length_bounds(&arguments[0]);
-        let facts = Refinement { not_null: true, min_length, max_length, ..Refinement::default() };
-        return Ok(Value::refined(arguments[0].ty(), facts));
+        let refinement =
+            Refinement { not_null: true, min_length, max_length, ..Refinement::default() };
+        return Ok(Value::refined(arguments[0].ty(), refinement));
     }
     let texts: Option<Vec<&str>> = arguments[0].children().map(Value::as_str).collect();
     let mut texts = texts.ok_or_else(|| failure("the list holds a null, which has no order"))?;
@@ -214,7 +215,7 @@ fn flatten(arguments: &Arguments) -> Result {
         }
         check_elements(flat.leaves.len())
     }
-    arguments.items(0).map_err(blame_call)?;
+    arguments.items(0).map_err(at_call)?;
     let mut flat = Flat { leaves: Vec::new(), marks: Marks::NONE, is_known: true };
     add(&mut flat, &arguments[0])?;
     Ok(if flat.is_known { Value::tuple(flat.leaves) } else { Value::dynamic() }.marked(flat.marks))
@@ -283,7 +284,7 @@ fn element(arguments: &Arguments) -> Result {
 }
 
 fn wrapped<T: Clone>(arguments: &Arguments, items: &[T]) -> Result<T> {
-    let index = arguments.integer(1).map_err(blame_call)?;
+    let index = arguments.integer(1).map_err(at_call)?;
     let item = index.checked_rem_euclid(items.len() as i64).and_then(|it| items.get(it as usize));
     item.cloned().ok_or_else(|| failure("an empty list has no element"))
 }
@@ -312,7 +313,7 @@ fn at_most_one<T: Clone>(items: &[T]) -> Result<Option<T>> {
 }
 
 fn chunk(arguments: &Arguments) -> Result {
-    let size = arguments.count(1).map_err(blame_call)?;
+    let size = arguments.count(1).map_err(at_call)?;
     let size = if size == 0 { usize::MAX } else { size };
     let list = arguments[0].clone().unmarked();
     let chunks = arguments.items(0)?.chunks(size).map(|chunk| rebuilt(&list, chunk.to_vec()));

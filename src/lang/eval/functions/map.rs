@@ -74,7 +74,7 @@ fn lookup(arguments: &Arguments) -> Result {
     })?;
     let missing = |name| {
         let error = failure(format!("there is no key {}, and no default", arguments.quote(name)));
-        if matches!(map.ty(), Type::Object(_)) { error.blaming(0) } else { error }
+        if matches!(map.ty(), Type::Object(_)) { error.at_argument(0) } else { error }
     };
     let found = match (map.kind(), key.as_str()) {
         (Kind::Unknown(ty, _), Some(name)) => {
@@ -160,7 +160,7 @@ fn zip_type(arguments: &Arguments) -> Result<Type> {
     match arguments[1].ty() {
         Type::List(element) => Ok(Type::Map(element)),
         Type::Tuple(types) if arguments[0].is_wholly_known() => {
-            named(&arguments[0], &types).map(Type::object)
+            zip_entries(&arguments[0], &types).map(Type::object)
         }
         Type::Tuple(_) | Type::Dynamic => Ok(Type::Dynamic),
         _ => Err(failure(arguments.mismatch(1, "a list or tuple of values"))),
@@ -174,13 +174,13 @@ fn zip(arguments: &Arguments) -> Result {
         return Ok(Value::unknown(zip_type(arguments)?).marked(arguments.outer_marks()));
     };
     let zipped = match values.kind() {
-        Kind::List(element, _) => Value::map(element.clone(), named(keys, items)?),
-        _ => Value::object(named(keys, items)?),
+        Kind::List(element, _) => Value::map(element.clone(), zip_entries(keys, items)?),
+        _ => Value::object(zip_entries(keys, items)?),
     };
     Ok(zipped.marked(keys.deep_marks() | values.marks()))
 }
 
-fn named<'a, T: Clone>(keys: &'a Value, items: &[T]) -> Result<Vec<(&'a str, T)>> {
+fn zip_entries<'a, T: Clone>(keys: &'a Value, items: &[T]) -> Result<Vec<(&'a str, T)>> {
     if keys.children().count() != items.len() {
         return Err(failure("there must be as many keys as values"));
     }

@@ -4,7 +4,7 @@ use dashu_int::IBig;
 
 use super::Result;
 use super::arguments::{Arguments, string_list};
-use super::error::{bad_argument, beyond_limit, blame_call, failure};
+use super::error::{at_call, bad_argument, beyond_limit, failure};
 use super::signature::{Function, NUMBER, STRING};
 use crate::base::host::Flavor;
 use crate::base::value::{Type, Value};
@@ -120,7 +120,7 @@ fn netmask(arguments: &Arguments) -> Result {
 
 fn subnet(arguments: &Arguments) -> Result {
     let (network, number) = (Network::argument(arguments, 0)?, whole(arguments, 2)?);
-    let bits = arguments.integer(1).map_err(blame_call)?;
+    let bits = arguments.integer(1).map_err(at_call)?;
     // For a negative argument Terraform returns an address outside the network, which planscope does not reproduce.
     let (Ok(bits), true) = (usize::try_from(bits), number >= IBig::ZERO) else {
         return Err(beyond_limit("a negative number gives no subnet of this network"));
@@ -134,14 +134,14 @@ fn subnet(arguments: &Arguments) -> Result {
 }
 
 fn subnets(arguments: &Arguments) -> Result {
-    let network = Network::argument(arguments, 0).map_err(|error| error.blaming(0))?;
+    let network = Network::argument(arguments, 0).map_err(|error| error.at_argument(0))?;
     // Terraform treats the address zero as overflow, so a network that starts there has no room (case `fn-edge-cases`).
     let mut free = if network.first == 0 { None } else { Some(network.first) };
     let texts = (1..arguments.values.len()).map(|index| {
         let bits @ 1..=32 = arguments.count(index)? else {
             return Err(bad_argument(index, "a subnet must add from 1 to 32 bits to the prefix"));
         };
-        let subnet = network.extended(bits).map_err(|error| error.blaming(index))?;
+        let subnet = network.extended(bits).map_err(|error| error.at_argument(index))?;
         let last =
             free.and_then(|free| free.checked_add(subnet.span())).map(|it| it | subnet.span());
         let last = last.filter(|last| *last <= network.first + network.span());

@@ -2,7 +2,7 @@ use dashu_int::IBig;
 
 use super::Result;
 use super::arguments::Arguments;
-use super::error::{bad_argument, blame_call, check_size, failure};
+use super::error::{at_call, bad_argument, check_size, failure};
 use super::signature::Returns::Computed;
 use super::signature::{ANY, Function, NUMBER};
 use crate::base::limits;
@@ -17,7 +17,7 @@ pub fn functions() -> Vec<Function> {
         Function::new("ceil", [NUMBER], Type::Number, |it| Ok(it.number(0)?.ceil().into())),
         Function::new("floor", [NUMBER], Type::Number, |it| Ok(it.number(0)?.floor().into())),
         Function::new("signum", [NUMBER], Type::Number, |it| {
-            Ok(it.integer(0).map_err(blame_call)?.signum().into())
+            Ok(it.integer(0).map_err(at_call)?.signum().into())
         }),
         Function::new("log", [NUMBER, NUMBER], Type::Number, |it| {
             // The system's logarithm rounds differently from Terraform's, and makes `log(243, 3)` less than 5

@@ -62,7 +62,8 @@ impl Pattern {
 
     /// Compiles the first argument. Its groups must be all named, for an object result, or all unnamed, for a tuple.
     fn for_matching(arguments: &Arguments) -> Result<Arc<Self>> {
-        let pattern = Self::compile(arguments, arguments.text(0)).map_err(|it| it.blaming(0))?;
+        let pattern =
+            Self::compile(arguments, arguments.text(0)).map_err(|it| it.at_argument(0))?;
         if pattern.names.windows(2).any(|pair| pair[0].is_some() != pair[1].is_some()) {
             return Err(bad_argument(0, "either every capturing group has a name, or none has"));
         }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::Result;
 use super::arguments::Arguments;
-use super::error::{blame_call, failure};
+use super::error::{at_call, failure};
 use super::list::ordered;
 use super::signature::Returns::Computed;
 use super::signature::{ANY, Function, Parameter};
@@ -41,7 +41,7 @@ fn equal(a: &Value, b: &Value) -> Option<bool> {
 }
 
 fn contains(arguments: &Arguments) -> Result {
-    let mut items = arguments.items(0).map_err(blame_call)?;
+    let mut items = arguments.items(0).map_err(at_call)?;
     // A set sorts its known strings first, so they can be binary searched. Only the remaining elements need comparing.
     if let (Kind::Set(..), Some(sought)) = (arguments[0].kind(), arguments[1].as_str()) {
         let texts;

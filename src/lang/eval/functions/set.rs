@@ -78,8 +78,8 @@ fn product(arguments: &Arguments) -> Result {
     let product = match (factors.iter().all(has_known_length), is_set) {
         (true, true) => Value::set(element, combinations(factors, &types)?),
         (true, false) => Value::list(element, combinations(factors, &types)?),
-        (false, true) => Value::refined(Type::set(element), product_facts(factors)),
-        (false, false) => Value::refined(Type::list(element), product_facts(factors)),
+        (false, true) => Value::refined(Type::set(element), product_refinement(factors)),
+        (false, false) => Value::refined(Type::list(element), product_refinement(factors)),
     };
     Ok(product.marked(arguments.outer_marks()))
 }
@@ -95,7 +95,7 @@ fn factor_type(arguments: &Arguments, index: usize) -> Result<Type> {
     }
 }
 
-fn product_facts(factors: &[Value]) -> Refinement {
+fn product_refinement(factors: &[Value]) -> Refinement {
     // Terraform keeps an upper bound on the length only if it is small, and never from a set that contains unknowns.
     let most = |factor: &Value| {
         let is_bounded = !factor.is_known() || has_known_length(factor);

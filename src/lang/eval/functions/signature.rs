@@ -2,7 +2,9 @@
 
 use super::Result;
 use super::arguments::Arguments;
-use super::error::{Fault, FunctionError, bad_argument, check_bytes, check_elements, failure};
+use super::error::{
+    FunctionError, FunctionErrorKind, bad_argument, check_bytes, check_elements, failure,
+};
 use crate::base::host::Flavor;
 use crate::base::schema;
 use crate::base::value::{Kind, Marks, Type, Value, convert};
@@ -110,7 +112,7 @@ impl Function {
 
     /// Checks arity, converts arguments, and deals with nulls, unknowns and marks before the function's body runs.
     pub fn call(&self, arguments: Vec<Value>, scope: &dyn Scope) -> Result {
-        let Admitted { values, marks, is_ready } = self.parameters.admit(arguments)?;
+        let CheckedArguments { values, marks, is_ready } = self.parameters.check(arguments)?;
         let arguments = Arguments { values, marks, scope };
         let result = if is_ready {
             (self.body)(&arguments)?
@@ -137,7 +139,7 @@ pub fn call_provider(function: &ProviderFunction<'_>, arguments: Vec<Value>) -> 
         fixed: parameters.iter().map(read).collect(),
         variadic: variadic.as_ref().map(read),
     };
-    let Admitted { values, marks, is_ready: _ } = accepted.admit(arguments)?;
+    let CheckedArguments { values, marks, is_ready: _ } = accepted.check(arguments)?;
     let mut given = values.iter().zip(parameters.iter().chain(variadic.iter().cycle()));
     if given.any(|(value, parameter)| !parameter.allows_unknown && !value.is_wholly_known()) {
         return Ok(Value::unknown(returns.clone()).marked(marks));
@@ -149,7 +151,7 @@ pub fn call_provider(function: &ProviderFunction<'_>, arguments: Vec<Value>) -> 
     }
 }
 
-struct Admitted {
+struct CheckedArguments {
     values: Vec<Value>,
     /// The marks that were removed from the values.
     marks: Marks,
@@ -158,7 +160,7 @@ struct Admitted {
 }
 
 impl Parameters {
-    fn admit(&self, mut values: Vec<Value>) -> Result<Admitted> {
+    fn check(&self, mut values: Vec<Value>) -> Result<CheckedArguments> {
         self.check_count(values.len())?;
         let (mut marks, mut is_ready, mut is_untyped) = (Marks::NONE, true, false);
         let parameters = self.fixed.iter().chain(self.variadic.iter().cycle());
@@ -179,21 +181,21 @@ impl Parameters {
             }
             is_ready &= parameter.takes_unknown || value.is_known();
         }
-        Ok(Admitted { values, marks, is_ready })
+        Ok(CheckedArguments { values, marks, is_ready })
     }
 
     fn check_count(&self, given: usize) -> Result<()> {
         let wanted = self.fixed.len();
-        let fault = if given < wanted {
-            Fault::TooFewArguments
+        let kind = if given < wanted {
+            FunctionErrorKind::TooFewArguments
         } else if given > wanted && self.variadic.is_none() {
-            Fault::TooManyArguments(wanted)
+            FunctionErrorKind::TooManyArguments(wanted)
         } else {
             return Ok(());
         };
         let at_least = if self.variadic.is_some() { "at least " } else { "" };
         let plural = if wanted == 1 { "" } else { "s" };
         let message = format!("it takes {at_least}{wanted} argument{plural}, but has {given}");
-        Err(FunctionError { fault, message })
+        Err(FunctionError { kind, message })
     }
 }

@@ -3,7 +3,7 @@ use unicode_segmentation::UnicodeSegmentation;
 
 use super::Result;
 use super::arguments::{Arguments, string_list};
-use super::error::{bad_argument, blame_call, check_bytes, check_elements, failure};
+use super::error::{at_call, bad_argument, check_bytes, check_elements, failure};
 use super::pattern;
 use super::signature::{Function, NUMBER, Parameter, STRING};
 use crate::base::value::{Type, Value};
@@ -15,12 +15,12 @@ pub fn functions() -> Vec<Function> {
     vec![
         unary("chomp", |it| Ok(it.text(0).trim_end_matches(['\r', '\n']).into())),
         unary("trimspace", |it| Ok(it.text(0).trim().into())),
-        unary("lower", |it| Ok(spelled(it.text(0).chars().map(lower)))),
-        unary("upper", |it| Ok(spelled(it.text(0).chars().map(upper)))),
+        unary("lower", |it| Ok(string_from_chars(it.text(0).chars().map(lower)))),
+        unary("upper", |it| Ok(string_from_chars(it.text(0).chars().map(upper)))),
         unary("title", |it| Ok(title(it.text(0)))),
         unary("strrev", |it| {
             let clusters: Vec<&str> = graphemes(it.text(0)).collect();
-            Ok(spelled(clusters.into_iter().rev().flat_map(str::chars)))
+            Ok(string_from_chars(clusters.into_iter().rev().flat_map(str::chars)))
         }),
         binary("trim", |it| Ok(it.text(0).trim_matches(|c| it.text(1).contains(c)).into())),
         binary("trimprefix", |it| {
@@ -64,7 +64,7 @@ pub fn count_graphemes(text: &str) -> usize {
     }
 }
 
-fn spelled(letters: impl Iterator<Item = char>) -> Value {
+fn string_from_chars(letters: impl Iterator<Item = char>) -> Value {
     Value::string(letters.collect::<String>())
 }
 
@@ -92,7 +92,9 @@ fn title(text: &str) -> Value {
     let parts_words =
         |c: char| c.is_whitespace() || (c.is_ascii() && !c.is_ascii_alphanumeric() && c != '_');
     let with_previous = text.chars().zip(" ".chars().chain(text.chars()));
-    spelled(with_previous.map(|(c, before)| if parts_words(before) { title_case(c) } else { c }))
+    string_from_chars(
+        with_previous.map(|(c, before)| if parts_words(before) { title_case(c) } else { c }),
+    )
 }
 
 fn title_case(c: char) -> char {
@@ -119,7 +121,7 @@ fn starts_with(arguments: &Arguments) -> Result {
 }
 
 fn indent(arguments: &Arguments) -> Result {
-    let spaces = arguments.count(0).map_err(blame_call)?;
+    let spaces = arguments.count(0).map_err(at_call)?;
     check_bytes(spaces)?;
     replace_text(arguments.text(1), "\n", &("\n".to_owned() + &" ".repeat(spaces)))
 }
@@ -154,13 +156,15 @@ fn split(arguments: &Arguments) -> Result {
 }
 
 fn substring(arguments: &Arguments) -> Result {
-    let integer = |index| arguments.integer(index).map_err(blame_call);
+    let integer = |index| arguments.integer(index).map_err(at_call);
     let (text, offset, length) = (arguments.text(0), integer(1)?, integer(2)?);
     let from_end = || count_graphemes(text).saturating_sub(offset.unsigned_abs() as usize);
     let start = usize::try_from(offset).unwrap_or_else(|_| from_end());
     // With a negative offset, Terraform treats a length of zero as "to the end" (case `fn-edge-cases`).
     let length = usize::try_from(length).ok().filter(|length| *length > 0 || offset >= 0);
-    Ok(spelled(graphemes(text).skip(start).take(length.unwrap_or(usize::MAX)).flat_map(str::chars)))
+    Ok(string_from_chars(
+        graphemes(text).skip(start).take(length.unwrap_or(usize::MAX)).flat_map(str::chars),
+    ))
 }
 
 fn replace(arguments: &Arguments) -> Result {

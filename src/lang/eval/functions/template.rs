@@ -2,7 +2,7 @@
 
 use super::Result;
 use super::arguments::Arguments;
-use super::error::{Fault, FunctionError, bad_argument, beyond_limit, failure};
+use super::error::{FunctionError, FunctionErrorKind, bad_argument, beyond_limit, failure};
 use super::file::read_text;
 use super::signature::Returns::Computed;
 use super::signature::{ANY, Function, STRING};
@@ -60,14 +60,14 @@ fn render(arguments: &Arguments, path: Option<&str>, text: String) -> Result {
         return Err(bad_argument(1, format!("{name} cannot be the name of a variable")));
     }
     let template = EnclosingTemplate { is_file: path.is_some(), depth };
-    let scope = Inside { outer: arguments.scope, template };
+    let scope = TemplateScope { outer: arguments.scope, template };
     let result = parse_template(&SourceFile::new(path.unwrap_or("template"), text))
         .and_then(|parsed| evaluate_template(&parsed, &variables, &scope))
-        .map_err(|error| passed_on(arguments, &error))?;
+        .map_err(|error| template_error(arguments, &error))?;
     if result.is_null() { Err(failure("the template's result is null")) } else { Ok(result) }
 }
 
-fn passed_on(arguments: &Arguments, error: &Diagnostic) -> FunctionError {
+fn template_error(arguments: &Arguments, error: &Diagnostic) -> FunctionError {
     let hint = error.hint.iter().map(|hint| format!(" {hint}")).collect::<String>();
     let line = error.span.as_ref().map_or(1, |span| span.line());
     let message = if arguments.marks.is_empty() {
@@ -76,19 +76,19 @@ fn passed_on(arguments: &Arguments, error: &Diagnostic) -> FunctionError {
         format!("line {line} of the template: {}; {}", error.summary, arguments.reason(""))
     };
     match error.code {
-        Code::Cancelled => FunctionError { fault: Fault::Cancelled, message },
+        Code::Cancelled => FunctionError { kind: FunctionErrorKind::Cancelled, message },
         Code::LimitExceeded => beyond_limit(message),
         Code::UnknownTemplateVariable => bad_argument(1, message),
         _ => failure(message),
     }
 }
 
-struct Inside<'a> {
+struct TemplateScope<'a> {
     outer: &'a dyn Scope,
     template: EnclosingTemplate,
 }
 
-impl Scope for Inside<'_> {
+impl Scope for TemplateScope<'_> {
     fn lookup(&self, reference: &Reference) -> std::result::Result<Value, Diagnostic> {
         self.outer.lookup(reference)
     }

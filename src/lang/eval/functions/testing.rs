@@ -56,11 +56,11 @@ impl World {
     #[track_caller]
     pub fn check(&self, table: &str) {
         let lines = table.lines().map(str::trim).filter(|line| !line.is_empty());
-        let faults: Vec<String> = lines.filter_map(|line| self.fault(line)).collect();
+        let faults: Vec<String> = lines.filter_map(|line| self.kind(line)).collect();
         assert!(faults.is_empty(), "{}", faults.join("\n"));
     }
 
-    fn fault(&self, line: &str) -> Option<String> {
+    fn kind(&self, line: &str) -> Option<String> {
         let (call, wanted) = line.rsplit_once(" => ").expect("a line has an arrow");
         let result = self.evaluate(call);
         let agrees = match (&result, wanted.split_at_checked(2)) {

@@ -2,7 +2,7 @@
 
 use super::Result;
 use super::error::{check_bytes, failure};
-use super::json::opening;
+use super::json::unknown_encoding;
 use super::string::graphemes;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::SourceFile;
@@ -15,7 +15,7 @@ use crate::lang::syntax::{Content, is_identifier, parse_file};
 pub fn call_terraform(name: &str, arguments: &[Value]) -> std::result::Result<Value, String> {
     let result = match (name, arguments) {
         (_, [value]) if value.is_null() => Err(failure("the argument must not be null")),
-        ("encode_expr", [value]) if !value.is_wholly_known() => Ok(opening(value)),
+        ("encode_expr", [value]) if !value.is_wholly_known() => Ok(unknown_encoding(value)),
         ("encode_expr", [value]) => encode_expression(value),
         ("encode_tfvars", [value]) => encode_variables(value),
         ("decode_tfvars", [value]) => value.as_str().map_or(Ok(Value::dynamic()), decode_variables),
@@ -38,10 +38,10 @@ fn decode_variables(text: &str) -> Result {
 }
 
 fn encode_expression(value: &Value) -> Result {
-    let mut draft = Draft { lines: Vec::new(), last: Line::default(), bytes: 0 };
-    draft.value(value)?;
-    draft.lines.push(draft.last);
-    Ok(Value::string(laid_out(&draft.lines)?.join("\n")))
+    let mut writer = HclWriter { lines: Vec::new(), last: Line::default(), bytes: 0 };
+    writer.value(value)?;
+    writer.lines.push(writer.last);
+    Ok(Value::string(laid_out(&writer.lines)?.join("\n")))
 }
 
 fn encode_variables(value: &Value) -> Result {
@@ -52,14 +52,14 @@ fn encode_variables(value: &Value) -> Result {
     if let Some(name) = fields.keys().find(|name| !is_identifier(name)) {
         return Err(failure(format!("{} cannot be the name of a variable", Quoted(name))));
     }
-    let mut draft = Draft { lines: Vec::new(), last: Line::default(), bytes: 0 };
-    draft.entries(fields)?;
-    draft.lines.push(draft.last);
-    Ok(Value::string(laid_out(&draft.lines)?.join("\n")))
+    let mut writer = HclWriter { lines: Vec::new(), last: Line::default(), bytes: 0 };
+    writer.entries(fields)?;
+    writer.lines.push(writer.last);
+    Ok(Value::string(laid_out(&writer.lines)?.join("\n")))
 }
 
 /// HCL before it is indented and aligned.
-struct Draft {
+struct HclWriter {
     lines: Vec<Line>,
     last: Line,
     bytes: usize,
@@ -73,7 +73,7 @@ struct Line {
     opens: isize,
 }
 
-impl Draft {
+impl HclWriter {
     fn put(&mut self, text: &str, opens: isize) {
         self.last.text += text;
         self.last.opens += opens;

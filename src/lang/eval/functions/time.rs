@@ -6,7 +6,7 @@ use regex::{Captures, Regex};
 
 use super::Result;
 use super::arguments::Arguments;
-use super::error::{bad_argument, beyond_limit, blame_call, failure};
+use super::error::{at_call, bad_argument, beyond_limit, failure};
 use super::signature::{Function, STRING};
 use crate::base::value::{Type, Value};
 
@@ -18,18 +18,18 @@ pub fn functions() -> Vec<Function> {
         Function::new("timestamp", [], Type::String, |_| Ok(Value::unknown(Type::String))),
         Function::new("plantimestamp", [], Type::String, |it| {
             let local = jiff::tz::Offset::UTC.to_datetime(it.host()?.now);
-            Ok(Value::string(Moment { local, offset: 0 }.text()))
+            Ok(Value::string(Timestamp { local, offset: 0 }.text()))
         }),
     ]
 }
 
 /// A date and time, and how many minutes its zone is ahead of UTC.
-pub struct Moment {
+pub struct Timestamp {
     local: DateTime,
     offset: i32,
 }
 
-impl Moment {
+impl Timestamp {
     /// RFC 3339, with the slack that Terraform allows in `timecmp` and YAML: short fields, and a date alone.
     pub fn parse_loosely(text: &str) -> Option<Self> {
         static SHAPE: LazyLock<Regex> = LazyLock::new(|| {
@@ -50,10 +50,10 @@ impl Moment {
 
     fn argument(arguments: &Arguments, index: usize, shape: &Regex) -> Result<Self> {
         let text = arguments.text(index);
-        if let Some(moment) = Self::parse_loosely(text)
+        if let Some(timestamp) = Self::parse_loosely(text)
             && shape.is_match(text)
         {
-            return Ok(moment);
+            return Ok(timestamp);
         }
         let text = arguments.quote(text);
         Err(bad_argument(index, format!("{text} is not a time like 2024-02-29T13:00:00Z")))
@@ -119,14 +119,14 @@ static COMPARABLE: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 fn compare(arguments: &Arguments) -> Result {
-    let a = Moment::argument(arguments, 0, &COMPARABLE)?;
-    let b = Moment::argument(arguments, 1, &COMPARABLE)?;
+    let a = Timestamp::argument(arguments, 0, &COMPARABLE)?;
+    let b = Timestamp::argument(arguments, 1, &COMPARABLE)?;
     let zones_apart = SignedDuration::from_mins((a.offset - b.offset).into());
     Ok((a.local.duration_since(b.local).cmp(&zones_apart) as i64).into())
 }
 
 fn add(arguments: &Arguments) -> Result {
-    let start = Moment::argument(arguments, 0, &STRICT).map_err(blame_call)?;
+    let start = Timestamp::argument(arguments, 0, &STRICT).map_err(at_call)?;
     let duration = parse_duration(arguments.text(1)).ok_or_else(|| {
         let text = arguments.quote(arguments.text(1));
         failure(format!(
@@ -135,7 +135,7 @@ fn add(arguments: &Arguments) -> Result {
     })?;
     let local = start.local.checked_add(duration).ok().filter(|sum| sum.year() >= 0);
     let local = local.ok_or_else(|| beyond_limit("the year would not be from 0 to 9999"))?;
-    Ok(Value::string(Moment { local, ..start }.text()))
+    Ok(Value::string(Timestamp { local, ..start }.text()))
 }
 
 fn parse_duration(text: &str) -> Option<SignedDuration> {
@@ -169,7 +169,7 @@ fn parse_duration(text: &str) -> Option<SignedDuration> {
 }
 
 fn format_date(arguments: &Arguments) -> Result {
-    let moment = Moment::argument(arguments, 1, &STRICT)?;
+    let timestamp = Timestamp::argument(arguments, 1, &STRICT)?;
     let (mut text, mut rest) = (String::new(), arguments.text(0));
     while let Some(c) = rest.chars().next() {
         let length = if rest.starts_with("''") {
@@ -181,7 +181,7 @@ fn format_date(arguments: &Arguments) -> Result {
             (end + 2).min(rest.len())
         } else if c.is_ascii_alphabetic() {
             let letters = &rest[..rest.len() - rest.trim_start_matches(c).len()];
-            text += &moment.field(letters).ok_or_else(|| {
+            text += &timestamp.field(letters).ok_or_else(|| {
                 let letters = arguments.quote(letters);
                 bad_argument(0, format!("{letters} is no part of a date; put text in 'quotes'"))
             })?;

@@ -1,7 +1,7 @@
 //! Writes a DEFLATE block in whichever of the three forms is shortest: fixed Huffman codes, dynamic Huffman codes, or
 //! stored.
 
-use super::code::{Code, Symbol};
+use super::huffman::{Code, Symbol};
 use super::{Bits, Token};
 
 const END_OF_BLOCK: usize = 256;
@@ -19,19 +19,20 @@ pub fn write(bits: &mut Bits, tokens: &[Token], raw: Option<&[u8]>) {
     let cost =
         |codes: &[Code; 2]| 3 + codes[0].cost(&counts[0]) + codes[1].cost(&counts[1]) + extra_bits;
 
-    let (fixed, own) = (fixed_codes(), counts.each_ref().map(|counts| Code::fitting(counts, 15)));
-    let description = Description::of(&own);
-    let (fixed_cost, own_cost) = (cost(&fixed), cost(&own) + description.cost);
+    let (fixed, dynamic) =
+        (fixed_codes(), counts.each_ref().map(|counts| Code::optimal(counts, 15)));
+    let header = DynamicHeader::of(&dynamic);
+    let (fixed_cost, dynamic_cost) = (cost(&fixed), cost(&dynamic) + header.cost);
     let is_worth_storing = |raw: &&[u8]| {
-        raw.len() <= u16::MAX.into() && (raw.len() + 5) * 8 < fixed_cost.min(own_cost)
+        raw.len() <= u16::MAX.into() && (raw.len() + 5) * 8 < fixed_cost.min(dynamic_cost)
     };
     if let Some(raw) = raw.filter(is_worth_storing) {
         return write_stored(bits, raw, false);
     }
-    let [main_code, distance_code] = if own_cost < fixed_cost {
+    let [main_code, distance_code] = if dynamic_cost < fixed_cost {
         bits.put(0b100, 3);
-        description.write(bits, &own);
-        own
+        header.write(bits, &dynamic);
+        dynamic
     } else {
         bits.put(0b010, 3);
         fixed
@@ -60,7 +61,7 @@ fn to_symbols(token: Token) -> (Symbol, Option<Symbol>) {
     };
     match token {
         Token::Byte(byte) => (Symbol::plain(byte.into()), None),
-        Token::Repeat { length, distance } => {
+        Token::Match { length, distance } => {
             let length =
                 if length == 258 { Symbol::plain(285) } else { scaled(257, length - 3, 2) };
             (length, Some(scaled(0, distance - 1, 1)))
@@ -90,7 +91,7 @@ fn fixed_codes() -> [Code; 2] {
 
 /// The header of a dynamic block: the code lengths of its two codes, run-length encoded and compressed with a third
 /// code.
-struct Description {
+struct DynamicHeader {
     runs: Vec<Symbol>,
     code: Code,
     /// The lengths in that code, in the format's order.
@@ -98,13 +99,13 @@ struct Description {
     cost: usize,
 }
 
-impl Description {
+impl DynamicHeader {
     fn of(codes: &[Code; 2]) -> Self {
         let lengths = [&codes[0].lengths[..], &codes[1].lengths].concat();
         let runs: Vec<_> =
             lengths.chunk_by(|a, b| a == b).flat_map(|it| run(it[0], it.len())).collect();
         let counts = tally(runs.iter().copied());
-        let code = Code::fitting(&counts, 7);
+        let code = Code::optimal(&counts, 7);
         let mut listed =
             LENGTH_CODE_ORDER.map(|it| code.lengths.get(it).copied().unwrap_or(0)).to_vec();
         listed.truncate(listed.iter().rposition(|length| *length > 0).unwrap_or(0).max(3) + 1);

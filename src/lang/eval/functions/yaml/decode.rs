@@ -1,7 +1,7 @@
 use std::collections::HashMap;
 
 use super::scalar::{self, CORE_TAG};
-use crate::base::document::yaml::{Event, Labels, Parser};
+use crate::base::document::yaml::{Event, Parser, Properties};
 use crate::base::limits;
 use crate::base::value::{Kind, Name, Type, Value, convert};
 use crate::lang::eval::functions::Result;
@@ -62,17 +62,17 @@ impl Reader<'_> {
         let (parts_before, deepest_before) = (self.parts, std::mem::take(&mut self.deepest));
         let (anchor, value) = match event {
             Event::Alias(anchor) => (None, self.alias(&anchor, depth)?),
-            Event::Scalar(text, style, Labels { anchor, tag }) => {
+            Event::Scalar(text, style, Properties { anchor, tag }) => {
                 let resolved = scalar::resolve(tag.as_deref(), &text, style);
                 let value = resolved.map_err(|it| self.error(&self.arguments.reason(it)))?;
                 (anchor, value)
             }
-            Event::SequenceStart(Labels { anchor, tag }) => {
+            Event::SequenceStart(Properties { anchor, tag }) => {
                 self.open(anchor.as_ref(), tag, "seq", depth)?;
                 let items = std::iter::from_fn(|| self.value(depth + 1).transpose());
                 (anchor, Value::tuple(items.collect::<Result<Vec<_>>>()?))
             }
-            Event::MappingStart(Labels { anchor, tag }) => {
+            Event::MappingStart(Properties { anchor, tag }) => {
                 self.open(anchor.as_ref(), tag, "map", depth)?;
                 (anchor, Value::object(self.entries(depth + 1)?))
             }
@@ -121,8 +121,7 @@ impl Reader<'_> {
         let mut entries = Vec::new();
         loop {
             let event = self.next()?;
-            let merges =
-                matches!(&event, Event::Scalar(text, _, Labels { tag: None, .. }) if text == "<<");
+            let merges = matches!(&event, Event::Scalar(text, _, Properties { tag: None, .. }) if text == "<<");
             let Some(key) = self.value_from(event, depth)? else { return Ok(entries) };
             let key = convert(&key, &Type::String).ok();
             let Some(Kind::String(name)) = key.as_ref().map(Value::kind) else {

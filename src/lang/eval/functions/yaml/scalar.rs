@@ -3,7 +3,7 @@
 use crate::base::document::yaml::Style;
 use crate::base::value::{Number, Type, Value, convert};
 use crate::lang::eval::functions::encoding::from_base64;
-use crate::lang::eval::functions::time::Moment;
+use crate::lang::eval::functions::time::Timestamp;
 
 pub const CORE_TAG: &str = "tag:yaml.org,2002:";
 
@@ -23,7 +23,7 @@ pub fn resolve(tag: Option<&str>, text: &str, style: Style) -> Result<Value, Str
     if style == Style::Quoted && (looks_special || kind.is_empty()) {
         return Ok(text.into());
     }
-    let value = match (by_look(kind, text)?, kind) {
+    let value = match (implicit_value(kind, text)?, kind) {
         (Some(value), _) => value,
         (None, "") => return Ok(text.into()),
         (None, "null") => Value::null(Type::Dynamic),
@@ -40,7 +40,7 @@ pub fn unsupported(tag: &str) -> String {
     format!("the tag {} is not supported here", tag.replace(CORE_TAG, "!!").escape_debug())
 }
 
-fn by_look(kind: &str, text: &str) -> Result<Option<Value>, &'static str> {
+fn implicit_value(kind: &str, text: &str) -> Result<Option<Value>, &'static str> {
     Ok(match text {
         "" | "~" | "null" | "Null" | "NULL" => Some(Value::null(Type::Dynamic)),
         "y" | "Y" | "yes" | "Yes" | "YES" | "true" | "True" | "TRUE" | "on" | "On" | "ON" => {
@@ -80,8 +80,8 @@ fn decimal(text: &str) -> Option<Value> {
 
 /// A time has a zone if it follows a `T`, and none if it follows a space.
 fn date(text: &str) -> Option<Value> {
-    let moment = Moment::parse_loosely(text)?;
+    let timestamp = Timestamp::parse_loosely(text)?;
     let time = text.split_once(['T', 't', ' ']).map_or("", |(_, time)| time);
     (time.contains(['Z', '+', '-']) == text.contains(['T', 't']))
-        .then(|| Value::string(moment.text()))
+        .then(|| Value::string(timestamp.text()))
 }

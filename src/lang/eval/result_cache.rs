@@ -13,24 +13,24 @@ const LARGE: usize = 64;
 
 /// Results may depend on files, so a cache must not outlive one walk of a plan.
 #[derive(Default)]
-pub struct Recent(Mutex<HashMap<Span, (Vec<Value>, Value)>>);
+pub struct ResultCache(Mutex<HashMap<Span, (Vec<Value>, Value)>>);
 
-impl Recent {
-    pub(super) fn is_worth_it(input: &Value) -> bool {
+impl ResultCache {
+    pub(super) fn is_large(input: &Value) -> bool {
         input.parts() >= LARGE
     }
 
     /// The cached result, if the expression at this span last had these inputs. The inputs alone must determine the
     /// result: the span only bounds the cache to one entry for each expression.
-    pub(super) fn get(&self, place: &Span, inputs: &[Value]) -> Option<Value> {
-        let same = |(a, b): (&Value, &Value)| a.is_clone_of(b) || !Self::is_worth_it(a) && a == b;
+    pub(super) fn get(&self, span: &Span, inputs: &[Value]) -> Option<Value> {
+        let same = |(a, b): (&Value, &Value)| a.is_clone_of(b) || !Self::is_large(a) && a == b;
         let results = self.0.lock();
-        let (earlier, result) = results.get(place)?;
+        let (earlier, result) = results.get(span)?;
         (earlier.len() == inputs.len() && earlier.iter().zip(inputs).all(same))
             .then(|| result.clone())
     }
 
-    pub(super) fn keep(&self, place: &Span, inputs: Vec<Value>, result: &Value) {
-        self.0.lock().insert(place.clone(), (inputs, result.clone()));
+    pub(super) fn insert(&self, span: &Span, inputs: Vec<Value>, result: &Value) {
+        self.0.lock().insert(span.clone(), (inputs, result.clone()));
     }
 }

@@ -21,14 +21,14 @@ pub fn split(data: &[u8], mut on_block: impl FnMut(&[Token], Option<&[u8]>)) {
     let (latest, earlier) = (vec![0; 1 << HASH_BITS], vec![0; WINDOW]);
     let mut history = History { data, latest, earlier, indexed: 0, floor: 0 };
     let (mut tokens, mut block_start, mut at) = (Vec::new(), 0, 0);
-    let mut found = history.repeat_at(0);
+    let mut found = history.match_at(0);
     while at < data.len() {
-        let next = if found.length < GOOD { history.repeat_at(at + 1) } else { Repeat::NONE };
+        let next = if found.length < GOOD { history.match_at(at + 1) } else { Match::NONE };
         if found.length > next.length || (found.length == next.length && found.length > 0) {
             history.reach(at + 1);
-            tokens.push(Token::Repeat { length: found.length, distance: found.distance });
+            tokens.push(Token::Match { length: found.length, distance: found.distance });
             at += found.length;
-            found = Repeat::NONE;
+            found = Match::NONE;
         } else {
             tokens.push(Token::Byte(data[at]));
             at += 1;
@@ -40,18 +40,18 @@ pub fn split(data: &[u8], mut on_block: impl FnMut(&[Token], Option<&[u8]>)) {
             block_start = at;
         }
         if history.indexed <= at {
-            found = history.repeat_at(at);
+            found = history.match_at(at);
         }
     }
 }
 
 #[derive(Clone, Copy)]
-struct Repeat {
+struct Match {
     length: usize,
     distance: usize,
 }
 
-impl Repeat {
+impl Match {
     const NONE: Self = Self { length: 0, distance: 0 };
 }
 
@@ -88,7 +88,7 @@ impl History<'_> {
     }
 
     /// The longest match at this position, and the nearest if several tie.
-    fn repeat_at(&mut self, at: usize) -> Repeat {
+    fn match_at(&mut self, at: usize) -> Match {
         self.reach(at);
         self.index_through(at);
         let ahead = self.data.get(at..self.data.len().min(at + LONGEST)).unwrap_or_default();
@@ -97,7 +97,7 @@ impl History<'_> {
             let earlier = self.earlier[position % WINDOW].checked_sub(1);
             earlier.filter(|earlier| (oldest..position).contains(earlier))
         };
-        let mut best = Repeat::NONE;
+        let mut best = Match::NONE;
         for start in std::iter::successors(before(at), |it| before(*it)).take(CANDIDATES) {
             if self.data.get(start + best.length) != ahead.get(best.length) {
                 continue;
@@ -105,7 +105,7 @@ impl History<'_> {
             let length = self.data[start..].iter().zip(ahead).take_while(|(a, b)| a == b).count();
             let distance = at - start;
             if length > best.length && length >= SHORTEST + usize::from(distance > NEAR) {
-                best = Repeat { length, distance };
+                best = Match { length, distance };
             }
             if best.length >= EXCELLENT.min(ahead.len()) {
                 break;

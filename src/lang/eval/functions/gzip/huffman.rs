@@ -22,7 +22,7 @@ impl Code {
     }
 
     /// The best code with no word longer than this, by Larmore and Hirschberg's package-merge.
-    pub fn fitting(counts: &[usize], longest: usize) -> Self {
+    pub fn optimal(counts: &[usize], longest: usize) -> Self {
         let mut used: Vec<usize> = (0..counts.len()).filter(|symbol| counts[*symbol] > 0).collect();
         used.sort_by_key(|symbol| counts[*symbol]);
         // An item is a weight and whether it is a symbol, so a package comes first in a tie.

@@ -17,22 +17,22 @@ use crate::lang::syntax::Expr;
 
 /// The scope for static evaluation in one module of the tree. It offers only variables, locals and `path.*`, and
 /// evaluates each on first use.
-pub struct Early<'a> {
+pub struct StaticScope<'a> {
     options: &'a LoadOptions<'a>,
     module: &'a Module,
     directory: &'a str,
-    caller: Option<(&'a Early<'a>, &'a ModuleCall)>,
+    caller: Option<(&'a StaticScope<'a>, &'a ModuleCall)>,
     root_values: OnceCell<(BTreeMap<Name, InputValue>, Diagnostics)>,
     known: RefCell<HashMap<Referent, Value>>,
     depth: Cell<usize>,
 }
 
-impl<'a> Early<'a> {
+impl<'a> StaticScope<'a> {
     pub fn new(
         options: &'a LoadOptions<'a>,
         module: &'a Module,
         directory: &'a str,
-        caller: Option<(&'a Early<'a>, &'a ModuleCall)>,
+        caller: Option<(&'a StaticScope<'a>, &'a ModuleCall)>,
     ) -> Self {
         let (root_values, known, depth) = Default::default();
         Self { options, module, directory, caller, root_values, known, depth }
@@ -81,7 +81,7 @@ impl<'a> Early<'a> {
         failures.collect()
     }
 
-    fn work_out(&self, referent: &Referent) -> Result<Value, Diagnostic> {
+    fn evaluate_referent(&self, referent: &Referent) -> Result<Value, Diagnostic> {
         let undeclared = |what| {
             Diagnostic::error(
                 format!("Reference to undeclared {what}"),
@@ -142,7 +142,7 @@ impl<'a> Early<'a> {
     }
 }
 
-impl Scope for Early<'_> {
+impl Scope for StaticScope<'_> {
     fn lookup(&self, Reference { referent, span, .. }: &Reference) -> Result<Value, Diagnostic> {
         if let Some(value) = self.known.borrow().get(referent) {
             return Ok(value.clone());
@@ -153,7 +153,7 @@ impl Scope for Early<'_> {
             return Err(Diagnostic::error("Cycle", detail).at(span));
         }
         self.depth.update(|depth| depth + 1);
-        let value = self.work_out(referent);
+        let value = self.evaluate_referent(referent);
         self.depth.update(|depth| depth - 1);
         let value = value?;
         self.known.borrow_mut().insert(referent.clone(), value.clone());

@@ -5,11 +5,11 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::lower::Source;
-use super::repair::{self, Ending, Fault, Frame, Inside, Scan, Stage, Start};
+use super::repair::{self, Context, Frame, ObjectPosition, Scan, ScanError, Start, Terminator};
 use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::source::{SourceFile, Span};
 
-pub(super) fn refuse_binary(file: &Arc<SourceFile>) -> Result<(), Diagnostic> {
+pub(super) fn check_is_text(file: &Arc<SourceFile>) -> Result<(), Diagnostic> {
     // A comment may hold any byte, but no text file has a NUL on its first line.
     if !file.line(1).is_some_and(|line| line.contains('\0'))
         && !file.line(2).is_some_and(|line| line.starts_with('\0'))
@@ -23,10 +23,10 @@ pub(super) fn refuse_binary(file: &Arc<SourceFile>) -> Result<(), Diagnostic> {
 }
 
 /// Terraform lets bytes that aren't UTF-8 pass in comments and in JSON, but not in the text of a template.
-pub(super) fn refuse_damage(source: &Source<'_>, text: Range<usize>) -> Result<(), Diagnostic> {
+pub(super) fn check_encoding(source: &Source<'_>, text: Range<usize>) -> Result<(), Diagnostic> {
     let Some(at) = source.slice(text.clone()).find('\u{fffd}') else { return Ok(()) };
     let place = source.point(text.start + at);
-    if !place.file().is_damaged() || place.file().is_json() {
+    if !place.file().has_invalid_utf8() || place.file().is_json() {
         return Ok(());
     }
     Err(Diagnostic::error("Invalid character encoding", "This text is not UTF-8.")
@@ -66,17 +66,18 @@ pub(super) fn too_deep(span: &Span) -> Diagnostic {
 }
 
 /// The error that the repair scan found by itself, if any, including an unterminated string or heredoc.
-pub(super) fn of_scan(source: &Source<'_>, scan: &Scan<'_>) -> Option<Diagnostic> {
-    let Frame { inside, start } = scan.innermost();
+pub(super) fn from_scan(source: &Source<'_>, scan: &Scan<'_>) -> Option<Diagnostic> {
+    let Frame { context, start } = scan.innermost();
     let line = source.point(start).line();
-    let Some((fault, at)) = scan.fault else {
-        let detail = match inside {
-            Inside::Text(Ending::Marker(marker)) | Inside::Directive(_, Ending::Marker(marker)) => {
+    let Some((error, at)) = scan.error else {
+        let detail = match context {
+            Context::Text(Terminator::Marker(marker))
+            | Context::Directive(_, Terminator::Marker(marker)) => {
                 format!(
                     "The heredoc on line {line} needs {marker} alone on a line, and a line end after it."
                 )
             }
-            Inside::Text(Ending::Quote) | Inside::Directive(_, Ending::Quote) => {
+            Context::Text(Terminator::Quote) | Context::Directive(_, Terminator::Quote) => {
                 "The string has no closing quote.".to_owned()
             }
             _ => return None,
@@ -84,28 +85,28 @@ pub(super) fn of_scan(source: &Source<'_>, scan: &Scan<'_>) -> Option<Diagnostic
         let end = source.point(source.text.len());
         return Some(Diagnostic::error("Unterminated template string", detail).at(&end));
     };
-    let error = match fault {
-        Fault::TooDeep => too_deep(&source.point(at)),
-        Fault::OpenComment => Diagnostic::error("Unterminated comment", "This /* has no */."),
-        Fault::LineEndInString => {
+    let error = match error {
+        ScanError::TooDeep => too_deep(&source.point(at)),
+        ScanError::OpenComment => Diagnostic::error("Unterminated comment", "This /* has no */."),
+        ScanError::LineEndInString => {
             Diagnostic::error("Invalid multi-line string", "The line ends inside a quoted string.")
                 .hint("Add the closing quote. For several lines, write \\n or use a heredoc.")
         }
-        Fault::CarriageReturn => Diagnostic::error(
+        ScanError::CarriageReturn => Diagnostic::error(
             "Invalid character",
             "The text holds a carriage return without a line feed.",
         )
         .hint("Remove it, or write \\r in a quoted string."),
-        Fault::UnknownDirective => Diagnostic::error(
+        ScanError::UnknownDirective => Diagnostic::error(
             "Invalid template control keyword",
             "After %{ comes if, else, endif, for or endfor.",
         )
         .hint("For the text %{ itself, write %%{."),
-        Fault::StrayDirective => Diagnostic::error(
+        ScanError::StrayDirective => Diagnostic::error(
             "Unexpected template directive",
             "This does not match the innermost open if or for.",
         ),
-        Fault::OpenDirective(closer) => Diagnostic::error(
+        ScanError::OpenDirective(closer) => Diagnostic::error(
             "Unexpected end of template",
             format!("The directive on line {line} has no %{{ {closer} }}."),
         ),
@@ -113,7 +114,7 @@ pub(super) fn of_scan(source: &Source<'_>, scan: &Scan<'_>) -> Option<Diagnostic
     Some(error.at(&source.point(at)))
 }
 
-pub(super) fn of_parser(
+pub(super) fn from_parser(
     source: &Source<'_>,
     start: Start,
     scan: &Scan<'_>,
@@ -157,10 +158,10 @@ pub(super) fn of_parser(
 }
 
 fn unclosed(source: &Source<'_>, frame: Frame<'_>) -> Diagnostic {
-    let (summary, closer) = match frame.inside {
-        Inside::Body { .. } => ("Unclosed configuration block", '}'),
-        Inside::Brackets(b']') => ("Unterminated tuple constructor expression", ']'),
-        Inside::Brackets(b')') => ("Unbalanced parentheses", ')'),
+    let (summary, closer) = match frame.context {
+        Context::Body { .. } => ("Unclosed configuration block", '}'),
+        Context::Brackets(b']') => ("Unterminated tuple constructor expression", ']'),
+        Context::Brackets(b')') => ("Unbalanced parentheses", ')'),
         _ if is_control(source, frame) => ("Unclosed template interpolation sequence", '}'),
         _ => ("Unterminated object constructor expression", '}'),
     };
@@ -207,7 +208,7 @@ fn expectation(
             "A name should follow the dot. An index goes in brackets.",
         );
     }
-    if matches!(frame.inside, Inside::Brackets(b']' | b'}')) && opens_for() {
+    if matches!(frame.context, Context::Brackets(b']' | b'}')) && opens_for() {
         return (
             "Invalid 'for' expression",
             "The forms are [for x in list : value] and {for k, v in map : key => value}.",
@@ -216,29 +217,29 @@ fn expectation(
     if message.contains("expected `:`") {
         return ("Missing false expression in conditional", "The form is condition ? a : b.");
     }
-    match frame.inside {
-        Inside::Object(Stage::Value) => {
+    match frame.context {
+        Context::Object(ObjectPosition::Value) => {
             ("Missing attribute separator", "A comma, a line end or } should follow a value.")
         }
-        Inside::Object(_) => ("Missing key/value separator", "The form is key = value."),
-        Inside::Brackets(b']') => ("Missing item separator", "A comma or ] should come here."),
-        Inside::Brackets(b')') => ("Missing argument separator", "A comma or ) should come here."),
-        Inside::Brackets(b'}') => {
+        Context::Object(_) => ("Missing key/value separator", "The form is key = value."),
+        Context::Brackets(b']') => ("Missing item separator", "A comma or ] should come here."),
+        Context::Brackets(b')') => ("Missing argument separator", "A comma or ) should come here."),
+        Context::Brackets(b'}') => {
             ("Extra characters after interpolation expression", "A } should come here.")
         }
-        Inside::Brackets(_) => {
+        Context::Brackets(_) => {
             ("Extra characters after expression", "Only one value can be given.")
         }
-        Inside::Text(_) | Inside::Directive(..) => {
+        Context::Text(_) | Context::Directive(..) => {
             ("Invalid template", "This is not a complete interpolation or directive.")
         }
-        Inside::Body { in_value: true, .. } if found == ',' => {
+        Context::Body { in_value: true, .. } if found == ',' => {
             ("Unexpected comma after argument", "Arguments are separated by line ends.")
         }
-        Inside::Body { in_value: true, .. } => {
+        Context::Body { in_value: true, .. } => {
             ("Missing newline after argument", "The line should end after the value.")
         }
-        Inside::Body { .. } => (
+        Context::Body { .. } => (
             "Argument or block definition required",
             "Each line should be name = value, or open a block with { on that same line.",
         ),

@@ -1,6 +1,6 @@
 //! `variable` and `output` blocks.
 
-use super::reader::{Group, Layers, Reader, Shape, constant};
+use super::reader::{BodySchema, Declaration, Layers, Reader, constant};
 use super::{Output, Variable};
 use crate::base::address::Name;
 use crate::base::diagnostic::Diagnostic;
@@ -10,7 +10,7 @@ use crate::base::value::Value;
 use crate::lang::eval::{Referent, TypeConstraint};
 use crate::lang::syntax::Content;
 
-const VARIABLE: Shape = Shape {
+const VARIABLE: BodySchema = BodySchema {
     arguments: &[
         "type",
         "default",
@@ -25,7 +25,7 @@ const VARIABLE: Shape = Shape {
     only: &[("const", Flavor::Terraform)],
 };
 
-const OUTPUT: Shape = Shape {
+const OUTPUT: BodySchema = BodySchema {
     arguments: &[
         "value",
         "type",
@@ -42,14 +42,14 @@ const OUTPUT: Shape = Shape {
 const INVALID_DEFAULT: &str = "Invalid default value for variable";
 
 impl Reader {
-    pub fn variable(&mut self, name: Name, group: &Group) -> Variable {
-        let header = group.base.header.clone();
+    pub fn variable(&mut self, name: Name, declaration: &Declaration) -> Variable {
+        let header = declaration.base.header.clone();
         if super::call::is_meta_argument(&name, self.flavor) {
             let detail = format!("{name:?} has a meaning of its own in a module block.");
             self.error(&header, "Invalid variable name", detail);
         }
-        let layers = self.layers(group, &VARIABLE);
-        let (constraint, default, nullable) = self.type_and_default(group, &layers);
+        let layers = self.layers(declaration, &VARIABLE);
+        let (constraint, default, nullable) = self.type_and_default(declaration, &layers);
         let variable = Variable {
             constraint,
             default,
@@ -71,46 +71,46 @@ impl Reader {
     /// to the type that applies at that point (case `life-override-values`).
     fn type_and_default(
         &mut self,
-        group: &Group,
+        declaration: &Declaration,
         layers: &Layers<'_>,
     ) -> (Option<TypeConstraint>, Option<Value>, bool) {
         let (mut constraint, mut default, mut nullable) = (None, None, true);
-        for (index, (block, content)) in group.blocks().zip(layers.contents()).enumerate() {
+        for (index, (block, content)) in declaration.blocks().zip(layers.contents()).enumerate() {
             let own_type = self.constraint(content);
             let written = content.attribute("default").map(|it| &it.expr);
-            let blamed = match written {
+            let error_span = match written {
                 Some(expr) if index == 0 || own_type.is_some() => &expr.span,
                 _ => &block.header,
             };
-            let mut value = written.and_then(|expr| self.keep(constant(expr)));
+            let mut value = written.and_then(|expr| self.ok_or_report(constant(expr)));
             if let Some(own) = own_type {
-                value = value.map(|it| self.fit_default(it, Some(&own), true, blamed));
-                constraint = Some(if index == 0 { own } else { retyped(constraint, own) });
+                value = value.map(|it| self.convert_default(it, Some(&own), true, error_span));
+                constraint = Some(if index == 0 { own } else { override_type(constraint, own) });
             }
             let own_nullable = content.attribute("nullable").and_then(|it| self.flag(&it.expr));
             nullable = own_nullable.map_or(nullable, |it| it.value);
             default = value
                 .or(default)
-                .map(|it| self.fit_default(it, constraint.as_ref(), nullable, blamed));
+                .map(|it| self.convert_default(it, constraint.as_ref(), nullable, error_span));
         }
         (constraint, default, nullable)
     }
 
-    fn fit_default(
+    fn convert_default(
         &mut self,
         value: Value,
         constraint: Option<&TypeConstraint>,
         nullable: bool,
-        blamed: &Span,
+        error_span: &Span,
     ) -> Value {
         if value.is_null() && !nullable {
-            self.error(blamed, INVALID_DEFAULT, "The default is null, but nullable is false.");
+            self.error(error_span, INVALID_DEFAULT, "The default is null, but nullable is false.");
             return Value::dynamic();
         }
         let Some(constraint) = constraint else { return value };
         constraint.apply(&value).unwrap_or_else(|error| {
             self.error(
-                blamed,
+                error_span,
                 INVALID_DEFAULT,
                 format!("It does not fit the variable's type: {error}."),
             );
@@ -119,7 +119,7 @@ impl Reader {
     }
 
     fn constraint(&mut self, content: &Content<'_>) -> Option<TypeConstraint> {
-        self.keep(TypeConstraint::parse(&content.attribute("type")?.expr))
+        self.ok_or_report(TypeConstraint::parse(&content.attribute("type")?.expr))
     }
 
     fn check_variable(&mut self, variable: &Variable) {
@@ -139,8 +139,13 @@ impl Reader {
         }
     }
 
-    pub fn output(&mut self, name: Name, group: &Group, is_root: bool) -> Option<Output> {
-        let layers = self.layers(group, &OUTPUT);
+    pub fn output(
+        &mut self,
+        name: Name,
+        declaration: &Declaration,
+        is_root: bool,
+    ) -> Option<Output> {
+        let layers = self.layers(declaration, &OUTPUT);
         for block in layers.contents().flat_map(|content| content.blocks_of("postcondition")) {
             self.error(
                 &block.header,
@@ -148,7 +153,7 @@ impl Reader {
                 "An output takes only preconditions.",
             );
         }
-        self.required(&group.base, &layers.base, "value");
+        self.required(&declaration.base, &layers.base, "value");
         let output = Output {
             name,
             value: layers.last("value")?.clone(),
@@ -159,7 +164,7 @@ impl Reader {
             deprecated: self.last_text(&layers, "deprecated"),
             depends_on: self.depends_on(&layers),
             preconditions: self.base_conditions(&layers, "precondition"),
-            header: group.base.header.clone(),
+            header: declaration.base.header.clone(),
         };
         if is_root && output.ephemeral {
             let error = Diagnostic::error(
@@ -181,7 +186,7 @@ impl Reader {
 
 /// Terraform takes an override's type, but keeps the base's defaults for optional attributes
 /// (case `core-override-ignored`).
-fn retyped(base: Option<TypeConstraint>, over: TypeConstraint) -> TypeConstraint {
+fn override_type(base: Option<TypeConstraint>, over: TypeConstraint) -> TypeConstraint {
     let mut merged = base.unwrap_or_else(TypeConstraint::any);
     merged.ty = over.ty;
     merged

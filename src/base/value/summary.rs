@@ -8,7 +8,7 @@ use super::{Kind, Marks, Value};
 /// Derived entirely from the value's [`Kind`](super::Kind), and packed to fit in the padding of a [`Value`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[repr(C, packed)]
-pub(super) struct Inside {
+pub(super) struct Summary {
     parts: u32,
     /// The top three bits are the flags below; the rest is the nesting depth.
     bits: u16,
@@ -19,11 +19,11 @@ const EPHEMERAL: u16 = 1 << 14;
 const UNKNOWN: u16 = 1 << 13;
 const LEVELS: u16 = UNKNOWN - 1;
 
-impl Inside {
+impl Summary {
     pub fn of<'a>(children: impl Iterator<Item = &'a Value>) -> Self {
         let (mut parts, mut levels, mut flags) = (0u32, 0, 0);
         for child in children {
-            let Self { parts: below, bits } = child.inside;
+            let Self { parts: below, bits } = child.summary;
             let text = child.as_str().map_or(0, |text| (text.len() / 16) as u32);
             parts = parts.saturating_add(below).saturating_add(1 + text);
             levels = levels.max((bits & LEVELS) + 1);
@@ -48,12 +48,12 @@ impl Value {
     /// The number of nested values at any depth. Every 16 bytes of text count as one more, since a string that is
     /// shared in memory is still printed once for each use.
     pub fn parts(&self) -> usize {
-        self.inside.parts as usize
+        self.summary.parts as usize
     }
 
     /// The nesting depth: 0 for a value with no children.
     pub fn levels(&self) -> usize {
-        (self.inside.bits & LEVELS).into()
+        (self.summary.bits & LEVELS).into()
     }
 
     /// Whether both share the same container in memory, which proves them equal in constant time.

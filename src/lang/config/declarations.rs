@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::reader::{Group, Reader, Shape};
+use super::reader::{BodySchema, Declaration, Reader};
 use super::{Check, ProviderName};
 use crate::base::address::{Name, Resource, ResourceMode};
 use crate::base::diagnostic::Diagnostic;
@@ -11,7 +11,7 @@ use crate::base::host::Flavor;
 use crate::base::source::Span;
 use crate::lang::syntax::{Attribute, Block, Body};
 
-const FILE: Shape = Shape {
+const FILE: BodySchema = BodySchema {
     arguments: &[],
     blocks: &[
         ("terraform", 0),
@@ -33,100 +33,101 @@ const FILE: Shape = Shape {
     only: &[("action", Flavor::Terraform)],
 };
 
-const CHECK: Shape = Shape { arguments: &[], blocks: &[("data", 2), ("assert", 0)], only: &[] };
+const CHECK: BodySchema =
+    BodySchema { arguments: &[], blocks: &[("data", 2), ("assert", 0)], only: &[] };
 
 #[derive(Default)]
-pub struct Gathered {
-    pub providers: BTreeMap<ProviderName, Group>,
-    pub variables: BTreeMap<Name, Group>,
+pub struct Declarations {
+    pub providers: BTreeMap<ProviderName, Declaration>,
+    pub variables: BTreeMap<Name, Declaration>,
     pub locals: BTreeMap<Name, Arc<Attribute>>,
-    pub outputs: BTreeMap<Name, Group>,
-    pub calls: BTreeMap<Name, Group>,
-    pub resources: BTreeMap<Resource, Group>,
-    pub actions: BTreeMap<(Name, Name), Group>,
+    pub outputs: BTreeMap<Name, Declaration>,
+    pub calls: BTreeMap<Name, Declaration>,
+    pub resources: BTreeMap<Resource, Declaration>,
+    pub actions: BTreeMap<(Name, Name), Declaration>,
     pub checks: BTreeMap<Name, Arc<Check>>,
     /// `moved`, `import` and `removed`, in order.
     pub refactorings: Vec<Block>,
 }
 
-impl Gathered {
+impl Declarations {
     /// Adds a file's top-level blocks, except for its `terraform` blocks, which are returned.
     pub fn add_file(&mut self, reader: &mut Reader, body: &Body, is_override: bool) -> Vec<Block> {
         let mut settings = Vec::new();
         for block in reader.content(body, &FILE).blocks {
             match &*block.kind {
                 "terraform" => settings.push(block.into_owned()),
-                _ => self.add(&mut Placing { reader, is_override }, block.into_owned()),
+                _ => self.add(&mut FileContext { reader, is_override }, block.into_owned()),
             }
         }
         settings
     }
 
-    fn add(&mut self, placing: &mut Placing<'_>, block: Block) {
-        let reader = &mut *placing.reader;
+    fn add(&mut self, file: &mut FileContext<'_>, block: Block) {
+        let reader = &mut *file.reader;
         match &*block.kind {
             "provider" => {
                 let name = reader.provider_block_name(&block);
                 // The default configuration exists without a block, so it can always be overridden.
-                placing.is_override &= name.alias.is_some() || self.providers.contains_key(&name);
-                placing.place(&mut self.providers, name, block);
+                file.is_override &= name.alias.is_some() || self.providers.contains_key(&name);
+                file.declare(&mut self.providers, name, block);
             }
             "variable" => {
                 let name = reader.label(&block, 0, "variable name");
-                placing.place(&mut self.variables, name, block);
+                file.declare(&mut self.variables, name, block);
             }
             "output" => {
                 let name = reader.label(&block, 0, "output name");
-                placing.place(&mut self.outputs, name, block);
+                file.declare(&mut self.outputs, name, block);
             }
             "module" => {
                 let name = reader.label(&block, 0, "module instance name");
-                placing.place(&mut self.calls, name, block);
+                file.declare(&mut self.calls, name, block);
             }
             "resource" | "data" | "ephemeral" => {
-                self.add_resource(placing, block);
+                self.add_resource(file, block);
             }
             "action" => {
                 let key = (
                     reader.label(&block, 0, "action type name"),
                     reader.label(&block, 1, "action name"),
                 );
-                placing.place(&mut self.actions, key, block);
+                file.declare(&mut self.actions, key, block);
             }
-            "locals" => self.add_locals(placing, &block),
+            "locals" => self.add_locals(file, &block),
             "required_providers" => {
                 let detail = "required_providers belongs inside a terraform block.";
                 reader.error(&block.header, "Invalid required_providers block", detail);
             }
             // Terraform silently ignores a `removed` block in an override file (see
             // `src/lang/config/tests/verdicts.txt`).
-            "removed" if placing.is_override && reader.flavor == Flavor::Terraform => {}
-            _ if placing.is_override => reader.refuse_override(&block),
-            "check" => self.add_check(placing, &block),
+            "removed" if file.is_override && reader.flavor == Flavor::Terraform => {}
+            _ if file.is_override => reader.refuse_override(&block),
+            "check" => self.add_check(file, &block),
             _ => self.refactorings.push(block),
         }
     }
 
-    fn add_resource(&mut self, placing: &mut Placing<'_>, block: Block) -> Resource {
+    fn add_resource(&mut self, file: &mut FileContext<'_>, block: Block) -> Resource {
         let mode = ResourceMode::from_name(&block.kind).unwrap_or(ResourceMode::Managed);
-        let type_name = placing.reader.label(&block, 0, "resource type name");
-        let name = placing.reader.label(&block, 1, "resource name");
+        let type_name = file.reader.label(&block, 0, "resource type name");
+        let name = file.reader.label(&block, 1, "resource name");
         let resource = Resource { mode, type_name, name };
-        placing.place(&mut self.resources, resource.clone(), block);
+        file.declare(&mut self.resources, resource.clone(), block);
         resource
     }
 
-    fn add_locals(&mut self, placing: &mut Placing<'_>, block: &Block) {
-        for (name, local) in placing.reader.arguments(&block.body) {
-            match (self.locals.get(&name), placing.is_override) {
+    fn add_locals(&mut self, file: &mut FileContext<'_>, block: &Block) {
+        for (name, local) in file.reader.arguments(&block.body) {
+            match (self.locals.get(&name), file.is_override) {
                 (Some(first), false) => {
-                    placing.reader.duplicate(
+                    file.reader.duplicate(
                         "Duplicate local value definition",
                         &first.span,
                         &local.span,
                     );
                 }
-                (None, true) => placing.no_base("base local value definition to", &local.span),
+                (None, true) => file.missing_base("base local value definition to", &local.span),
                 _ => {
                     self.locals.insert(name, local.into());
                 }
@@ -134,8 +135,8 @@ impl Gathered {
         }
     }
 
-    fn add_check(&mut self, placing: &mut Placing<'_>, block: &Block) {
-        let reader = &mut *placing.reader;
+    fn add_check(&mut self, file: &mut FileContext<'_>, block: &Block) {
+        let reader = &mut *file.reader;
         let name = reader.label(block, 0, "check block name");
         let content = reader.content(&block.body, &CHECK);
         let asserts = reader.conditions(&content, "assert");
@@ -146,33 +147,38 @@ impl Gathered {
             let summary = format!("Duplicate check {name:?} configuration");
             return reader.duplicate(summary, &first.header, &block.header);
         }
-        let data = reader.single(&content, "data").map(|it| self.add_resource(placing, it.clone()));
+        let data = reader.single(&content, "data").map(|it| self.add_resource(file, it.clone()));
         let check = Check { name: name.clone(), data, asserts, header: block.header.clone() };
         self.checks.insert(name, check.into());
     }
 }
 
-struct Placing<'a> {
+struct FileContext<'a> {
     reader: &'a mut Reader,
     is_override: bool,
 }
 
-impl Placing<'_> {
-    fn place<K: Ord>(&mut self, groups: &mut BTreeMap<K, Group>, key: K, block: Block) {
-        match (groups.get_mut(&key), self.is_override) {
+impl FileContext<'_> {
+    fn declare<K: Ord>(
+        &mut self,
+        declarations: &mut BTreeMap<K, Declaration>,
+        key: K,
+        block: Block,
+    ) {
+        match (declarations.get_mut(&key), self.is_override) {
             (None, false) => {
-                groups.insert(key, Group { base: block, overrides: Vec::new() });
+                declarations.insert(key, Declaration { base: block, overrides: Vec::new() });
             }
-            (Some(group), true) => group.overrides.push(block),
-            (Some(group), false) => {
+            (Some(declaration), true) => declaration.overrides.push(block),
+            (Some(declaration), false) => {
                 let summary = format!("Duplicate {}", nouns(&block).0);
-                self.reader.duplicate(summary, &group.base.header, &block.header);
+                self.reader.duplicate(summary, &declaration.base.header, &block.header);
             }
-            (None, true) => self.no_base(nouns(&block).1, &block.header),
+            (None, true) => self.missing_base(nouns(&block).1, &block.header),
         }
     }
 
-    fn no_base(&mut self, words: &str, span: &Span) {
+    fn missing_base(&mut self, words: &str, span: &Span) {
         let detail = "An override file can change only what an ordinary file declares.";
         let error = Diagnostic::error(format!("Missing {words} override"), detail).at(span);
         self.reader
