@@ -1,7 +1,13 @@
 //! YAML as a stream of events.
 //!
-//! The parser is libyaml, from which Terraform's also descends. Those written to the 1.2 standard refuse files that
-//! Terraform reads, such as one with a bracketed list whose lines are not indented.
+//! The parser is `unsafe-libyaml`, a translation of libyaml, from which Terraform's parser also descends. That crate is
+//! archived, but the safe ones fail on text that Terraform reads (case `fn-edge-cases`):
+//!
+//! - Parsers written to the YAML 1.2 standard reject a bracketed list whose lines are not indented.
+//! - `libyaml-safer` 0.3 panics on a block scalar with no final newline. It also panics on `[!!str, a]` and on an
+//!   unclosed string that ends in a backslash. Only a parser can spot these, so they can't be refused beforehand.
+//!
+//! All the unsafe calls are in this file, which the `yaml` fuzz target exercises.
 
 use std::ffi::{CStr, c_char};
 use std::marker::PhantomData;
@@ -14,7 +20,7 @@ pub enum Event {
     Alias(String),
     SequenceStart(Properties),
     MappingStart(Properties),
-    /// Of the innermost document, sequence or mapping.
+    /// The end of the innermost document, sequence or mapping.
     End,
     StreamEnd,
 }
@@ -35,7 +41,7 @@ pub struct Properties {
 }
 
 pub struct Parser<'a> {
-    /// From a box. The parser points into itself, so it must neither move nor be borrowed uniquely.
+    /// Allocated as a `Box`. The parser points into itself, so it must neither move nor be borrowed mutably.
     state: *mut unsafe_libyaml::yaml_parser_t,
     line: u64,
     text: PhantomData<&'a str>,
@@ -53,12 +59,13 @@ impl<'a> Parser<'a> {
         Self { state, line: 1, text: PhantomData }
     }
 
-    /// Where the last event or error is, counted from 1.
+    /// The line of the last event or error, counted from 1.
     pub fn line(&self) -> u64 {
         self.line
     }
 
-    /// An error never repeats the text. After one, or after the end, there is only [`Event::StreamEnd`].
+    /// The next event. An error never quotes the text. After an error, or after the end, every call gives
+    /// [`Event::StreamEnd`].
     pub fn event(&mut self) -> Result<Event, String> {
         let mut slot = MaybeUninit::<unsafe_libyaml::yaml_event_t>::uninit();
         // SAFETY: `state` is an initialized parser. Success fills `slot`, which is freed once, after it is copied.
