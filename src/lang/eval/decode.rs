@@ -84,14 +84,14 @@ impl Decoder<'_> {
                 Some(nested) => {
                     let is_argument = schema.attributes.contains(kind);
                     let mut decoded = self.blocks(&blocks, &nested, context);
-                    // For an attribute written as blocks, an unknown `for_each` gives one block with unknown contents
-                    // (case `aws-dynamic-argument`).
+                    // For an attribute written as blocks, an unknown `for_each` gives one block with unknown contents.
                     if is_argument {
                         for block in &mut decoded {
                             block.is_known = true;
                         }
                     }
-                    // If no block is generated, such an attribute stays null instead of becoming empty.
+                    // If no block is generated, such an attribute stays null instead of becoming empty
+                    // (case `aws-dynamic-argument`).
                     if !is_argument || !decoded.is_empty() {
                         given.insert(kind, self.combine(kind, decoded, &nested, body));
                     }
