@@ -96,9 +96,9 @@ pub struct NodeConfig {
     pub schema: Option<Arc<Schema>>,
     /// The module's `provider_meta` block for its provider.
     pub meta: Option<Value>,
-    /// Held back until the walk comes to the node, so that one mistake is not reported by all that depend on it.
-    pub faults: Diagnostics,
-    /// Where a resource's arguments name the resource itself, which is a fault only if it has an instance.
+    /// Errors in the block's references and provider. The walk reports them when it reaches the node, and blocks its dependents.
+    pub errors: Diagnostics,
+    /// Where a resource's arguments name the resource itself, which is an error only if it has an instance.
     pub self_reference: Option<Span>,
 }
 

@@ -105,7 +105,7 @@ async fn plan_and_close(
     }
     plan.diagnostics.extend(result.and_then(Result::err));
     plan.diagnostics.extend(about_closing);
-    // An earlier plan's failure to close something is worth knowing, and is no fault of this plan.
+    // An earlier plan's failure to close something is worth knowing, but must not fail this plan.
     let mut earlier = services.providers.take_unreported();
     assemble::demote(&mut earlier);
     plan.diagnostics.append(&mut earlier);

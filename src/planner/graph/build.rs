@@ -22,8 +22,10 @@ use crate::lang::config::{Condition, Config, Import, ImportBy, ResourceBlock};
 use crate::lang::eval::{Constants, Reference, Referent, Uses, decode, suggest};
 use crate::lang::syntax::Expr;
 
-/// `stored` gives the provider that the state names for each of its resources. The diagnostics beside the
-/// blueprint belong to no node.
+/// Builds the graph. `stored` gives the provider that the state names for each of its resources.
+///
+/// It fails only on a cycle. An error in a block is kept in that node's [`NodeConfig::errors`], and the diagnostics
+/// that are returned belong to no node.
 pub fn build<'a>(
     root: &Arc<Config>,
     stored: impl IntoIterator<Item = (&'a ResourcePath, &'a ProviderAddress)>,
@@ -38,7 +40,7 @@ pub fn build<'a>(
         ids: HashMap::new(),
         node_configs: Vec::new(),
         needs: Vec::new(),
-        loose: Vec::new(),
+        diagnostics: Vec::new(),
     };
     for config in root.all() {
         builder.module(config);
@@ -51,14 +53,17 @@ pub fn build<'a>(
             builder.orphan(path, provider);
         }
     }
-    let Builder { mut nodes, ids, node_configs, needs, loose, .. } = builder;
+    let Builder { mut nodes, ids, node_configs, needs, diagnostics, .. } = builder;
     for (id, needs) in nodes.node_indices().zip(needs) {
         for (needed, edge) in needs {
             nodes.add_edge(needed, id, edge);
         }
     }
     let order = order::sort(&nodes)?;
-    Ok((ConfigGraph { graph: Arc::new(Graph { edges: nodes, order }), ids, node_configs }, loose))
+    Ok((
+        ConfigGraph { graph: Arc::new(Graph { edges: nodes, order }), ids, node_configs },
+        diagnostics,
+    ))
 }
 
 struct Builder<'a> {
@@ -69,10 +74,10 @@ struct Builder<'a> {
     ids: HashMap<NodeKey, NodeId>,
     node_configs: Vec<NodeConfig>,
     needs: Vec<BTreeMap<NodeId, Edge>>,
-    loose: Diagnostics,
+    diagnostics: Diagnostics,
 }
 
-/// Where some references stand.
+/// The node and the module that a reference is written in.
 #[derive(Clone, Copy)]
 struct Origin<'a> {
     id: NodeId,
@@ -123,8 +128,8 @@ impl Builder<'_> {
         *known = edge.min(*known);
     }
 
-    fn fault(&mut self, id: NodeId, fault: Diagnostic) {
-        self.node_configs[id.index()].faults.push(fault);
+    fn add_error(&mut self, id: NodeId, error: Diagnostic) {
+        self.node_configs[id.index()].errors.push(error);
     }
 
     fn module(&mut self, config: &Config) {
@@ -186,23 +191,29 @@ impl Builder<'_> {
             &block.body,
             self.node_configs[at.id.index()].schema.as_ref().map(|it| &it.block),
         );
-        let own = Referent::Resource(block.resource.clone());
-        let to_itself = uses.references.iter().find(|it| it.referent == own);
+        let itself = Referent::Resource(block.resource.clone());
+        let to_itself = uses.references.iter().find(|it| it.referent == itself);
         self.node_configs[at.id.index()].self_reference = to_itself.map(|it| it.span.clone());
         self.uses(Origin { may_name_itself: true, ..at }, uses);
         self.depends_on(at, &block.depends_on);
 
         let mut uses = Uses::new(self.flavor);
-        block.provisioners.iter().for_each(|body| uses.add_body(body, None));
-        let conditions = lifecycle.action_triggers.iter().filter_map(|it| it.condition.as_ref());
-        conditions.for_each(|expr| uses.add_expr(expr));
+        for body in &block.provisioners {
+            uses.add_body(body, None);
+        }
+        for condition in lifecycle.action_triggers.iter().filter_map(|it| it.condition.as_ref()) {
+            uses.add_expr(condition);
+        }
         self.uses(Origin { may_name_itself: true, ..at }, uses);
     }
 
-    /// They are never evaluated as values, so a wrong one is found only when its trigger is tested.
+    /// Adds the edges of `replace_triggered_by`. A wrong entry is reported only when an instance is planned (case
+    /// `err-trigger-undeclared`).
     fn triggers(&mut self, at: Origin<'_>, entries: &[Expr]) {
         let mut uses = Uses::new(self.flavor);
-        entries.iter().for_each(|expr| uses.add_expr(expr));
+        for expr in entries {
+            uses.add_expr(expr);
+        }
         for mut reference in uses.references {
             if matches!(&reference.referent, Referent::Resource(it) if at.config.module.resources.contains_key(it))
             {
@@ -233,7 +244,7 @@ impl Builder<'_> {
     ) {
         let binding = match binding {
             Ok(binding) => binding,
-            Err(error) => return self.fault(id, error),
+            Err(error) => return self.add_error(id, error),
         };
         let provider = self.provider(&binding.address);
         self.need(id, provider, Edge::Provider);
@@ -251,7 +262,7 @@ impl Builder<'_> {
                 let mut error = Diagnostic::error(format!("Invalid {what}"), detail)
                     .hint("Check the name, and the provider's version.");
                 error.span = header.cloned();
-                self.fault(id, suggest(error, type_name, schemas.resource_types(*mode)));
+                self.add_error(id, suggest(error, type_name, schemas.resource_types(*mode)));
             }
         }
         self.node_configs[id.index()].provider = Some(binding);
@@ -272,7 +283,9 @@ impl Builder<'_> {
             self.nodes[id].span = Some(block.header.clone());
             let mut uses = Uses::new(self.flavor);
             uses.add_body(&block.body, schema.as_ref().map(|it| &it.block));
-            block.for_each.iter().for_each(|expr| uses.add_expr(expr));
+            if let Some(expr) = &block.for_each {
+                uses.add_expr(expr);
+            }
             self.uses(Origin::new(id, config), uses);
         }
         self.node_configs[id.index()].schema = schema;
@@ -288,11 +301,11 @@ impl Builder<'_> {
         let node_config = &mut self.node_configs[at.id.index()];
         match schemas.provider_meta().map(|schema| decode(body, &schema.block, &Constants)) {
             Some(Ok(meta)) => node_config.meta = Some(meta),
-            Some(Err(errors)) => node_config.faults.extend(errors),
+            Some(Err(errors)) => node_config.errors.extend(errors),
             None => {
                 let detail = format!("The provider {} takes no provider_meta.", Quoted(local));
                 node_config
-                    .faults
+                    .errors
                     .push(Diagnostic::error("Invalid provider_meta", detail).at(&body.span));
             }
         }
@@ -317,29 +330,33 @@ impl Builder<'_> {
             let schema = schemas.and_then(|it| it.action(&action.type_name));
             if schemas.is_some() && schema.is_none() {
                 let detail = format!("The provider has no action {}.", Quoted(&action.type_name));
-                self.loose
+                self.diagnostics
                     .push(Diagnostic::error("Invalid action type", detail).at(&action.header));
             }
             let mut uses = Uses::new(self.flavor);
-            action.repetition.expr().into_iter().for_each(|expr| uses.add_expr(expr));
+            if let Some(expr) = action.repetition.expr() {
+                uses.add_expr(expr);
+            }
             if let Some(body) = &action.config {
                 uses.add_body(body, schema.as_ref().map(|it| &it.block));
             }
-            let faults = uses.references.iter().filter_map(|reference| {
+            let errors = uses.references.iter().filter_map(|reference| {
                 Some(resolve(config, self.catalog, None, reference).err()?.at(&reference.span))
             });
-            self.loose.extend(faults.chain(uses.diagnostics.iter().cloned()));
+            self.diagnostics.extend(errors.chain(uses.diagnostics.iter().cloned()));
         }
     }
 
     fn exprs<'e>(&mut self, at: Origin<'_>, exprs: impl IntoIterator<Item = &'e Expr>) {
         let mut uses = Uses::new(self.flavor);
-        exprs.into_iter().for_each(|expr| uses.add_expr(expr));
+        for expr in exprs {
+            uses.add_expr(expr);
+        }
         self.uses(at, uses);
     }
 
     fn uses(&mut self, at: Origin<'_>, uses: Uses) {
-        self.node_configs[at.id.index()].faults.extend(uses.diagnostics);
+        self.node_configs[at.id.index()].errors.extend(uses.diagnostics);
         for reference in uses.references {
             self.link(at, reference, Edge::Reference);
         }
@@ -347,7 +364,7 @@ impl Builder<'_> {
 
     fn depends_on(&mut self, at: Origin<'_>, references: &[Reference]) {
         for reference in references {
-            // A key is never looked at here, so it is no fault for the block to have none.
+            // `depends_on` waits for the whole resource, so an instance key in it is not checked.
             let mut whole = reference.clone();
             if matches!(whole.referent, Referent::Resource(_)) {
                 whole.rest.0.clear();
@@ -360,9 +377,9 @@ impl Builder<'_> {
         let target = match resolve(at.config, self.catalog, at.check, &reference) {
             Ok(Some(key)) => self.node(&key.module, key.kind),
             Ok(None) => return,
-            Err(error) => return self.fault(at.id, error.at(&reference.span)),
+            Err(error) => return self.add_error(at.id, error.at(&reference.span)),
         };
-        self.loose.extend(deprecation(self.root, &self.nodes[target].key, &reference));
+        self.diagnostics.extend(deprecation(self.root, &self.nodes[target].key, &reference));
         if target != at.id {
             self.need(at.id, target, edge);
             self.node_configs[at.id.index()].links.push(Link { target, edge, reference });
@@ -372,7 +389,7 @@ impl Builder<'_> {
                 _ => "Self-referential block",
             };
             let detail = format!("{} may not refer to itself.", reference.referent);
-            self.fault(at.id, Diagnostic::error(summary, detail).at(&reference.span));
+            self.add_error(at.id, Diagnostic::error(summary, detail).at(&reference.span));
         }
     }
 }

@@ -29,7 +29,7 @@ pub fn sort(graph: &DiGraph<Node, Edge>) -> Result<Vec<NodeId>, Diagnostic> {
     if order.len() == waiting.len() { Ok(order) } else { Err(cycle(graph, &waiting)) }
 }
 
-/// Every node that still waits needs another that does, so following them must come round.
+/// Finds one cycle. Each unsorted node depends on another unsorted one, so following those edges must repeat a node.
 fn cycle(graph: &DiGraph<Node, Edge>, waiting: &[usize]) -> Diagnostic {
     let lowest_stuck = |nodes: &mut dyn Iterator<Item = NodeId>| {
         nodes.filter(|id| waiting[id.index()] > 0).min_by_key(|id| &graph[*id].key)

@@ -47,14 +47,14 @@ impl Binding {
                         .then_some((given, &outer.value))
                 })
             });
-            let own = block_in(config, source, alias);
+            let declared = block_in(config, source, alias);
             match passed {
-                Some((given, outer)) if own.is_none_or(|block| block.is_empty) => {
+                Some((given, outer)) if declared.is_none_or(|block| block.is_empty) => {
                     (source, alias) = (given, outer.name.alias.as_ref());
                     let passed_to = Some(config.path.clone());
                     key = key.or(outer.key.clone().map(|expr| KeyChoice { expr, passed_to }));
                 }
-                None if own.is_none() && alias.is_none() => {}
+                None if declared.is_none() && alias.is_none() => {}
                 _ => break,
             }
             config = caller;
@@ -69,7 +69,8 @@ impl Binding {
         Self { address, key }.present(root, path).map_err(|error| error.hint(hint))
     }
 
-    /// For a resource without a block: the very configuration that the state names.
+    /// For a resource without a block: exactly the configuration that the state names, with no inheritance (case
+    /// `err-provider-config-removed`).
     pub fn of_stored(
         root: &Arc<Config>,
         path: &ResourcePath,

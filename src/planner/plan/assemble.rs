@@ -68,16 +68,18 @@ fn checkable(config: &Config, kind: &NodeKind) -> Option<&'static str> {
     (conditions > 0).then_some(word)
 }
 
-/// Terraform stops at the first stage that fails. What we find by going on is real, but secondary.
+/// Turns errors into warnings. Terraform stops at the first stage that fails, so it never reports a later stage's.
 pub fn demote(diagnostics: &mut Diagnostics) {
-    diagnostics.iter_mut().for_each(|it| it.severity = Severity::Warning);
+    for diagnostic in diagnostics {
+        diagnostic.severity = Severity::Warning;
+    }
 }
 
 /// A block is validated once and again for each instance, so a warning is kept for the first only.
 pub fn without_repeats(diagnostics: &mut Diagnostics) {
     let mut seen = HashSet::new();
     diagnostics.retain(|it| {
-        let address = it.address.clone().filter(|_| it.is_error());
+        let address = if it.is_error() { it.address.clone() } else { None };
         seen.insert((it.summary.clone(), it.detail.clone(), it.span.clone(), address))
     });
     diagnostics.sort_by_key(|it| it.severity);
@@ -125,20 +127,16 @@ pub fn outputs(walk: &Walk) -> Vec<OutputChange> {
 
 /// Each output is deleted as the walk before the destroy left it in the state.
 pub fn destroyed_outputs(context: &PlanContext, refresh: Option<&Walk>) -> Vec<OutputChange> {
+    if !context.options.targets.is_empty() {
+        return Vec::new();
+    }
     let (declared, stored) = (&context.inputs.config.module.outputs, &context.inputs.state.outputs);
     let names: BTreeSet<&Name> = declared.keys().chain(stored.keys()).collect();
-    let deletes =
-        names.into_iter().filter(|_| context.options.targets.is_empty()).filter_map(|name| {
-            let fresh = refresh.and_then(|walk| root_value(walk, NodeKind::Output(name.clone())));
-            let before = fresh.filter(|it| it.is_wholly_known()).or(stored.get(name));
-            Some(output(
-                context,
-                name,
-                Action::Delete,
-                Some(before.filter(|it| !it.is_null())?),
-                None,
-            ))
-        });
+    let deletes = names.into_iter().filter_map(|name| {
+        let fresh = refresh.and_then(|walk| root_value(walk, NodeKind::Output(name.clone())));
+        let before = fresh.filter(|it| it.is_wholly_known()).or(stored.get(name));
+        Some(output(context, name, Action::Delete, Some(before.filter(|it| !it.is_null())?), None))
+    });
     deletes.collect()
 }
 

@@ -1,4 +1,5 @@
-//! What other blocks may ask about a resource's planned changes: whether to wait for them, or be replaced by them.
+//! How one resource's planned changes affect other blocks: deferred reads, `replace_triggered_by` and
+//! `create_before_destroy`.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -45,7 +46,7 @@ impl Changes {
     }
 }
 
-/// The managed resources whose changes put off a data source's read until apply.
+/// The managed resources whose changes defer a data source's read until apply (case `core-data-deferred`).
 pub fn awaited_by(graph: &ConfigGraph, id: NodeId, block: &ResourceBlock) -> Vec<NodeId> {
     let is_resource = |id: &NodeId| matches!(graph.node(*id).key.kind, NodeKind::Resource(_));
     let calls = std::iter::successors(Some(id), |id| graph.node_config(*id).call);
@@ -65,7 +66,8 @@ pub fn awaited_by(graph: &ConfigGraph, id: NodeId, block: &ResourceBlock) -> Vec
     awaited
 }
 
-/// Of a resource in the reader's own module, only the same module instance counts.
+/// The first of the `awaited` resources' instances that has a change. For a resource in the same module as the data
+/// source, only the same module instance counts.
 pub fn first_pending(
     walk: &Walk,
     awaited: &[NodeId],
@@ -157,18 +159,18 @@ fn steps_of(expr: &Expr, scope: &ModuleScope<'_>) -> Result<Vec<Step>, Diagnosti
 pub fn create_before_destroy(context: &PlanContext) -> HashMap<NodeId, ResourcePath> {
     let (graph, root) = (&context.graph, &context.inputs.config);
     let targeting = Targeting::for_plan(context);
-    let mut asked_by: HashMap<NodeId, ResourcePath> = HashMap::new();
+    let mut set_by: HashMap<NodeId, ResourcePath> = HashMap::new();
     for &id in graph.order().iter().rev().filter(|id| targeting.evaluates(**id)) {
-        let own = graph.node(id).key.resource().filter(|path| {
+        let set_here = graph.node(id).key.resource().filter(|path| {
             let setting =
                 root.resource(path).and_then(|it| it.lifecycle.create_before_destroy.as_ref());
             setting.is_some_and(|it| it.value)
         });
         let inherited =
-            || graph.dependents(id).filter_map(|(id, _)| asked_by.get(&id)).min().cloned();
-        if let Some(path) = own.or_else(inherited) {
-            asked_by.insert(id, path);
+            || graph.dependents(id).filter_map(|(id, _)| set_by.get(&id)).min().cloned();
+        if let Some(path) = set_here.or_else(inherited) {
+            set_by.insert(id, path);
         }
     }
-    asked_by
+    set_by
 }

@@ -19,13 +19,14 @@ pub struct Failure<'a> {
 
 /// The worst result of one object's conditions so far.
 #[derive(Default)]
-pub struct Verdict {
+pub struct CheckResults {
     status: Option<CheckStatus>,
     problems: Vec<String>,
 }
 
-impl Verdict {
-    /// Fails if that made an error, after which the object goes no further.
+impl CheckResults {
+    /// Evaluates every condition, and adds a diagnostic for each that fails or can't be evaluated. Gives `Stopped` if
+    /// any of those is an error.
     pub fn check(
         &mut self,
         conditions: &[Condition],
@@ -35,17 +36,17 @@ impl Verdict {
     ) -> Result<(), Stopped> {
         let mut result = Ok(());
         for condition in conditions {
-            let diagnostic = match judge(condition, scope) {
-                Ok(Judged::Holds) => self.note(CheckStatus::Pass, None),
-                Ok(Judged::Unknown) => self.note(CheckStatus::Unknown, None),
-                Ok(Judged::Fails(message)) => {
+            let diagnostic = match evaluate_condition(condition, scope) {
+                Ok(ConditionResult::Holds) => self.note(CheckStatus::Pass, None),
+                Ok(ConditionResult::Unknown) => self.note(CheckStatus::Unknown, None),
+                Ok(ConditionResult::Fails(message)) => {
                     self.fail(&message);
-                    let own = &condition.condition.span;
+                    let rule = &condition.condition.span;
                     failure.severity.map(|severity| {
                         let failed = Diagnostic::new(severity, failure.summary, message);
                         match failure.place {
-                            Some(place) => failed.hint(format!("The rule is at {own}.")).at(place),
-                            None => failed.at(own),
+                            Some(place) => failed.hint(format!("The rule is at {rule}.")).at(place),
+                            None => failed.at(rule),
                         }
                     })
                 }
@@ -84,13 +85,16 @@ impl Verdict {
 #[derive(Clone, Copy, Debug)]
 pub struct Stopped;
 
-enum Judged {
+enum ConditionResult {
     Holds,
     Unknown,
     Fails(String),
 }
 
-fn judge(condition: &Condition, scope: &dyn Scope) -> Result<Judged, Diagnostic> {
+fn evaluate_condition(
+    condition: &Condition,
+    scope: &dyn Scope,
+) -> Result<ConditionResult, Diagnostic> {
     let result = evaluate(&condition.condition, scope)?;
     // A mistake in the message is an error even while the condition holds.
     let message = evaluate(&condition.error_message, scope)?;
@@ -103,12 +107,14 @@ fn judge(condition: &Condition, scope: &dyn Scope) -> Result<Judged, Diagnostic>
             .at(&condition.error_message.span)
     })?;
     Ok(match (truth.as_bool(), text.as_str()) {
-        (None, _) => Judged::Unknown,
-        (Some(true), _) => Judged::Holds,
+        (None, _) => ConditionResult::Unknown,
+        (Some(true), _) => ConditionResult::Holds,
         _ if !text.marks().is_empty() => {
-            Judged::Fails("The message is left out, as it holds a sensitive value.".into())
+            ConditionResult::Fails("The message is left out, as it holds a sensitive value.".into())
         }
-        (_, Some(text)) => Judged::Fails(text.trim().into()),
-        (_, None) => Judged::Fails("The condition is false, and its message is not known.".into()),
+        (_, Some(text)) => ConditionResult::Fails(text.trim().into()),
+        (_, None) => {
+            ConditionResult::Fails("The condition is false, and its message is not known.".into())
+        }
     })
 }

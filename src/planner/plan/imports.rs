@@ -37,7 +37,7 @@ pub fn of(walk: &Walk, path: &ResourcePath, schema: &Schema) -> Result<Imports, 
             let scope = ModuleScope { each, ..scope };
             let address = target(import, &scope)?;
             let key = Spanned { value: key(import, schema, &scope)?, span: import.to.clone() };
-            // In Terraform the last of them wins.
+            // Of two imports to one address, Terraform takes the last (case `err-import-twice`).
             if let Some(other) = imports.insert(address.clone(), key)
                 && walk.context.inputs.host.flavor == Flavor::OpenTofu
             {
@@ -50,7 +50,7 @@ pub fn of(walk: &Walk, path: &ResourcePath, schema: &Schema) -> Result<Imports, 
     Ok(imports)
 }
 
-/// Finds what is wrong with them whatever the unknowns turn out to be.
+/// For the validation walk: reports the errors that the import blocks have whatever their unknowns turn out to be.
 pub fn validate(walk: &Walk, path: &ResourcePath, schema: &Schema) -> Result<(), Diagnostic> {
     let module = ModuleAddress::root();
     let scope = ModuleScope::new(walk, &walk.context.inputs.config, &module);
@@ -76,7 +76,7 @@ pub fn without_block(root: &Arc<Config>) -> Diagnostics {
 /// A value that must be settled before anything is planned, and is shown in the plan.
 fn plain(expr: &Expr, scope: &ModuleScope<'_>, summary: &str) -> Result<Value, Diagnostic> {
     let value = evaluate(expr, scope)?;
-    let fault = if value.is_null() {
+    let detail = if value.is_null() {
         "Its value is null."
     } else if !value.is_wholly_known() {
         "Its value depends on something that is known only after apply."
@@ -85,7 +85,7 @@ fn plain(expr: &Expr, scope: &ModuleScope<'_>, summary: &str) -> Result<Value, D
     } else {
         return Ok(value);
     };
-    Err(Diagnostic::error(summary, fault).at(&expr.span))
+    Err(Diagnostic::error(summary, detail).at(&expr.span))
 }
 
 /// Unlike a resource's, this `for_each` takes lists too.
@@ -118,10 +118,13 @@ fn target(import: &Import, scope: &ModuleScope<'_>) -> Result<InstanceAddress, D
             Kind::Number(index) => index.to_usize().map(InstanceKey::Index),
             _ => None,
         };
-        key.filter(|_| value.marks().is_empty()).ok_or_else(|| {
-            let detail = "A key must be a string or whole number that is not sensitive.";
-            Diagnostic::error(summary, detail).at(&expr.span)
-        })
+        match key {
+            Some(key) if value.marks().is_empty() => Ok(key),
+            _ => {
+                let detail = "A key must be a string or whole number that is not sensitive.";
+                Err(Diagnostic::error(summary, detail).at(&expr.span))
+            }
+        }
     };
     let mut keys = import.keys.iter().map(key).collect::<Result<Vec<_>, _>>()?;
     let key = keys.pop().unwrap_or(InstanceKey::None);

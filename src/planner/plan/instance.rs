@@ -18,7 +18,7 @@ pub use refresh::{Refreshed, read_ahead};
 pub use resource_context::ResourceContext;
 pub use validate::validate;
 
-use super::conditions::{Stopped, Verdict};
+use super::conditions::{CheckResults, Stopped};
 use super::expansion::Each;
 use super::scope::ModuleScope;
 use super::stored::StateEntry;
@@ -48,10 +48,10 @@ pub struct Finished {
 /// An object while it is planned.
 struct InstanceContext<'a> {
     resource: &'a ResourceContext<'a>,
-    subject: &'a InstanceToPlan<'a>,
+    object: &'a InstanceToPlan<'a>,
     client: ProviderClient<'a>,
     instance: Instance,
-    verdict: Verdict,
+    checks: CheckResults,
     unread: Option<String>,
 }
 
@@ -64,29 +64,26 @@ struct Declared<'a> {
 
 /// Refreshes and plans one object as the walk's policy says, and reports it to whoever watches the plan. A failure is
 /// in the result's outcome and diagnostics. `None` for an instance that is neither stored nor targeted.
-pub async fn plan(
-    resource: &ResourceContext<'_>,
-    subject: &InstanceToPlan<'_>,
-) -> Option<Finished> {
+pub async fn plan(resource: &ResourceContext<'_>, object: &InstanceToPlan<'_>) -> Option<Finished> {
     let walk = resource.walk;
-    let is_data = subject.address.instance.resource.mode == ResourceMode::Data;
+    let is_data = object.address.instance.resource.mode == ResourceMode::Data;
     if is_data && walk.policy.destroys() {
-        return Some(resource.untouched(subject.entry?, Outcome::Done).into());
+        return Some(resource.untouched(object.entry?, Outcome::Done).into());
     }
-    if !walk.targeting.takes(resource.id, &subject.address) {
-        return Some(resource.untouched(subject.entry?, Outcome::Untargeted).into());
+    if !walk.targeting.takes(resource.id, &object.address) {
+        return Some(resource.untouched(object.entry?, Outcome::Untargeted).into());
     }
-    let mut instance = resource.blank(&subject.address, subject.kind, subject.entry)?;
+    let mut instance = resource.blank(&object.address, object.kind, object.entry)?;
     instance.flags = Some(walk.policy.flags);
     if is_data {
         let schema = resource.node_config.schema.as_ref();
-        instance.previous = subject.entry.and_then(|it| it.as_stored(schema));
+        instance.previous = object.entry.and_then(|it| it.as_stored(schema));
     }
-    let finished = if is_data && subject.kind != InstanceKind::Desired {
+    let finished = if is_data && object.kind != InstanceKind::Desired {
         // An orphaned data source just leaves the state: there is nothing to delete.
         instance.into()
     } else {
-        plan_with_provider(resource, subject, instance).await
+        plan_with_provider(resource, object, instance).await
     };
     if !finished.instance.is_ephemeral() {
         walk.context.services.progress.report(walk.policy.pass, &finished.instance);
@@ -96,25 +93,24 @@ pub async fn plan(
 
 async fn plan_with_provider(
     resource: &ResourceContext<'_>,
-    subject: &InstanceToPlan<'_>,
+    object: &InstanceToPlan<'_>,
     mut instance: Instance,
 ) -> Finished {
-    let (progress, address) = (&resource.walk.context.services.progress, &subject.address);
-    let client = match resource.client(subject, &mut instance.provider) {
+    let (progress, address) = (&resource.walk.context.services.progress, &object.address);
+    let client = match resource.client(object, &mut instance.provider) {
         Ok(client) => client,
         Err(error) => {
             instance.outcome = Outcome::Failed;
             return Finished { diagnostics: error.about(address).into(), ..instance.into() };
         }
     };
-    let verdict = Verdict::default();
-    let mut context =
-        InstanceContext { resource, subject, client, instance, verdict, unread: None };
+    let checks = CheckResults::default();
+    let mut context = InstanceContext { resource, object, client, instance, checks, unread: None };
     progress.start(address);
     let result = context.plan().await;
     progress.finish(address);
 
-    let InstanceContext { client, mut instance, verdict, unread, .. } = context;
+    let InstanceContext { client, mut instance, checks, unread, .. } = context;
     instance.calls = client.calls;
     if result.is_err() {
         (instance.outcome, instance.change, instance.planned) = (Outcome::Failed, None, None);
@@ -123,7 +119,7 @@ async fn plan_with_provider(
         Some(block) => placed(it, &block.body, client.schema, &block.header).about(address),
         None => it.about(address),
     });
-    let (diagnostics, check) = (diagnostics.collect(), verdict.of(&address.instance));
+    let (diagnostics, check) = (diagnostics.collect(), checks.of(&address.instance));
     Finished { instance, diagnostics, check, unread }
 }
 
@@ -134,10 +130,10 @@ impl From<Instance> for Finished {
 }
 
 impl InstanceContext<'_> {
-    /// Every managed object meets the one `match` at the end, so no kind of object can miss the planning mode.
+    /// Desired, orphaned and deposed objects all reach the `match` at the end, so the planning mode applies to each.
     async fn plan(&mut self) -> Result<(), Stopped> {
-        let (policy, declared) = (&self.resource.walk.policy, self.resource.declared(self.subject));
-        let name = &self.subject.address.instance.resource;
+        let (policy, declared) = (&self.resource.walk.policy, self.resource.declared(self.object));
+        let name = &self.object.address.instance.resource;
         // Terraform finds this only when it plans an instance (case `err-self-reference-counted`).
         if let Some(span) = &self.resource.node_config.self_reference
             && declared.is_some()

@@ -88,9 +88,23 @@ impl<'a> Moves<'a> {
             implied.into_iter().partition(|(_, to)| objects.contains_key(&to.current()));
         blocked.extend::<Vec<_>>(stay);
         relocate(&mut objects, go);
-        // Every address that has had an object. Most configurations have no move, and need none.
-        let known = objects.keys().filter(|_| !self.moves.is_empty());
-        let mut known: Index<_> = known.map(|it| (words(&it.instance), it.clone())).collect();
+        if !self.moves.is_empty() {
+            blocked.extend(self.apply_blocks(&mut objects));
+        }
+        warnings.extend(blocked.iter().map(|(old, new)| {
+            let detail = format!("{old} could not move to {new}, which already has an object.");
+            Diagnostic::warning("Unresolved resource instance address changes", detail)
+                .hint("Unless the conflict is settled in the state, the old object is destroyed.")
+        }));
+        objects.into_values().collect()
+    }
+
+    /// Applies the `moved` blocks in order. Gives each object that could not move, with its intended address.
+    fn apply_blocks(&self, objects: &mut Objects) -> Vec<(ObjectAddress, InstanceAddress)> {
+        let mut blocked = Vec::new();
+        // Every address that has had an object at any point.
+        let mut known: Index<_> =
+            objects.keys().map(|it| (words(&it.instance), it.clone())).collect();
         for Move { from, to, .. } in &self.moves {
             let at = |end: &Pattern| -> BTreeSet<&ObjectAddress> {
                 let near = known.near(&end.words()).into_iter();
@@ -108,17 +122,13 @@ impl<'a> Moves<'a> {
             for (old, new) in &go {
                 known.insert(words(new), ObjectAddress { instance: new.clone(), ..old.clone() });
             }
-            relocate(&mut objects, go);
+            relocate(objects, go);
         }
-        warnings.extend(blocked.iter().map(|(old, new)| {
-            let detail = format!("{old} could not move to {new}, which already has an object.");
-            Diagnostic::warning("Unresolved resource instance address changes", detail)
-                .hint("Unless the conflict is settled in the state, the old object is destroyed.")
-        }));
-        objects.into_values().collect()
+        blocked
     }
 
-    /// The sole instance of a block becomes its first when `count` appears, and the reverse when it goes.
+    /// Where an object moves without a `moved` block: to `[0]` when its block gains `count`, and back when it loses it
+    /// (case `life-moved-implied`). OpenTofu does so for module calls too (case `tofu-module-count-added`).
     fn implied(
         &self,
         address: &InstanceAddress,
@@ -166,9 +176,12 @@ impl<'a> Moves<'a> {
 
     /// A move's source must be gone from the configuration, which only the expanded graph can tell.
     pub fn still_declared(&self, trace: &Trace) -> Diagnostics {
+        if self.moves.is_empty() {
+            return Vec::new();
+        }
         let sources: Index<usize> = self.moves.iter().map(|it| it.from.words()).zip(0..).collect();
         let mut declared = BTreeSet::new();
-        for step in trace.steps.iter().filter(|_| !self.moves.is_empty()) {
+        for step in &trace.steps {
             let Event::Expand(expansion) = &step.event else { continue };
             if matches!(expansion.rule, Rule::Removed) {
                 continue;
@@ -208,7 +221,8 @@ impl<'a> Moves<'a> {
 }
 
 impl Move<'_> {
-    /// Whether it must wait for the other: it carries on from there, or works inside or around where that one ends.
+    /// Whether this move must be applied after `other`: it starts where `other` ends, it concerns something inside
+    /// `other`'s destination, or it moves a module that contains that destination.
     fn follows(&self, other: &Self) -> bool {
         self.from.overlaps(&other.to)
             || self.from.is_inside(&other.to)

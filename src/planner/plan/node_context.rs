@@ -78,14 +78,14 @@ impl<'a> NodeContext<'a> {
             .collect()
     }
 
-    /// Whether the node can be worked on in this module instance. If not, that is recorded.
+    /// Whether the node can be evaluated in this module instance. If it is blocked or has errors, this records that.
     pub fn enter(&mut self, module: &ModuleAddress) -> bool {
         if self.is_blocked(module) {
             self.stop(module, Event::Blocked);
         } else if self.walk.invalid.contains(&self.id) {
             self.stop(module, Event::Failed);
-        } else if !self.node_config.faults.is_empty() {
-            self.fail(module, self.node_config.faults.clone());
+        } else if !self.node_config.errors.is_empty() {
+            self.fail(module, self.node_config.errors.clone());
         } else {
             return true;
         }

@@ -10,7 +10,7 @@ pub use variable::variable;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::conditions::{Failure, Stopped, Verdict};
+use super::conditions::{CheckResults, Failure, Stopped};
 use super::expansion::Expansion;
 use super::node_context::NodeContext;
 use super::scope::ModuleScope;
@@ -21,14 +21,14 @@ use crate::base::value::Value;
 use crate::lang::eval::evaluate;
 use crate::planner::graph::NodeKind;
 
-/// What is found on the way to a value.
+/// The condition results and diagnostics from evaluating one value.
 #[derive(Default)]
-struct Findings {
-    verdict: Verdict,
+struct Evaluation {
+    checks: CheckResults,
     diagnostics: Diagnostics,
 }
 
-impl Findings {
+impl Evaluation {
     fn stop(&mut self, error: Diagnostic) -> Stopped {
         self.diagnostics.push(error);
         Stopped
@@ -38,7 +38,7 @@ impl Findings {
 /// Gives the node a value in each instance of its module.
 fn each_value(
     node: &mut NodeContext<'_>,
-    work: impl Fn(&ModuleScope<'_>, &mut Findings) -> Result<Value, Stopped>,
+    work: impl Fn(&ModuleScope<'_>, &mut Evaluation) -> Result<Value, Stopped>,
 ) {
     let Some(config) = &node.node_config.config else { return };
     for module in node.modules() {
@@ -48,10 +48,10 @@ fn each_value(
         if !node.enter(&module) {
             continue;
         }
-        let mut found = Findings::default();
+        let mut found = Evaluation::default();
         let value = work(&ModuleScope::new(node.walk, config, &module), &mut found);
-        if found.verdict.status().is_some() {
-            node.record.checks.extend(found.verdict.of(node.address_in(&module)));
+        if found.checks.status().is_some() {
+            node.record.checks.extend(found.checks.of(node.address_in(&module)));
         }
         let Ok(value) = value else {
             node.fail(&module, found.diagnostics);
@@ -84,14 +84,14 @@ pub fn check(node: &mut NodeContext<'_>, name: &Name) {
         if !node.enter(&module) {
             continue;
         }
-        let Findings { mut verdict, mut diagnostics } = Findings::default();
+        let Evaluation { mut checks, mut diagnostics } = Evaluation::default();
         if let Some(problem) = data.and_then(|it| it.unread.get(&module)) {
-            verdict.fail(problem);
+            checks.fail(problem);
         }
         let scope = ModuleScope::new(walk, config, &module);
-        let result = verdict.check(&check.asserts, failure, &scope, &mut diagnostics);
-        let status = verdict.status().unwrap_or(CheckStatus::Unknown);
-        node.record.checks.extend(verdict.of(node.address_in(&module)));
+        let result = checks.check(&check.asserts, failure, &scope, &mut diagnostics);
+        let status = checks.status().unwrap_or(CheckStatus::Unknown);
+        node.record.checks.extend(checks.of(node.address_in(&module)));
         if result.is_err() {
             node.fail(&module, diagnostics);
         } else {
@@ -157,7 +157,7 @@ pub fn expanded(
     node.step(module, Event::Expand(Box::new(expansion)));
 }
 
-/// It has nothing to do but hand on any failure inside the module.
+/// Passes any failure inside the module on to what depends on the module as a whole.
 pub fn module_end(node: &mut NodeContext<'_>) {
     let blocked: Vec<_> = node.modules().into_iter().filter(|it| node.is_blocked(it)).collect();
     node.output.failed.extend(blocked);

@@ -14,7 +14,8 @@ use crate::base::host::Flavor;
 use crate::planner::graph::{self, Catalog};
 use crate::state::State;
 
-/// Errors that leave something to plan go to `diagnostics`.
+/// Loads the schemas, applies the moves to the state and builds the graph. The error is one that leaves nothing to
+/// plan, such as a cycle; all others go to `diagnostics`.
 pub async fn context(
     inputs: &Arc<Inputs>,
     options: &Options,
@@ -54,8 +55,8 @@ pub async fn context(
         }
     }
 
-    let (graph, faults) = graph::build(root, stored_providers(), &catalog, flavor)?;
-    diagnostics.extend(faults);
+    let (graph, errors) = graph::build(root, stored_providers(), &catalog, flavor)?;
+    diagnostics.extend(errors);
     let mut context = PlanContext {
         inputs: inputs.clone(),
         options: options.clone(),
@@ -72,7 +73,8 @@ pub async fn context(
     targeting::missed_moves(&context).map_or(Ok(context), Err)
 }
 
-/// OpenTofu takes a provider that Terraform stored for its own registry's, unless the configuration names it so.
+/// OpenTofu reads a stored `registry.terraform.io` provider as the one of the same name in its own registry, unless
+/// the configuration requires it from Terraform's.
 fn migrate_providers(
     state: &Arc<State>,
     required: &BTreeSet<&ProviderSource>,

@@ -7,7 +7,7 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::limits::{INSTANCES, MODULE_INSTANCES};
 use crate::base::source::Span;
 
-/// Once it is passed the whole walk ends: to go on would cost what the limits are there to spare.
+/// Passing a limit ends the whole walk, since going on would use the time and memory that the limit protects.
 #[derive(Default)]
 pub struct Quota {
     instances: AtomicUsize,

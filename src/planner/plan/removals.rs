@@ -50,7 +50,7 @@ pub fn of(root: &Arc<Config>, graph: &ConfigGraph, flavor: Flavor) -> HashMap<No
 
 /// What a `removed` block names must be gone from the configuration.
 pub fn still_declared(root: &Arc<Config>, flavor: Flavor) -> Diagnostics {
-    let fault = |config: &Config, block: &Removed| {
+    let error_of = |config: &Config, block: &Removed| {
         let module = block.module_from(&config.path);
         let (what, header) = if let Some(resource) = block.resource.clone() {
             ("resource", &root.resource(&ResourcePath { module, resource })?.header)
@@ -68,5 +68,5 @@ pub fn still_declared(root: &Arc<Config>, flavor: Flavor) -> Diagnostics {
         .all()
         .into_iter()
         .flat_map(|config| config.module.removals.iter().map(move |it| (config, it)));
-    blocks.filter_map(|(config, block)| fault(config, block)).collect()
+    blocks.filter_map(|(config, block)| error_of(config, block)).collect()
 }

@@ -82,7 +82,7 @@ pub async fn plan(node: &mut NodeContext<'_>, name: &Resource) {
 
     // Most blocks have one instance, and a vector that grows by itself would make room for four.
     node.record.steps.reserve_exact(entered.len() * 2);
-    let (mut groups, mut subjects) = (Groups::new(), Vec::new());
+    let (mut groups, mut objects) = (Groups::new(), Vec::new());
     for (module, group) in entered {
         if walk.must_stop() {
             return;
@@ -95,7 +95,7 @@ pub async fn plan(node: &mut NodeContext<'_>, name: &Resource) {
         };
         match found {
             Ok(found) => {
-                subjects.extend(found);
+                objects.extend(found);
                 groups.insert(module, group);
             }
             Err(error) => {
@@ -104,10 +104,10 @@ pub async fn plan(node: &mut NodeContext<'_>, name: &Resource) {
             }
         }
     }
-    refuse_stray_imports(node, &resource, &subjects);
+    refuse_stray_imports(node, &resource, &objects);
 
-    node.record.instances.reserve_exact(subjects.len());
-    let mut finished = plan_each(&resource, &subjects).await.into_iter().peekable();
+    node.record.instances.reserve_exact(objects.len());
+    let mut finished = plan_each(&resource, &objects).await.into_iter().peekable();
     for (module, group) in groups {
         let here = std::iter::from_fn(|| {
             finished.next_if(|it| it.instance.address.instance.module == module)
@@ -132,12 +132,12 @@ fn by_module<'a>(node: &NodeContext<'_>, stored: &'a [StateEntry]) -> Groups<'a>
 /// Plans the objects concurrently, and gives them in the order in which they came.
 async fn plan_each(
     resource: &ResourceContext<'_>,
-    subjects: &[InstanceToPlan<'_>],
+    objects: &[InstanceToPlan<'_>],
 ) -> Vec<Finished> {
     let walk = resource.walk;
-    let work = (0..subjects.len())
+    let work = (0..objects.len())
         .take_while(|_| !walk.must_stop())
-        .map(|index| async move { (index, instance::plan(resource, &subjects[index]).await) });
+        .map(|index| async move { (index, instance::plan(resource, &objects[index]).await) });
     let at_once = walk.context.options.parallelism.get();
     let mut finished: Vec<_> =
         futures::stream::iter(work).buffer_unordered(at_once).collect().await;
@@ -211,9 +211,9 @@ fn expand<'a>(
             entry: Some(entry),
         })
     });
-    let mut subjects: Vec<_> = desired.chain(others).collect();
-    subjects.sort_by(|a, b| a.address.cmp(&b.address));
-    Ok(subjects)
+    let mut objects: Vec<_> = desired.chain(others).collect();
+    objects.sort_by(|a, b| a.address.cmp(&b.address));
+    Ok(objects)
 }
 
 /// A destroy walk expands nothing, so the walk before it says which objects are orphans.
@@ -229,13 +229,12 @@ fn to_destroy<'a>(resource: &ResourceContext<'_>, entry: &'a StateEntry) -> Inst
 fn refuse_stray_imports(
     node: &mut NodeContext<'_>,
     resource: &ResourceContext<'_>,
-    subjects: &[InstanceToPlan<'_>],
+    objects: &[InstanceToPlan<'_>],
 ) {
     for (address, key) in &resource.imports {
-        let found = subjects.binary_search_by(|it| it.address.cmp(&address.current())).ok();
-        let subject = found.and_then(|index| subjects.get(index));
-        if subject.is_none_or(|it| it.kind != InstanceKind::Desired)
-            && node.output.failed.is_empty()
+        let found = objects.binary_search_by(|it| it.address.cmp(&address.current())).ok();
+        let object = found.and_then(|index| objects.get(index));
+        if object.is_none_or(|it| it.kind != InstanceKind::Desired) && node.output.failed.is_empty()
         {
             let detail = format!("The configuration asks for no instance {address}.");
             let error = Diagnostic::error("Configuration for import target does not exist", detail);

@@ -60,7 +60,7 @@ impl Plan {
         }
     }
 
-    /// Then it is incomplete: it holds what did not depend on the failures.
+    /// A plan with errors is incomplete: it holds only what did not depend on the failures.
     pub fn errored(&self) -> bool {
         has_errors(&self.diagnostics)
     }
@@ -175,8 +175,10 @@ impl Instance {
 
     /// `Update` or `Delete` if the refresh found a current, managed object changed or gone.
     pub fn drift(&self) -> Option<Action> {
-        let counts = self.is_managed() && self.address.deposed.is_none();
-        match (self.previous.as_ref().filter(|_| counts)?, &self.prior) {
+        if !self.is_managed() || self.address.deposed.is_some() {
+            return None;
+        }
+        match (self.previous.as_ref()?, &self.prior) {
             (_, None) => Some(Action::Delete),
             (previous, Some(prior)) => {
                 (self.marks_drifted || !same(previous, prior)).then_some(Action::Update)

@@ -21,12 +21,12 @@ pub struct ModuleScope<'a> {
     pub module: &'a ModuleAddress,
     pub each: &'a Each,
     /// A value that no finished node holds yet: `self`, or the variable being validated.
-    pub own: Option<(&'a Referent, &'a Value)>,
+    pub self_value: Option<(&'a Referent, &'a Value)>,
 }
 
 impl<'a> ModuleScope<'a> {
     pub fn new(walk: &'a Walk, config: &'a Arc<Config>, module: &'a ModuleAddress) -> Self {
-        Self { walk, config, module, each: &Each::None, own: None }
+        Self { walk, config, module, each: &Each::None, self_value: None }
     }
 
     /// Looks from where the call of a module instance stands, with that instance's `count` or `each`.
@@ -90,7 +90,9 @@ impl Scope for ModuleScope<'_> {
     fn lookup(&self, reference: &Reference) -> Result<Value, Diagnostic> {
         let inputs = &self.walk.context.inputs;
         let out_of_place = |summary: &str, detail: &str| Err(Diagnostic::error(summary, detail));
-        if let Some((_, value)) = self.own.filter(|(own, _)| **own == reference.referent) {
+        if let Some((_, value)) =
+            self.self_value.filter(|(referent, _)| **referent == reference.referent)
+        {
             return Ok(value.clone());
         }
         Ok(match (&reference.referent, self.each) {

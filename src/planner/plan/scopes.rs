@@ -55,7 +55,10 @@ impl Scopes {
         let each = each.ok_or_else(|| no_such("resource instance", address))?;
         let object =
             instance_in(scope.value_of(NodeKind::Resource(address.resource.clone())), address);
-        evaluate(expr, &ModuleScope { each, own: Some((&Referent::SelfObject, &object)), ..scope })
+        evaluate(
+            expr,
+            &ModuleScope { each, self_value: Some((&Referent::SelfObject, &object)), ..scope },
+        )
     }
 
     /// The provider at this address, with the settings that this plan gave it.

@@ -18,16 +18,16 @@ pub struct Targeting {
     named: HashSet<NodeId>,
     targets: Vec<Target>,
     excludes: Vec<Target>,
-    /// Set in a destroy walk.
-    doomed: Option<Doomed>,
+    /// The objects to delete. Set only in a destroy walk.
+    to_destroy: Option<DestroySet>,
 }
 
-enum Doomed {
+enum DestroySet {
     All,
     Only(HashSet<InstanceAddress>),
 }
 
-impl Doomed {
+impl DestroySet {
     fn contains(&self, address: &InstanceAddress) -> bool {
         match self {
             Self::All => true,
@@ -66,23 +66,27 @@ impl Targeting {
         } else {
             None
         };
-        Self { nodes, named, targets, excludes, doomed: None }
+        Self { nodes, named, targets, excludes, to_destroy: None }
     }
 
-    /// Deleting needs no configuration but that of the providers.
+    /// A destroy walk evaluates only the providers of the objects that it deletes, and what those depend on.
     pub fn for_destroy(context: &PlanContext, refreshed: bool) -> Self {
-        let doomed = doomed(context, refreshed);
+        let to_destroy = to_destroy(context, refreshed);
         let graph = &context.graph;
         let deleting = resources(graph, |path| {
             path.resource.mode == ResourceMode::Managed
-                && context.stored.of(path).iter().any(|it| doomed.contains(&it.address.instance))
+                && context
+                    .stored
+                    .of(path)
+                    .iter()
+                    .any(|it| to_destroy.contains(&it.address.instance))
         });
         let needed = deleting.into_iter().flat_map(|id| graph.dependencies(id)).map(|(id, _)| id);
         let providers =
             needed.filter(|id| matches!(graph.node(*id).key.kind, NodeKind::Provider(_)));
         Self {
             nodes: Some(graph.with_ancestors(providers)),
-            doomed: Some(doomed),
+            to_destroy: Some(to_destroy),
             ..Self::default()
         }
     }
@@ -96,9 +100,9 @@ impl Targeting {
         // Nothing depends on a deposed object, so only a target brings it in.
         let must_be_named =
             self.named.contains(&id) || object.deposed.is_some() && !self.targets.is_empty();
-        match &self.doomed {
-            Some(doomed) if address.resource.mode != ResourceMode::Ephemeral => {
-                doomed.contains(address)
+        match &self.to_destroy {
+            Some(to_destroy) if address.resource.mode != ResourceMode::Ephemeral => {
+                to_destroy.contains(address)
             }
             _ => {
                 self.evaluates(id)
@@ -149,12 +153,13 @@ fn covers(target: &Target, path: &ResourcePath) -> bool {
     has_no_keys && !matches!(target, Target::Instance(_)) && reaches(target, path)
 }
 
-/// A target takes what depends on it along, and an exclusion spares what it depends on.
-fn doomed(context: &PlanContext, refreshed: bool) -> Doomed {
+/// What a destroy plan deletes: the targets and all that depends on them; or, with `-exclude`, everything but the
+/// excluded objects and all that they depend on.
+fn to_destroy(context: &PlanContext, refreshed: bool) -> DestroySet {
     let Options { targets, excludes, .. } = &context.options;
     let (seeds, spares) = if targets.is_empty() { (excludes, true) } else { (targets, false) };
     if seeds.is_empty() {
-        return Doomed::All;
+        return DestroySet::All;
     }
     let (graph, planned) = (&context.graph, Targeting::for_plan(context));
     let mut next_to: HashMap<ResourcePath, HashSet<ResourcePath>> = HashMap::new();
@@ -187,5 +192,5 @@ fn doomed(context: &PlanContext, refreshed: bool) -> Doomed {
             );
         }
     }
-    Doomed::Only(all().filter(|it| reached.contains(it) != spares).cloned().collect())
+    DestroySet::Only(all().filter(|it| reached.contains(it) != spares).cloned().collect())
 }

@@ -1,4 +1,4 @@
-//! Puts one object's questions to its provider, and notes each call and complaint.
+//! Sends one object's requests to its provider, and records each call and its diagnostics.
 
 use std::sync::Arc;
 
@@ -38,7 +38,7 @@ impl<'a> ProviderClient<'a> {
 
     pub async fn call(&mut self, operation: Operation) -> Result<Arc<Response>, Stopped> {
         let name = operation.rpc_name();
-        // Validation depends on the arguments alone, so instances that are alike share one answer.
+        // Validation depends on the arguments alone, so instances that are alike share one response.
         let about =
             if matches!(operation, Operation::Validate { .. }) { None } else { Some(self.address) };
         let request = Request { name: self.address.instance.resource.type_name.clone(), operation };
@@ -58,7 +58,7 @@ impl<'a> ProviderClient<'a> {
         if has_errors(&result.response.diagnostics) { Err(Stopped) } else { Ok(result.response) }
     }
 
-    /// For a question whose answer is one object, which may be null.
+    /// For a request whose response is one object, which may be null.
     pub async fn object(&mut self, operation: Operation) -> Result<Object, Stopped> {
         let response = self.call(operation).await?;
         self.only(&response)
@@ -69,7 +69,7 @@ impl<'a> ProviderClient<'a> {
             .objects
             .first()
             .cloned()
-            .ok_or_else(|| self.blame("no object", "Its answer is empty."))
+            .ok_or_else(|| self.blame("no object", "Its response is empty."))
     }
 
     pub fn skip(&mut self, name: &'static str, why: &'static str) {
@@ -81,17 +81,17 @@ impl<'a> ProviderClient<'a> {
         Stopped
     }
 
-    /// For an answer that breaks the protocol's rules.
+    /// For a response that breaks the protocol's rules.
     pub fn blame(&mut self, what: &str, detail: impl Into<String>) -> Stopped {
         let error = Diagnostic::error(format!("Provider produced {what}"), detail);
         let resource = &self.address.instance.resource.type_name;
         self.stop(
-            error.hint(format!("This is a fault in the provider of {resource}; report it there.")),
+            error.hint(format!("This is a bug in the provider of {resource}; report it there.")),
         )
     }
 }
 
-/// Puts a provider's complaint at the argument that it blames, or else at the block.
+/// Puts a provider's diagnostic at the argument that it blames, or else at the block.
 pub fn placed(diagnostic: Diagnostic, body: &Body, schema: &Schema, header: &Span) -> Diagnostic {
     let blamed = diagnostic.path.as_ref().and_then(|path| locate(body, &schema.block, path));
     diagnostic.at(blamed.as_ref().unwrap_or(header))

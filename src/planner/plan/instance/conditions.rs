@@ -17,7 +17,7 @@ impl InstanceContext<'_> {
     ) -> Result<(), Stopped> {
         let severity = scope.walk.policy.failed_condition;
         let failure = Failure { summary: "Resource precondition failed", severity, place: None };
-        self.verdict.check(
+        self.checks.check(
             &block.lifecycle.preconditions,
             failure,
             &scope,
@@ -30,9 +30,9 @@ impl InstanceContext<'_> {
     /// exists, or if the instance has a deposed object (case `err-self-not-in-state`). OpenTofu always finds an
     /// unknown (case `tofu-self-not-in-state`).
     fn self_is_missing(&self) -> bool {
-        let (context, address) = (self.client.context, &self.subject.address.instance);
+        let (context, address) = (self.client.context, &self.object.address.instance);
         let stored = context.stored.of(&address.path());
-        let next = stored.get(stored.partition_point(|it| it.address <= self.subject.address));
+        let next = stored.get(stored.partition_point(|it| it.address <= self.object.address));
         let next = next.map(|it| &it.address.instance).filter(|it| it.module == address.module);
         match (&address.key, next.map(|it| &it.key)) {
             (InstanceKey::None, _) | (InstanceKey::Index(_), Some(InstanceKey::Index(_))) => false,
@@ -46,12 +46,12 @@ impl InstanceContext<'_> {
             uses.add_expr(&it.condition);
             uses.add_expr(&it.error_message);
         }
-        let Some(own) = uses.references.iter().find(|it| it.referent == Referent::SelfObject)
+        let Some(reference) = uses.references.iter().find(|it| it.referent == Referent::SelfObject)
         else {
             return Ok(());
         };
         let detail = "This instance has no object, and a refresh-only plan makes none, so self has no value.";
-        Err(self.client.stop(Diagnostic::error("Invalid index", detail).at(&own.span)))
+        Err(self.client.stop(Diagnostic::error("Invalid index", detail).at(&reference.span)))
     }
 
     pub(super) fn postconditions(
@@ -63,9 +63,9 @@ impl InstanceContext<'_> {
         if self.instance.planned.is_none() && self.self_is_missing() {
             self.refuse_self(block)?;
         }
-        let own = self.instance.planned.clone().unwrap_or_else(Value::dynamic);
-        let scope = ModuleScope { own: Some((&Referent::SelfObject, &own)), ..scope };
-        self.verdict.check(
+        let object = self.instance.planned.clone().unwrap_or_else(Value::dynamic);
+        let scope = ModuleScope { self_value: Some((&Referent::SelfObject, &object)), ..scope };
+        self.checks.check(
             &block.lifecycle.postconditions,
             failure,
             &scope,

@@ -45,7 +45,7 @@ impl InstanceContext<'_> {
             self.client.skip("ReadDataSource", why);
             self.instance.planned = (!flags.skip_plan_changes).then(unread);
         } else {
-            let value = match self.ask_data(&config).await {
+            let value = match self.request_read(&config).await {
                 Ok(value) => marked(&value),
                 Err(Stopped) if in_check => {
                     self.fail_check_alone();
@@ -64,8 +64,8 @@ impl InstanceContext<'_> {
         self.postconditions(declared)
     }
 
-    async fn ask_data(&mut self, config: &Value) -> Result<Value, Stopped> {
-        self.ask_validation(config).await?;
+    async fn request_read(&mut self, config: &Value) -> Result<Value, Stopped> {
+        self.request_validation(config).await?;
         let operation = Operation::ReadData {
             config: config.deeply_unmarked(),
             meta: self.client.meta.clone(),

@@ -29,7 +29,7 @@ impl InstanceContext<'_> {
     }
 
     async fn validate_and_open(&mut self, config: &Value, header: &Span) -> Result<Value, Stopped> {
-        self.ask_validation(config).await?;
+        self.request_validation(config).await?;
         let (context, client) = (self.client.context, &mut self.client);
         let _permit = context.permits.acquire().await;
         let ephemerals = &context.services.ephemerals;

@@ -25,7 +25,7 @@ pub fn in_plan(rules: &IgnoreChanges, prior: &Value, planned: &Value) -> Value {
     }
 }
 
-/// A path that either side lacks has no effect.
+/// Gives `value` with the prior value at `path`. A path that either side lacks has no effect.
 fn restore(prior: &Value, value: &Value, path: &[Step]) -> Value {
     let (step, rest) = match path {
         [] => return restore_last(prior, value, None),
@@ -40,15 +40,17 @@ fn restore(prior: &Value, value: &Value, path: &[Step]) -> Value {
                 | (Kind::List(..) | Kind::Tuple(_), Step::Index(_))
         )
     };
-    let Some(earlier) = prior.child(step).filter(|_| follows(prior) && follows(value)) else {
+    if !follows(prior) || !follows(value) {
         return value.clone();
-    };
+    }
+    let Some(earlier) = prior.child(step) else { return value.clone() };
     value.map_children(
         |at, child| if at == *step { restore(earlier, child, rest) } else { child.clone() },
     )
 }
 
-/// A key picks one entry of a map, which may be added or dropped. On anything else it stands for the whole value.
+/// The last step of a path. `key` restores one entry of a map, also one that the configuration adds or drops (case
+/// `core-ignore-changes-map-key`). Without a key, or on anything but a map, the whole prior value is restored.
 fn restore_last(prior: &Value, value: &Value, key: Option<&Name>) -> Value {
     match (value.ty(), key) {
         (Type::Map(_), _) if !value.is_known() => value.clone(),

@@ -13,12 +13,17 @@ use crate::planner::plan::{Action, Cause, Change, Reason, Unignored, changes};
 use crate::provider::{ImportKey, Object, Operation, Response};
 
 impl InstanceContext<'_> {
+    /// Decides the action for a desired instance, and sets its `change` and `planned` value. `prior` is the refreshed
+    /// object, or `None` if there is none, in which case an `import` block may supply one.
+    ///
+    /// The order is Terraform's: triggers, preconditions, the configuration, the import, `ignore_changes`, the
+    /// provider's plan, a second plan if the object is replaced, `prevent_destroy`, and postconditions.
     pub(super) async fn plan_change(
         &mut self,
         declared: Declared<'_>,
         mut prior: Option<Object>,
     ) -> Result<(), Stopped> {
-        let (resource, address) = (self.resource, &self.subject.address.instance);
+        let (resource, address) = (self.resource, &self.object.address.instance);
         let block = &self.client.schema.block;
         let mut causes = Vec::new();
         for entry in &declared.block.lifecycle.replace_triggered_by {
@@ -29,13 +34,13 @@ impl InstanceContext<'_> {
         self.preconditions(declared)?;
         let config = self.configuration(declared).await?;
         let adopts =
-            self.subject.entry.is_none() && resource.walk.policy.imports == ImportBlocks::Imported;
+            self.object.entry.is_none() && resource.walk.policy.imports == ImportBlocks::Imported;
         if adopts && let Some(key) = resource.imports.get(address) {
             prior = Some(self.import(key, &config).await?);
         }
 
         // A tainted object is planned as if it were not there.
-        let kept = prior.as_ref().filter(|_| !self.instance.tainted);
+        let kept = if self.instance.tainted { None } else { prior.as_ref() };
         let rules = &declared.block.lifecycle.ignore_changes;
         let effective = kept.map_or(config.clone(), |it| {
             ignore_changes::in_config(rules, block, &it.value, &config)
@@ -45,7 +50,7 @@ impl InstanceContext<'_> {
             value: it.value.deeply_unmarked(),
             ..it.clone()
         });
-        let (mut planned, response) = self.ask_plan(&before, &effective).await?;
+        let (mut planned, response) = self.request_plan(&before, &effective).await?;
         if response.legacy_type_system && kept.is_some() {
             planned.value = ignore_changes::in_plan(rules, &before.value, &planned.value);
         }
@@ -57,22 +62,29 @@ impl InstanceContext<'_> {
         let replace_paths =
             self.forcing_paths(&response.requires_replace, &before.value, &planned.value);
         let is_requested = resource.walk.context.options.replace.contains(address);
-        let reason = match () {
-            () if !causes.is_empty() => Some(Reason::Triggered),
-            () if prior.is_none() => None,
-            () if kept.is_none() => Some(Reason::Tainted),
-            () if is_requested => Some(Reason::Requested),
-            () => (!replace_paths.is_empty()).then_some(Reason::CannotUpdate),
+        let reason = if !causes.is_empty() {
+            Some(Reason::Triggered)
+        } else if prior.is_none() {
+            None
+        } else if kept.is_none() {
+            Some(Reason::Tainted)
+        } else if is_requested {
+            Some(Reason::Requested)
+        } else if !replace_paths.is_empty() {
+            Some(Reason::CannotUpdate)
+        } else {
+            None
         };
         if kept.is_some() && reason.is_some() {
             let fresh = Object { private: planned.private.clone(), ..nothing };
-            planned = self.ask_plan(&fresh, &config).await?.0;
+            planned = self.request_plan(&fresh, &config).await?.0;
         }
         let after = self.marked(&planned.value, &effective);
-        // A refresh gives an old state the marks that it lacks. Without one, that takes an update.
+        // A refresh adds the schema's sensitive paths to a state that lacks them. With `-refresh=false`, recording them
+        // takes an update (case `life-state-without-marks`).
         let lacks_marks = resource.walk.policy.flags.skip_refresh
             && self
-                .subject
+                .object
                 .entry
                 .zip(kept)
                 .is_some_and(|(entry, it)| entry.lacks_marks_of(&it.value));
@@ -87,8 +99,8 @@ impl InstanceContext<'_> {
         if action.destroys() {
             self.respect_prevent_destroy()?;
         }
-        let unchanged = prior.filter(|_| action == Action::NoOp);
-        self.instance.planned = Some(unchanged.map_or(after, |it| it.value));
+        self.instance.planned =
+            if action == Action::NoOp { prior.map(|it| it.value) } else { Some(after) };
         self.instance.planned_identity = planned.identity;
         self.instance.change = Some(Change { action, reason, replace_paths, causes });
         self.postconditions(declared)
@@ -126,7 +138,7 @@ impl InstanceContext<'_> {
         Ok(Object { value, ..object })
     }
 
-    async fn ask_plan(
+    async fn request_plan(
         &mut self,
         prior: &Object,
         config: &Value,
@@ -151,12 +163,12 @@ impl InstanceContext<'_> {
         Ok((planned, response))
     }
 
-    /// It is only a question, so the provider's complaints about it are not the plan's.
+    /// Plans the object again without `ignore_changes`, for `why`. The provider's diagnostics stay out of the plan.
     async fn plan_unignored(&mut self, prior: &Object, config: &Value) -> Option<Unignored> {
         let reported = self.client.diagnostics.len();
-        let asked = self.ask_plan(prior, config).await;
+        let result = self.request_plan(prior, config).await;
         let refusal = self.client.diagnostics.drain(reported..).find(Diagnostic::is_error);
-        let Ok((planned, response)) = asked else { return refusal.map(Unignored::Refused) };
+        let Ok((planned, response)) = result else { return refusal.map(Unignored::Refused) };
         let replace_paths =
             self.forcing_paths(&response.requires_replace, &prior.value, &planned.value);
         Some(Unignored::Planned { value: self.marked(&planned.value, config), replace_paths })
@@ -169,8 +181,11 @@ impl InstanceContext<'_> {
         )
     }
 
-    /// Providers list what would force a replacement; only what really changes does.
+    /// Of the paths that the provider says require replacement, those whose value changes or may change.
     fn forcing_paths(&self, listed: &[Path], prior: &Value, planned: &Value) -> Vec<Path> {
+        if prior.is_null() {
+            return Vec::new();
+        }
         let attributes = &self.client.schema.block.attributes;
         let changes = |path: &&Path| {
             let name = path.0.first().and_then(|step| step.name());
@@ -181,27 +196,25 @@ impl InstanceContext<'_> {
                     (None, None) => false,
                 }
         };
-        let mut paths: Vec<Path> =
-            listed.iter().filter(|_| !prior.is_null()).filter(changes).cloned().collect();
+        let mut paths: Vec<Path> = listed.iter().filter(changes).cloned().collect();
         paths.sort();
         paths.dedup();
         paths
     }
 
     fn replacement(&self, causes: &mut Vec<Cause>) -> Action {
-        let Some(asked_by) =
-            self.resource.walk.context.create_before_destroy.get(&self.resource.id)
+        let Some(set_by) = self.resource.walk.context.create_before_destroy.get(&self.resource.id)
         else {
             return Action::DeleteThenCreate;
         };
-        if *asked_by != self.subject.address.instance.path() {
-            causes.push(Cause::InheritedCreateBeforeDestroy(asked_by.clone()));
+        if *set_by != self.object.address.instance.path() {
+            causes.push(Cause::InheritedCreateBeforeDestroy(set_by.clone()));
         }
         Action::CreateThenDelete
     }
 }
 
-/// A change of marks alone counts, since the state must record it.
+/// A change of marks alone counts, since the state must record it (case `life-sensitive-only-change`).
 fn is_unchanged(prior: &Value, after: &Value) -> bool {
     prior == after || prior.surely_equals(after) && prior.path_marks() == after.path_marks()
 }

@@ -11,7 +11,7 @@ impl InstanceContext<'_> {
     /// For a stored object that the configuration no longer asks for: an orphan, or a deposed object. It is deleted,
     /// unless a `removed` block forgets it. `prior` is `None` if the refresh found it gone.
     pub(super) async fn plan_orphan(&mut self, prior: Option<Object>) -> Result<(), Stopped> {
-        let (context, kind) = (self.client.context, self.subject.kind);
+        let (context, kind) = (self.client.context, self.object.kind);
         let removal = context.removals.get(&self.resource.id);
         let action = match prior {
             // Terraform lists a no-op for a deposed object that is gone (case `life-deposed`), and nothing for an
@@ -40,15 +40,15 @@ impl InstanceContext<'_> {
     }
 
     async fn plan_delete(&mut self, prior: Object) -> Result<Action, Stopped> {
-        self.ask_delete(prior).await?;
-        if self.subject.kind != InstanceKind::Deposed {
+        self.request_delete(prior).await?;
+        if self.object.kind != InstanceKind::Deposed {
             self.respect_prevent_destroy()?;
         }
         Ok(Action::Delete)
     }
 
     /// A provider that says it can plan a delete gets the chance to refuse or warn.
-    async fn ask_delete(&mut self, prior: Object) -> Result<(), Stopped> {
+    async fn request_delete(&mut self, prior: Object) -> Result<(), Stopped> {
         let schemas = self.client.context.catalog.get(&self.instance.provider.source);
         if !schemas.is_some_and(|it| it.capabilities().plan_destroy) {
             self.client.skip("PlanResourceChange", "the provider doesn't plan deletes");
@@ -68,7 +68,7 @@ impl InstanceContext<'_> {
         }
         let setting = self.resource.block.and_then(|it| it.lifecycle.prevent_destroy.as_ref());
         let Some(setting) = setting.filter(|it| it.value) else { return Ok(()) };
-        let (address, place) = (&self.subject.address, &setting.span);
+        let (address, place) = (&self.object.address, &setting.span);
         let detail =
             format!("The plan would destroy {address}, and prevent_destroy at {place} forbids it.");
         let error = Diagnostic::error("Instance cannot be destroyed", detail);

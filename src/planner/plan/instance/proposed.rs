@@ -1,4 +1,11 @@
 //! The proposed new state: the configuration, with the prior values of what the provider computes.
+//!
+//! Providers plan from this value, so it must be the one that Terraform core would send. This reproduces core's rules
+//! as observed in its plans:
+//!
+//! - An attribute that is computed and left null takes its prior value. Any other takes the configured one.
+//! - Nested objects pair with prior ones by index in a list and by key in a map. In a set, each pairs with the first
+//!   unused prior element that differs only in computed attributes left null. An unpaired one stays as configured.
 
 use std::collections::{HashMap, VecDeque};
 
@@ -23,10 +30,11 @@ pub fn new_state(block: &Block, prior: &Value, config: &Value) -> Value {
     })
 }
 
-/// A nested value that holds something the provider doesn't compute came from a configuration that has dropped it.
+/// Whether the prior value of an optional, computed attribute came from the configuration: it holds something that the
+/// provider doesn't compute. Leaving such an attribute out then removes it.
 fn was_configured(attribute: &Attribute, prior: &Value) -> bool {
     fn holds_given(nested: &NestedBlock, value: &Value) -> bool {
-        objects(nested, value).any(|object| {
+        objects(nested, value).into_iter().any(|object| {
             nested.block.attributes.iter().any(|(name, attribute)| {
                 object.get(name).is_some_and(|member| {
                     !member.is_null() && !attribute.computed
@@ -38,12 +46,11 @@ fn was_configured(attribute: &Attribute, prior: &Value) -> bool {
     attribute.optional && attribute.nested.as_ref().is_some_and(|it| holds_given(it, prior))
 }
 
-fn objects<'a>(
-    nested: &NestedBlock,
-    value: &'a Value,
-) -> impl Iterator<Item = &'a Value> + use<'a> {
-    let is_one = matches!(nested.nesting, Nesting::Single | Nesting::Group);
-    is_one.then_some(value).into_iter().chain(value.children().filter(move |_| !is_one))
+fn objects<'a>(nested: &NestedBlock, value: &'a Value) -> Vec<&'a Value> {
+    match nested.nesting {
+        Nesting::Single | Nesting::Group => vec![value],
+        Nesting::List | Nesting::Map | Nesting::Set => value.children().collect(),
+    }
 }
 
 fn new_nested(nested: &NestedBlock, prior: &Value, config: &Value) -> Value {
@@ -77,7 +84,8 @@ fn new_nested(nested: &NestedBlock, prior: &Value, config: &Value) -> Value {
     }
 }
 
-/// Only elements that agree in these can pair, which keeps large sets quick.
+/// The attributes that only the configuration sets. Two set elements can pair only if these are equal, so grouping by
+/// them spares comparing every pair.
 fn given_parts<'a>(block: &Block, object: &'a Value) -> Vec<Option<&'a Value>> {
     let given = block.attributes.iter().filter(|(_, it)| !it.computed && it.nested.is_none());
     given.map(|(name, _)| object.get(name).filter(|it| !it.is_null())).collect()
@@ -85,7 +93,7 @@ fn given_parts<'a>(block: &Block, object: &'a Value) -> Vec<Option<&'a Value>> {
 
 /// Whether the two differ only in computed attributes that the configuration leaves null.
 fn could_come_from(block: &Block, prior: &Value, config: &Value) -> bool {
-    let Some(members) = prior.fields().filter(|_| config.fields().is_some()) else {
+    let (Some(members), Some(_)) = (prior.fields(), config.fields()) else {
         return prior == config;
     };
     members.iter().all(|(name, earlier)| {

@@ -1,4 +1,4 @@
-//! From the stored object to the previous run's and the prior one: upgrade, then read.
+//! Refreshes a stored object: upgrading it gives the previous run's state, and reading it gives the prior state.
 
 use std::sync::Arc;
 
@@ -18,7 +18,7 @@ use crate::planner::plan::stored::StateEntry;
 use crate::planner::plan::walk::Walk;
 use crate::provider::{Object, Operation};
 
-/// Values in it have their marks.
+/// The result of refreshing one stored object. Its values have their marks.
 pub struct Refreshed {
     previous: Option<Value>,
     prior: Result<Option<Object>, Stopped>,
@@ -30,7 +30,7 @@ pub struct Refreshed {
 impl InstanceContext<'_> {
     /// `None` if the object is not stored, or is gone.
     pub(super) async fn refresh(&mut self) -> Result<Option<Object>, Stopped> {
-        let Some(entry) = self.subject.entry else { return Ok(None) };
+        let Some(entry) = self.object.entry else { return Ok(None) };
         let client = ProviderClient::new(
             self.resource,
             self.client.handle,

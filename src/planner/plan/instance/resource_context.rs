@@ -35,17 +35,17 @@ impl<'a> ResourceContext<'a> {
 
 impl ResourceContext<'_> {
     /// `None` for an orphan or a deposed object, which no block asks for.
-    pub(super) fn declared<'a>(&'a self, subject: &'a InstanceToPlan<'_>) -> Option<Declared<'a>> {
-        if subject.kind != InstanceKind::Desired {
+    pub(super) fn declared<'a>(&'a self, object: &'a InstanceToPlan<'_>) -> Option<Declared<'a>> {
+        if object.kind != InstanceKind::Desired {
             return None;
         }
         let block = self.block?;
         let scope = ModuleScope::new(
             self.walk,
             self.node_config.config.as_ref()?,
-            &subject.address.instance.module,
+            &object.address.instance.module,
         );
-        Some(Declared { block, scope: ModuleScope { each: &subject.each, ..scope } })
+        Some(Declared { block, scope: ModuleScope { each: &object.each, ..scope } })
     }
 
     /// Whether a stored object is an orphan, as far as can be told without expanding `count` and `for_each`.
@@ -115,15 +115,15 @@ impl ResourceContext<'_> {
     /// object without a block keeps the key that the state has (case `tofu-provider-for-each`).
     pub(super) fn client<'a>(
         &'a self,
-        subject: &'a InstanceToPlan<'_>,
+        object: &'a InstanceToPlan<'_>,
         provider: &mut ProviderAddress,
     ) -> Result<ProviderClient<'a>, Diagnostic> {
         let choice = self.node_config.provider.as_ref().and_then(|it| it.key.as_ref());
-        let declared = if self.walk.policy.destroys() { None } else { self.declared(subject) };
+        let declared = if self.walk.policy.destroys() { None } else { self.declared(object) };
         provider.key = match (choice, declared) {
             (Some(choice), Some(declared)) => chosen_key(choice, &declared.scope)?,
             _ if self.handle(&InstanceKey::None).is_some() => InstanceKey::None,
-            _ => subject.entry.map_or(InstanceKey::None, |it| it.object.provider.key.clone()),
+            _ => object.entry.map_or(InstanceKey::None, |it| it.object.provider.key.clone()),
         };
         let found = self.handle(&provider.key).zip(self.node_config.schema.as_ref());
         let (handle, schema) = found.ok_or_else(|| {
@@ -132,7 +132,7 @@ impl ResourceContext<'_> {
             error.span = choice.map(|it| it.expr.span.clone());
             error.hint("Keep a provider's key until all of its objects are destroyed.")
         })?;
-        Ok(ProviderClient::new(self, handle, schema, &subject.address))
+        Ok(ProviderClient::new(self, handle, schema, &object.address))
     }
 }
 

@@ -8,7 +8,7 @@ use crate::base::value::{Path, Value};
 use crate::lang::config::{IgnoreChanges, ResourceBlock};
 use crate::lang::eval::{Referent, decode, evaluate};
 use crate::planner::graph::check_path;
-use crate::planner::plan::conditions::{Failure, Stopped, Verdict};
+use crate::planner::plan::conditions::{CheckResults, Failure, Stopped};
 use crate::planner::plan::expansion::Expansion;
 use crate::planner::plan::imports;
 use crate::planner::plan::node_context::NodeContext;
@@ -59,6 +59,7 @@ pub async fn validate(node: &mut NodeContext<'_>, resource: &ResourceContext<'_>
     }
 }
 
+/// Evaluates the block for one instance that stands for all: `count.index` and `each` are unknown.
 fn evaluate_any(
     block: &ResourceBlock,
     schema: &Schema,
@@ -68,19 +69,19 @@ fn evaluate_any(
     let scope =
         expansion.instances.first().map_or(*scope, |(_, each)| ModuleScope { each, ..*scope });
     let config = evaluate_body(block, schema, &scope)?;
-    let own = Value::unknown(schema.block.ty().clone());
-    let with_self = ModuleScope { own: Some((&Referent::SelfObject, &own)), ..scope };
+    let object = Value::unknown(schema.block.ty().clone());
+    let with_self = ModuleScope { self_value: Some((&Referent::SelfObject, &object)), ..scope };
     for body in &block.provisioners {
-        body.loose_content()
-            .attributes
-            .iter()
-            .try_for_each(|it| evaluate(&it.expr, &with_self).map(drop))?;
+        for attribute in &body.loose_content().attributes {
+            evaluate(&attribute.expr, &with_self)?;
+        }
     }
     let (lifecycle, mut errors) = (&block.lifecycle, Vec::new());
     let failure = Failure { summary: "", severity: None, place: None };
-    let before = Verdict::default().check(&lifecycle.preconditions, failure, &scope, &mut errors);
+    let before =
+        CheckResults::default().check(&lifecycle.preconditions, failure, &scope, &mut errors);
     let after =
-        Verdict::default().check(&lifecycle.postconditions, failure, &with_self, &mut errors);
+        CheckResults::default().check(&lifecycle.postconditions, failure, &with_self, &mut errors);
     before.and(after).map(|()| config).map_err(|Stopped| errors)
 }
 
@@ -114,7 +115,7 @@ fn validation(mode: ResourceMode, config: &Value) -> Operation {
 
 fn ignored_names(block: &ResourceBlock, schema: &Schema) -> Diagnostics {
     let IgnoreChanges::Paths(paths) = &block.lifecycle.ignore_changes else { return Vec::new() };
-    let faults = paths.iter().filter_map(|path| {
+    let errors = paths.iter().filter_map(|path| {
         if let Err(error) = check_path(schema.block.ty(), &path.value.0) {
             return Some(error.at(&path.span));
         }
@@ -124,7 +125,7 @@ fn ignored_names(block: &ResourceBlock, schema: &Schema) -> Diagnostics {
             Diagnostic::warning("Redundant ignore_changes element", detail).at(&path.span);
         (!attribute.optional && !attribute.required).then_some(warning)
     });
-    faults.collect()
+    errors.collect()
 }
 
 impl InstanceContext<'_> {
@@ -140,16 +141,16 @@ impl InstanceContext<'_> {
         Ok(config)
     }
 
-    pub(super) async fn ask_validation(&mut self, config: &Value) -> Result<(), Stopped> {
+    pub(super) async fn request_validation(&mut self, config: &Value) -> Result<(), Stopped> {
         self.client
-            .call(validation(self.subject.address.instance.resource.mode, config))
+            .call(validation(self.object.address.instance.resource.mode, config))
             .await
             .map(drop)
     }
 
     pub(super) async fn configuration(&mut self, declared: Declared<'_>) -> Result<Value, Stopped> {
         let config = self.evaluated(declared)?;
-        self.ask_validation(&config).await?;
+        self.request_validation(&config).await?;
         Ok(config)
     }
 }

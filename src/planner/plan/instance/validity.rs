@@ -1,4 +1,4 @@
-//! Holds a provider's plan against the configuration, which it may fill in but not contradict.
+//! Checks a provider's plan: it may fill in computed values, but must not contradict the configuration.
 
 use crate::base::schema::{Block, NestedBlock, Nesting};
 use crate::base::value::{PathError, Step, Value};
@@ -16,7 +16,7 @@ pub fn check(
         let attribute = block.attributes.get(name);
         let is_computed =
             attribute.is_some_and(|it| it.computed && (configured.is_null() || !it.optional));
-        // Keeping the prior value says that the two mean the same.
+        // A provider may keep the prior value, to say that the configured one is equivalent to it.
         let keeps_prior = earlier == Some(member) && !member.is_null() && !configured.is_null();
         let is_free = is_computed || keeps_prior || attribute.is_some_and(|it| it.write_only);
         let result = match block.nested(name) {

@@ -59,7 +59,9 @@ impl<T> Index<T> {
 impl<T> FromIterator<(Vec<Word>, T)> for Index<T> {
     fn from_iter<I: IntoIterator<Item = (Vec<Word>, T)>>(entries: I) -> Self {
         let mut index = Self { here: Vec::new(), below: HashMap::new() };
-        entries.into_iter().for_each(|(words, item)| index.insert(words, item));
+        for (words, item) in entries {
+            index.insert(words, item);
+        }
         index
     }
 }

@@ -1,6 +1,6 @@
 //! An output of any module.
 
-use super::{Findings, each_value};
+use super::{Evaluation, each_value};
 use crate::base::address::Name;
 use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::value::{Marks, Value};
@@ -21,15 +21,16 @@ pub fn output(node: &mut NodeContext<'_>, name: &Name) {
 fn settle(
     output: &Output,
     scope: &ModuleScope<'_>,
-    found: &mut Findings,
+    found: &mut Evaluation,
 ) -> Result<Value, Stopped> {
     let failure = Failure {
         summary: "Module output value precondition failed",
-        // One that fails on constants alone fails validation, and so every mode.
+        // A precondition that is false on constants alone fails validation, and so every mode (case
+        // `err-output-precondition-constant`).
         severity: scope.walk.policy.failed_condition.or(Some(Severity::Error)),
         place: None,
     };
-    found.verdict.check(&output.preconditions, failure, scope, &mut found.diagnostics)?;
+    found.checks.check(&output.preconditions, failure, scope, &mut found.diagnostics)?;
     value_of(output, scope).map_err(|error| found.stop(error))
 }
 

@@ -1,4 +1,4 @@
-//! A provider configuration: evaluated, validated and put in force.
+//! A provider configuration: evaluated, validated and sent to the provider.
 
 use crate::base::address::{InstanceKey, ModuleAddress, ModuleStep, ProviderAddress};
 use crate::base::diagnostic::{Diagnostic, Diagnostics, has_errors};
@@ -15,7 +15,7 @@ use crate::planner::plan::scope::ModuleScope;
 use crate::provider::{Operation, Request};
 
 pub async fn provider(node: &mut NodeContext<'_>, address: &ProviderAddress) {
-    // A module with a provider of its own has one instance, whose keys are all absent.
+    // A module with a provider block can't have `count` or `for_each`, so its one instance has no keys.
     let step = |name: &_| ModuleStep { name: Clone::clone(name), key: InstanceKey::None };
     let module: ModuleAddress = address.module.names().iter().map(step).collect();
     if !node.enter(&module) {

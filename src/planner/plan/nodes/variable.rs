@@ -1,6 +1,6 @@
 //! A variable: its given value or default, converted, marked and validated.
 
-use super::{Findings, each_value};
+use super::{Evaluation, each_value};
 use crate::base::address::Name;
 use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::source::Span;
@@ -28,7 +28,7 @@ struct Given {
 fn settle(
     variable: &Variable,
     scope: &ModuleScope<'_>,
-    found: &mut Findings,
+    found: &mut Evaluation,
 ) -> Result<Value, Stopped> {
     let marks = Marks { sensitive: variable.sensitive, ephemeral: variable.ephemeral };
     let unknown =
@@ -43,14 +43,14 @@ fn settle(
     };
     let value = value.marked(marks);
 
-    let own = Referent::Variable(variable.name.clone());
-    let scope = ModuleScope { own: Some((&own, &value)), ..*scope };
+    let itself = Referent::Variable(variable.name.clone());
+    let scope = ModuleScope { self_value: Some((&itself, &value)), ..*scope };
     let failure = Failure {
         summary: "Invalid value for variable",
         severity: Some(Severity::Error),
         place: Some(place),
     };
-    found.verdict.check(&variable.validations, failure, &scope, &mut found.diagnostics)?;
+    found.checks.check(&variable.validations, failure, &scope, &mut found.diagnostics)?;
     // A module must be valid whatever it is given.
     Ok(if is_validation { unknown().marked(marks) } else { value })
 }
