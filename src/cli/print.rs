@@ -50,10 +50,14 @@ pub async fn compare(Compare { modes: given, print }: Compare) -> Outcome {
 async fn run(report: Report, args: Print, modes: Vec<Mode>) -> Outcome {
     let (format, mode_is_typed) = (args.format(), args.flags.planning.names_a_mode());
     // `compare -destroy` sets that mode beside the normal one.
-    let compared = |asked: Mode| match asked {
-        _ if !modes.is_empty() => modes.clone(),
-        _ if mode_is_typed && asked != Mode::Normal => vec![Mode::Normal, asked],
-        _ => vec![Mode::Normal, Mode::RefreshOnly],
+    let compared = |asked: Mode| {
+        if !modes.is_empty() {
+            modes.clone()
+        } else if mode_is_typed && asked != Mode::Normal {
+            vec![Mode::Normal, asked]
+        } else {
+            vec![Mode::Normal, Mode::RefreshOnly]
+        }
     };
     let wanted = |request: &Request, session: &Session| match report {
         Report::Plan | Report::Trace => Ok(vec![request.options(session)?]),
@@ -116,8 +120,8 @@ fn show(report: Report, format: Format, plans: &[Plan], output: Output) -> Resul
     let shows_notes = report == Report::Plan && matches!(format, Format::Text | Format::Markdown);
     let (mut notes, mut diagnostics) = (Vec::new(), Vec::new());
     for plan in &plans {
-        for note in plan.notes.iter().filter(|_| !shows_notes) {
-            if !notes.contains(note) {
+        for note in &plan.notes {
+            if !shows_notes && !notes.contains(note) {
                 notes.push(note.clone());
             }
         }

@@ -159,7 +159,7 @@ fn with_environment(
     for (name, text) in environment.iter().filter(|(name, _)| name.starts_with("TF_CLI_ARGS")) {
         match shlex::split(text) {
             Some(words) if words.is_empty() => {}
-            Some(words) => drop(invocation.environment_arguments.insert(name.clone(), words)),
+            Some(words) => _ = invocation.environment_arguments.insert(name.clone(), words),
             None if ARGUMENT_VARIABLES.contains(&name.as_str()) => {
                 return Err(invalid_variable(name, "a quote is not closed"));
             }

@@ -171,7 +171,9 @@ impl Plans {
 
     fn outdate(&mut self) {
         self.generation += 1;
-        self.slots.values_mut().for_each(|slot| slot.planned.cancel());
+        for slot in self.slots.values_mut() {
+            slot.planned.cancel();
+        }
     }
 }
 

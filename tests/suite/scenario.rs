@@ -2,7 +2,7 @@
 
 mod fake;
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use planscope::base::diagnostic::Diagnostics;
 use planscope::base::host::{Flavor, Host};
@@ -13,8 +13,16 @@ use planscope::planner::plan::{self, Inputs, Instance, Loader, Mode, Options, Pl
 use planscope::provider::Providers;
 use planscope::state::State;
 use serde_json::{Value as Json, json};
+use tokio::runtime::{Builder, Runtime};
 
 pub use fake::Fake;
+
+/// One for all scenarios, since providers run on it and a test may keep them after their scenario is gone.
+static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| {
+    let mut builder = Builder::new_multi_thread();
+    builder.worker_threads(2).thread_stack_size(planscope::base::limits::STACK_BYTES);
+    builder.enable_all().build().unwrap()
+});
 
 pub struct Scenario {
     files: Vec<(String, String)>,
@@ -25,19 +33,14 @@ pub struct Scenario {
     pub cloud: Arc<Fake>,
     /// Shared by all plans of the scenario, so answers are remembered between them.
     pub providers: Arc<Providers>,
-    pub runtime: tokio::runtime::Runtime,
+    pub runtime: &'static Runtime,
 }
 
 impl Scenario {
     /// See [`Fake`] for the resources that `main.tf` can use beside the built-in ones.
     pub fn new(main_tf: &str) -> Self {
         let cloud = Arc::new(Fake::default());
-        let mut runtime = tokio::runtime::Builder::new_multi_thread();
-        runtime
-            .worker_threads(2)
-            .enable_all()
-            .thread_stack_size(planscope::base::limits::STACK_BYTES);
-        let runtime = runtime.build().unwrap();
+        let runtime = &*RUNTIME;
         let providers = runtime.block_on(async { fake::providers(&cloud) });
         Self {
             files: vec![("main.tf".into(), main_tf.into())],

@@ -4,7 +4,9 @@
 use std::fmt::{Debug, Display};
 use std::str::FromStr;
 
-use planscope::base::address::{InstanceAddress, ModuleAddress, ProviderAddress, ResourcePath, Target};
+use planscope::base::address::{
+    InstanceAddress, ModuleAddress, ProviderAddress, ResourcePath, Target,
+};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     check::<Target>(text);

@@ -3,8 +3,8 @@
 
 use std::sync::LazyLock;
 
-use planscope::provider::msgpack::{decode, encode};
 use planscope::base::value::{Type, json};
+use planscope::provider::msgpack::{decode, encode};
 
 static TYPES: LazyLock<Vec<Type>> = LazyLock::new(|| {
     let types = serde_json::json!([

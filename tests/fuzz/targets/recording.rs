@@ -3,7 +3,7 @@
 
 use std::sync::{Arc, LazyLock};
 
-use planscope::planner::explain::Ask;
+use planscope::planner::explain::Query;
 use planscope::report::{json, text, why};
 use planscope::session::Session;
 use tokio::runtime::{Builder, Runtime};
@@ -17,7 +17,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let Ok(session) = Session::from_bytes("saved", bytes) else { return };
     let (options, progress) = (session.own_options().unwrap(), Arc::default());
     let plan = RUNTIME.block_on(session.plan(&options.into(), &progress));
-    let explanation = RUNTIME.block_on(session.why(&plan, &Ask::default(), &progress));
+    let explanation = RUNTIME.block_on(session.why(&plan, &Query::default(), &progress));
     let (mask, style) = (why::mask(&plan, &explanation), text::Style { colour: false, width: 80 });
     let mut shown = Vec::new();
     text::plan(&mut shown, &plan, &mask, style).unwrap();

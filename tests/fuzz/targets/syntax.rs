@@ -1,9 +1,9 @@
 //! Any bytes go through the repair step and the parser, and an error can be drawn with its source.
 #![no_main]
 
-use planscope::report::{Mask, diagnostics};
 use planscope::base::source::SourceFile;
 use planscope::lang::syntax;
+use planscope::report::{Mask, diagnostics};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let file = SourceFile::from_bytes("main.tf", bytes);
