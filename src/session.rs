@@ -1,4 +1,5 @@
-//! One source of plans, kept open: a workspace, a recording or a saved plan. It owns the providers and their answers.
+//! A source of plans that stays open between them: a workspace, a recording or a saved plan. It owns the providers and
+//! their cached responses.
 
 mod live;
 pub mod recording;
@@ -38,7 +39,7 @@ enum Source {
 }
 
 impl Session {
-    /// Nothing is loaded or started until the first plan.
+    /// A session on a working directory. Nothing is loaded or started until the first plan.
     pub fn workspace(settings: Settings, invocation: Invocation) -> Self {
         Self { source: Source::Workspace(Arc::new(Live::new(settings, invocation))) }
     }
@@ -49,7 +50,8 @@ impl Session {
         Self::from_bytes("demo", DEMO)
     }
 
-    /// A recording, a plan's JSON, or a saved plan, which the installed tool reads in the settings' directory.
+    /// Opens a recording, a plan's JSON or a plan file. A plan file is converted by the user's tool, in the root
+    /// module's directory.
     pub async fn open(file: &Path, settings: &Settings) -> Result<Self, Diagnostic> {
         let (name, path) = (file.display().to_string(), settings.root.join(file));
         let bytes = read_bounded(&path, limits::DOCUMENT_BYTES).map_err(|error| {
@@ -74,7 +76,7 @@ impl Session {
         Self::from_bytes(&name, &shown)
     }
 
-    /// A recording or a plan's JSON, in UTF-8.
+    /// Opens a recording or a plan's JSON, given in UTF-8. `name` is what messages call it.
     pub fn from_bytes(name: &str, bytes: &[u8]) -> Result<Self, Diagnostic> {
         let source = match Recording::parse(name, bytes)? {
             Some(recording) => Source::Recording(Box::new(Replay::new(name, recording)?)),
@@ -103,7 +105,7 @@ impl Session {
         }
     }
 
-    /// Known at once, without loading anything.
+    /// Names the source for a header. It does no I/O: the workspace is the one that the latest load found selected.
     pub fn describe(&self) -> Description {
         let (title, workspace, kind, directory) = match &self.source {
             Source::Workspace(live) => {
@@ -121,7 +123,7 @@ impl Session {
         Description { title, workspace, kind, directory }
     }
 
-    /// What the file was made with, for where the user asks for nothing else.
+    /// The options that a recording or saved plan was made with. They are the defaults for the user's flags.
     pub fn own_options(&self) -> Option<Options> {
         match &self.source {
             Source::Workspace(_) => None,
@@ -130,11 +132,11 @@ impl Session {
         }
     }
 
-    /// Why one of this session's plans is as it is. Dropping the future cancels it, probes included.
+    /// Explains one of this session's plans. Dropping the future cancels it, probes included.
     pub async fn why(&self, plan: &Plan, query: &Query, progress: &Arc<Progress>) -> Explanation {
         let (providers, invocation, provider_versions) = match &self.source {
             Source::Workspace(live) => {
-                (live.providers(), live.whole_invocation().await, live.provider_versions())
+                (live.providers(), live.invocation_with_scripts().await, live.provider_versions())
             }
             Source::Recording(replay) => {
                 (replay.providers(), replay.invocation().clone(), BTreeMap::new())
@@ -151,7 +153,7 @@ impl Session {
         explain::why(plan, providers.as_ref(), &environment, query, progress).await
     }
 
-    /// The version that the user runs. It may have to ask the installed tool.
+    /// The version of Terraform or OpenTofu that the user runs. Finding it may run the installed tool.
     pub async fn core_version(&self) -> Option<CoreVersion> {
         match &self.source {
             Source::Workspace(live) => Some(live.core_version().await),
@@ -160,7 +162,7 @@ impl Session {
         }
     }
 
-    /// All that the plans so far have read and asked, for a recording.
+    /// Every file and provider response that the plans so far have used, for a recording.
     pub async fn capture(&self) -> Result<Capture, Diagnostics> {
         match &self.source {
             Source::Workspace(live) => live.capture().await,
@@ -194,8 +196,8 @@ impl Session {
         }
     }
 
-    /// Resolves once a file that the last load read, or would now read, has changed and the saving has settled.
-    /// Never, for a source that can't change. It is safe to drop and call again.
+    /// Resolves when a file that the last load read, or would now read, has changed. It never resolves for a recording
+    /// or a saved plan. It is safe to drop and call again.
     pub async fn changed(&self) {
         match &self.source {
             Source::Workspace(live) => live.watch.changed().await,
@@ -203,7 +205,7 @@ impl Session {
         }
     }
 
-    /// What went wrong while cancelled plans cleaned up, that no later plan has shown. Ask after [`Self::close`].
+    /// Errors from the cleanup of cancelled plans that no later plan has shown. Call it after [`Self::close`].
     pub fn take_unreported(&self) -> Diagnostics {
         match &self.source {
             Source::Workspace(live) => {
@@ -221,7 +223,7 @@ impl Session {
     }
 }
 
-/// Flags that would seem to change a file's plan, and can't.
+/// Rejects `-var`, `-var-file` and `-state` for a file, whose plan they can't change.
 fn refuse_inputs(name: &str, settings: &Settings) -> Result<(), Diagnostic> {
     if settings.variable_flags().is_empty() && settings.state.is_none() {
         return Ok(());
@@ -246,6 +248,6 @@ pub struct Description {
 pub enum SourceKind {
     Workspace,
     Recording,
-    /// It holds this one mode.
+    /// A saved plan has only the mode that it was made in.
     SavedPlan(Mode),
 }

@@ -23,16 +23,16 @@ pub struct Live {
     pub settings: Settings,
     pub invocation: Invocation,
     pub watch: Watch,
-    /// Replaced on a reload; plans under way keep the one they began with.
+    /// Filled by the first plan that needs it, and replaced on a reload. A running plan keeps the one it began with.
     loaded: Mutex<Arc<OnceCell<Loaded>>>,
-    kept: Mutex<Kept>,
+    retained: Mutex<Retained>,
     parsed: Arc<config::Cache>,
     scripts: OnceCell<Vec<(String, usize)>>,
-    /// What the installed tool said, as asking it takes longer than a reload.
+    /// The installed tool's version. It is cached because running the tool takes longer than a whole reload.
     installed_version: Arc<OnceLock<Option<CoreVersion>>>,
 }
 
-/// One reading of the directory.
+/// The result of loading the directory once.
 struct Loaded {
     ready: Result<Ready, Diagnostics>,
     notes: Vec<String>,
@@ -45,10 +45,10 @@ struct Ready {
     state_text: Arc<[u8]>,
 }
 
-/// What outlives a reload.
-struct Kept {
+/// What the session keeps across reloads.
+struct Retained {
     workspace: String,
-    /// Fixed until a refresh, so that `plantimestamp()` doesn't make every save ask the providers again.
+    /// `plantimestamp()`. It is fixed until a refresh, so that requests that include it stay cached across saves.
     now: jiff::Timestamp,
     running: Option<Running>,
     state: Option<(StateSource, StateDocument)>,
@@ -58,11 +58,11 @@ struct Kept {
 struct Running {
     providers: Arc<Providers>,
     remote_states: Arc<StateReader>,
-    /// What they were started for.
+    /// The tool and the locked provider versions that the providers were started for.
     selection: (Flavor, BTreeMap<ProviderSource, String>),
 }
 
-/// What the directory says besides its configuration and variables.
+/// What `init` and `workspace select` left in the directory: everything needed to read the state.
 struct Setup {
     flavor: Flavor,
     workspace: String,
@@ -73,13 +73,14 @@ struct Setup {
 impl Live {
     pub fn new(settings: Settings, invocation: Invocation) -> Self {
         let workspace = settings.selected_workspace(&Disk::new(&settings.root)).unwrap_or_default();
-        let kept = Kept { workspace, now: jiff::Timestamp::now(), running: None, state: None };
+        let retained =
+            Retained { workspace, now: jiff::Timestamp::now(), running: None, state: None };
         Self {
             settings,
             invocation,
             watch: Watch::default(),
             loaded: Mutex::default(),
-            kept: Mutex::new(kept),
+            retained: Mutex::new(retained),
             parsed: Arc::default(),
             scripts: OnceCell::new(),
             installed_version: Arc::default(),
@@ -110,7 +111,7 @@ impl Live {
         })?;
         Ok(Capture {
             settings: self.settings.clone(),
-            invocation: self.whole_invocation().await,
+            invocation: self.invocation_with_scripts().await,
             core_version: self.core_version().await,
             inputs: inputs.clone(),
             files,
@@ -120,8 +121,8 @@ impl Live {
         })
     }
 
-    /// With what the repository's scripts say, which is looked up once.
-    pub async fn whole_invocation(&self) -> Invocation {
+    /// The invocation, with the `-refresh=false` flags in the repository's scripts. Those are searched for only once.
+    pub async fn invocation_with_scripts(&self) -> Invocation {
         let root = self.settings.root.clone();
         let search = || blocking(move || workspace::scripts_skipping_refresh(&root));
         let scripts_skipping_refresh = self.scripts.get_or_init(search).await.clone();
@@ -129,15 +130,15 @@ impl Live {
     }
 
     pub fn workspace(&self) -> String {
-        self.kept.lock().workspace.clone()
+        self.retained.lock().workspace.clone()
     }
 
     pub fn providers(&self) -> Option<Arc<Providers>> {
-        Some(self.kept.lock().running.as_ref()?.providers.clone())
+        Some(self.retained.lock().running.as_ref()?.providers.clone())
     }
 
     pub fn provider_versions(&self) -> BTreeMap<ProviderSource, String> {
-        self.kept.lock().running.as_ref().map(|it| it.selection.1.clone()).unwrap_or_default()
+        self.retained.lock().running.as_ref().map(|it| it.selection.1.clone()).unwrap_or_default()
     }
 
     pub async fn core_version(self: &Arc<Self>) -> CoreVersion {
@@ -159,14 +160,14 @@ impl Live {
     }
 
     pub fn refresh(&self) {
-        let mut kept = self.kept.lock();
-        kept.now = jiff::Timestamp::now();
-        kept.state.take_if(|(source, _)| !matches!(source, StateSource::File { .. }));
-        if let Some(running) = &kept.running {
+        let mut retained = self.retained.lock();
+        retained.now = jiff::Timestamp::now();
+        retained.state.take_if(|(source, _)| !matches!(source, StateSource::File { .. }));
+        if let Some(running) = &retained.running {
             running.remote_states.forget();
             running.providers.clear_reads();
         }
-        drop(kept);
+        drop(retained);
         self.reload();
     }
 
@@ -193,7 +194,7 @@ impl Live {
         Loaded { ready, notes, disks }
     }
 
-    /// All but the state, which may be far away.
+    /// Loads everything that is on this machine. That leaves the state, which may take a network request.
     fn load_local(
         &self,
         disks: &Disks,
@@ -207,7 +208,7 @@ impl Live {
             root: root.clone(),
             cwd: cwd.clone(),
             home: home.clone(),
-            now: self.kept.lock().now,
+            now: self.retained.lock().now,
             flavor,
         };
         // The inputs keep the loader, and the session keeps the inputs, so the loader must not hold the session.
@@ -224,7 +225,7 @@ impl Live {
             notes.extend(workspace::remote_variables_note(&config.module));
             let (providers, locked) = started?;
             let workspace = self.settings.selected_workspace(&*disks.setup)?;
-            self.kept.lock().workspace.clone_from(&workspace);
+            self.retained.lock().workspace.clone_from(&workspace);
             let source = StateSource::locate(
                 &self.settings,
                 &config.module,
@@ -244,35 +245,35 @@ impl Live {
         (loaded, setup): (plan::Loaded, Setup),
     ) -> Result<Ready, Diagnostics> {
         let Setup { flavor, workspace, source, providers } = setup;
-        let unchanged = self.kept.lock().state.clone().filter(|(known, _)| *known == source);
+        let unchanged = self.retained.lock().state.clone().filter(|(known, _)| *known == source);
         let document = match unchanged {
             Some((_, document)) => document,
             None => source.read(&self.settings, flavor).await?,
         };
-        self.kept.lock().state = Some((source, document.clone()));
+        self.retained.lock().state = Some((source, document.clone()));
         let StateDocument { state, bytes: state_text } = document;
         Ok(Ready { inputs: loaded.with_state(state, workspace.into()), providers, state_text })
     }
 
-    /// Keeps the providers that are running, unless `init` has since selected others.
+    /// Starts the locked providers, or reuses the running ones if the lock file still selects the same versions.
     fn start_providers(
         &self,
         flavor: Flavor,
         disk: &Arc<Disk>,
     ) -> Result<(Arc<Providers>, BTreeMap<ProviderSource, Locked>), Diagnostic> {
         let Settings { root, data_dir, .. } = &self.settings;
-        // The plugins read these themselves; asking for them here has them watched.
+        // The plugin launcher reads these without the disk. Accessing them here gets them watched.
         let _ = (disk.read(".terraform.lock.hcl".as_ref()), disk.kind(&data_dir.join("providers")));
         let plugins = Plugins::new(Installation::new(root.clone(), data_dir.clone(), flavor)?);
         let locked = plugins.locked()?;
         let versions = locked.iter().map(|(source, it)| (source.clone(), it.version.clone()));
         let selection = (flavor, versions.collect());
 
-        let mut kept = self.kept.lock();
-        if let Some(outdated) = kept.running.take_if(|it| it.selection != selection) {
+        let mut retained = self.retained.lock();
+        if let Some(outdated) = retained.running.take_if(|it| it.selection != selection) {
             tokio::spawn(async move { outdated.providers.stop().await });
         }
-        let running = kept.running.get_or_insert_with(|| {
+        let running = retained.running.get_or_insert_with(|| {
             let remote_states = Arc::new(StateReader::new(flavor, disk.clone()));
             let providers = Providers::new(plugins, remote_states.clone());
             providers.start_early(locked.keys().cloned());
@@ -283,7 +284,7 @@ impl Live {
     }
 }
 
-/// Version files are not watched: that would mean every directory up to `/`.
+/// It reads through a disk of its own, since watching the version files would mean watching every parent directory.
 fn find_core_version(
     settings: &Settings,
     flavor: Flavor,
