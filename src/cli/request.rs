@@ -9,6 +9,7 @@ use super::flags::{Flags, FromEnvironment, Planning};
 use super::output::Output;
 use super::{Outcome, Status, signals, spelling};
 use crate::base::diagnostic::Diagnostic;
+use crate::base::host::clean;
 use crate::lang::config::Assignment;
 use crate::planner::plan::{Mode, Options};
 use crate::report::Mask;
@@ -45,10 +46,9 @@ impl Request {
             let name = name.strip_prefix("TF_VAR_")?.into();
             Some(Assignment::Environment { name, text: text.clone() })
         });
-        let cwd = std::env::current_dir().map_err(|error| no_directory(".".as_ref(), &error))?;
         let settings = Settings {
-            root: flags.chdir.as_deref().map_or(Ok(cwd.clone()), directory)?,
-            cwd,
+            root: directory(flags.chdir.as_deref().unwrap_or(".".as_ref()))?,
+            cwd: directory(".".as_ref())?,
             home: std::env::home_dir(),
             data_dir: setting("TF_DATA_DIR").map_or(".terraform".into(), PathBuf::from),
             workspace: setting("TF_WORKSPACE").cloned(),
@@ -190,11 +190,23 @@ fn invalid_variable(name: &str, fault: &str) -> Diagnostic {
         .hint(format!("Correct {name}, or unset it for this command."))
 }
 
+/// The absolute name that Terraform would have for this directory once it had entered it. That is `$PWD` if it is the
+/// same directory, so a link that the user came through is kept (case `trust-symlinked-directory`).
 fn directory(path: &Path) -> Result<PathBuf, Diagnostic> {
-    match path.canonicalize().map_err(|error| no_directory(path, &error))? {
-        found if found.is_dir() => Ok(found),
-        _ => Err(Diagnostic::error("Not a directory", format!("{} is a file.", path.display()))
-            .hint("For a recording or a saved plan, use `planscope open FILE` or --from FILE.")),
+    let resolved = path.canonicalize().map_err(|error| no_directory(path, &error))?;
+    if !resolved.is_dir() {
+        return Err(Diagnostic::error("Not a directory", format!("{} is a file.", path.display()))
+            .hint("For a recording or a saved plan, use `planscope open FILE` or --from FILE."));
+    }
+    // Terraform resolves no links on Windows, where a canonical path also has a prefix that it never shows.
+    if cfg!(windows) {
+        return std::path::absolute(path).map_err(|error| no_directory(path, &error));
+    }
+    let entered = clean(std::env::var_os("PWD").unwrap_or_default().as_ref());
+    if entered.is_absolute() && entered.canonicalize().is_ok_and(|it| it == resolved) {
+        Ok(entered)
+    } else {
+        Ok(resolved)
     }
 }
 

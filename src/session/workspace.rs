@@ -30,7 +30,7 @@ pub const DEFAULT_WORKSPACE: &str = "default";
 /// What the command line and the environment say about a working directory.
 #[derive(Clone, Debug)]
 pub struct Settings {
-    /// The root module's directory, absolute.
+    /// The root module's directory, absolute. Like `cwd`, it may lead through symbolic links.
     pub root: PathBuf,
     /// Where the command was started.
     pub cwd: PathBuf,

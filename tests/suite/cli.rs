@@ -1,6 +1,8 @@
 //! The command line, on the real binary. The built-in `terraform_data` stands in for a cloud.
 
 mod commands;
+#[cfg(unix)]
+mod files;
 mod flags;
 #[cfg(unix)]
 mod hostile;

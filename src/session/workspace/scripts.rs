@@ -19,6 +19,8 @@ const ENDINGS: [&str; 15] = [
 /// The file, relative to `root`, and the line of each `-refresh=false`. It searches the Git repository around `root`,
 /// or `root` itself if there is none.
 pub fn scripts_skipping_refresh(root: &Path) -> Vec<(String, usize)> {
+    // `root` may name a link, and the repository is the one around its target.
+    let root = &root.canonicalize().unwrap_or_else(|_| root.into());
     let top = root.ancestors().find(|it| it.join(".git").exists()).unwrap_or(root);
     let is_searched =
         |it: &DirEntry| it.depth() == 0 || !SKIPPED.iter().any(|name| it.file_name() == *name);
