@@ -1,17 +1,21 @@
 //! The outside world as the planner sees it. Files and the clock come in only through here, so a recording can
 //! stand in for them.
 
+mod digest;
 mod disk;
 mod overlay;
 mod snapshot;
+mod stamp;
 
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+pub use digest::{Algorithm, Digest, DigestCache};
 pub use disk::{Disk, read_bounded};
 pub use overlay::Overlay;
 pub use snapshot::Snapshot;
+pub use stamp::Stamp;
 
 #[derive(Clone)]
 pub struct Host {
@@ -64,6 +68,13 @@ impl Flavor {
 pub trait Files: Send + Sync {
     /// Refuses a file over [`crate::base::limits::FILE_BYTES`].
     fn read(&self, path: &Path) -> io::Result<Arc<[u8]>>;
+    /// Hashes a regular file of any size. It may give up with an error once `is_cancelled` is true.
+    fn digest(
+        &self,
+        path: &Path,
+        algorithm: Algorithm,
+        is_cancelled: &dyn Fn() -> bool,
+    ) -> io::Result<Digest>;
     /// A directory's entries, in byte order of their names.
     fn list(&self, path: &Path) -> io::Result<Vec<Entry>>;
     fn kind(&self, path: &Path) -> io::Result<EntryKind>;

@@ -1,6 +1,7 @@
 //! Bounds on input, set well above real use, so that a mistake is refused quickly instead of exhausting the machine.
 
-/// Bytes in one configuration, variable or template file, or one read by a function.
+/// Bytes in one configuration, variable or template file, or one read by a function. A file that is only hashed has
+/// no limit.
 pub const FILE_BYTES: u64 = 64 << 20;
 /// Bytes in a state file, plan or recording.
 pub const DOCUMENT_BYTES: u64 = 512 << 20;

@@ -9,7 +9,7 @@ use tokio::sync::OnceCell;
 use super::watch::{Disks, Watch};
 use crate::base::address::ProviderSource;
 use crate::base::diagnostic::{Diagnostic, Diagnostics};
-use crate::base::host::{Disk, Files, Flavor, Host};
+use crate::base::host::{DigestCache, Disk, Files, Flavor, Host};
 use crate::base::task::blocking;
 use crate::lang::config::{self, CoreVersion};
 use crate::planner::plan::{self, Inputs, Loader, Plan, PlanRequest, Progress};
@@ -27,6 +27,7 @@ pub struct Live {
     loaded: Mutex<Arc<OnceCell<Loaded>>>,
     retained: Mutex<Retained>,
     parsed: Arc<config::Cache>,
+    digests: Arc<DigestCache>,
     scripts: OnceCell<Vec<(String, usize)>>,
     /// The installed tool's version. It is cached because running the tool takes longer than a whole reload.
     installed_version: Arc<OnceLock<Option<CoreVersion>>>,
@@ -82,6 +83,7 @@ impl Live {
             loaded: Mutex::default(),
             retained: Mutex::new(retained),
             parsed: Arc::default(),
+            digests: Arc::default(),
             scripts: OnceCell::new(),
             installed_version: Arc::default(),
         }
@@ -180,7 +182,7 @@ impl Live {
 
     async fn load(self: &Arc<Self>, progress: &Progress) -> Loaded {
         progress.enter("Loading the configuration", 0);
-        let disks = Arc::new(Disks::new(&self.settings.root));
+        let disks = Arc::new(Disks::new(&self.settings.root, &self.digests));
         self.watch.follow(Some(&disks));
         let (live, read) = (self.clone(), disks.clone());
         let (local, notes) = blocking(move || {

@@ -12,7 +12,7 @@ use tokio::sync::Notify;
 use tokio::task::JoinSet;
 use tokio::time::timeout;
 
-use crate::base::host::{Disk, Snapshot};
+use crate::base::host::{DigestCache, Disk, Snapshot};
 use crate::base::task::blocking;
 
 /// How long events must pause before a check. One save is several events: a temporary file, a rename, perhaps a
@@ -37,9 +37,9 @@ pub struct Disks {
 }
 
 impl Disks {
-    pub fn new(root: &Path) -> Self {
+    pub fn new(root: &Path, digests: &Arc<DigestCache>) -> Self {
         let for_loading = || Arc::new(Disk::with_name_filter(root, is_source));
-        let functions = Arc::new(Disk::new(root));
+        let functions = Arc::new(Disk::new(root).with_digest_cache(digests.clone()));
         Self {
             setup: for_loading(),
             configuration: for_loading(),

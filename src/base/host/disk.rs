@@ -1,19 +1,20 @@
 //! The real file system. Every access is recorded, together with its result.
 
+#[cfg(test)]
+mod tests;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::SystemTime;
 
 use parking_lot::Mutex;
 
-use super::{Entry, EntryKind, Files, Snapshot};
+use super::{Algorithm, Digest, DigestCache, Entry, EntryKind, Files, Snapshot, Stamp};
 use crate::base::limits;
 
-/// For a larger file only the size and modification time are recorded, so that hashing many archives does not keep them
-/// all in memory.
+/// A larger file is watched by its [`Stamp`], so that it is neither kept in memory nor read again to find a change.
 const KEPT_BYTES: u64 = 1 << 20;
 
 /// Reads files and records each access. The records tell which directories to watch, whether anything has changed since
@@ -24,11 +25,15 @@ pub struct Disk {
     observations: Mutex<BTreeMap<(PathBuf, Request), Observation>>,
     /// Selects the entries of a directory listing that are recorded.
     is_relevant: fn(&str) -> bool,
+    /// The first digest that was given for each file, for a recording.
+    digests: Mutex<BTreeMap<(PathBuf, Algorithm), Digest>>,
+    digest_cache: Arc<DigestCache>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Request {
     Read,
+    Digest(Algorithm),
     List,
     Kind,
 }
@@ -36,7 +41,8 @@ enum Request {
 #[derive(Clone, PartialEq)]
 enum Observation {
     Bytes(Arc<[u8]>),
-    Large(u64, Option<SystemTime>),
+    Digest(Digest),
+    Stamp(Stamp),
     Entries(Vec<Entry>),
     Kind(EntryKind),
     Error(io::ErrorKind),
@@ -50,7 +56,14 @@ impl Disk {
     /// Like [`Disk::new`], but a directory's listing counts as changed only if an entry that passes the filter is added
     /// or removed.
     pub fn with_name_filter(root: &Path, is_relevant: fn(&str) -> bool) -> Self {
-        Self { root: root.into(), observations: Mutex::default(), is_relevant }
+        let (observations, digests, digest_cache) = Default::default();
+        Self { root: root.into(), observations, is_relevant, digests, digest_cache }
+    }
+
+    /// Shares the digests of large files with other disks.
+    #[must_use]
+    pub fn with_digest_cache(self, digest_cache: Arc<DigestCache>) -> Self {
+        Self { digest_cache, ..self }
     }
 
     /// Like [`Files::read`], up to [`limits::DOCUMENT_BYTES`].
@@ -91,18 +104,21 @@ impl Disk {
         directories
     }
 
-    /// Copies every recorded file and listing into a snapshot.
+    /// Copies every recorded file, digest and listing into a snapshot.
     pub fn copy_into(&self, snapshot: &mut Snapshot) -> io::Result<()> {
-        for ((path, _), observed) in self.observations.lock().iter() {
+        for ((path, algorithm), digest) in self.digests.lock().iter() {
+            snapshot.add_digest(path, *algorithm, digest);
+        }
+        for ((path, request), observed) in self.observations.lock().iter() {
             match observed {
                 Observation::Bytes(bytes) => snapshot.add_file(path, bytes.clone()),
-                Observation::Large(..) => {
+                Observation::Stamp(_) if *request == Request::Read => {
                     let bytes = read_bounded(&self.root.join(path), limits::FILE_BYTES)?;
                     snapshot.add_file(path, bytes.into());
                 }
                 Observation::Entries(entries) => snapshot.add_listing(path, entries),
                 Observation::Kind(kind) => snapshot.add_kind(path, *kind),
-                Observation::Error(_) => {}
+                Observation::Digest(_) | Observation::Stamp(_) | Observation::Error(_) => {}
             }
         }
         Ok(())
@@ -130,6 +146,10 @@ impl Disk {
                     Observation::Bytes(bytes[..].into())
                 })
             }),
+            Request::Digest(algorithm) => large_file(&full).unwrap_or_else(|| {
+                let digest = read_bounded(&full, KEPT_BYTES).and_then(|it| algorithm.of_bytes(&it));
+                observed(&digest, |it| Observation::Digest(it.clone()))
+            }),
             Request::List => observed(&entries(&full), |entries| self.relevant_entries(entries)),
             Request::Kind => observed(&kind(&full), |kind| Observation::Kind(*kind)),
         }
@@ -145,6 +165,29 @@ impl Disk {
 impl Files for Disk {
     fn read(&self, path: &Path) -> io::Result<Arc<[u8]>> {
         self.read_up_to(path, limits::FILE_BYTES)
+    }
+
+    fn digest(
+        &self,
+        path: &Path,
+        algorithm: Algorithm,
+        is_cancelled: &dyn Fn() -> bool,
+    ) -> io::Result<Digest> {
+        let full = self.root.join(path);
+        let large = large_file(&full);
+        let digest = match large {
+            Some(Observation::Stamp(stamp)) => {
+                self.digest_cache.digest(&full, stamp, algorithm, is_cancelled)
+            }
+            // The limit still holds for a pipe or a device, which may never end.
+            _ => read_bounded(&full, limits::FILE_BYTES).and_then(|it| algorithm.of_bytes(&it)),
+        };
+        let observed =
+            large.unwrap_or_else(|| observed(&digest, |it| Observation::Digest(it.clone())));
+        self.record(path, Request::Digest(algorithm), observed);
+        digest.inspect(|it| {
+            self.digests.lock().entry((path.into(), algorithm)).or_insert_with(|| it.clone());
+        })
     }
 
     fn list(&self, path: &Path) -> io::Result<Vec<Entry>> {
@@ -191,7 +234,7 @@ fn large_file(path: &Path) -> Option<Observation> {
     match kind_of(&metadata) {
         EntryKind::Other => Some(Observation::Kind(EntryKind::Other)),
         EntryKind::File if metadata.len() > KEPT_BYTES => {
-            Some(Observation::Large(metadata.len(), metadata.modified().ok()))
+            Some(Observation::Stamp(Stamp::of(&metadata)))
         }
         EntryKind::File | EntryKind::Directory => None,
     }
@@ -219,66 +262,5 @@ fn kind_of(metadata: &fs::Metadata) -> EntryKind {
         EntryKind::Directory
     } else {
         EntryKind::Other
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn changes(disk: &Disk) -> Vec<String> {
-        disk.changes().iter().map(|path| path.display().to_string()).collect()
-    }
-
-    #[test]
-    fn only_what_was_asked_about_counts_as_changed() {
-        let folder = tempfile::tempdir().unwrap();
-        let write = |name: &str, text: &str| fs::write(folder.path().join(name), text).unwrap();
-        write("main.tf", "one");
-        let disk = Disk::with_name_filter(folder.path(), |name| name.ends_with(".tf"));
-        disk.read("main.tf".as_ref()).unwrap();
-        disk.list(".".as_ref()).unwrap();
-        disk.kind("later".as_ref()).unwrap_err();
-
-        write("main.tf", "one");
-        write("main.tf.swp", "");
-        assert_eq!(changes(&disk), [""; 0]);
-
-        write("main.tf", "two");
-        write("new.tf", "");
-        write("later", "");
-        assert_eq!(changes(&disk), [".", "later", "main.tf"]);
-        disk.accept(&disk.changes());
-        assert_eq!(changes(&disk), [""; 0]);
-    }
-
-    #[test]
-    fn a_snapshot_answers_as_the_disk_did_through_json() {
-        let folder = tempfile::tempdir().unwrap();
-        let large = vec![0xff; KEPT_BYTES as usize + 1];
-        fs::write(folder.path().join("large"), &large).unwrap();
-        fs::write(folder.path().join("text"), "é\r\n").unwrap();
-        fs::write(folder.path().join("unread"), "secret").unwrap();
-        let disk = Disk::new(folder.path());
-        disk.read("large".as_ref()).unwrap();
-        disk.read("./text".as_ref()).unwrap();
-        let listed = disk.list(".".as_ref()).unwrap();
-
-        let mut snapshot = Snapshot::default();
-        disk.copy_into(&mut snapshot).unwrap();
-        let snapshot: Snapshot =
-            serde_json::from_str(&serde_json::to_string(&snapshot).unwrap()).unwrap();
-        assert_eq!(*snapshot.read("large".as_ref()).unwrap(), *large);
-        assert_eq!(*snapshot.read("text".as_ref()).unwrap(), *"é\r\n".as_bytes());
-        assert_eq!(snapshot.list("".as_ref()).unwrap(), listed);
-        assert!(snapshot.read(&folder.path().join("unread")).is_err());
-    }
-
-    #[test]
-    fn a_file_over_the_limit_is_refused() {
-        let file = tempfile::NamedTempFile::new().unwrap();
-        fs::write(&file, "12345").unwrap();
-        assert_eq!(read_bounded(file.path(), 5).unwrap(), b"12345");
-        assert_eq!(read_bounded(file.path(), 4).unwrap_err().kind(), io::ErrorKind::FileTooLarge);
     }
 }

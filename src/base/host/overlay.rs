@@ -5,7 +5,7 @@ use std::io;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
-use super::{Entry, EntryKind, Files, clean};
+use super::{Algorithm, Digest, Entry, EntryKind, Files, clean};
 
 /// Reads the given contents at the given paths, and the files below everywhere else. Nothing is written.
 pub struct Overlay {
@@ -35,6 +35,18 @@ impl Overlay {
 impl Files for Overlay {
     fn read(&self, path: &Path) -> io::Result<Arc<[u8]>> {
         self.files.get(&clean(path)).map_or_else(|| self.below.read(path), |it| Ok(it.clone()))
+    }
+
+    fn digest(
+        &self,
+        path: &Path,
+        algorithm: Algorithm,
+        is_cancelled: &dyn Fn() -> bool,
+    ) -> io::Result<Digest> {
+        match self.files.get(&clean(path)) {
+            Some(bytes) => algorithm.of_bytes(bytes),
+            None => self.below.digest(path, algorithm, is_cancelled),
+        }
     }
 
     fn list(&self, path: &Path) -> io::Result<Vec<Entry>> {

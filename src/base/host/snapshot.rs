@@ -8,7 +8,7 @@ use std::sync::Arc;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Serialize};
 
-use super::{Entry, EntryKind, Files, clean};
+use super::{Algorithm, Digest, Entry, EntryKind, Files, clean};
 
 /// An in-memory file system. Any path that was not added is reported as not found.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -17,7 +17,13 @@ pub struct Snapshot {
     listings: BTreeMap<PathBuf, BTreeMap<String, EntryKind>>,
     /// Paths known to exist, whose contents may never have been read.
     kinds: BTreeMap<PathBuf, EntryKind>,
+    /// The digests of files that were hashed. Their contents are held only if they were also read.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    digests: BTreeMap<PathBuf, BTreeMap<Algorithm, Hex>>,
 }
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Hex(#[serde(with = "hex")] Vec<u8>);
 
 impl Snapshot {
     /// A snapshot of these names and contents, with listings for their parent directories.
@@ -39,10 +45,15 @@ impl Snapshot {
         self.contents.insert(clean(path), Contents(bytes));
     }
 
+    pub fn add_digest(&mut self, path: &Path, algorithm: Algorithm, digest: &[u8]) {
+        self.digests.entry(clean(path)).or_default().insert(algorithm, Hex(digest.into()));
+    }
+
     pub fn remove_file(&mut self, path: &Path) {
         let path = clean(path);
         self.contents.remove(&path);
         self.kinds.remove(&path);
+        self.digests.remove(&path);
         let listing = path.parent().and_then(|it| self.listings.get_mut(it));
         if let Some((listing, name)) = listing.zip(path.file_name()) {
             listing.remove(&*name.to_string_lossy());
@@ -70,6 +81,18 @@ impl Files for Snapshot {
         Ok(bytes.clone())
     }
 
+    fn digest(
+        &self,
+        path: &Path,
+        algorithm: Algorithm,
+        _: &dyn Fn() -> bool,
+    ) -> io::Result<Digest> {
+        match self.digests.get(&clean(path)).and_then(|it| it.get(&algorithm)) {
+            Some(Hex(digest)) => Ok(digest[..].into()),
+            None => algorithm.of_bytes(&self.read(path)?),
+        }
+    }
+
     fn list(&self, path: &Path) -> io::Result<Vec<Entry>> {
         let listing = self.listings.get(&clean(path)).ok_or(io::ErrorKind::NotFound)?;
         Ok(listing.iter().map(|(name, &kind)| Entry { name: name.clone(), kind }).collect())
@@ -80,6 +103,7 @@ impl Files for Snapshot {
         match self.kinds.get(&path) {
             Some(kind) => Ok(*kind),
             None if self.contents.contains_key(&path) => Ok(EntryKind::File),
+            None if self.digests.contains_key(&path) => Ok(EntryKind::File),
             None if self.listings.contains_key(&path) => Ok(EntryKind::Directory),
             None => Err(io::ErrorKind::NotFound.into()),
         }

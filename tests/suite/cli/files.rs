@@ -30,3 +30,20 @@ fn a_directory_entered_through_a_link_keeps_that_name() {
         assert_eq!(seen.replace(top.to_str().unwrap(), ""), want, "{pwd} {flags}");
     }
 }
+
+#[test]
+fn a_file_over_the_limit_can_be_hashed_and_is_recorded_as_its_digest() {
+    let sandbox =
+        Sandbox::empty().file("main.tf", r#"output "o" { value = filesha256("app.zip") }"#);
+    let archive = std::fs::File::create(sandbox.path("app.zip")).unwrap();
+    archive.set_len(planscope::base::limits::FILE_BYTES + 1).unwrap();
+    sandbox.run("record ../recording.json").ok();
+    assert!(sandbox.read("../recording.json").len() < 100_000);
+
+    std::fs::remove_file(sandbox.path("app.zip")).unwrap();
+    let plan = sandbox.run("plan --json --from ../recording.json").ok();
+    assert_eq!(plan.stderr, "");
+    // From `head -c 67108865 /dev/zero | sha256sum`.
+    let want = "91990977345985aaf03af1358f4f989d7eaf985b58529efb72f613c588f6599a";
+    assert_eq!(plan.json()["output_changes"]["o"]["after"], want);
+}

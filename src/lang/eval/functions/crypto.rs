@@ -10,8 +10,9 @@ use super::Result;
 use super::arguments::Arguments;
 use super::encoding::{from_base64, from_bytes, to_base64};
 use super::error::{bad_argument, failure};
-use super::file::read;
+use super::file;
 use super::signature::{Function, NUMBER, STRING};
+use crate::base::host::Algorithm;
 use crate::base::value::{Type, Value};
 
 pub fn functions() -> Vec<Function> {
@@ -24,12 +25,12 @@ pub fn functions() -> Vec<Function> {
         unary("sha512", |it| Ok(to_hex(Sha512::digest(it.text(0))))),
         unary("base64sha256", |it| Ok(to_base64(Sha256::digest(it.text(0))))),
         unary("base64sha512", |it| Ok(to_base64(Sha512::digest(it.text(0))))),
-        unary("filemd5", |it| Ok(to_hex(Md5::digest(read(it)?)))),
-        unary("filesha1", |it| Ok(to_hex(Sha1::digest(read(it)?)))),
-        unary("filesha256", |it| Ok(to_hex(Sha256::digest(read(it)?)))),
-        unary("filesha512", |it| Ok(to_hex(Sha512::digest(read(it)?)))),
-        unary("filebase64sha256", |it| Ok(to_base64(Sha256::digest(read(it)?)))),
-        unary("filebase64sha512", |it| Ok(to_base64(Sha512::digest(read(it)?)))),
+        unary("filemd5", |it| Ok(to_hex(file::digest(it, Algorithm::Md5)?))),
+        unary("filesha1", |it| Ok(to_hex(file::digest(it, Algorithm::Sha1)?))),
+        unary("filesha256", |it| Ok(to_hex(file::digest(it, Algorithm::Sha256)?))),
+        unary("filesha512", |it| Ok(to_hex(file::digest(it, Algorithm::Sha512)?))),
+        unary("filebase64sha256", |it| Ok(to_base64(file::digest(it, Algorithm::Sha256)?))),
+        unary("filebase64sha512", |it| Ok(to_base64(file::digest(it, Algorithm::Sha512)?))),
         Function::new("bcrypt", [STRING], Type::String, at_apply).variadic(NUMBER),
         Function::new("uuid", [], Type::String, at_apply),
         Function::new("uuidv5", [STRING, STRING], Type::String, named_uuid),

@@ -18,7 +18,7 @@ pub enum FunctionErrorKind {
     TooManyArguments(usize),
     /// One of planscope's own limits. Terraform would succeed, so `try` and `can` must not catch it.
     Limit,
-    /// A template that the function renders was cancelled.
+    /// The plan was cancelled while the function rendered a template or hashed a file.
     Cancelled,
 }
 

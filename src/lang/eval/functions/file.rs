@@ -7,10 +7,10 @@ use std::sync::Arc;
 use super::Result;
 use super::arguments::Arguments;
 use super::encoding::to_base64;
-use super::error::{FunctionError, beyond_limit, failure};
+use super::error::{FunctionError, FunctionErrorKind, beyond_limit, failure};
 use super::glob;
 use super::signature::{Function, STRING};
-use crate::base::host::{EntryKind, Files, Flavor, clean};
+use crate::base::host::{Algorithm, Digest, EntryKind, Files, Flavor, clean};
 use crate::base::value::{Type, Value};
 
 pub fn functions() -> Vec<Function> {
@@ -74,9 +74,23 @@ fn expanded(arguments: &Arguments) -> Result<PathBuf> {
 }
 
 /// The file that the first argument names.
-pub fn read(arguments: &Arguments) -> Result<Arc<[u8]>> {
+fn read(arguments: &Arguments) -> Result<Arc<[u8]>> {
     let bytes = files(arguments)?.read(&tidy(expanded(arguments)?));
     bytes.map_err(|error| unreadable(arguments, &error))
+}
+
+/// The digest of the file that the first argument names, which may be of any size.
+pub fn digest(arguments: &Arguments, algorithm: Algorithm) -> Result<Digest> {
+    let is_cancelled = || arguments.scope.is_cancelled();
+    let digest = files(arguments)?.digest(&tidy(expanded(arguments)?), algorithm, &is_cancelled);
+    digest.map_err(|error| {
+        let error = unreadable(arguments, &error);
+        if is_cancelled() {
+            FunctionError { kind: FunctionErrorKind::Cancelled, ..error }
+        } else {
+            error
+        }
+    })
 }
 
 pub fn read_text(arguments: &Arguments) -> Result<String> {
