@@ -109,6 +109,11 @@ impl Host {
     }
 }
 
+/// A path as Terraform gives it to expressions: with forward slashes, on Windows too.
+pub fn with_forward_slashes(path: &Path) -> String {
+    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+}
+
 /// Drops `.` and resolves `..` without asking the file system. The current directory becomes the empty path.
 pub fn clean(path: &Path) -> PathBuf {
     use std::path::Component::{CurDir, Normal, ParentDir, RootDir};

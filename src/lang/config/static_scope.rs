@@ -8,7 +8,7 @@ use super::version::Constraint;
 use super::{InputValue, LoadOptions, Module, ModuleCall, Variable, inputs};
 use crate::base::address::Name;
 use crate::base::diagnostic::{Code, Diagnostic, Diagnostics};
-use crate::base::host::{Flavor, Host};
+use crate::base::host::{Flavor, Host, with_forward_slashes};
 use crate::base::limits::MODULE_DEPTH;
 use crate::base::source::Spanned;
 use crate::base::value::{Type, Value, convert};
@@ -99,7 +99,7 @@ impl<'a> StaticScope<'a> {
             Referent::Path(PathKind::Module) => Ok(self.directory.into()),
             Referent::Path(PathKind::Root) => Ok(".".into()),
             Referent::Path(PathKind::Cwd) => {
-                Ok(Value::string(self.options.host.cwd.to_string_lossy()))
+                Ok(Value::string(with_forward_slashes(&self.options.host.cwd)))
             }
             _ => Err(not_constant(format!("{referent} is not known while modules are loaded."))),
         }

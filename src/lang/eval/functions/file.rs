@@ -1,7 +1,7 @@
 //! Paths and files. Every file is read through the host.
 
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::{MAIN_SEPARATOR_STR, Path, PathBuf, is_separator};
 use std::sync::Arc;
 
 use super::Result;
@@ -10,30 +10,35 @@ use super::encoding::to_base64;
 use super::error::{FunctionError, FunctionErrorKind, beyond_limit, failure};
 use super::glob;
 use super::signature::{Function, STRING};
-use crate::base::host::{Algorithm, Digest, EntryKind, Files, Flavor, clean};
+use crate::base::host::{Algorithm, Digest, EntryKind, Files, Flavor, clean, with_forward_slashes};
 use crate::base::value::{Type, Value};
 
 pub fn functions() -> Vec<Function> {
     let unary = |name, body| Function::new(name, [STRING], Type::String, body);
     vec![
-        unary("abspath", |it| Ok(path_value(&clean(&it.host()?.root.join(it.text(0)))))),
+        unary("abspath", |it| Ok(portable_path(&clean(&it.host()?.root.join(it.text(0)))))),
         unary("basename", |it| Ok(base_name(it.text(0)).into())),
         unary("dirname", |it| {
-            let folder = it.text(0).trim_end_matches(|c| c != '/');
-            Ok(path_value(&tidy(folder)))
+            let folder = it.text(0).trim_end_matches(|c| !is_separator(c));
+            Ok(native_path(&tidy(folder)))
         }),
-        unary("pathexpand", |it| Ok(path_value(&expanded(it)?))),
+        unary("pathexpand", |it| Ok(native_path(&expanded(it)?))),
         unary("file", |it| read_text(it).map(Value::string)),
         unary("filebase64", |it| Ok(to_base64(read(it).map_err(|error| error.at_argument(0))?))),
         Function::new("fileexists", [STRING], Type::Bool, exists),
         Function::new("fileset", [STRING, STRING], Type::set(Type::String), |it| {
             let found = glob::find(files(it)?, it.text(0), it.text(1))?;
-            Ok(Value::set(Type::String, found.iter().map(|path| path_value(path))))
+            Ok(Value::set(Type::String, found.iter().map(|path| portable_path(path))))
         }),
     ]
 }
 
-fn path_value(path: &Path) -> Value {
+fn portable_path(path: &Path) -> Value {
+    Value::string(with_forward_slashes(path))
+}
+
+/// With backslashes on Windows, as Terraform's `dirname` and `pathexpand` give them.
+fn native_path(path: &Path) -> Value {
     Value::string(path.to_string_lossy())
 }
 
@@ -44,10 +49,10 @@ pub fn tidy(path: impl AsRef<Path>) -> PathBuf {
 }
 
 fn base_name(path: &str) -> &str {
-    match path.rsplit('/').find(|name| !name.is_empty()) {
+    match path.rsplit(is_separator).find(|name| !name.is_empty()) {
         Some(name) => name,
         None if path.is_empty() => ".",
-        None => "/",
+        None => MAIN_SEPARATOR_STR,
     }
 }
 
@@ -70,7 +75,7 @@ fn expanded(arguments: &Arguments) -> Result<PathBuf> {
     }
     let home = arguments.host()?.home.as_ref();
     let home = home.ok_or_else(|| failure("the home directory is not known: set HOME"))?;
-    Ok(tidy(home.join(rest.trim_start_matches('/'))))
+    Ok(tidy(home.join(rest.trim_start_matches(is_separator))))
 }
 
 /// The file that the first argument names.

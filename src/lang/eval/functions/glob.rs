@@ -22,7 +22,11 @@ enum Segment {
 pub fn find(files: &dyn Files, folder: &str, pattern: &str) -> Result<Vec<PathBuf>> {
     let folder = tidy(folder);
     let whole = clean(&folder.join(pattern.trim_start_matches('/')));
-    let segments = whole.iter().map(|segment| Segment::read(&segment.to_string_lossy()));
+    let segments = whole.components().map(|component| match component {
+        Component::Normal(name) => Segment::read(&name.to_string_lossy()),
+        // On Windows the root is a backslash, which a pattern would take for an escape.
+        other => Some(Segment::Name(other.as_os_str().into())),
+    });
     let segments: Option<Vec<Segment>> = segments.collect();
     let segments =
         segments.ok_or_else(|| failure("the pattern has a faulty [class], {choice} or \\"))?;
