@@ -36,7 +36,9 @@ pub async fn reference_plan(
         failure.hint = None;
         return Ok(Plan::failed(options, failure.into()));
     }
-    let show = tool.run_in(settings, "show -json").env("TMPDIR", directory.path()).args([&file]);
+    let variables = tool.variable_flags(settings, inputs.config.module.has_constants());
+    let show = tool.run(&settings.root, "show -json").env("TMPDIR", directory.path());
+    let show = show.args(variables).args([&file]);
     let name = format!("{}'s plan", tool.flavor.program());
     let shown = show.stdout("Unreadable saved plan").await?;
     Ok(SavedPlan::parse(&name, &shown, Some(options.mode))?.into_plan())

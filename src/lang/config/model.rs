@@ -35,6 +35,13 @@ pub struct Module {
     pub removals: Vec<Removed>,
 }
 
+impl Module {
+    /// Whether any variable is `const`.
+    pub fn has_constants(&self) -> bool {
+        self.variables.values().any(|it| it.is_const)
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct ProviderRequirement {
     pub source: ProviderSource,

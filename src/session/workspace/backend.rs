@@ -33,6 +33,7 @@ pub enum StateSource {
     Remote {
         record: BackendRecord,
         workspace: String,
+        has_constants: bool,
     },
 }
 
@@ -68,7 +69,10 @@ impl StateSource {
         let local = match initialised_backend(settings, root.backend.as_ref(), flavor, disk)? {
             None => LocalBackend::default(),
             Some(record) if record.kind == "local" => LocalBackend::from_json(&record.config),
-            Some(record) => return Ok(Self::Remote { record, workspace: workspace.into() }),
+            Some(record) => {
+                let (workspace, has_constants) = (workspace.into(), root.has_constants());
+                return Ok(Self::Remote { record, workspace, has_constants });
+            }
         };
         let path = settings.state.clone().unwrap_or_else(|| local.state_path(workspace));
         let bytes = read_state_file(disk, &path)?;
@@ -123,12 +127,13 @@ impl StateSource {
     ) -> Result<StateDocument, Diagnostic> {
         let (name, bytes) = match self {
             Self::File { name, bytes, .. } => (name.clone(), bytes.clone()),
-            Self::Encrypted { .. } => {
-                ("The decrypted state".into(), pull(settings, flavor, DEFAULT_WORKSPACE).await?)
-            }
-            Self::Remote { record, workspace } => (
+            Self::Encrypted { .. } => (
+                "The decrypted state".into(),
+                pull(settings, flavor, DEFAULT_WORKSPACE, false).await?,
+            ),
+            Self::Remote { record, workspace, has_constants } => (
                 format!("The state in the {} backend", record.kind),
-                pull(settings, flavor, workspace).await?,
+                pull(settings, flavor, workspace, *has_constants).await?,
             ),
         };
         Ok(StateDocument { state: Arc::new(State::parse(&name, &bytes)?), bytes })
@@ -141,15 +146,17 @@ async fn pull(
     settings: &Settings,
     flavor: Flavor,
     expected: &str,
+    has_constants: bool,
 ) -> Result<Arc<[u8]>, Diagnostic> {
     const FAILED: &str = "Error loading state";
     let tool = Tool::find(flavor).map_err(|mut missing| {
         missing.detail.push_str(" Remote or encrypted state is read with its `state pull`.");
         missing
     })?;
-    let run = |subcommand| tool.run_in(settings, subcommand).stdout(FAILED);
+    let run = |subcommand, flags| tool.run(&settings.root, subcommand).args(flags).stdout(FAILED);
     if expected != DEFAULT_WORKSPACE {
-        let listed = run("workspace list").await?;
+        // Terraform's `workspace list` neither needs `const` variables nor takes them.
+        let listed = run("workspace list", tool.variable_flags(settings, false)).await?;
         let listed = String::from_utf8_lossy(&listed);
         if !listed.lines().any(|line| line.trim_start_matches('*').trim() == expected) {
             let detail = format!("The backend has no workspace named {expected:?}.");
@@ -157,7 +164,7 @@ async fn pull(
                 .hint(format!("`{} workspace list` shows those it has.", flavor.program())));
         }
     }
-    Ok(state_in(&run("state pull").await?).into())
+    Ok(state_in(&run("state pull", tool.variable_flags(settings, has_constants)).await?).into())
 }
 
 /// The state in the output of `state pull`, without the warnings that the tool prints before it.

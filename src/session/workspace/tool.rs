@@ -45,16 +45,28 @@ impl Tool {
         Run { name: format!("{} {subcommand}", self.flavor.program()), command }
     }
 
-    /// Like [`Tool::run`], in the root module's directory. OpenTofu also gets the variable flags, since its backend and
-    /// encryption settings may use variables.
-    pub fn run_in(&self, settings: &Settings, subcommand: &str) -> Run {
-        let run = self.run(&settings.root, subcommand);
-        if self.flavor == Flavor::OpenTofu { run.args(settings.variable_flags()) } else { run }
+    /// The `-var` and `-var-file` flags for `state pull` and `show`. OpenTofu's backend and encryption settings may use
+    /// any variable. Terraform needs only `const` ones, and rejects the flags in releases that lack those.
+    pub fn variable_flags(&self, settings: &Settings, has_constants: bool) -> Vec<String> {
+        if has_constants || self.flavor == Flavor::OpenTofu {
+            settings.variable_flags()
+        } else {
+            Vec::new()
+        }
     }
 
-    /// A saved plan as JSON.
+    /// A saved plan as JSON. The configuration is not loaded, so only the tool can say whether it takes variables.
     pub async fn show_plan(&self, settings: &Settings, file: &Path) -> Result<Vec<u8>, Diagnostic> {
-        self.run_in(settings, "show -json").args([file]).stdout("Unreadable saved plan").await
+        let show = |flags: Vec<String>| {
+            let run = self.run(&settings.root, "show -json").args(flags).args([file]);
+            run.stdout("Unreadable saved plan")
+        };
+        match show(settings.variable_flags()).await {
+            Err(error) if error.detail.contains("flag provided but not defined: -var") => {
+                show(Vec::new()).await
+            }
+            shown => shown,
+        }
     }
 
     fn command(&self) -> Command {

@@ -134,3 +134,29 @@ fn a_plan_file_is_read_through_the_tool() {
     let sandbox = with_terraform(sandbox.file("../shown", shown), PLAN_AND_SHOW);
     assert_eq!(actions(&sandbox.plan("--from tfplan")), ["item[0] update", "item[1] delete"]);
 }
+
+#[test]
+fn terraform_gets_variables_only_where_it_takes_them() {
+    let cases = format!("{PULL}\nworkspace*) echo prod;;");
+    let calls = |variable: &str| {
+        let sandbox = on_backend("s3", &cases).env("TF_WORKSPACE", "prod");
+        let sandbox = sandbox.file("more.tf", format!("variable \"dir\" {{ {variable} }}"));
+        sandbox.run("plan -var dir=a").ok();
+        let calls = sandbox.read("../calls");
+        calls.lines().filter(|it| *it != "version").collect::<Vec<_>>().join("; ")
+    };
+    assert_eq!(calls(""), "workspace list -no-color; state pull -no-color");
+    assert_eq!(calls("const = true"), "workspace list -no-color; state pull -no-color -var=dir=a");
+}
+
+#[test]
+fn a_plan_file_opens_with_variables_whether_or_not_the_tool_takes_them() {
+    let refuses = r#"*-var=*) echo "flag provided but not defined: -var" >&2; exit 1;; show*)"#;
+    for cases in [refuses, "show*-var=text=a*)"] {
+        let sandbox = Sandbox::with_orphan().file("tfplan", "PK\x03\x04");
+        let shown = sandbox.plan("").to_string();
+        let cases = format!(r#"{cases} cat "$BOX/shown";;"#);
+        let sandbox = with_terraform(sandbox.file("../shown", shown), &cases);
+        assert_eq!(actions(&sandbox.plan("--from tfplan -var text=a")).len(), 2);
+    }
+}
