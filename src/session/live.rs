@@ -276,7 +276,7 @@ impl Live {
             tokio::spawn(async move { outdated.providers.stop().await });
         }
         let running = retained.running.get_or_insert_with(|| {
-            let remote_states = Arc::new(StateReader::new(flavor, disk.clone()));
+            let remote_states = Arc::new(StateReader::new(root.clone(), flavor, disk.clone()));
             let providers = Providers::new(plugins, remote_states.clone());
             providers.start_early(locked.keys().cloned());
             Running { providers, remote_states, selection }

@@ -3,12 +3,13 @@
 mod differences;
 
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub use differences::{Difference, differences};
 
 use crate::base::diagnostic::Diagnostic;
 use crate::base::host::Disk;
+use crate::base::task::blocking;
 use crate::planner::plan::{Inputs, Options, Plan, PlanningMode};
 use crate::session::saved_plan::SavedPlan;
 use crate::session::workspace::{
@@ -30,7 +31,8 @@ pub async fn reference_plan(
     let directory = private_directory()?;
     let file = directory.path().join("plan");
     // Providers put their sockets in TMPDIR, and can't remove them if the run is cut short.
-    let run = tool.run(&settings.root, "plan").env("TMPDIR", directory.path());
+    let start = starting_directory(&tool, settings).await;
+    let run = tool.run_with_chdir(&start, &settings.root, "plan").env("TMPDIR", directory.path());
     let run = run.args(settings.variable_flags()).args(flags(settings, options, &file));
     if let Err(mut failure) = run.stdout(&format!("{} failed", tool.flavor.program())).await {
         failure.hint = None;
@@ -42,6 +44,17 @@ pub async fn reference_plan(
     let name = format!("{}'s plan", tool.flavor.program());
     let shown = show.stdout("Unreadable saved plan").await?;
     Ok(SavedPlan::parse(&name, &shown, Some(options.mode))?.into_plan())
+}
+
+/// Where planscope was started, so that `path.cwd` is the same in both plans. But if a version manager chooses another
+/// tool there than in the root module, it is the root module.
+async fn starting_directory(tool: &Tool, settings: &Settings) -> PathBuf {
+    let (tool, cwd, root) = (tool.clone(), settings.cwd.clone(), settings.root.clone());
+    blocking(move || {
+        let is_same_tool = || tool.banner(&cwd).is_some_and(|it| Some(it) == tool.banner(&root));
+        if cwd != root && is_same_tool() { cwd } else { root }
+    })
+    .await
 }
 
 fn flags(settings: &Settings, options: &Options, file: &Path) -> Vec<OsString> {

@@ -34,7 +34,7 @@ pub fn core_version(
     };
     let installed = || {
         let tool = Tool::find_either(flavor).ok()?;
-        let banner = tool.banner()?;
+        let banner = tool.banner(&settings.root)?;
         let version = banner.split_whitespace().find_map(bare)?;
         Some(found(version, format!("the installed {}", tool.flavor.program())))
     };

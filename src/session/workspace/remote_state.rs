@@ -1,6 +1,7 @@
 //! Reads the states that `terraform_remote_state` names.
 
 use std::collections::HashMap;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use async_trait::async_trait;
@@ -9,7 +10,8 @@ use serde_json::{Value as Json, json};
 use tokio::sync::OnceCell;
 
 use super::backend::{LocalBackend, read_state_file, state_in};
-use super::{Tool, check_workspace_name, private_directory};
+use super::tool::Scratch;
+use super::{Tool, check_workspace_name};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::host::{Disk, Flavor};
 use crate::base::value::{Value, json::encode_plain};
@@ -18,8 +20,13 @@ use crate::state::State;
 
 const FAILED: &str = "Error loading remote state";
 
+/// What `init` says when it has set up the backend and can't install the state's providers.
+const PROVIDER_FAILURES: [&str; 2] =
+    ["Failed to query available provider packages", "Invalid legacy provider address"];
+
 /// A local state is read afresh each time. A pulled one is kept until [`StateReader::forget`].
 pub struct StateReader {
+    root: PathBuf,
     flavor: Flavor,
     disk: Mutex<Arc<Disk>>,
     pulled: Mutex<HashMap<CacheKey, Arc<OnceCell<Option<State>>>>>,
@@ -29,8 +36,8 @@ pub struct StateReader {
 type CacheKey = (String, Value, String);
 
 impl StateReader {
-    pub fn new(flavor: Flavor, disk: Arc<Disk>) -> Self {
-        Self { flavor, disk: Mutex::new(disk), pulled: Mutex::default() }
+    pub fn new(root: PathBuf, flavor: Flavor, disk: Arc<Disk>) -> Self {
+        Self { root, flavor, disk: Mutex::new(disk), pulled: Mutex::default() }
     }
 
     /// Reads local states through this disk from now on, so that their files are watched.
@@ -60,32 +67,25 @@ impl StateReader {
         config: Json,
         workspace: &str,
     ) -> Result<Option<State>, Diagnostic> {
-        let tool = Tool::find(self.flavor)?;
-        let directory = private_directory()?;
+        let scratch = Scratch::new(Tool::find(self.flavor)?, &self.root)?;
         let module = json!({"terraform": {"backend": {backend: without_nulls(config)}}});
-        std::fs::write(directory.path().join("main.tf.json"), module.to_string()).map_err(
-            |error| {
-                Diagnostic::error(
-                    FAILED,
-                    format!("The backend's settings can't be written: {error}."),
-                )
-            },
-        )?;
-        let run = |subcommand| {
-            let run = tool.run(directory.path(), subcommand).in_workspace(workspace);
-            run.env("TF_DATA_DIR", ".terraform").stdout(FAILED)
-        };
-        // `init` fails on a workspace that doesn't exist, before `state pull` could create it. The text matched below
-        // is the tool's own message, which is all that tells this failure from others.
-        run("init").await.map_err(|error| {
-            if !error.detail.contains("Failed to select workspace") {
-                return error;
+        scratch.write("main.tf.json", module.to_string().as_bytes())?;
+        let run = |subcommand| scratch.run(subcommand).in_workspace(workspace);
+        // With a plugin directory, `init` downloads no provider. It then fails on those that the state names, but by
+        // then the backend is ready. Only the tool's own words tell its failures apart.
+        match run("init").args(["-plugin-dir=."]).stdout(FAILED).await {
+            Ok(_) => {}
+            Err(error) if PROVIDER_FAILURES.iter().any(|it| error.detail.contains(it)) => {}
+            // This keeps `state pull` from creating the workspace.
+            Err(error) if error.detail.contains("Failed to select workspace") => {
+                let detail = format!("The {backend} backend has no workspace named {workspace:?}.");
+                return Err(Diagnostic::error("Unable to find remote state", detail)
+                    .hint("Check the data source's `workspace` and `config`."));
             }
-            let detail = format!("The {backend} backend has no workspace named {workspace:?}.");
-            Diagnostic::error("Unable to find remote state", detail)
-                .hint("Check the data source's `workspace` and `config`.")
-        })?;
-        parse(&format!("The state in the {backend} backend"), state_in(&run("state pull").await?))
+            Err(error) => return Err(error),
+        }
+        let pulled = run("state pull").stdout(FAILED).await?;
+        parse(&format!("The state in the {backend} backend"), state_in(&pulled))
     }
 }
 

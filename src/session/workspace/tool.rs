@@ -1,13 +1,16 @@
 //! Runs the user's own `terraform` or `tofu`.
 
 mod run;
+mod scratch;
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use tempfile::TempDir;
 
 pub use run::Run;
+pub use scratch::Scratch;
 
 use super::Settings;
 use crate::base::diagnostic::Diagnostic;
@@ -32,16 +35,24 @@ impl Tool {
         Self::find(preferred).or_else(|missing| Self::find(preferred.other()).map_err(|_| missing))
     }
 
-    /// What `version` prints. It blocks.
-    pub fn banner(&self) -> Option<String> {
-        let output = self.command().arg("version").output().ok()?;
+    /// What `version` prints in this directory, by which a version manager's shim chooses the tool. It blocks.
+    pub fn banner(&self, directory: &Path) -> Option<String> {
+        let output = self.command(directory).arg("version").output().ok()?;
         if output.status.success() { String::from_utf8(output.stdout).ok() } else { None }
     }
 
     /// Prepares a command to run in `directory`. `subcommand` may be several words, such as `state pull`.
     pub fn run(&self, directory: &Path, subcommand: &str) -> Run {
-        let mut command = self.command();
-        command.current_dir(directory).args(subcommand.split(' ')).arg("-no-color");
+        self.run_with_chdir(directory, directory, subcommand)
+    }
+
+    /// Like [`Tool::run`], but the tool starts in `start` and is sent to `directory` with `-chdir`.
+    pub fn run_with_chdir(&self, start: &Path, directory: &Path, subcommand: &str) -> Run {
+        let mut command = self.command(start);
+        if start != directory {
+            command.arg(["-chdir".as_ref(), directory.as_os_str()].join(OsStr::new("=")));
+        }
+        command.args(subcommand.split(' ')).arg("-no-color");
         Run { name: format!("{} {subcommand}", self.flavor.program()), command }
     }
 
@@ -69,8 +80,9 @@ impl Tool {
         }
     }
 
-    fn command(&self) -> Command {
+    fn command(&self, directory: &Path) -> Command {
         let mut command = Command::new(&self.path);
+        command.current_dir(directory);
         command.stdin(Stdio::null()).env("CHECKPOINT_DISABLE", "1").env("TF_INPUT", "0");
         // These would add flags that we did not choose, or mix a log into the messages.
         let unwanted = |name: &str| name.starts_with("TF_CLI_ARGS") || name.starts_with("TF_LOG");

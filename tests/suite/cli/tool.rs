@@ -160,3 +160,42 @@ fn a_plan_file_opens_with_variables_whether_or_not_the_tool_takes_them() {
         assert_eq!(actions(&sandbox.plan("--from tfplan -var text=a")).len(), 2);
     }
 }
+
+const READS_REMOTE_STATE: &str = r#"
+data "terraform_remote_state" "other" { backend = "s3" }
+output "seen" { value = data.terraform_remote_state.other.outputs.text }
+"#;
+
+#[test]
+fn remote_state_is_read_without_its_providers_but_not_past_another_failure() {
+    let reader = |failure: &str| {
+        let cases = format!(
+            r#"*" init "*-plugin-dir=*) echo "Error: {failure}" >&2; exit 1;;
+               *"state pull"*) cat "$BOX/remote";;"#
+        );
+        let sandbox = Sandbox::empty().file("main.tf", READS_REMOTE_STATE);
+        with_terraform(sandbox.file("../remote", state(&["theirs"])), &cases)
+    };
+    reader("Failed to query available provider packages").run("plan").ok().prints("theirs");
+    let sandbox = reader("No valid credential sources found");
+    sandbox.run("plan").fails_with("No valid credential sources");
+    assert!(!sandbox.read("../calls").contains("pull"));
+}
+
+#[test]
+fn a_version_managers_shim_finds_the_root_modules_version() {
+    let by_start = "test -e ../.tool-versions";
+    let by_chdir = r#"case $1 in -chdir=*) test -e "${1#*=}/.tool-versions";; *) test -e ../.tool-versions;; esac"#;
+    for finds_version in [by_start, by_chdir] {
+        let cases = format!(
+            r#"*) {finds_version} || exit 126
+               case "$*" in version) echo Terraform v1.2.3;; *pull*) cat "$BOX/remote";; esac;;"#
+        );
+        let sandbox = Sandbox::empty()
+            .file("infra/.tool-versions", "terraform 1.2.3")
+            .file("infra/app/main.tf", READS_REMOTE_STATE)
+            .file("infra/app/versions.tf", "terraform { required_version = \"1.2.3\" }")
+            .file("../remote", state(&["theirs"]));
+        with_terraform(sandbox, &cases).run("-chdir=infra/app plan").ok().prints("theirs");
+    }
+}
