@@ -27,7 +27,7 @@ pub use request::{ImportKey, Listed, Object, Operation, Request, Response};
 pub use snapshot::Snapshot;
 pub use table::SchemaTable;
 
-use crate::base::address::{ProviderAddress, ProviderSource};
+use crate::base::address::{InstanceAddress, ProviderAddress, ProviderSource};
 use crate::base::diagnostic::{Code, Diagnostic, Diagnostics};
 use crate::base::schema::Schemas;
 use crate::base::task::joined;
@@ -64,9 +64,10 @@ pub trait Launcher: Send + Sync {
 /// Gives `terraform_remote_state` the state that its arguments name.
 #[async_trait]
 pub trait RemoteStates: Send + Sync {
-    /// `None` if the workspace has no state.
+    /// `reader` is the data source. `None` if the workspace has no state.
     async fn read(
         &self,
+        reader: &InstanceAddress,
         backend: &str,
         config: &Value,
         workspace: &str,

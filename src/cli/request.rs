@@ -55,7 +55,7 @@ impl Request {
             state: planning.state.clone(),
             flavor: flags.tool,
             core_version: flags.core_version.filter(|it| !it.is_empty()),
-            encryption_in_environment: setting("TF_ENCRYPTION").is_some(),
+            encryption: setting("TF_ENCRYPTION").cloned(),
             assignments: from_environment.chain(planning.assignments.0.clone()).collect(),
         };
         let output = Output::new(planning.no_color == Some(true));

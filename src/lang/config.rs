@@ -3,6 +3,7 @@
 mod action;
 mod call;
 mod declarations;
+mod encryption;
 mod files;
 mod inputs;
 mod installed;
@@ -29,6 +30,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+pub use encryption::Encryption;
 pub use files::Cache;
 pub use inputs::{root_values, with_flags};
 pub use model::*;

@@ -54,8 +54,8 @@ impl BuiltIn {
             (REMOTE_STATE, Operation::Validate { config, .. }) => {
                 remote_state::validate(config).map(|()| response)?
             }
-            (REMOTE_STATE, Operation::ReadData { config, .. }) => {
-                response.with(remote_state::read(config, &*self.remote_states).await?)
+            (REMOTE_STATE, Operation::ReadData { address, config, .. }) => {
+                response.with(remote_state::read(address, config, &*self.remote_states).await?)
             }
             (_, Operation::CallFunction { arguments }) => {
                 response.with(call_terraform(name, arguments).map_err(function_error)?)

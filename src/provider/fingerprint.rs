@@ -61,7 +61,7 @@ pub fn of_request(
         Operation::Import(ImportKey::Identity(identity)) => {
             hasher.value(identity, &Type::Dynamic)?
         }
-        Operation::ReadData { config, meta } => {
+        Operation::ReadData { config, meta, address: _ } => {
             hasher.block(config, &schemas.resource(ResourceMode::Data, name)?.block)?;
             hasher.optional(meta)?;
         }

@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use crate::base::address::{Name, ProviderSource, ResourceMode};
+use crate::base::address::{InstanceAddress, Name, ProviderSource, ResourceMode};
 use crate::base::diagnostic::Diagnostics;
 use crate::base::value::{Path, Value};
 use crate::state::RawState;
@@ -53,6 +53,8 @@ pub enum Operation {
     /// Answers with the imported objects of the type asked for.
     Import(ImportKey),
     ReadData {
+        /// Only the built-in provider is told, for OpenTofu's encryption. It is no part of the cache key.
+        address: InstanceAddress,
         config: Value,
         meta: Option<Value>,
     },
@@ -146,7 +148,7 @@ impl Operation {
             Self::Plan { prior, proposed, config, meta } => {
                 parts(prior).chain([proposed, config]).chain(meta).collect()
             }
-            Self::ReadData { config, meta } => [config].into_iter().chain(meta).collect(),
+            Self::ReadData { config, meta, .. } => [config].into_iter().chain(meta).collect(),
             Self::CallFunction { arguments } => arguments.iter_mut().collect(),
             Self::Upgrade { .. }
             | Self::UpgradeIdentity { .. }

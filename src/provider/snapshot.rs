@@ -15,7 +15,7 @@ pub use schemas::NotedSchemas;
 use super::cache::Cache;
 use super::fingerprint::Fingerprint;
 use super::{Launcher, Provider, Providers, RemoteStates, not_recorded};
-use crate::base::address::{ProviderAddress, ProviderSource};
+use crate::base::address::{InstanceAddress, ProviderAddress, ProviderSource};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::schema::Schemas;
 use crate::base::value::Value;
@@ -141,7 +141,13 @@ impl Launcher for Recorded {
 
 #[async_trait]
 impl RemoteStates for Recorded {
-    async fn read(&self, backend: &str, _: &Value, _: &str) -> Result<Option<State>, Diagnostic> {
+    async fn read(
+        &self,
+        _: &InstanceAddress,
+        backend: &str,
+        _: &Value,
+        _: &str,
+    ) -> Result<Option<State>, Diagnostic> {
         Err(not_recorded(format!("this state from the {backend} backend")))
     }
 }

@@ -68,7 +68,7 @@ struct Setup {
     flavor: Flavor,
     workspace: String,
     source: StateSource,
-    providers: Arc<Providers>,
+    running: Running,
 }
 
 impl Live {
@@ -192,7 +192,7 @@ impl Live {
         .await;
         self.watch.check_again();
         progress.enter("Reading the state", 0);
-        let ready = async { self.add_state(local?).await }.await;
+        let ready = async { self.add_state(local?, &disks).await }.await;
         Loaded { ready, notes, disks }
     }
 
@@ -225,7 +225,7 @@ impl Live {
         };
         loader.load_with(|config, diagnostics| {
             notes.extend(workspace::remote_variables_note(&config.module));
-            let (providers, locked) = started?;
+            let (running, locked) = started?;
             let workspace = self.settings.selected_workspace(&*disks.setup)?;
             self.retained.lock().workspace.clone_from(&workspace);
             let source = StateSource::locate(
@@ -238,15 +238,16 @@ impl Live {
             diagnostics.extend(source.flag_warning(&self.settings));
             diagnostics.extend(source.lock_warning());
             diagnostics.extend(workspace::check_locked_versions(config, &locked, flavor));
-            Ok(Setup { flavor, workspace, source, providers })
+            Ok(Setup { flavor, workspace, source, running })
         })
     }
 
     async fn add_state(
         &self,
         (loaded, setup): (plan::Loaded, Setup),
+        disks: &Disks,
     ) -> Result<Ready, Diagnostics> {
-        let Setup { flavor, workspace, source, providers } = setup;
+        let Setup { flavor, workspace, source, running } = setup;
         let unchanged = self.retained.lock().state.clone().filter(|(known, _)| *known == source);
         let document = match unchanged {
             Some((_, document)) => document,
@@ -254,7 +255,9 @@ impl Live {
         };
         self.retained.lock().state = Some((source, document.clone()));
         let StateDocument { state, bytes: state_text } = document;
-        Ok(Ready { inputs: loaded.with_state(state, workspace.into()), providers, state_text })
+        let inputs = loaded.with_state(state, workspace.into());
+        running.remote_states.follow(inputs.clone(), disks.setup.clone());
+        Ok(Ready { inputs, providers: running.providers, state_text })
     }
 
     /// Starts the locked providers, or reuses the running ones if the lock file still selects the same versions.
@@ -262,7 +265,7 @@ impl Live {
         &self,
         flavor: Flavor,
         disk: &Arc<Disk>,
-    ) -> Result<(Arc<Providers>, BTreeMap<ProviderSource, Locked>), Diagnostic> {
+    ) -> Result<(Running, BTreeMap<ProviderSource, Locked>), Diagnostic> {
         let Settings { root, data_dir, .. } = &self.settings;
         // The plugin launcher reads these without the disk. Accessing them here gets them watched.
         let _ = (disk.read(".terraform.lock.hcl".as_ref()), disk.kind(&data_dir.join("providers")));
@@ -276,13 +279,13 @@ impl Live {
             tokio::spawn(async move { outdated.providers.stop().await });
         }
         let running = retained.running.get_or_insert_with(|| {
-            let remote_states = Arc::new(StateReader::new(root.clone(), flavor, disk.clone()));
+            let remote_states =
+                Arc::new(StateReader::new(self.settings.clone(), flavor, disk.clone()));
             let providers = Providers::new(plugins, remote_states.clone());
             providers.start_early(locked.keys().cloned());
             Running { providers, remote_states, selection }
         });
-        running.remote_states.use_disk(disk.clone());
-        Ok((running.providers.clone(), locked))
+        Ok((running.clone(), locked))
     }
 }
 

@@ -45,8 +45,8 @@ pub struct Settings {
     pub flavor: Option<Flavor>,
     /// `--core-version` or `PLANSCOPE_CORE_VERSION`.
     pub core_version: Option<String>,
-    /// Whether `TF_ENCRYPTION` is set.
-    pub encryption_in_environment: bool,
+    /// `TF_ENCRYPTION`. It can hold keys.
+    pub encryption: Option<String>,
     /// Variable assignments from the environment and the flags, lowest precedence first.
     pub assignments: Vec<Assignment>,
 }
@@ -64,7 +64,7 @@ impl Settings {
             state: None,
             flavor: None,
             core_version: None,
-            encryption_in_environment: false,
+            encryption: None,
             assignments: Vec::new(),
         }
     }

@@ -26,7 +26,13 @@ struct NoStates;
 
 #[async_trait]
 impl RemoteStates for NoStates {
-    async fn read(&self, _: &str, _: &Value, _: &str) -> Result<Option<State>, Diagnostic> {
+    async fn read(
+        &self,
+        _: &InstanceAddress,
+        _: &str,
+        _: &Value,
+        _: &str,
+    ) -> Result<Option<State>, Diagnostic> {
         Ok(None)
     }
 }
@@ -206,7 +212,9 @@ async fn both_protocols_serve_data_ephemerals_and_functions() {
         let config = Value::object([("id", "a".into()), ("value", Value::null(Type::String))]);
         let validate = Operation::Validate { mode: ResourceMode::Data, config: config.clone() };
         assert_eq!(*call(&handle, "test_lookup", validate).await.response, Response::default());
-        let data = call(&handle, "test_lookup", Operation::ReadData { config, meta: None }).await;
+        let address = "data.test_lookup.a".parse().unwrap();
+        let data =
+            call(&handle, "test_lookup", Operation::ReadData { address, config, meta: None }).await;
         assert_eq!(value_in(&data), "current");
 
         let config = Value::object([("value", Value::null(Type::String))]);

@@ -19,8 +19,8 @@ pub struct Module {
     /// By local name.
     pub provider_metas: BTreeMap<Name, Body>,
     pub backend: Option<Backend>,
-    /// OpenTofu's `encryption` block: the state can be read only through `tofu`.
-    pub encryption: Option<Span>,
+    /// OpenTofu's `encryption` block and then its overrides. With any, the state can be read only through `tofu`.
+    pub encryption: Vec<Body>,
     pub variables: BTreeMap<Name, Arc<Variable>>,
     pub locals: BTreeMap<Name, Arc<Attribute>>,
     pub outputs: BTreeMap<Name, Arc<Output>>,

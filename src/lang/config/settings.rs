@@ -50,7 +50,7 @@ impl Settings {
             match &*block.kind {
                 "required_providers" => self.add_providers(reader, block, is_override),
                 "provider_meta" => self.add_provider_meta(reader, block, is_override),
-                "encryption" => self.module.encryption = Some(block.header.clone()),
+                "encryption" => self.module.encryption.push(block.body.clone()),
                 _ => self.add_backend(reader, block),
             }
         }

@@ -5,7 +5,7 @@ use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::{BTreeMap, HashMap};
 
 use super::version::Constraint;
-use super::{InputValue, LoadOptions, Module, ModuleCall, Variable, inputs};
+use super::{Assignment, InputValue, LoadOptions, Module, ModuleCall, Variable, inputs};
 use crate::base::address::Name;
 use crate::base::diagnostic::{Code, Diagnostic, Diagnostics};
 use crate::base::host::{Flavor, Host, with_forward_slashes};
@@ -18,7 +18,10 @@ use crate::lang::syntax::Expr;
 /// The scope for static evaluation in one module of the tree. It offers only variables, locals and `path.*`, and
 /// evaluates each on first use.
 pub struct StaticScope<'a> {
-    options: &'a LoadOptions<'a>,
+    host: &'a Host,
+    assignments: &'a [Assignment],
+    /// Whether sensitive and ephemeral variables can be used.
+    allows_secrets: bool,
     module: &'a Module,
     directory: &'a str,
     caller: Option<(&'a StaticScope<'a>, &'a ModuleCall)>,
@@ -35,7 +38,39 @@ impl<'a> StaticScope<'a> {
         caller: Option<(&'a StaticScope<'a>, &'a ModuleCall)>,
     ) -> Self {
         let (root_values, known, depth) = Default::default();
-        Self { options, module, directory, caller, root_values, known, depth }
+        let LoadOptions { host, assignments, .. } = *options;
+        let allows_secrets = false;
+        Self {
+            host,
+            assignments,
+            allows_secrets,
+            module,
+            directory,
+            caller,
+            root_values,
+            known,
+            depth,
+        }
+    }
+
+    /// The root module's scope for OpenTofu's encryption settings. `known` has the values of further referents.
+    pub fn for_encryption(
+        host: &'a Host,
+        root: &'a Module,
+        variables: &BTreeMap<Name, InputValue>,
+        known: HashMap<Referent, Value>,
+    ) -> Self {
+        Self {
+            host,
+            assignments: &[],
+            allows_secrets: true,
+            module: root,
+            directory: ".",
+            caller: None,
+            root_values: (variables.clone(), Vec::new()).into(),
+            known: known.into(),
+            depth: Cell::default(),
+        }
     }
 
     /// The call with its source and version filled in.
@@ -99,7 +134,7 @@ impl<'a> StaticScope<'a> {
             Referent::Path(PathKind::Module) => Ok(self.directory.into()),
             Referent::Path(PathKind::Root) => Ok(".".into()),
             Referent::Path(PathKind::Cwd) => {
-                Ok(Value::string(with_forward_slashes(&self.options.host.cwd)))
+                Ok(Value::string(with_forward_slashes(&self.host.cwd)))
             }
             _ => Err(not_constant(format!("{referent} is not known while modules are loaded."))),
         }
@@ -107,10 +142,10 @@ impl<'a> StaticScope<'a> {
 
     fn variable(&self, variable: &Variable) -> Result<Value, Diagnostic> {
         let name = &variable.name;
-        if self.options.host.flavor == Flavor::Terraform && !variable.is_const {
+        if self.host.flavor == Flavor::Terraform && !variable.is_const {
             return Err(not_constant(format!("var.{name} needs const = true to be used here.")));
         }
-        if variable.sensitive || variable.ephemeral {
+        if (variable.sensitive || variable.ephemeral) && !self.allows_secrets {
             return Err(not_constant(format!(
                 "var.{name} is sensitive or ephemeral, so it can't be used here."
             )));
@@ -132,9 +167,9 @@ impl<'a> StaticScope<'a> {
     }
 
     fn root_value(&self, name: &Name) -> Result<Option<Value>, Diagnostic> {
-        let LoadOptions { host, assignments, .. } = self.options;
-        let (values, diagnostics) =
-            self.root_values.get_or_init(|| inputs::root_values(self.module, assignments, host));
+        let (values, diagnostics) = self
+            .root_values
+            .get_or_init(|| inputs::root_values(self.module, self.assignments, self.host));
         match (values.get(name), diagnostics.iter().find(|it| it.is_error())) {
             (None, Some(error)) => Err(error.clone()),
             (given, _) => Ok(given.map(|it| it.value.clone())),
@@ -161,7 +196,7 @@ impl Scope for StaticScope<'_> {
     }
 
     fn host(&self) -> Option<&Host> {
-        Some(self.options.host)
+        Some(self.host)
     }
 
     fn provider_function(&self, _: &str, _: &str) -> Result<ProviderFunction<'_>, Diagnostic> {

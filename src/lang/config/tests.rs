@@ -1,3 +1,4 @@
+mod encryption;
 mod inputs;
 mod modules;
 mod overrides;

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::{blame, computed, member, optional, with_member};
+use crate::base::address::InstanceAddress;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::schema::{Attribute, Schema};
 use crate::base::value::{Fields, Type, Value};
@@ -30,10 +31,15 @@ pub fn validate(config: &Value) -> Result<(), Diagnostic> {
     Ok(())
 }
 
-pub async fn read(config: &Value, states: &dyn RemoteStates) -> Result<Value, Diagnostic> {
+pub async fn read(
+    address: &InstanceAddress,
+    config: &Value,
+    states: &dyn RemoteStates,
+) -> Result<Value, Diagnostic> {
     let backend = config.get("backend").and_then(Value::as_str).unwrap_or_default();
     let workspace = config.get("workspace").and_then(Value::as_str).unwrap_or("default");
-    let Some(state) = states.read(backend, &member(config, "config"), workspace).await? else {
+    let Some(state) = states.read(address, backend, &member(config, "config"), workspace).await?
+    else {
         let detail = format!("The {backend} backend holds no state for workspace {workspace:?}.");
         return Err(blame("workspace", "Unable to find remote state", detail));
     };

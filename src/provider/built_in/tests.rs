@@ -2,7 +2,7 @@ use parking_lot::Mutex;
 use serde_json::json;
 
 use super::*;
-use crate::base::address::ProviderAddress;
+use crate::base::address::{InstanceAddress, ProviderAddress};
 use crate::base::host::Flavor;
 use crate::base::value::{Marks, json};
 use crate::provider::{Installation, Plugins, Providers};
@@ -13,7 +13,13 @@ struct Output(Mutex<&'static str>);
 
 #[async_trait]
 impl RemoteStates for Output {
-    async fn read(&self, _: &str, _: &Value, name: &str) -> Result<Option<State>, Diagnostic> {
+    async fn read(
+        &self,
+        _: &InstanceAddress,
+        _: &str,
+        _: &Value,
+        name: &str,
+    ) -> Result<Option<State>, Diagnostic> {
         let outputs = [("a".into(), Value::string(*self.0.lock()).marked(Marks::SENSITIVE))].into();
         Ok((name == "default").then(|| State { outputs, ..State::default() }))
     }
@@ -74,7 +80,8 @@ async fn a_remote_state_is_kept_until_the_next_edit() {
             "outputs": null,
             "workspace": workspace,
         }));
-        let operation = Operation::ReadData { config, meta: None };
+        let address = "data.terraform_remote_state.a".parse().unwrap();
+        let operation = Operation::ReadData { address, config, meta: None };
         handle.call(None, Request { name: REMOTE_STATE.into(), operation }).await.response
     };
     let outputs = async || member(&read(None).await.objects[0].value, "outputs");

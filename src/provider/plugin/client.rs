@@ -80,7 +80,7 @@ impl Call<'_> {
                 self.plan(prior, proposed, config, meta).await
             }
             Operation::Import(key) => self.import(key).await,
-            Operation::ReadData { config, meta } => self.read_data(config, meta).await,
+            Operation::ReadData { config, meta, .. } => self.read_data(config, meta).await,
             Operation::OpenEphemeral { config } => self.open(config).await,
             Operation::CloseEphemeral { private } => self.close(private).await,
             Operation::CallFunction { arguments } => self.function(arguments).await,

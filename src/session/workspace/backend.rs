@@ -76,7 +76,7 @@ impl StateSource {
         };
         let path = settings.state.clone().unwrap_or_else(|| local.state_path(workspace));
         let bytes = read_state_file(disk, &path)?;
-        let has_encryption = root.encryption.is_some() || settings.encryption_in_environment;
+        let has_encryption = !root.encryption.is_empty() || settings.encryption.is_some();
         // An encrypted state is read with `state pull`. That has no -state flag, so with -state it would read the wrong
         // file.
         if has_encryption

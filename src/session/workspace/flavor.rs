@@ -30,7 +30,7 @@ pub fn detect_flavor(settings: &Settings, files: &dyn Files) -> Flavor {
     };
     let by_environment = || {
         let alone = || !installed(Flavor::Terraform) && installed(Flavor::OpenTofu);
-        (settings.encryption_in_environment || alone()).then_some(Flavor::OpenTofu)
+        (settings.encryption.is_some() || alone()).then_some(Flavor::OpenTofu)
     };
     (settings.flavor.or_else(by_lock_file).or_else(by_modules).or_else(by_backend))
         .or_else(by_files)

@@ -1,7 +1,6 @@
 //! Reads the states that `terraform_remote_state` names.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use async_trait::async_trait;
@@ -11,10 +10,13 @@ use tokio::sync::OnceCell;
 
 use super::backend::{LocalBackend, read_state_file, state_in};
 use super::tool::Scratch;
-use super::{Tool, check_workspace_name};
+use super::{DEFAULT_WORKSPACE, Run, Settings, Tool, check_workspace_name};
+use crate::base::address::InstanceAddress;
 use crate::base::diagnostic::Diagnostic;
-use crate::base::host::{Disk, Flavor};
+use crate::base::host::{Disk, Flavor, Host};
 use crate::base::value::{Value, json::encode_plain};
+use crate::lang::config::Encryption;
+use crate::planner::plan::Inputs;
 use crate::provider::RemoteStates;
 use crate::state::State;
 
@@ -24,24 +26,47 @@ const FAILED: &str = "Error loading remote state";
 const PROVIDER_FAILURES: [&str; 2] =
     ["Failed to query available provider packages", "Invalid legacy provider address"];
 
-/// A local state is read afresh each time. A pulled one is kept until [`StateReader::forget`].
+/// A plain local state is read afresh each time. One that the tool pulled is kept until [`StateReader::forget`].
 pub struct StateReader {
-    root: PathBuf,
+    settings: Settings,
     flavor: Flavor,
     disk: Mutex<Arc<Disk>>,
-    pulled: Mutex<HashMap<CacheKey, Arc<OnceCell<Option<State>>>>>,
+    inputs: Mutex<Option<Arc<Inputs>>>,
+    pulled: Mutex<HashMap<Pull, Arc<OnceCell<Option<State>>>>>,
 }
 
-/// The backend, its settings and the workspace.
-type CacheKey = (String, Value, String);
+/// All that decides what the tool pulls.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Pull {
+    origin: Origin,
+    /// The value for `TF_ENCRYPTION`.
+    encryption: Option<String>,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Origin {
+    Backend {
+        kind: String,
+        config: Value,
+        workspace: String,
+    },
+    /// A local state, which the tool only decrypts.
+    File {
+        name: String,
+        bytes: Arc<[u8]>,
+    },
+}
 
 impl StateReader {
-    pub fn new(root: PathBuf, flavor: Flavor, disk: Arc<Disk>) -> Self {
-        Self { root, flavor, disk: Mutex::new(disk), pulled: Mutex::default() }
+    pub fn new(settings: Settings, flavor: Flavor, disk: Arc<Disk>) -> Self {
+        let (inputs, pulled) = Default::default();
+        Self { settings, flavor, disk: Mutex::new(disk), inputs, pulled }
     }
 
-    /// Reads local states through this disk from now on, so that their files are watched.
-    pub fn use_disk(&self, disk: Arc<Disk>) {
+    /// From now on, takes the encryption settings from these inputs, and reads files through this disk so that they
+    /// are watched.
+    pub fn follow(&self, inputs: Arc<Inputs>, disk: Arc<Disk>) {
+        *self.inputs.lock() = Some(inputs);
         *self.disk.lock() = disk;
     }
 
@@ -49,7 +74,27 @@ impl StateReader {
         self.pulled.lock().clear();
     }
 
-    fn read_local(&self, config: &Json, workspace: &str) -> Result<Option<State>, Diagnostic> {
+    fn encryption(&self, reader: &InstanceAddress) -> Result<Option<String>, Diagnostic> {
+        let inputs = self.inputs.lock().clone();
+        let (Flavor::OpenTofu, Some(inputs)) = (self.flavor, inputs) else { return Ok(None) };
+        // A key in a file must stay out of recordings, which hold what the plan's own host has read.
+        let host = Host { files: self.disk.lock().clone(), ..inputs.host.clone() };
+        let encryption = Encryption {
+            root: &inputs.config.module,
+            environment: self.settings.encryption.as_deref(),
+            variables: &inputs.variables,
+            workspace: &inputs.workspace,
+            host: &host,
+        };
+        encryption.for_remote_state(reader)
+    }
+
+    /// The file's name and contents.
+    fn read_local(
+        &self,
+        config: &Json,
+        workspace: &str,
+    ) -> Result<(String, Arc<[u8]>), Diagnostic> {
         let mut names = config.as_object().into_iter().flat_map(|it| it.keys());
         if let Some(name) = names.find(|it| !LocalBackend::ARGUMENTS.contains(&it.as_str())) {
             let detail = format!("The local backend takes path and workspace_dir, not {name:?}.");
@@ -57,35 +102,34 @@ impl StateReader {
         }
         let path = LocalBackend::from_json(config).state_path(workspace);
         let disk = self.disk.lock().clone();
-        parse(&path.display().to_string(), &read_state_file(&disk, &path)?)
+        Ok((path.display().to_string(), read_state_file(&disk, &path)?))
     }
 
-    /// Initialises an otherwise empty directory with this backend, and pulls from there.
-    async fn pull(
-        &self,
-        backend: &str,
-        config: Json,
-        workspace: &str,
-    ) -> Result<Option<State>, Diagnostic> {
-        let scratch = Scratch::new(Tool::find(self.flavor)?, &self.root)?;
-        let module = json!({"terraform": {"backend": {backend: without_nulls(config)}}});
-        scratch.write("main.tf.json", module.to_string().as_bytes())?;
-        let run = |subcommand| scratch.run(subcommand).in_workspace(workspace);
-        // With a plugin directory, `init` downloads no provider. It then fails on those that the state names, but by
-        // then the backend is ready. Only the tool's own words tell its failures apart.
-        match run("init").args(["-plugin-dir=."]).stdout(FAILED).await {
-            Ok(_) => {}
-            Err(error) if PROVIDER_FAILURES.iter().any(|it| error.detail.contains(it)) => {}
-            // This keeps `state pull` from creating the workspace.
-            Err(error) if error.detail.contains("Failed to select workspace") => {
-                let detail = format!("The {backend} backend has no workspace named {workspace:?}.");
-                return Err(Diagnostic::error("Unable to find remote state", detail)
-                    .hint("Check the data source's `workspace` and `config`."));
+    /// Runs `state pull` in a private directory that has nothing but this state, or its backend.
+    async fn pull(&self, Pull { origin, encryption }: &Pull) -> Result<Option<State>, Diagnostic> {
+        let scratch = Scratch::new(Tool::find(self.flavor)?, &self.settings.root)?;
+        let run = |subcommand, workspace| {
+            let run = scratch.run(subcommand).in_workspace(workspace);
+            match encryption {
+                Some(settings) => run.env("TF_ENCRYPTION", settings),
+                // The user's own would take this state for the root module's.
+                None => run.without_env("TF_ENCRYPTION"),
             }
-            Err(error) => return Err(error),
-        }
-        let pulled = run("state pull").stdout(FAILED).await?;
-        parse(&format!("The state in the {backend} backend"), state_in(&pulled))
+        };
+        let (name, workspace) = match origin {
+            Origin::File { name, bytes } => {
+                scratch.write("terraform.tfstate", bytes)?;
+                (name.clone(), DEFAULT_WORKSPACE)
+            }
+            Origin::Backend { kind, config, workspace } => {
+                let module =
+                    json!({"terraform": {"backend": {kind: without_nulls(as_json(config))}}});
+                scratch.write("main.tf.json", module.to_string().as_bytes())?;
+                initialise(run("init", workspace.as_str()), kind, workspace).await?;
+                (format!("The state in the {kind} backend"), workspace.as_str())
+            }
+        };
+        parse(&name, state_in(&run("state pull", workspace).stdout(FAILED).await?))
     }
 }
 
@@ -93,19 +137,50 @@ impl StateReader {
 impl RemoteStates for StateReader {
     async fn read(
         &self,
+        reader: &InstanceAddress,
         backend: &str,
         config: &Value,
         workspace: &str,
     ) -> Result<Option<State>, Diagnostic> {
         check_workspace_name(workspace)?;
-        let settings = if config.is_null() { json!({}) } else { encode_plain(config) };
-        if backend == "local" {
-            return self.read_local(&settings, workspace);
-        }
-        let key = (backend.into(), config.clone(), workspace.into());
-        let pulled = self.pulled.lock().entry(key).or_default().clone();
-        pulled.get_or_try_init(|| self.pull(backend, settings, workspace)).await.cloned()
+        let encryption = self.encryption(reader)?;
+        let origin = if backend == "local" {
+            let (name, bytes) = self.read_local(&as_json(config), workspace)?;
+            if encryption.is_none() || bytes.is_empty() {
+                return parse(&name, &bytes);
+            }
+            Origin::File { name, bytes }
+        } else {
+            Origin::Backend {
+                kind: backend.into(),
+                config: config.clone(),
+                workspace: workspace.into(),
+            }
+        };
+        let pull = Pull { origin, encryption };
+        let pulled = self.pulled.lock().entry(pull.clone()).or_default().clone();
+        pulled.get_or_try_init(|| self.pull(&pull)).await.cloned()
     }
+}
+
+/// Runs `init` for the backend alone. With a plugin directory it downloads no provider. It then fails on those that the
+/// state names, but by then the backend is ready. Only the tool's own words tell its failures apart.
+async fn initialise(init: Run, backend: &str, workspace: &str) -> Result<(), Diagnostic> {
+    match init.args(["-plugin-dir=."]).stdout(FAILED).await {
+        Ok(_) => Ok(()),
+        Err(error) if PROVIDER_FAILURES.iter().any(|it| error.detail.contains(it)) => Ok(()),
+        // This keeps `state pull` from creating the workspace.
+        Err(error) if error.detail.contains("Failed to select workspace") => {
+            let detail = format!("The {backend} backend has no workspace named {workspace:?}.");
+            Err(Diagnostic::error("Unable to find remote state", detail)
+                .hint("Check the data source's `workspace` and `config`."))
+        }
+        Err(error) => Err(error),
+    }
+}
+
+fn as_json(config: &Value) -> Json {
+    if config.is_null() { json!({}) } else { encode_plain(config) }
 }
 
 /// `None` if there is no state. Some versions of the tool print a blank state in that case, which has no lineage and no

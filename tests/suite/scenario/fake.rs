@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use parking_lot::Mutex;
-use planscope::base::address::{ProviderSource, ResourceMode};
+use planscope::base::address::{InstanceAddress, ProviderSource, ResourceMode};
 use planscope::base::diagnostic::{Diagnostic, Diagnostics};
 use planscope::base::schema::{Attribute, Block, NestedBlock, Nesting, Schema, Schemas};
 use planscope::base::value::{Fields, Path, Type, Value, convert, json};
@@ -208,7 +208,13 @@ impl Launcher for Installed {
 
 #[async_trait]
 impl RemoteStates for Installed {
-    async fn read(&self, _: &str, _: &Value, _: &str) -> Result<Option<State>, Diagnostic> {
+    async fn read(
+        &self,
+        _: &InstanceAddress,
+        _: &str,
+        _: &Value,
+        _: &str,
+    ) -> Result<Option<State>, Diagnostic> {
         Ok(None)
     }
 }

@@ -67,6 +67,7 @@ impl InstanceContext<'_> {
     async fn request_read(&mut self, config: &Value) -> Result<Value, Stopped> {
         self.request_validation(config).await?;
         let operation = Operation::ReadData {
+            address: self.client.address.instance.clone(),
             config: config.deeply_unmarked(),
             meta: self.client.meta.clone(),
         };

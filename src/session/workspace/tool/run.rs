@@ -28,6 +28,12 @@ impl Run {
         self
     }
 
+    #[must_use]
+    pub fn without_env(mut self, name: &str) -> Self {
+        self.command.env_remove(name);
+        self
+    }
+
     /// Chooses a workspace in a directory where none was ever selected.
     #[must_use]
     pub fn in_workspace(mut self, workspace: &str) -> Self {
