@@ -32,6 +32,7 @@ use self::work::Effect;
 use crate::base::diagnostic::Diagnostic;
 use crate::planner::plan::Options;
 use crate::session::Session;
+use crate::session::workspace::terminal::Hold;
 
 /// How long to wait for newly started work before drawing, so that quick work doesn't flash a loading screen.
 const GRACE: Duration = Duration::from_millis(4);
@@ -53,6 +54,7 @@ pub async fn run(
 }
 
 async fn explore(mut app: App, session: &Session, settings: &Settings) -> io::Result<()> {
+    let mut hold = Hold::acquire().await;
     let mut terminal = Terminal::open(settings.mouse)?;
     let mut work = JoinSet::new();
     let mut changed = Box::pin(session.changed());
@@ -91,6 +93,14 @@ async fn explore(mut app: App, session: &Session, settings: &Settings) -> io::Re
                 Some(input) => Event::Input(input),
                 None => return Ok(()),
             },
+            () = hold.wanted() => {
+                let lend = async move {
+                    drop(hold);
+                    Hold::acquire().await
+                };
+                hold = terminal.release_while(lend).await?;
+                Event::Wake
+            }
             Some(result) = work.join_next() => finished(result),
             () = &mut changed, if settings.watch => {
                 changed.set(session.changed());

@@ -12,6 +12,7 @@ use crate::planner::plan::{Options, Plan, Progress};
 use crate::report::text::{Style, write_lines};
 use crate::report::{self, Line, Mask, Role};
 use crate::session::Session;
+use crate::session::workspace::terminal::Hold;
 
 /// Columns, when the output is not a terminal.
 const WIDTH: usize = 120;
@@ -120,21 +121,38 @@ pub async fn with_progress<T>(
     with_spinner(work, message).await
 }
 
-/// Shows the message on standard error, if that is a terminal, until the work ends.
+/// Shows the message on standard error, if that is a terminal, until the work ends. It steps aside while the user's
+/// tool has the terminal.
 pub async fn with_spinner<T>(work: impl Future<Output = T>, message: impl Fn() -> String) -> T {
     if !io::stderr().is_terminal() {
         return work.await;
     }
     let mut work = std::pin::pin!(work);
-    let (mut spinner, mut wait) = (None, SPINNER_DELAY);
     loop {
-        if let Ok(result) = tokio::time::timeout(wait, &mut work).await {
-            return result;
+        let show = async {
+            let hold = Hold::acquire().await;
+            tokio::select! {
+                () = hold.wanted() => {}
+                () = spin(&message) => {}
+            }
+        };
+        tokio::select! {
+            biased;
+            result = &mut work => return result,
+            () = show => {}
         }
-        wait = TICK;
-        let new = || ProgressBar::new_spinner().with_finish(ProgressFinish::AndClear);
-        let spinner = spinner.get_or_insert_with(new);
+    }
+}
+
+/// Never ends. Dropping it clears the spinner's line.
+async fn spin(message: impl Fn() -> String) {
+    tokio::time::sleep(SPINNER_DELAY).await;
+    let spinner = ProgressBar::new_spinner().with_finish(ProgressFinish::AndClear);
+    loop {
         spinner.set_message(message());
         spinner.tick();
+        // A prompt must land on this line to be cleared with it, and the cursor was left at the right edge.
+        let _ = io::stderr().write_all(b"\r");
+        tokio::time::sleep(TICK).await;
     }
 }

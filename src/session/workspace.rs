@@ -8,6 +8,7 @@ mod invocation;
 mod locks;
 mod remote_state;
 mod scripts;
+pub mod terminal;
 mod tool;
 
 use std::path::{Path, PathBuf};

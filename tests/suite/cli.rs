@@ -9,6 +9,8 @@ mod hostile;
 #[cfg(target_os = "linux")]
 mod limits;
 #[cfg(unix)]
+mod prompts;
+#[cfg(unix)]
 mod provider;
 mod recording;
 mod sandbox;

@@ -1,5 +1,7 @@
 //! Runs the user's own `terraform` or `tofu`.
 
+#[cfg(unix)]
+mod job;
 mod run;
 mod scratch;
 

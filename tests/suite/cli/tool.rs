@@ -22,7 +22,7 @@ fn with_terraform(sandbox: Sandbox, cases: &str) -> Sandbox {
     sandbox
 }
 
-fn on_backend(kind: &str, cases: &str) -> Sandbox {
+pub fn on_backend(kind: &str, cases: &str) -> Sandbox {
     let record = format!(r#"{{"terraform_version": "1.15.5", "backend": {{"type": "{kind}"}}}}"#);
     let sandbox = Sandbox::with_orphan()
         .file("backend.tf", format!("terraform {{\n  backend \"{kind}\" {{}}\n}}"))

@@ -66,24 +66,9 @@ impl Run {
         let mut command = tokio::process::Command::from(command);
         command.stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
         #[cfg(unix)]
-        command.process_group(0);
-        let child = command.spawn().map_err(failed)?;
-        let mut group = Group(child.id());
-        let output = child.wait_with_output().await;
-        group.0 = None;
+        let output = super::job::output(command, &name).await;
+        #[cfg(not(unix))]
+        let output = command.output().await;
         output.map_err(failed)
-    }
-}
-
-/// The process group of a running command. Dropping it kills the group.
-struct Group(Option<u32>);
-
-impl Drop for Group {
-    fn drop(&mut self) {
-        #[cfg(unix)]
-        if let Some(leader) = self.0.and_then(|id| i32::try_from(id).ok()) {
-            use nix::sys::signal::{Signal, killpg};
-            let _ = killpg(nix::unistd::Pid::from_raw(leader), Signal::SIGKILL);
-        }
     }
 }
