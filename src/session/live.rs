@@ -204,6 +204,8 @@ impl Live {
     ) -> Result<(plan::Loaded, Setup), Diagnostics> {
         let Settings { root, cwd, home, data_dir, assignments, .. } = &self.settings;
         let flavor = workspace::detect_flavor(&self.settings, &*disks.setup);
+        let workspace = self.settings.selected_workspace(&*disks.setup);
+        self.retained.lock().workspace = workspace.clone().unwrap_or_default();
         let started = self.start_providers(flavor, &disks.setup);
         let host = Host {
             files: disks.functions.clone(),
@@ -226,8 +228,7 @@ impl Live {
         loader.load_with(|config, diagnostics| {
             notes.extend(workspace::remote_variables_note(&config.module));
             let (running, locked) = started?;
-            let workspace = self.settings.selected_workspace(&*disks.setup)?;
-            self.retained.lock().workspace.clone_from(&workspace);
+            let workspace = workspace?;
             let source = StateSource::locate(
                 &self.settings,
                 &config.module,

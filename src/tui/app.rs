@@ -93,6 +93,7 @@ impl App {
     /// is returned as [`Effect::Work`], and a later call picks up its result.
     pub fn update(&mut self, event: Event, now: SystemTime) -> Vec<Effect> {
         self.now = now;
+        self.description = self.plans.source().describe();
         match event {
             Event::Input(input) => self.input(&input),
             Event::FilesChanged => self.plans.reload(),
@@ -294,6 +295,12 @@ impl App {
 
     fn reading_age(&self) -> Option<Duration> {
         Some(self.now.duration_since(self.planned()?.read_at?).unwrap_or_default())
+    }
+
+    /// The workspace of the plan on screen, which for a moment after `workspace select` is not the selected one.
+    fn workspace(&self) -> &str {
+        let inputs = self.planned().and_then(|it| it.shown().plan.inputs.as_ref());
+        inputs.map_or(self.description.workspace.as_str(), |it| &*it.workspace)
     }
 
     fn planned(&self) -> Option<&Planned> {

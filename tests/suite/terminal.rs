@@ -85,6 +85,25 @@ fn reviews_a_plan_while_its_file_is_edited() {
 }
 
 #[test]
+fn the_header_names_the_workspace_of_the_plan_on_screen() {
+    let folder = workspace();
+    let path = |name: &str| folder.path().join("work").join(name);
+    fs::create_dir_all(path("terraform.tfstate.d/broken")).unwrap();
+    fs::write(path("terraform.tfstate.d/broken/terraform.tfstate"), "{").unwrap();
+    fs::create_dir(path(".terraform")).unwrap();
+    let header = |pty: &Pty| pty.text().lines().next().unwrap().to_owned();
+    let mut pty = Pty::start(&command(BINARY, &folder), (140, 24));
+    pty.wait_for("ORPHAN").wait_for("· default");
+
+    fs::write(path(".terraform/environment"), "staging").unwrap();
+    pty.wait_until("staging's plan", |pty| {
+        header(pty).contains("· staging") && !pty.text().contains("ORPHAN")
+    });
+    fs::write(path(".terraform/environment"), "broken").unwrap();
+    assert!(!header(pty.wait_for("LAST GOOD PLAN")).contains("broken"));
+}
+
+#[test]
 fn the_editor_gets_the_line_and_the_keyboard() {
     let folder = workspace();
     let editor = r#"sh -c 'echo "editing $1 ${2##*/}"; read -r answer; test "$answer" = done' sh"#;

@@ -84,11 +84,11 @@ impl App {
     fn source_name(&self, room: usize) -> Line {
         let source = &self.description;
         let title = Line::of(Role::Heading, format!(" {}", source.title));
-        let workspace = Line::of(Role::Muted, format!(" · {}", source.workspace));
+        let workspace = Line::of(Role::Muted, format!(" · {}", self.workspace()));
         let both = title.clone().followed_by(workspace);
         let full = Line::of(Role::Accent, " planscope ").followed_by(both.clone());
         // If only one name fits, show the workspace's, unless that is `default`.
-        let least = match source.workspace.as_str() {
+        let least = match self.workspace() {
             name if source.kind == SourceKind::Workspace && name != "default" => {
                 Line::of(Role::Heading, format!(" {name}"))
             }
@@ -96,7 +96,7 @@ impl App {
         };
         let fitting = [full, both]
             .into_iter()
-            .find(|it| it.width() + 2 <= room && !source.workspace.is_empty());
+            .find(|it| it.width() + 2 <= room && !self.workspace().is_empty());
         // With room for only a few letters, show no name at all.
         let name = fitting.unwrap_or_else(|| clip(&least, if room < 7 { 0 } else { room - 1 }));
         let gap = room.saturating_sub(name.width()).min(3);
