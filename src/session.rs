@@ -182,7 +182,8 @@ impl Session {
         }
     }
 
-    /// Makes the next plan read configuration, variables, local state and local files again.
+    /// Makes the next plan read configuration, variables, local state and local files again. It reads the cloud again
+    /// only if the state shows that an apply has run.
     pub fn reload(&self) {
         if let Source::Workspace(live) = &self.source {
             live.reload();

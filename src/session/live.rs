@@ -16,7 +16,7 @@ use crate::planner::plan::{self, Inputs, Loader, Plan, PlanRequest, Progress};
 use crate::provider::{Installation, Locked, Plugins, Providers};
 use crate::session::recording::Capture;
 use crate::session::workspace::{
-    self, Invocation, Settings, StateDocument, StateReader, StateSource,
+    self, Invocation, Settings, StateDocument, StateReader, StateRevision, StateSource,
 };
 
 pub struct Live {
@@ -53,6 +53,8 @@ struct Retained {
     now: jiff::Timestamp,
     running: Option<Running>,
     state: Option<(StateSource, StateDocument)>,
+    /// The state as it was when the cached cloud reads began.
+    reads_began_at: Option<StateRevision>,
 }
 
 #[derive(Clone)]
@@ -61,6 +63,32 @@ struct Running {
     remote_states: Arc<StateReader>,
     /// The tool and the locked provider versions that the providers were started for.
     selection: (Flavor, BTreeMap<ProviderSource, String>),
+}
+
+impl Retained {
+    /// Drops the cached cloud reads if an apply has run since they began. It waits until that apply has released its
+    /// lock, since it writes the state many times.
+    fn replace_state(&mut self, source: StateSource, document: StateDocument) {
+        let revision = source.revision(&document.state);
+        match &self.reads_began_at {
+            None => self.reads_began_at = Some(revision),
+            Some(earlier) if *earlier == revision || source.is_locked() => {}
+            Some(_) => {
+                self.reads_began_at = Some(revision);
+                if let Some(running) = &self.running {
+                    running.clear_reads();
+                }
+            }
+        }
+        self.state = Some((source, document));
+    }
+}
+
+impl Running {
+    fn clear_reads(&self) {
+        self.remote_states.forget();
+        self.providers.clear_reads();
+    }
 }
 
 /// What `init` and `workspace select` left in the directory: everything needed to read the state.
@@ -74,8 +102,13 @@ struct Setup {
 impl Live {
     pub fn new(settings: Settings, invocation: Invocation) -> Self {
         let workspace = settings.selected_workspace(&Disk::new(&settings.root)).unwrap_or_default();
-        let retained =
-            Retained { workspace, now: jiff::Timestamp::now(), running: None, state: None };
+        let retained = Retained {
+            workspace,
+            now: jiff::Timestamp::now(),
+            running: None,
+            state: None,
+            reads_began_at: None,
+        };
         Self {
             settings,
             invocation,
@@ -164,10 +197,10 @@ impl Live {
     pub fn refresh(&self) {
         let mut retained = self.retained.lock();
         retained.now = jiff::Timestamp::now();
-        retained.state.take_if(|(source, _)| !matches!(source, StateSource::File { .. }));
+        retained.state.take_if(|(source, _)| !matches!(source, StateSource::File(_)));
+        retained.reads_began_at = None;
         if let Some(running) = &retained.running {
-            running.remote_states.forget();
-            running.providers.clear_reads();
+            running.clear_reads();
         }
         drop(retained);
         self.reload();
@@ -254,7 +287,7 @@ impl Live {
             Some((_, document)) => document,
             None => source.read(&self.settings, flavor).await?,
         };
-        self.retained.lock().state = Some((source, document.clone()));
+        self.retained.lock().replace_state(source, document.clone());
         let StateDocument { state, bytes: state_text } = document;
         let inputs = loaded.with_state(state, workspace.into());
         running.remote_states.follow(inputs.clone(), disks.setup.clone());

@@ -90,9 +90,9 @@ fn refuse_side_effects(settings: &Settings, inputs: &Inputs) -> Result<(), Diagn
     }
     let settings = Settings { state: None, ..settings.clone() };
     match StateSource::locate(&settings, root, flavor, workspace, &Disk::new(&settings.root))? {
-        StateSource::File { name, .. }
+        StateSource::File(file)
             if workspace != DEFAULT_WORKSPACE
-                && !settings.root.join(&name).parent().is_some_and(Path::is_dir) =>
+                && !settings.root.join(&file.name).parent().is_some_and(Path::is_dir) =>
         {
             let detail = format!("`{program} plan` would create the workspace {workspace:?}.");
             Err(refusal(detail).hint(format!("Run `{program} workspace new` first.")))

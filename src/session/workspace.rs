@@ -13,7 +13,7 @@ mod tool;
 
 use std::path::{Path, PathBuf};
 
-pub use backend::{StateDocument, StateSource, remote_variables_note};
+pub use backend::{StateDocument, StateRevision, StateSource, remote_variables_note};
 pub use core_version::{core_version, is_version};
 pub use flavor::detect_flavor;
 pub use invocation::Invocation;

@@ -185,7 +185,7 @@ fn with_plugin() -> Workspace {
 }
 
 #[test]
-fn only_ctrl_r_reads_the_cloud_again() {
+fn ctrl_r_reads_the_cloud_again_and_modes_and_edits_do_not() {
     let workspace = with_plugin();
     let mut pty = explore(&workspace.command(&[]));
     pty.press("r").wait_for_row(&["ORPHAN", "skipped"]).press("2").wait_for("differ");
@@ -195,6 +195,32 @@ fn only_ctrl_r_reads_the_cloud_again() {
     assert_eq!(workspace.count("ReadResource"), 2);
     pty.press("\x12");
     wait_until("both are read again", || workspace.count("ReadResource") == 4);
+}
+
+/// An apply that only undoes drift writes the state that was there before, with the same serial.
+#[test]
+fn the_cloud_is_read_again_once_an_apply_has_ended() {
+    const LOCK: &str = ".terraform.tfstate.lock.info";
+    let workspace = with_plugin();
+    let state = fs::read(workspace.root().join("terraform.tfstate")).unwrap();
+    let mut pty = explore(&workspace.command(&[]));
+    let run = |pty: &mut Pty, output: &str, writes_state: bool| {
+        workspace.write(LOCK, "{}");
+        pty.wait_for("state is in use");
+        if writes_state {
+            workspace.write("saving", &state);
+            let root = workspace.root();
+            fs::rename(root.join("saving"), root.join("terraform.tfstate")).unwrap();
+        }
+        workspace.write("more.tf", format!("output \"{output}\" {{ value = 1 }}"));
+        pty.wait_for(output);
+        assert_eq!(workspace.count("ReadResource"), 2);
+        fs::remove_file(workspace.root().join(LOCK)).unwrap();
+        pty.wait_until("the lock's end", |pty| !pty.text().contains("state is in use"));
+    };
+    run(&mut pty, "planned", false);
+    run(&mut pty, "applied", true);
+    assert_eq!(workspace.count("ReadResource"), 4);
 }
 
 #[test]

@@ -36,6 +36,7 @@ enum Request {
     Digest(Algorithm),
     List,
     Kind,
+    Stamp,
 }
 
 #[derive(Clone, PartialEq)]
@@ -69,6 +70,13 @@ impl Disk {
     /// Like [`Files::read`], up to [`limits::DOCUMENT_BYTES`].
     pub fn read_document(&self, path: &Path) -> io::Result<Arc<[u8]>> {
         self.read_up_to(path, limits::DOCUMENT_BYTES)
+    }
+
+    /// The file's stamp. From now on any write to it counts as a change, even one of the same contents.
+    pub fn stamp(&self, path: &Path) -> Option<Stamp> {
+        let found = stamp(&self.root.join(path));
+        self.record(path, Request::Stamp, observed(&found, |it| Observation::Stamp(*it)));
+        found.ok()
     }
 
     /// The paths that have changed since they were first accessed.
@@ -151,6 +159,7 @@ impl Disk {
                 observed(&digest, |it| Observation::Digest(it.clone()))
             }),
             Request::List => observed(&entries(&full), |entries| self.relevant_entries(entries)),
+            Request::Stamp => observed(&stamp(&full), |it| Observation::Stamp(*it)),
             Request::Kind => observed(&kind(&full), |kind| Observation::Kind(*kind)),
         }
     }
@@ -253,6 +262,10 @@ fn entries(path: &Path) -> io::Result<Vec<Entry>> {
 
 fn kind(path: &Path) -> io::Result<EntryKind> {
     fs::metadata(path).map(|metadata| kind_of(&metadata))
+}
+
+fn stamp(path: &Path) -> io::Result<Stamp> {
+    fs::metadata(path).map(|metadata| Stamp::of(&metadata))
 }
 
 fn kind_of(metadata: &fs::Metadata) -> EntryKind {

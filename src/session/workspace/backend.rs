@@ -10,7 +10,7 @@ use serde_json::Value as Json;
 use super::{DEFAULT_WORKSPACE, Settings, Tool};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::document;
-use crate::base::host::{Disk, Files, Flavor};
+use crate::base::host::{Disk, Files, Flavor, Stamp};
 use crate::base::text::Quoted;
 use crate::lang::config::{Backend, Module};
 use crate::lang::eval;
@@ -20,21 +20,33 @@ use crate::state::State;
 /// Where the state is. While this stays equal, the state need not be fetched or parsed again.
 #[derive(Clone, PartialEq)]
 pub enum StateSource {
-    /// No bytes if the file doesn't exist.
-    File {
-        name: String,
-        bytes: Arc<[u8]>,
-        is_locked: bool,
-    },
+    File(StateFile),
     /// A local file that only `tofu` can decrypt.
-    Encrypted {
-        bytes: Arc<[u8]>,
-    },
+    Encrypted(StateFile),
     Remote {
         record: BackendRecord,
         workspace: String,
         has_constants: bool,
     },
+}
+
+#[derive(Clone, PartialEq)]
+pub struct StateFile {
+    pub name: String,
+    /// Empty if the file doesn't exist.
+    bytes: Arc<[u8]>,
+    /// `None` while it is empty: even a plan creates an empty file, to lock it.
+    written: Option<Stamp>,
+    is_locked: bool,
+}
+
+/// Changes whenever an apply has run. The serial is not enough for that: an apply that only undoes drift writes the
+/// same state again.
+#[derive(PartialEq)]
+pub struct StateRevision {
+    lineage: String,
+    serial: u64,
+    written: Option<Stamp>,
 }
 
 /// A state, and the text that it was read from.
@@ -75,26 +87,42 @@ impl StateSource {
             }
         };
         let path = settings.state.clone().unwrap_or_else(|| local.state_path(workspace));
-        let bytes = read_state_file(disk, &path)?;
+        let file = StateFile::read(&path, disk)?;
         let has_encryption = !root.encryption.is_empty() || settings.encryption.is_some();
         // An encrypted state is read with `state pull`. That has no -state flag, so with -state it would read the wrong
         // file.
         if has_encryption
             && flavor == Flavor::OpenTofu
-            && !bytes.is_empty()
+            && !file.bytes.is_empty()
             && settings.state.is_none()
         {
-            return Ok(Self::Encrypted { bytes });
+            return Ok(Self::Encrypted(file));
         }
-        let lock = format!(".{}.lock.info", path.file_name().unwrap_or_default().display());
-        let is_locked = disk.kind(&path.with_file_name(lock)).is_ok();
-        Ok(Self::File { name: path.display().to_string(), bytes, is_locked })
+        Ok(Self::File(file))
+    }
+
+    fn file(&self) -> Option<&StateFile> {
+        match self {
+            Self::File(file) | Self::Encrypted(file) => Some(file),
+            Self::Remote { .. } => None,
+        }
+    }
+
+    /// Whether another run holds the lock of a local state. That of a remote one can't be seen.
+    pub fn is_locked(&self) -> bool {
+        self.file().is_some_and(|it| it.is_locked)
+    }
+
+    /// `state` is what was read from this source.
+    pub fn revision(&self, state: &State) -> StateRevision {
+        let written = self.file().and_then(|it| it.written);
+        StateRevision { lineage: state.lineage.clone(), serial: state.serial, written }
     }
 
     /// A warning if another run has locked the local state. An apply rewrites the file in place, so for a moment it can
     /// even be empty.
     pub fn lock_warning(&self) -> Option<Diagnostic> {
-        let Self::File { name, is_locked: true, .. } = self else { return None };
+        let Some(StateFile { name, is_locked: true, .. }) = self.file() else { return None };
         let detail =
             format!("Another run has locked {name}, and may be halfway through changing it.");
         Some(
@@ -110,10 +138,10 @@ impl StateSource {
             Self::Remote { record, .. } => {
                 format!("{path} is not read, as the {} backend holds the state.", record.kind)
             }
-            Self::File { bytes, .. } if bytes.is_empty() => {
+            Self::File(file) if file.bytes.is_empty() => {
                 format!("{path} is missing or empty, so this plan starts from nothing.")
             }
-            Self::File { .. } | Self::Encrypted { .. } => return None,
+            Self::File(_) | Self::Encrypted(_) => return None,
         };
         Some(Diagnostic::warning("No state read from -state", detail))
     }
@@ -126,8 +154,8 @@ impl StateSource {
         flavor: Flavor,
     ) -> Result<StateDocument, Diagnostic> {
         let (name, bytes) = match self {
-            Self::File { name, bytes, .. } => (name.clone(), bytes.clone()),
-            Self::Encrypted { .. } => (
+            Self::File(file) => (file.name.clone(), file.bytes.clone()),
+            Self::Encrypted(_) => (
                 "The decrypted state".into(),
                 pull(settings, flavor, DEFAULT_WORKSPACE, false).await?,
             ),
@@ -137,6 +165,17 @@ impl StateSource {
             ),
         };
         Ok(StateDocument { state: Arc::new(State::parse(&name, &bytes)?), bytes })
+    }
+}
+
+impl StateFile {
+    fn read(path: &Path, disk: &Disk) -> Result<Self, Diagnostic> {
+        let stamp = disk.stamp(path);
+        let bytes = read_state_file(disk, path)?;
+        let written = if bytes.is_empty() { None } else { stamp };
+        let lock = format!(".{}.lock.info", path.file_name().unwrap_or_default().display());
+        let is_locked = disk.kind(&path.with_file_name(lock)).is_ok();
+        Ok(Self { name: path.display().to_string(), bytes, written, is_locked })
     }
 }
 
