@@ -25,6 +25,7 @@ use crate::session::recording::{Capture, Recording, Replay};
 use crate::session::saved_plan::SavedPlan;
 use crate::session::workspace::{Invocation, Settings, Tool, detect_flavor};
 use live::Live;
+pub use watch::WatchEvent;
 
 const DEMO: &[u8] = include_bytes!("session/demo/recording.json");
 
@@ -197,9 +198,9 @@ impl Session {
         }
     }
 
-    /// Resolves when a file that the last load read, or would now read, has changed. It never resolves for a recording
-    /// or a saved plan. It is safe to drop and call again.
-    pub async fn changed(&self) {
+    /// Resolves when a file that the last load read, or would now read, has changed, or when watching fails or
+    /// recovers. It never resolves for a recording or a saved plan. It is safe to drop and call again.
+    pub async fn changed(&self) -> WatchEvent {
         match &self.source {
             Source::Workspace(live) => live.watch.changed().await,
             Source::Recording(_) | Source::SavedPlan(_) => std::future::pending().await,

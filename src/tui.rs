@@ -31,8 +31,8 @@ use self::terminal::Terminal;
 use self::work::Effect;
 use crate::base::diagnostic::Diagnostic;
 use crate::planner::plan::Options;
-use crate::session::Session;
 use crate::session::workspace::terminal::Hold;
+use crate::session::{Session, WatchEvent};
 
 /// How long to wait for newly started work before drawing, so that quick work doesn't flash a loading screen.
 const GRACE: Duration = Duration::from_millis(4);
@@ -102,9 +102,13 @@ async fn explore(mut app: App, session: &Session, settings: &Settings) -> io::Re
                 Event::Wake
             }
             Some(result) = work.join_next() => finished(result),
-            () = &mut changed, if settings.watch => {
+            watched = &mut changed, if settings.watch => {
                 changed.set(session.changed());
-                Event::FilesChanged
+                match watched {
+                    WatchEvent::FilesChanged => Event::FilesChanged,
+                    WatchEvent::Failed(reason) => Event::WatchFailed(reason),
+                    WatchEvent::Recovered => Event::WatchRecovered,
+                }
             }
             () = alarm.after(app.tick()) => Event::Tick,
             () = sleep(app.redraw_after()) => Event::Wake,

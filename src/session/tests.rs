@@ -42,7 +42,8 @@ async fn every_kind_of_input_is_watched_and_read_again() {
         ("terraform.tfstate", "{", "error"),
     ] {
         save(name, text);
-        tokio::time::timeout(DEADLINE, session.changed()).await.expect(name);
+        let event = tokio::time::timeout(DEADLINE, session.changed()).await.expect(name);
+        assert_eq!(event, WatchEvent::FilesChanged);
         session.reload();
         assert_eq!(output(&session).await, want, "{name}");
     }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use notify::{RecommendedWatcher, RecursiveMode, Watcher};
+use notify::{ErrorKind, RecursiveMode, Watcher};
 use parking_lot::Mutex;
 use tokio::sync::Notify;
 use tokio::task::JoinSet;
@@ -73,6 +73,16 @@ fn is_source(name: &str) -> bool {
         || !name.starts_with('.') && (name.ends_with(".tf") || name.ends_with(".tofu"))
 }
 
+/// What the watcher has to tell.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum WatchEvent {
+    FilesChanged,
+    /// Some changes will go unnoticed, for this reason.
+    Failed(String),
+    /// Every file is watched again after a failure.
+    Recovered,
+}
+
 #[derive(Default)]
 pub struct Watch {
     shared: Arc<Shared>,
@@ -85,6 +95,7 @@ struct Shared {
     state: Mutex<State>,
     wake: Notify,
     changed: Notify,
+    failure_changed: Notify,
 }
 
 #[derive(Default)]
@@ -95,19 +106,21 @@ struct State {
     plan_ended: bool,
     /// How many plans in a row have had a file that they read change while they ran.
     unsettled_plans: usize,
+    /// Why not every directory is watched.
+    failure: Option<String>,
 }
 
 impl Watch {
-    /// Resolves when a file that was read has changed. It is safe to drop and call again: a change in between is not
-    /// lost.
-    pub async fn changed(&self) {
+    /// Resolves when a file that was read has changed, or when watching fails or recovers. It is safe to drop and call
+    /// again: an event in between is not lost.
+    pub async fn changed(&self) -> WatchEvent {
         {
             let mut task = self.task.lock();
             if task.is_empty() {
                 task.spawn(watch(self.shared.clone()));
             }
         }
-        self.shared.changed.notified().await;
+        self.shared.next_event().await
     }
 
     /// Sets whose files to watch. Pass `None` between a reload and the next load.
@@ -150,8 +163,10 @@ async fn watch(shared: Arc<Shared>) {
             events.wake.notify_one();
         }
     });
-    // Where the system has no watches left, reloading by hand still works.
-    let Ok(mut watcher) = watcher else { return };
+    let mut watcher = match watcher {
+        Ok(watcher) => watcher,
+        Err(error) => return shared.set_failure(Some(error.to_string())),
+    };
     loop {
         let checking = shared.clone();
         watcher = blocking(move || {
@@ -166,9 +181,27 @@ async fn watch(shared: Arc<Shared>) {
 }
 
 impl Shared {
-    fn check(&self, watcher: &mut RecommendedWatcher) {
+    async fn next_event(&self) -> WatchEvent {
+        tokio::select! {
+            () = self.changed.notified() => WatchEvent::FilesChanged,
+            () = self.failure_changed.notified() => {
+                self.state.lock().failure.clone().map_or(WatchEvent::Recovered, WatchEvent::Failed)
+            }
+        }
+    }
+
+    fn set_failure(&self, failure: Option<String>) {
+        let mut state = self.state.lock();
+        if state.failure != failure {
+            state.failure = failure;
+            self.failure_changed.notify_one();
+        }
+    }
+
+    fn check(&self, watcher: &mut impl Watcher) {
         let Some(disks) = self.state.lock().disks.clone() else { return };
-        update_watches(watcher, disks.all().into_iter().flat_map(Disk::directories).collect());
+        let directories = disks.all().into_iter().flat_map(Disk::directories).collect();
+        self.set_failure(update_watches(watcher, directories).err().map(|it| it.to_string()));
         let changed =
             [&disks.setup, &disks.configuration, &disks.variables].map(|it| take_changes(it));
         let changed = changed.contains(&true) | self.function_inputs_changed(&disks.functions);
@@ -205,14 +238,69 @@ fn take_changes(disk: &Disk) -> bool {
     !changes.is_empty()
 }
 
-/// Watches exactly these directories. One that can't be watched is tried again at the next check.
-fn update_watches(watcher: &mut RecommendedWatcher, mut wanted: BTreeSet<PathBuf>) {
+/// Watches exactly these directories, and gives the first error. One that can't be watched is tried again at the next
+/// check.
+fn update_watches(watcher: &mut impl Watcher, mut wanted: BTreeSet<PathBuf>) -> notify::Result<()> {
     for watched in watcher.watched_paths().unwrap_or_default() {
         if !wanted.remove(&watched.path) {
             let _ = watcher.unwatch(&watched.path);
         }
     }
+    let mut result = Ok(());
     for directory in wanted {
-        let _ = watcher.watch(&directory, RecursiveMode::NonRecursive);
+        match watcher.watch(&directory, RecursiveMode::NonRecursive) {
+            // It has just been removed, which the check is about to find.
+            Err(error) if matches!(error.kind, ErrorKind::PathNotFound) => {}
+            watched => result = result.and(watched),
+        }
+    }
+    result
+}
+
+#[cfg(test)]
+mod tests {
+    use futures::FutureExt;
+
+    use super::*;
+    use crate::base::host::Files;
+
+    /// A system that has this many watches left.
+    struct Limited(usize);
+
+    impl Watcher for Limited {
+        fn new<F: notify::EventHandler>(_: F, _: notify::Config) -> notify::Result<Self> {
+            Ok(Self(0))
+        }
+
+        fn watch(&mut self, _: &Path, _: RecursiveMode) -> notify::Result<()> {
+            self.0 = self.0.checked_sub(1).ok_or(notify::Error::new(ErrorKind::MaxFilesWatch))?;
+            Ok(())
+        }
+
+        fn unwatch(&mut self, _: &Path) -> notify::Result<()> {
+            Ok(())
+        }
+
+        fn kind() -> notify::WatcherKind {
+            notify::WatcherKind::NullWatcher
+        }
+    }
+
+    #[test]
+    fn a_failure_to_watch_is_told_once_and_so_is_its_end() {
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::create_dir(folder.path().join("module")).unwrap();
+        let (watch, disks) = (Watch::default(), Disks::new(folder.path(), &Arc::default()));
+        disks.configuration.list(".".as_ref()).unwrap();
+        disks.configuration.list("module".as_ref()).unwrap();
+        watch.follow(Some(&disks.into()));
+        let event_with = |watches: usize| {
+            watch.shared.check(&mut Limited(watches));
+            watch.shared.next_event().now_or_never()
+        };
+        assert_eq!(event_with(2), None);
+        assert!(matches!(event_with(1), Some(WatchEvent::Failed(why)) if why.contains("limit")));
+        assert_eq!(event_with(1), None);
+        assert_eq!(event_with(2), Some(WatchEvent::Recovered));
     }
 }

@@ -10,7 +10,7 @@ use std::time::{Duration, SystemTime};
 use ratatui::layout::Rect;
 use tui_input::Input;
 
-use super::keys::{Command, Scope};
+use super::keys::{Command, Scope, key_of};
 use super::plans::{Planned, Plans, Source};
 use super::selection::Selection;
 use super::view::{Context, PROGRESS_INTERVAL, View};
@@ -26,6 +26,9 @@ use crate::tui::widgets::overlay::Overlay;
 pub enum Event {
     Input(crossterm::event::Event),
     FilesChanged,
+    /// Saved files may go unnoticed from now on, for this reason.
+    WatchFailed(String),
+    WatchRecovered,
     /// The interval of [`App::tick`] has passed.
     Tick,
     /// Background work has ended, or the screen is due to change.
@@ -47,6 +50,7 @@ pub struct App {
     /// Whether keys go to the current tab's query.
     typing: bool,
     message: Option<Line>,
+    watch_failed: bool,
     /// The id of the plan whose error pane the user has dismissed.
     dismissed: Option<u64>,
     failure: crate::tui::widgets::scroll::Pager,
@@ -81,6 +85,7 @@ impl App {
             overlays: Vec::new(),
             typing: false,
             message: None,
+            watch_failed: false,
             dismissed: None,
             failure: Default::default(),
             buttons: Vec::new(),
@@ -97,6 +102,12 @@ impl App {
         match event {
             Event::Input(input) => self.input(&input),
             Event::FilesChanged => self.plans.reload(),
+            Event::WatchFailed(reason) => {
+                self.watch_failed = true;
+                let key = key_of(Command::ReadAgain);
+                self.say(&format!("Press {key} after saving; files can't be watched: {reason}"));
+            }
+            Event::WatchRecovered => self.watch_failed = false,
             Event::Tick => self.with_view(|view, context| view.command(Command::Tick, context)),
             Event::Wake => {}
             Event::Failed(sentence) => self.message = Some(Line::of(Role::Error, sentence)),

@@ -43,7 +43,8 @@ impl App {
     /// Draws the header. On a narrow screen the source's name is shortened first, then the names of the inactive tabs.
     fn draw_header(&mut self, canvas: &mut Canvas<'_>, area: Rect) {
         let mode = format!(" mode {} ", self.mode.name().to_uppercase());
-        let status = self.status();
+        let warning = if self.watch_failed { "· NOT WATCHING " } else { "" };
+        let status = Line::of(Role::Error, warning).followed_by(self.status());
         let right = cells(mode.len() + status.width());
         let tabs_width = |names: &[String]| cells(names.iter().map(String::len).sum());
         let mut tabs = self.tab_names(true);

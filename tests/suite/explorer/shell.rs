@@ -158,3 +158,12 @@ fn every_view_draws_at_every_small_size() {
         }
     }
 }
+
+#[test]
+fn the_header_says_for_as_long_as_files_are_not_watched() {
+    let mut screen =
+        Screen::open(SMALL, |mode| Scenario::new("output \"a\" { value = 1 }").plan(mode));
+    screen.lacks("NOT WATCHING").send(Event::WatchFailed("no watches are left".into()));
+    screen.shows(&["ctrl-r", "no watches are left"]).press("j").shows(&["NORMAL", "NOT WATCHING"]);
+    screen.send(Event::WatchRecovered).lacks("NOT WATCHING");
+}
