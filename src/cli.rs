@@ -1,6 +1,7 @@
 //! The command line. It chooses what to plan and where the result goes; `report` and `tui` do the drawing.
 
 mod args;
+mod console;
 mod explore;
 mod flags;
 mod manual;
@@ -48,7 +49,7 @@ type Outcome = Result<Status, Diagnostics>;
 /// No provider is left running when it returns.
 pub fn main() -> ExitCode {
     memory::share_arenas_if_capped();
-    let status = match spelling::parse::<Cli>(std::env::args_os()) {
+    let status = match Cli::from_words(std::env::args_os().collect()) {
         Ok(cli) => on_large_stack(cli),
         Err(error) => output::usage(&error),
     };
@@ -91,6 +92,7 @@ async fn run(cli: Cli) -> Outcome {
         Command::Compare(args) => print::compare(args).await,
         Command::Trace(args) => print::trace(args).await,
         Command::Why(args) => why::run(args).await,
+        Command::Console(args) => console::run(args).await,
         Command::Record(args) => record::run(args).await,
         Command::Verify(flags) => verify::run(flags).await,
         Command::Completions { shell } => {

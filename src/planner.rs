@@ -1,5 +1,6 @@
 //! Builds the graph, walks it to make a plan, and explains the result. It never knows where its inputs came from.
 
+pub mod console;
 pub mod explain;
 pub mod graph;
 pub mod plan;

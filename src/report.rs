@@ -3,6 +3,7 @@
 //! Whatever shows a value, an address or a message takes a [`Mask`]. Only the JSON plan does without.
 
 pub mod compare;
+pub mod console;
 pub mod detail;
 pub mod diagnostics;
 mod diff;

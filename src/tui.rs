@@ -3,6 +3,7 @@
 //! [`app::App`] turns events into state and effects, and draws. This file is the loop that does the I/O around it.
 
 pub mod app;
+pub mod console;
 mod editor;
 mod explanation;
 pub mod keys;

@@ -1,11 +1,13 @@
 //! The commands. Doc comments here are the text of `--help` and of the man page.
 
-use std::path::PathBuf;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use super::flags::Flags;
+use super::spelling;
 use crate::planner::explain::{Focus, Observation};
 use crate::planner::plan::Mode;
 
@@ -75,6 +77,15 @@ pub enum Command {
   planscope why aws_s3_bucket.logs --id shop-logs
   planscope why local_file.key --observed file_permission=0666")]
     Why(Why),
+    /// Evaluate expressions in any module or resource instance, with the planned values
+    ///
+    /// Without an expression it reads a line at a time, and `help` lists what else a line can be. The
+    /// exit status is 1 if an expression failed.
+    #[command(after_help = "Examples:
+  planscope console 'length(local.zones)'
+  planscope console --in module.network -refresh-only
+  planscope console --in 'module.app[\"web\"].aws_instance.this[0]' self.tags")]
+    Console(Console),
     /// Plan every mode and save all it took, to replay with no providers or network
     #[command(after_help = "Examples:
   planscope record ~/incident.json
@@ -100,7 +111,23 @@ pub enum Command {
     Man,
 }
 
+/// `planscope NAME` opens a directory, so a command with one of these names gives way to one that holds configuration.
+const YIELD_TO_DIRECTORIES: [&str; 1] = ["console"];
+
 impl Cli {
+    /// `words` starts with the program's name.
+    pub fn from_words(words: Vec<OsString>) -> Result<Self, clap::Error> {
+        let as_directory = YIELD_TO_DIRECTORIES.into_iter().find_map(|name| {
+            let (mut words, directory) = (words.clone(), Path::new(".").join(name));
+            *words.iter_mut().find(|it| *it == name)? = directory.clone().into();
+            let cli: Self = spelling::parse(words).ok()?;
+            let start = cli.explore.screen.flags.chdir.clone().unwrap_or_default();
+            let is_bare = cli.command.is_none() && cli.explore.dir.as_ref() == Some(&directory);
+            (is_bare && holds_configuration(&start.join(name))).then_some(cli)
+        });
+        as_directory.map_or_else(|| spelling::parse(words), Ok)
+    }
+
     pub fn flags(&self) -> Option<&Flags> {
         match &self.command {
             None => Some(&self.explore.screen.flags),
@@ -110,10 +137,21 @@ impl Cli {
             | Some(Command::Compare(Compare { print, .. }) | Command::Why(Why { print, .. })) => {
                 Some(&print.flags)
             }
-            Some(Command::Record(Record { flags, .. }) | Command::Verify(flags)) => Some(flags),
+            Some(
+                Command::Console(Console { flags, .. })
+                | Command::Record(Record { flags, .. })
+                | Command::Verify(flags),
+            ) => Some(flags),
             Some(Command::Completions { .. } | Command::Man) => None,
         }
     }
+}
+
+fn holds_configuration(directory: &Path) -> bool {
+    std::fs::read_dir(directory).into_iter().flatten().flatten().any(|entry| {
+        let name = entry.file_name().to_string_lossy().into_owned();
+        [".tf", ".tf.json", ".tofu", ".tofu.json"].iter().any(|it| name.ends_with(it))
+    })
 }
 
 #[derive(Args)]
@@ -195,6 +233,20 @@ pub struct Why {
     pub observed: Vec<Observation>,
     #[command(flatten)]
     pub print: Print,
+}
+
+#[derive(Args)]
+pub struct Console {
+    /// What to evaluate [default: each line of standard input]
+    pub expression: Option<String>,
+    /// The module instance or resource instance to evaluate in [default: the root module]
+    #[arg(long = "in", value_name = "ADDRESS")]
+    pub within: Option<String>,
+    /// Use a recording, or `demo`, in place of a workspace
+    #[arg(long, value_name = "FILE")]
+    pub from: Option<PathBuf>,
+    #[command(flatten)]
+    pub flags: Flags,
 }
 
 #[derive(Args)]

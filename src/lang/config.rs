@@ -32,7 +32,7 @@ use std::sync::Arc;
 
 pub use encryption::Encryption;
 pub use files::Cache;
-pub use inputs::{root_values, with_flags};
+pub use inputs::{root_values, with_overrides};
 pub use model::*;
 pub use version::version_satisfies;
 
@@ -114,6 +114,8 @@ pub enum Assignment {
     Environment { name: String, text: String },
     /// `-var`
     Flag { name: String, text: String },
+    /// A value set at the console. The text is an HCL constant, whatever the variable's type.
+    Override { name: String, text: String },
     /// `-var-file`
     File(PathBuf),
 }

@@ -93,7 +93,7 @@ impl Settings {
     /// The assignments as flags for the user's own tool, which inherits `TF_VAR_*` by itself.
     pub fn variable_flags(&self) -> Vec<String> {
         let flag = |assignment: &Assignment| match assignment {
-            Assignment::Environment { .. } => None,
+            Assignment::Environment { .. } | Assignment::Override { .. } => None,
             Assignment::Flag { name, text } => Some(format!("-var={name}={text}")),
             Assignment::File(path) => Some(format!("-var-file={}", path.display())),
         };

@@ -10,6 +10,7 @@ use std::time::{Duration, SystemTime};
 use ratatui::layout::Rect;
 use tui_input::Input;
 
+use super::console::{self, ConsolePane};
 use super::keys::{Command, Scope, key_of};
 use super::plans::{Planned, Plans, Source};
 use super::selection::Selection;
@@ -47,6 +48,7 @@ pub struct App {
     current: usize,
     selection: Option<Selection>,
     overlays: Vec<Overlay>,
+    console: ConsolePane,
     /// Whether keys go to the current tab's query.
     typing: bool,
     message: Option<Line>,
@@ -83,6 +85,7 @@ impl App {
             current: 0,
             selection: None,
             overlays: Vec::new(),
+            console: ConsolePane::default(),
             typing: false,
             message: None,
             watch_failed: false,
@@ -113,8 +116,11 @@ impl App {
             Event::Failed(sentence) => self.message = Some(Line::of(Role::Error, sentence)),
         }
         self.plans.receive(&mut self.effects);
+        self.console.receive(&mut self.effects);
+        self.plans.set_variables(&self.console.interpreter.variables);
         self.plans.want(self.mode, &mut self.effects);
         self.with_view(|view, context| view.sync(context));
+        self.sync_console();
         if !matches!(self.description.kind, SourceKind::SavedPlan(_)) {
             self.plans.plan_ahead(self.mode, self.toggled_mode(), &mut self.effects);
         }
@@ -157,6 +163,7 @@ impl App {
             Command::Back if self.problem_pane().is_some() => {
                 self.dismissed = self.planned().map(|it| it.latest.id);
             }
+            Command::Console => self.open_console(),
             Command::Edit => self.edit(),
             Command::Copy => self.copy(),
             Command::Problems => self.show_problems(),
@@ -186,6 +193,23 @@ impl App {
         self.current = index;
         if let Some(selection) = &self.selection {
             self.tabs[index].view.select(selection);
+        }
+    }
+
+    fn open_console(&mut self) {
+        let Some(planned) = self.planned() else {
+            return self.say("The plan is not finished yet.");
+        };
+        let selection = self.tab().view.selection();
+        self.console.open(console::scope_of(selection.as_ref(), &planned.latest.plan));
+    }
+
+    fn sync_console(&mut self) {
+        let Some(planned) = self.planned().cloned() else { return };
+        if self.plans.progress(self.mode).is_none() {
+            // While the last good plan is shown, the view's steps are those of that plan and not of the latest.
+            let step = if planned.last_good.is_none() { self.tab().view.step() } else { None };
+            self.console.sync(&planned.latest, step, &mut self.effects);
         }
     }
 

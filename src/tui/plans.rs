@@ -1,6 +1,6 @@
 //! The plan of each request, made in the background when something wants it.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 use std::time::SystemTime;
 
@@ -157,6 +157,18 @@ impl Plans {
         let watched =
             Mode::ALL.into_iter().filter(|it| self.slot(*it).is_some_and(|it| it.watched));
         watched.filter_map(|mode| self.progress(mode)).next()
+    }
+
+    /// From now on, plans have these root variables. Each mode's last plan stays on screen until its next is made.
+    pub fn set_variables(&mut self, variables: &BTreeMap<String, String>) {
+        if self.request.overrides.variables == *variables {
+            return;
+        }
+        self.request.overrides.variables.clone_from(variables);
+        let slots =
+            self.slots.drain().map(|(old, slot)| (self.request.in_mode(old.options.mode), slot));
+        self.slots = slots.collect();
+        self.outdate();
     }
 
     pub fn reload(&mut self) {

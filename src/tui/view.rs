@@ -65,6 +65,11 @@ pub trait View {
         None
     }
 
+    /// The step of the trace that the view stands at, unless it shows the finished plan.
+    fn step(&self) -> Option<usize> {
+        None
+    }
+
     /// While this is `Some`, the view gets [`Command::Tick`] that often.
     fn tick(&self) -> Option<Duration> {
         None

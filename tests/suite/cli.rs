@@ -1,6 +1,7 @@
 //! The command line, on the real binary. The built-in `terraform_data` stands in for a cloud.
 
 mod commands;
+mod console;
 #[cfg(unix)]
 mod files;
 mod flags;

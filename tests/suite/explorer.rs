@@ -1,6 +1,7 @@
 //! The explorer's shell, Plan view and Compare view, on real plans.
 
 mod compare;
+mod console;
 mod review;
 mod shell;
 mod why;

@@ -5,7 +5,7 @@ use std::path::Path;
 use regex::Regex;
 
 /// Each module may use only those before it. One with modules inside is ordered the same way within.
-const ORDER: [&str; 27] = [
+const ORDER: &[&str] = &[
     "base::limits",
     "base::task",
     "base::text",
@@ -24,6 +24,7 @@ const ORDER: [&str; 27] = [
     "provider",
     "planner::graph",
     "planner::plan",
+    "planner::console",
     "planner::explain",
     "session::workspace",
     "session::saved_plan",

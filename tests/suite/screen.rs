@@ -25,7 +25,7 @@ pub const SMALL: (u16, u16) = (80, 24);
 pub const WIDE: (u16, u16) = (140, 36);
 const READ_AT: SystemTime = SystemTime::UNIX_EPOCH;
 
-type Planner = Arc<dyn Fn(Mode) -> Plan + Send + Sync>;
+type Planner = Arc<dyn Fn(&PlanRequest) -> Plan + Send + Sync>;
 
 pub struct Screen {
     pub app: App,
@@ -50,13 +50,24 @@ impl Screen {
         screen
     }
 
+    /// For a test in which more than the mode differs between plans.
+    pub fn by_request(
+        size: (u16, u16),
+        planner: impl Fn(&PlanRequest) -> Plan + Send + Sync + 'static,
+    ) -> Self {
+        let mut screen = Self::paused(size, |_| unreachable!("it is replaced before it runs"));
+        *screen.source.planner.lock() = Arc::new(planner);
+        screen.resume();
+        screen
+    }
+
     /// As it is before the first plan.
     pub fn paused(
         size: (u16, u16),
         planner: impl Fn(Mode) -> Plan + Send + Sync + 'static,
     ) -> Self {
         let source = Arc::new(Fake {
-            planner: Mutex::new(Arc::new(planner)),
+            planner: Mutex::new(Arc::new(move |it| planner(it.options.mode))),
             requests: Mutex::default(),
             providers: Mutex::default(),
         });
@@ -93,7 +104,7 @@ impl Screen {
 
     /// The user saves files, which from now on plan like this.
     pub fn save(&mut self, planner: impl Fn(Mode) -> Plan + Send + Sync + 'static) -> &mut Self {
-        *self.source.planner.lock() = Arc::new(planner);
+        *self.source.planner.lock() = Arc::new(move |it| planner(it.options.mode));
         self.send(Event::FilesChanged)
     }
 
@@ -208,11 +219,11 @@ struct Fake {
 
 #[async_trait]
 impl Source for Fake {
-    async fn plan(&self, PlanRequest { options, .. }: &PlanRequest, _: &Arc<Progress>) -> Plan {
-        self.requests.lock().push(options.mode.name());
-        let (planner, mode) = (self.planner.lock().clone(), options.mode);
+    async fn plan(&self, request: &PlanRequest, _: &Arc<Progress>) -> Plan {
+        self.requests.lock().push(request.options.mode.name());
+        let (planner, request) = (self.planner.lock().clone(), request.clone());
         // A scenario has a runtime of its own, which can't start inside this one.
-        let mut plan = std::thread::spawn(move || planner(mode)).join().unwrap();
+        let mut plan = std::thread::spawn(move || planner(&request)).join().unwrap();
         // Timings would make every frame differ.
         for call in plan.instances.iter_mut().flat_map(|it| &mut it.calls) {
             if let CallStatus::Made { took, cached } = &mut call.status {

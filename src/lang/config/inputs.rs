@@ -49,8 +49,8 @@ pub fn root_values(
     (values, reader.diagnostics)
 }
 
-/// Values that are already known, with the `-var` flags among the assignments on top.
-pub fn with_flags(
+/// Values that are already known, with the overrides among the assignments on top.
+pub fn with_overrides(
     root: &Module,
     known: &BTreeMap<Name, InputValue>,
     assignments: &[Assignment],
@@ -58,8 +58,8 @@ pub fn with_flags(
 ) -> (BTreeMap<Name, InputValue>, Diagnostics) {
     let mut inputs =
         Inputs { root, host, given: BTreeMap::new(), reader: Reader::new(host.flavor) };
-    for flag in assignments.iter().filter(|it| matches!(it, Assignment::Flag { .. })) {
-        inputs.add(flag);
+    for assignment in assignments.iter().filter(|it| matches!(it, Assignment::Override { .. })) {
+        inputs.add(assignment);
     }
     let mut values = known.clone();
     for (name, variable) in &root.variables {
@@ -100,12 +100,14 @@ struct Inputs<'a> {
 enum Given {
     Text { text: String, origin: String },
     InFile(Expr),
+    Override(String),
 }
 
 impl Inputs<'_> {
     fn add(&mut self, assignment: &Assignment) {
         let (name, text, origin) = match assignment {
             Assignment::File(path) => return self.add_file(path),
+            Assignment::Override { name, text } => return self.add_override(name, text),
             Assignment::Environment { name, text } => (name, text, format!("TF_VAR_{name}")),
             Assignment::Flag { name, .. } if !self.root.variables.contains_key(&**name) => {
                 let detail =
@@ -116,6 +118,16 @@ impl Inputs<'_> {
             Assignment::Flag { name, text } => (name, text, "-var".to_owned()),
         };
         self.given.insert(name.as_str().into(), Given::Text { text: text.clone(), origin });
+    }
+
+    fn add_override(&mut self, name: &str, text: &str) {
+        if !self.root.variables.contains_key(name) {
+            let detail =
+                format!("The console sets {name:?}, but the root module has no such variable.");
+            let error = Diagnostic::error("Value for undeclared variable", detail);
+            self.reader.diagnostics.push(error.hint(format!("Type `unset var.{name}` there.")));
+        }
+        self.given.insert(name.into(), Given::Override(text.into()));
     }
 
     fn add_file(&mut self, path: &Path) {
@@ -160,6 +172,10 @@ impl Given {
             Self::InFile(expr) => {
                 let origin = expr.span.file().name().to_owned();
                 Ok(InputValue { value: constant(expr)?, origin, span: Some(expr.span.clone()) })
+            }
+            Self::Override(text) => {
+                let expr = syntax::parse_expression(&SourceFile::new("<console>", text.as_str()))?;
+                Ok(InputValue { value: constant(&expr)?, origin: "the console".into(), span: None })
             }
             Self::Text { text, origin } => Ok(InputValue {
                 value: from_text(text, origin, variable)?,

@@ -26,7 +26,7 @@ pub struct Inputs {
 /// Changes to the inputs that exist only in memory, for a plan of what would happen.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Overrides {
-    /// Root variables, each with its text as `-var` takes it. They win over every other source.
+    /// Root variables, each with its value as an HCL constant. They win over every other source.
     pub variables: BTreeMap<String, String>,
     /// New contents for files, by their path from the root module. A file need not exist yet.
     pub files: BTreeMap<PathBuf, Arc<[u8]>>,
@@ -53,7 +53,7 @@ pub struct Loader {
     pub core_version: Arc<dyn Fn() -> CoreVersion + Send + Sync>,
     /// `TF_VAR_*`, `-var` and `-var-file`, weakest first.
     pub assignments: Vec<Assignment>,
-    /// A recording holds its variables' values and not their files. Only `-var` assignments apply on top of these.
+    /// A recording holds its variables' values and not their files. Only overrides apply on top of these.
     pub recorded_variables: Option<BTreeMap<Name, InputValue>>,
     pub parsed: Arc<config::Cache>,
 }
@@ -119,7 +119,7 @@ impl Loader {
     ) -> BTreeMap<Name, InputValue> {
         let host = Host { files: self.variable_files.clone(), ..self.host.clone() };
         let (values, found) = match &self.recorded_variables {
-            Some(known) => config::with_flags(&config.module, known, &self.assignments, &host),
+            Some(known) => config::with_overrides(&config.module, known, &self.assignments, &host),
             None => config::root_values(&config.module, &self.assignments, &host),
         };
         diagnostics.extend(found);
@@ -128,14 +128,14 @@ impl Loader {
 
     fn overridden(&self, Overrides { variables, files }: &Overrides) -> Self {
         let overlay = |below: &Arc<dyn Files>| Arc::new(Overlay::new(below.clone(), files));
-        let flags = variables
+        let set = variables
             .iter()
-            .map(|(name, text)| Assignment::Flag { name: name.clone(), text: text.clone() });
+            .map(|(name, text)| Assignment::Override { name: name.clone(), text: text.clone() });
         Self {
             host: Host { files: overlay(&self.host.files), ..self.host.clone() },
             config_files: overlay(&self.config_files),
             variable_files: overlay(&self.variable_files),
-            assignments: self.assignments.iter().cloned().chain(flags).collect(),
+            assignments: self.assignments.iter().cloned().chain(set).collect(),
             ..self.clone()
         }
     }

@@ -32,6 +32,25 @@ pub enum ScopeAddress {
     Instance(InstanceAddress),
 }
 
+impl ScopeAddress {
+    pub fn module(&self) -> &ModuleAddress {
+        match self {
+            Self::Module(module) => module,
+            Self::Instance(instance) => &instance.module,
+        }
+    }
+}
+
+/// The root module is empty.
+impl std::fmt::Display for ScopeAddress {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Module(module) => module.fmt(f),
+            Self::Instance(instance) => instance.fmt(f),
+        }
+    }
+}
+
 impl Scopes {
     pub(super) fn new(walk: &Arc<Walk>) -> Self {
         Self { walk: walk.clone() }
@@ -39,10 +58,7 @@ impl Scopes {
 
     /// The value keeps its marks. It reads nothing from the cloud, but blocks while a provider's function runs.
     pub fn evaluate(&self, expr: &Expr, within: &ScopeAddress) -> Result<Value, Diagnostic> {
-        let module = match within {
-            ScopeAddress::Module(module) => module,
-            ScopeAddress::Instance(instance) => &instance.module,
-        };
+        let module = within.module();
         let config = self.config_of(module)?;
         self.check_references(expr, config)?;
         let scope = ModuleScope::new(&self.walk, config, module);

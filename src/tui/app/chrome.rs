@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Margin, Position, Rect};
+use unicode_width::UnicodeWidthStr;
 
 use super::App;
 use crate::planner::plan::Mode;
@@ -30,8 +31,10 @@ impl App {
         canvas.paint(header, Ui::Bar);
         canvas.paint(footer, Ui::Bar);
         self.draw_header(canvas, header);
-        self.draw_body(canvas, body);
-        let cursor = self.draw_footer(canvas, footer);
+        let view_height = body.height - self.console.height(body.height);
+        self.draw_body(canvas, Rect { height: view_height, ..body });
+        let in_console = self.console.draw(canvas, below(body, view_height));
+        let cursor = self.draw_footer(canvas, footer).or(in_console);
         for overlay in &mut self.overlays {
             overlay.draw(canvas, screen);
         }
@@ -45,7 +48,8 @@ impl App {
         let mode = format!(" mode {} ", self.mode.name().to_uppercase());
         let warning = if self.watch_failed { "· NOT WATCHING " } else { "" };
         let status = Line::of(Role::Error, warning).followed_by(self.status());
-        let right = cells(mode.len() + status.width());
+        let set = self.set_variables();
+        let right = cells(set.width() + mode.len() + status.width());
         let tabs_width = |names: &[String]| cells(names.iter().map(String::len).sum());
         let mut tabs = self.tab_names(true);
         if tabs_width(&tabs) + right > area.width {
@@ -63,7 +67,9 @@ impl App {
             rest = after;
         }
         let width = right.min(rest.width);
-        let place = Rect { x: rest.right() - width, width, ..rest };
+        let start = Rect { x: rest.right() - width, width, ..rest };
+        let place = canvas.label(start, &set, Ui::Alert);
+        self.button(start, place, Command::Console);
         let after = match self.mode {
             Mode::Normal => canvas.line(place, &Line::of(Role::Heading, mode)),
             Mode::RefreshOnly | Mode::NoRefresh => canvas.label(place, &mode, Ui::Mode),
@@ -71,6 +77,18 @@ impl App {
         };
         self.button(place, after, Command::PickMode);
         canvas.line(after, &status);
+    }
+
+    /// Says that the plan is not that of the files as they are. Values are left out, since one may be a secret.
+    fn set_variables(&self) -> String {
+        let mut names = self.console.interpreter.variables.keys();
+        match (names.next(), names.len()) {
+            (None, _) => String::new(),
+            (Some(name), 0) => {
+                format!(" {} set ", Line::of(Role::Plain, format!("var.{name}")).cut(20))
+            }
+            (Some(_), more) => format!(" {} variables set ", more + 1),
+        }
     }
 
     fn tab_names(&self, in_full: bool) -> Vec<String> {
@@ -193,12 +211,16 @@ impl App {
             let field = canvas.label(area, "/", Ui::Key);
             let keys = key_hints(&[(Command::Open, "keeps"), (Command::Back, "clears")]);
             let field = canvas.line_right(field, &keys);
-            let scroll = query.visual_scroll(field.width.saturating_sub(2).into());
-            let text =
-                ratatui::widgets::Paragraph::new(Line::of(Role::Plain, query.value()).to_string());
-            ratatui::widgets::Widget::render(text.scroll((0, cells(scroll))), field, canvas.buffer);
-            let x = field.x.saturating_add(cells(query.visual_cursor().saturating_sub(scroll)));
-            return Some(Position::new(x, field.y)).filter(|at| field.contains(*at));
+            return canvas.text_field(field, query);
+        }
+        if self.console.is_open {
+            let keys =
+                [("tab", "completes"), ("↑↓", "history"), ("pgup", "scrolls"), ("esc", "closes")];
+            let hints = keys.map(|(key, does)| {
+                Line::of(Role::Accent, key).with(Role::Muted, format!(" {does}"))
+            });
+            canvas.line(area, &Line::joined(hints, " · "));
+            return None;
         }
         match (&self.message, query.value()) {
             (Some(message), _) => _ = canvas.line(area, message),

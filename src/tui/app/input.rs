@@ -1,4 +1,4 @@
-//! Sends each key and click to whatever is on top: an overlay, the filter's prompt, or the view.
+//! Sends each key and click to whatever is on top: an overlay, the console, the filter's prompt, or the view.
 
 use crossterm::event::{
     Event, KeyCode, KeyEvent, KeyEventKind, KeyModifiers, MouseButton, MouseEvent, MouseEventKind,
@@ -28,6 +28,7 @@ impl App {
             }
             Event::Key(key) => self.key(*key),
             Event::Mouse(mouse) => self.mouse(*mouse),
+            Event::Paste(text) if self.console.is_open => self.console.paste(text),
             Event::Paste(text) if self.typing => self.edit_query(|query| {
                 for letter in text.chars().filter(|it| !it.is_control()).take(LONGEST_PASTE) {
                     query.handle(InputRequest::InsertChar(letter));
@@ -44,6 +45,9 @@ impl App {
         match (command, self.overlays.last_mut()) {
             (Some(command @ (Command::Quit | Command::Suspend)), _) if with_control => {
                 self.run(command)
+            }
+            (_, None) if self.console.is_open => {
+                self.console.key(key, self.plans.get(self.mode).map(|it| &*it.latest))
             }
             _ if self.typing => self.type_key(key, command),
             (Some(Command::Help), _) => self.run(Command::Help),
@@ -87,7 +91,13 @@ impl App {
             let reaction = overlay.mouse(action, at);
             return self.react(reaction);
         }
+        if let MouseAction::Wheel(command) = action
+            && self.console.is_open
+        {
+            return self.console.scroll(command);
+        }
         if action == MouseAction::Click {
+            self.console.is_open = false;
             (self.typing, self.message) = (false, None);
         }
         let button = self.buttons.iter().find(|(area, _)| area.contains(at));

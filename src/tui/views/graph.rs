@@ -167,6 +167,10 @@ impl View for GraphView {
         }
     }
 
+    fn step(&self) -> Option<usize> {
+        self.playback.rewound.then_some(self.playback.step)
+    }
+
     fn place(&self) -> Option<SourceLocation> {
         let scene = self.scenes.get()?;
         scene.model.elements[self.subject(scene)?].span.as_ref().map(SourceLocation::from)

@@ -1,9 +1,9 @@
 //! Draws styled lines, panes and notices. All of it clips, so no size is too small.
 
 use ratatui::buffer::Buffer;
-use ratatui::layout::{Constraint, Margin, Rect};
+use ratatui::layout::{Constraint, Margin, Position, Rect};
 use ratatui::style::Style;
-use ratatui::widgets::{Block, BorderType, Clear, Widget};
+use ratatui::widgets::{Block, BorderType, Clear, Paragraph, Widget};
 use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthStr;
 
@@ -46,6 +46,15 @@ impl Canvas<'_> {
         let rest = self.line(area, &Line::of(Role::Plain, text));
         self.paint(Rect { width: area.width.saturating_sub(rest.width), ..row(area, 0) }, part);
         rest
+    }
+
+    /// Draws a line that is being typed, scrolled to its cursor, and gives the cursor's place.
+    pub fn text_field(&mut self, area: Rect, input: &tui_input::Input) -> Option<Position> {
+        let scroll = input.visual_scroll(area.width.saturating_sub(2).into());
+        let text = Paragraph::new(Line::of(Role::Plain, input.value()).to_string());
+        text.scroll((0, cells(scroll))).render(area, self.buffer);
+        let x = area.x.saturating_add(cells(input.visual_cursor().saturating_sub(scroll)));
+        Some(Position::new(x, area.y)).filter(|at| area.contains(*at))
     }
 
     /// One a row, as many as fit.

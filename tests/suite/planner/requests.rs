@@ -28,11 +28,14 @@ fn overridden(scenario: &Scenario, variables: &[(&str, &str)], files: &[(&str, &
 fn an_overridden_variable_wins_over_files_and_reads_nothing_again() {
     let scenario = sized().file("terraform.tfvars", "size = \"small\"");
     assert_eq!(scenario.plan(Mode::Normal).changes(), ["test_thing.a: no-op"]);
-    assert_eq!(overridden(&scenario, &[("size", "big")], &[]).changes(), ["test_thing.a: update"]);
+    assert_eq!(
+        overridden(&scenario, &[("size", r#""big""#)], &[]).changes(),
+        ["test_thing.a: update"]
+    );
     assert_eq!(scenario.plan(Mode::Normal).changes(), ["test_thing.a: no-op"]);
     assert_eq!(scenario.cloud.count("ReadResource"), 1);
 
-    let misspelt = overridden(&scenario, &[("sise", "big")], &[]);
+    let misspelt = overridden(&scenario, &[("sise", r#""big""#)], &[]);
     assert_eq!(misspelt.errors(), ["Value for undeclared variable"]);
 }
 
