@@ -167,6 +167,34 @@ class History:
         inner = block.child and self.address(block.child, whole)
         return f"{instance}.{inner}" if inner else None if block.child else instance
 
+    def target_beside_vanished(self, module: Module) -> str | None:
+        """Takes an instance away from a module call, at any depth, and gives an address in one that is left."""
+        calls = [it for it in module.blocks if can_lose_instance(it)]
+        if not calls:
+            return None
+        call = self.rng.choice(calls)
+        if isinstance(call.repeat, int):
+            call.repeat = max(1, call.repeat - 1)
+        elif isinstance(call.repeat, list):
+            call.repeat = [*call.repeat[1:], "d"]
+        instance = call.address + self.rng.choice(call.keys())
+        inner = self.target_beside_vanished(call.child)
+        if not inner and self.chance(0.7):
+            inner = self.address(call.child, 0.5)
+        return f"{instance}.{inner}" if inner else instance
+
+    def target(self, root: Module) -> str | None:
+        if self.chance(0.2):
+            return self.address(root, 0.5)
+        return self.target_beside_vanished(root) if self.chance(0.5) else None
+
+
+def can_lose_instance(block: Block) -> bool:
+    """Whether it is a module call that has an instance to lose and one to keep, or leads to such a call."""
+    if not block.child or not block.keys():
+        return False
+    return isinstance(block.repeat, list) or len(block.keys()) > 1 or any(map(can_lose_instance, block.child.blocks))
+
 
 def moved(old: str, new: str) -> str:
     return hcl("moved", [f"from = {old}", f"to = {new}"])
@@ -185,7 +213,7 @@ def case(rng: Random) -> tuple[list[str], dict[str, str]]:
     header = ["fails: any"]
     if history.chance(0.15) and (address := history.address(root, 0)):
         header += [f"args: {shlex.quote(f'-replace={address}')}", "modes: normal no-refresh"]
-    elif history.chance(0.2) and (address := history.address(root, 0.5)):
+    elif address := history.target(root):
         header.append(f"args: {shlex.quote(f'-target={address}')}")
         # Terraform refuses a target that leaves out a move.
         for module in root.tree():
