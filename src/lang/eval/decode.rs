@@ -140,22 +140,16 @@ impl Decoder<'_> {
                 Diagnostic::error("Incorrect attribute value type", detail).at(span)
             })
         });
-        let error = match value {
-            Ok(value) if wanted.required || wanted.optional || value.is_null() => {
-                return value.marked(context.marks);
-            }
-            Ok(_) => {
-                let detail = format!("The provider decides the value of {name}.");
-                let error = Diagnostic::error("Value for unconfigurable attribute", detail);
-                error.hint("Remove this argument.").at(span)
-            }
+        // A value for an attribute that only the provider may set is the provider's to refuse (case
+        // `err-computed-set-providers`).
+        match value {
+            Ok(value) => value.marked(context.marks),
             Err(mut error) => {
                 redact(&mut error, context.marks);
-                error
+                self.errors.push(error);
+                unknown()
             }
-        };
-        self.errors.push(error);
-        unknown()
+        }
     }
 
     fn blocks(

@@ -6,6 +6,7 @@ use super::providers::source_of;
 use super::{Catalog, NodeKey, NodeKind};
 use crate::base::address::{Resource, ResourceMode};
 use crate::base::diagnostic::Diagnostic;
+use crate::base::schema::{Block, Nesting};
 use crate::base::text::Quoted;
 use crate::base::value::{Name, Step, Type};
 use crate::lang::config::{Config, Repetition};
@@ -132,11 +133,37 @@ fn check_resource(
     };
     let schemas = source_of(config, &block.provider.name.local).and_then(|it| catalog.get(it));
     let schema = schemas.and_then(|it| it.resource(resource.mode, &resource.type_name));
-    schema.map_or(Ok(()), |schema| check_path(schema.block.ty(), steps))
+    schema.map_or(Ok(()), |schema| check_path(&schema.block, steps))
 }
 
-/// Whether a value of this type could have anything at the path.
-pub fn check_path(mut ty: &Type, steps: &[Step]) -> Result<(), Diagnostic> {
+/// Whether an object of this schema could have anything at the path. A block's members are reached only with a dot
+/// (case `err-block-paths`).
+pub fn check_path(block: &Block, steps: &[Step]) -> Result<(), Diagnostic> {
+    let (name, rest) = match steps {
+        [] => return Ok(()),
+        [Step::Attribute(name), rest @ ..] => (name, rest),
+        [Step::Key(_) | Step::Index(_), ..] => {
+            let detail = "The arguments of a block take a dot, not brackets.";
+            return Err(Diagnostic::error("Invalid index operation", detail));
+        }
+    };
+    let Some(nested) = block.blocks.get(name) else { return check_type_path(block.ty(), steps) };
+    match (nested.nesting, rest) {
+        (_, []) => Ok(()),
+        (Nesting::Single | Nesting::Group, _) => check_path(&nested.block, rest),
+        (Nesting::Set, _) => {
+            let detail = format!("The {name} blocks form a set, which has no keys or positions.");
+            Err(Diagnostic::error("Cannot index a set value", detail))
+        }
+        (Nesting::List, [Step::Attribute(_), ..]) => {
+            let detail = format!("The {name} blocks form a list, so they need an index.");
+            Err(Diagnostic::error("Invalid operation", detail).hint(format!("Write {name}[0].")))
+        }
+        (Nesting::List | Nesting::Map, [_, rest @ ..]) => check_path(&nested.block, rest),
+    }
+}
+
+fn check_type_path(mut ty: &Type, steps: &[Step]) -> Result<(), Diagnostic> {
     for step in steps {
         ty = match (ty, step) {
             (Type::Object(object), Step::Attribute(name) | Step::Key(name)) => {

@@ -22,6 +22,8 @@ pub struct Failure<'a> {
 pub struct CheckResults {
     status: Option<CheckStatus>,
     problems: Vec<String>,
+    /// The conditions whose result is not known yet.
+    pub unknown: Vec<Span>,
 }
 
 impl CheckResults {
@@ -38,7 +40,10 @@ impl CheckResults {
         for condition in conditions {
             let diagnostic = match evaluate_condition(condition, scope) {
                 Ok(ConditionResult::Holds) => self.note(CheckStatus::Pass, None),
-                Ok(ConditionResult::Unknown) => self.note(CheckStatus::Unknown, None),
+                Ok(ConditionResult::Unknown) => {
+                    self.unknown.push(condition.condition.span.clone());
+                    self.note(CheckStatus::Unknown, None)
+                }
                 Ok(ConditionResult::Fails(message)) => {
                     self.fail(&message);
                     let rule = &condition.condition.span;

@@ -75,6 +75,9 @@ impl Expansion {
         if value.is_null() {
             return Err(invalid("Its value is null."));
         }
+        if let (Repetition::ForEach(_), Some(detail)) = (repetition, unsuitable_member(&value)) {
+            return Err(Diagnostic::error("Invalid for_each set argument", detail).at(&expr.span));
+        }
         let instances = read(&value).map_err(|detail| invalid(&detail))?;
         let rule = rule(expr.span.clone(), value);
         Ok(instances.map(|instances| Self { rule, instances }).ok_or_else(|| invalid(UNKNOWN)))
@@ -144,6 +147,19 @@ fn count(value: &Value) -> Result<Option<Vec<(InstanceKey, Each)>>, String> {
     ))
 }
 
+/// Why a member of a known set can't be an instance key. It says nothing of a sensitive set, which is refused whole.
+fn unsuitable_member(value: &Value) -> Option<String> {
+    let Kind::Set(element, items) = value.kind() else { return None };
+    if value.marks().sensitive || !value.is_wholly_known() {
+        return None;
+    }
+    items.iter().find_map(|item| match item.kind() {
+        Kind::String(_) => None,
+        Kind::Null(_) => Some("The set holds a null.".to_owned()),
+        _ => Some(format!("A set must hold strings, but this one holds {element}.")),
+    })
+}
+
 fn for_each(value: &Value) -> Result<Option<Vec<(InstanceKey, Each)>>, String> {
     if value.marks().sensitive {
         return Err("Its value is sensitive, and instance keys are shown to everyone.".into());
@@ -159,13 +175,9 @@ fn for_each(value: &Value) -> Result<Option<Vec<(InstanceKey, Each)>>, String> {
             fields.iter().map(|(key, value)| entry(key, value)).collect()
         }
         Kind::Set(..) if !value.is_wholly_known() => return Ok(None),
-        Kind::Set(element, items) => (items.iter())
-            .map(|item| match item.kind() {
-                Kind::String(key) => Ok(entry(key, item)),
-                Kind::Null(_) => Err("The set holds a null.".to_owned()),
-                _ => Err(format!("A set must hold strings, but this one holds {element}.")),
-            })
-            .collect::<Result<_, _>>()?,
+        Kind::Set(_, items) => {
+            items.iter().filter_map(|item| Some(entry(&item.as_str()?.into(), item))).collect()
+        }
         Kind::Unknown(Type::Dynamic | Type::Map(_) | Type::Object(_) | Type::Set(_), _) => {
             return Ok(None);
         }

@@ -85,11 +85,23 @@ pub fn check(node: &mut NodeContext<'_>, name: &Name) {
             continue;
         }
         let Evaluation { mut checks, mut diagnostics } = Evaluation::default();
-        if let Some(problem) = data.and_then(|it| it.unread.get(&module)) {
+        // If its data source can't be read, a check fails without its assertions (case `life-check-blocks`).
+        let result = if let Some(problem) = data.and_then(|it| it.unread.get(&module)) {
             checks.fail(problem);
+            Ok(())
+        } else {
+            let scope = ModuleScope::new(walk, config, &module);
+            checks.check(&check.asserts, failure, &scope, &mut diagnostics)
+        };
+        if !walk.policy.only_validates {
+            let (summary, detail) = (
+                "Check block assertion known after apply",
+                "It depends on a value that isn't known yet.",
+            );
+            diagnostics.extend(
+                checks.unknown.iter().map(|it| Diagnostic::warning(summary, detail).at(it)),
+            );
         }
-        let scope = ModuleScope::new(walk, config, &module);
-        let result = checks.check(&check.asserts, failure, &scope, &mut diagnostics);
         let status = checks.status().unwrap_or(CheckStatus::Unknown);
         node.record.checks.extend(checks.of(node.address_in(&module)));
         if result.is_err() {

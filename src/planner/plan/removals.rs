@@ -60,9 +60,11 @@ pub fn still_declared(root: &Arc<Config>, flavor: Flavor) -> Diagnostics {
         };
         let detail =
             format!("{header} declares a {what} that the block at {} removes.", block.header);
-        let error = Diagnostic::error(format!("Removed {what} still exists"), detail);
-        let blamed = if flavor == Flavor::Terraform { header } else { &block.header };
-        Some(error.at(blamed).hint("Delete one of the two blocks."))
+        let (summary, blamed) = match flavor {
+            Flavor::Terraform => (format!("Removed {what} still exists"), header),
+            Flavor::OpenTofu => (format!("Removed {what} block still exists"), &block.header),
+        };
+        Some(Diagnostic::error(summary, detail).at(blamed).hint("Delete one of the two blocks."))
     };
     let blocks = root
         .all()

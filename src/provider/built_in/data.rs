@@ -23,7 +23,11 @@ pub fn schema() -> Arc<Schema> {
 
 pub fn validate(config: &Value) -> Result<(), Diagnostic> {
     match ["id", "output"].into_iter().find(|name| !member(config, name).is_null()) {
-        Some(name) => Err(blame(name, "Read-only attribute", format!("{name} can't be set."))),
+        Some(name) => {
+            let summary = format!("\"{name}\" attribute is read-only");
+            Err(blame(name, &summary, "The provider decides its value.")
+                .hint("Remove this argument."))
+        }
         None => Ok(()),
     }
 }
@@ -62,9 +66,14 @@ pub fn import(key: &ImportKey) -> Result<Value, Diagnostic> {
 }
 
 pub fn moved(from: &ProviderSource, from_type: &str, raw: &RawState) -> Result<Value, Diagnostic> {
-    if (&*from.namespace, &*from.name, from_type) != ("hashicorp", "null", "null_resource") {
+    let is_null_provider = (&*from.namespace, &*from.name) == ("hashicorp", "null");
+    if !is_null_provider || from_type != "null_resource" {
+        let what = if is_null_provider { "resource type" } else { "provider" };
         let detail = format!("Only a null_resource can become a terraform_data, not {from_type}.");
-        return Err(Diagnostic::error("Unsupported source for move operation", detail));
+        return Err(Diagnostic::error(
+            format!("Unsupported source {what} for move operation"),
+            detail,
+        ));
     }
     let ty = Type::object([("id", Type::String), ("triggers", Type::map(Type::String))]);
     let old = decode(raw, &ty)?;

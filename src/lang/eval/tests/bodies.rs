@@ -37,7 +37,7 @@ fn arguments_are_held_to_the_schema() {
         ("", "error: Missing required argument"),
         ("size = []", "error: Incorrect attribute value type"),
         ("size = 1; szie = 1", "error: Unsupported argument"),
-        ("size = 1; id = 1", "error: Value for unconfigurable attribute"),
+        ("size = 1; id = 1", r#"{id = "1", size = 1}"#),
     ];
     check(&schema, &rows);
 }

@@ -116,7 +116,7 @@ fn validation(mode: ResourceMode, config: &Value) -> Operation {
 fn ignored_names(block: &ResourceBlock, schema: &Schema) -> Diagnostics {
     let IgnoreChanges::Paths(paths) = &block.lifecycle.ignore_changes else { return Vec::new() };
     let errors = paths.iter().filter_map(|path| {
-        if let Err(error) = check_path(schema.block.ty(), &path.value.0) {
+        if let Err(error) = check_path(&schema.block, &path.value.0) {
             return Some(error.at(&path.span));
         }
         let attribute = schema.block.attributes.get(path.value.0.first()?.name()?)?;
