@@ -56,7 +56,7 @@ fn mistakes_are_found_where_count_is_zero_and_the_rest_is_planned() {
         ("var.typo", "Reference to undeclared input variable"),
         ("test_thing.typo.id", "Reference to undeclared resource"),
         ("test_thing.one.typo", "Unsupported attribute"),
-        ("test_thing.one.rule[0]", "Invalid index"),
+        ("test_thing.one.rule[0]", "Cannot index a set value"),
         ("test_thing.one[0].id", "Unexpected resource instance key"),
         ("test_thing.none.id", "Missing resource instance key"),
         ("each.key", "Reference to \"each\" in context without for_each"),
@@ -118,4 +118,20 @@ fn a_failed_condition_is_a_warning_in_refresh_only_and_keeps_its_secret() {
     let plan = scenario.plan(Mode::RefreshOnly);
     assert_eq!((plan.errored(), plan.diagnostics.len()), (false, 1));
     assert!(!plan.diagnostics[0].detail.contains("hunter2"));
+}
+
+#[test]
+fn a_validation_error_does_not_wait_for_a_provider_that_never_gets_configured() {
+    let plan = Scenario::new(
+        r#"provider "test" { region = "unreachable" }
+        resource "test_thing" "fine" {}
+        resource "terraform_data" "apart" {}
+        output "wrong" { value = var.typo }"#,
+    )
+    .stored("test_thing.fine", json!({}))
+    .plan(Mode::Normal);
+    assert_eq!(plan.errors(), ["main.tf:4: Reference to undeclared input variable"]);
+    assert_eq!(plan.diagnostics[1].summary, "Provider is slow to configure");
+    assert_eq!(plan.object("test_thing.fine").outcome, Outcome::Blocked);
+    assert_eq!(plan.changes(), ["terraform_data.apart: create"]);
 }

@@ -22,6 +22,7 @@ use tokio::sync::Barrier;
 /// `test_thing` has the strings `id` (computed), `value`, `zone` (forces replacement), `secret` (sensitive),
 /// `token` (write-only) and `size` (optional and computed), the map `tags`, and a set of `rule` blocks with `port`
 /// and a computed `arn`. `data.test_lookup` gives its `key` back as `result`. The value "refused" fails a plan or lookup.
+/// With the region "unreachable", configuring the provider never ends.
 #[derive(Default)]
 pub struct Fake {
     drift: Mutex<BTreeMap<String, Json>>,
@@ -43,6 +44,11 @@ impl Fake {
     /// How many calls so far start with this text: `ReadResource`, `ReadResource ID`.
     pub fn count(&self, call: &str) -> usize {
         self.calls.lock().iter().filter(|it| it.starts_with(call)).count()
+    }
+
+    /// Every call so far, oldest first.
+    pub fn calls(&self) -> Vec<String> {
+        self.calls.lock().clone()
     }
 
     /// Each read waits until this many are under way.
@@ -129,6 +135,9 @@ fn plan(prior: &Value, proposed: &Value) -> Response {
 impl Provider for Fake {
     async fn configure(&self, settings: &Value) -> Diagnostics {
         self.calls.lock().push(format!("Configure {}", settings.get("region").unwrap()));
+        if settings.get("region").and_then(Value::as_str) == Some("unreachable") {
+            std::future::pending::<()>().await;
+        }
         Vec::new()
     }
 

@@ -1,5 +1,7 @@
 //! A provider configuration: evaluated, validated and sent to the provider.
 
+use std::time::Duration;
+
 use crate::base::address::{InstanceKey, ModuleAddress, ModuleStep, ProviderAddress};
 use crate::base::diagnostic::{Diagnostic, Diagnostics, has_errors};
 use crate::base::schema::Schema;
@@ -12,7 +14,11 @@ use crate::planner::plan::expansion::Expansion;
 use crate::planner::plan::instance::placed;
 use crate::planner::plan::node_context::NodeContext;
 use crate::planner::plan::scope::ModuleScope;
-use crate::provider::{Operation, Request};
+use crate::planner::plan::walk::Walk;
+use crate::provider::{Handle, Operation, Request};
+
+/// How long a plan that has failed validation waits for a provider to be configured.
+const WAIT_AFTER_ERRORS: Duration = Duration::from_secs(3);
 
 pub async fn provider(node: &mut NodeContext<'_>, address: &ProviderAddress) {
     // A module with a provider block can't have `count` or `for_each`, so its one instance has no keys.
@@ -41,7 +47,7 @@ pub async fn provider(node: &mut NodeContext<'_>, address: &ProviderAddress) {
             context.call(&handle, None, request).await.response.diagnostics.clone()
         } else {
             let keyed = ProviderAddress { key: key.clone(), ..address.clone() };
-            let (handle, found) = context.services.providers.configure(&keyed, config).await;
+            let (handle, found) = configure(walk, &keyed, config).await;
             node.output.handles.extend(handle.map(|handle| (key, handle)));
             found
         };
@@ -57,6 +63,23 @@ pub async fn provider(node: &mut NodeContext<'_>, address: &ProviderAddress) {
         node.report(&module, diagnostics);
         node.step(&module, Event::Configure);
     }
+}
+
+/// A provider without credentials or a network can take minutes to give up. Once validation has failed, where
+/// Terraform would have stopped, that must not delay the error.
+async fn configure(
+    walk: &Walk,
+    address: &ProviderAddress,
+    settings: Value,
+) -> (Option<Handle>, Diagnostics) {
+    let configuring = walk.context.services.providers.configure(address, settings);
+    if walk.invalid.is_empty() {
+        return configuring.await;
+    }
+    tokio::time::timeout(WAIT_AFTER_ERRORS, configuring).await.unwrap_or_else(|_| {
+        let detail = "The configuration has errors, so planscope didn't wait for this provider. Its resources are not planned.";
+        (None, Diagnostic::error("Provider is slow to configure", detail).into())
+    })
 }
 
 fn settings(
