@@ -125,6 +125,16 @@ impl ConfigGraph {
     pub fn find(&self, module: &ModulePath, kind: NodeKind) -> Option<NodeId> {
         self.ids.get(&NodeKey { module: module.clone(), kind }).copied()
     }
+
+    pub fn find_resource(&self, path: &ResourcePath) -> Option<NodeId> {
+        self.find(&path.module, NodeKind::Resource(path.resource.clone()))
+    }
+
+    /// The node of a resource's provider configuration.
+    pub fn provider_of(&self, id: NodeId) -> Option<NodeId> {
+        let address = &self.node_config(id).provider.as_ref()?.address;
+        self.find(&address.module, NodeKind::Provider(address.clone()))
+    }
 }
 
 impl Graph {

@@ -8,6 +8,7 @@ mod assemble;
 mod changes;
 mod conditions;
 mod context;
+mod dependencies;
 mod ephemerals;
 mod expansion;
 mod imports;
@@ -30,7 +31,9 @@ mod scopes;
 mod stored;
 mod targeting;
 mod trace;
+mod triggers;
 mod walk;
+mod warnings;
 
 use std::sync::Arc;
 

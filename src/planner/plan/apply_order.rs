@@ -1,40 +1,52 @@
 //! Terraform refuses a plan whose steps could be applied in no order. This finds such a cycle.
 //!
-//! Only waits that are certain are drawn, so a cycle may be missed but none is invented.
+//! | Step | Waits for |
+//! | --- | --- |
+//! | A write | Its block, and the deletes of its own instance and of the resources that it depends on |
+//! | A block | The blocks that it refers to, and their writes |
+//! | A delete | Its provider's block, and the deletes of what depends on it |
+//! | A write of a resource | Also the deletes of what depends on that resource |
+//!
+//! "Depends on" means as the state records it. With `create_before_destroy`, and for a deposed object, every wait of
+//! a write for that delete is turned round.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 
-use petgraph::algo::{astar, kosaraju_scc};
+use petgraph::algo::{astar, kosaraju_scc, toposort};
 use petgraph::graph::{DiGraph, NodeIndex};
 
 use super::context::PlanContext;
-use super::{Action, Instance, InstanceKind};
-use crate::base::address::{ModuleAddress, ObjectAddress};
+use super::dependencies::{self, Dependencies};
+use super::{Action, Instance};
+use crate::base::address::{InstanceKey, ModuleAddress};
 use crate::base::diagnostic::Diagnostic;
-use crate::base::value::Step;
+use crate::base::host::Flavor;
+use crate::base::value::Step as PathStep;
 use crate::planner::graph::{NodeId, NodeKind};
 
 /// The instances must be in address order.
 pub fn cycle(context: &PlanContext, instances: &[Instance]) -> Option<Diagnostic> {
-    if !instances.iter().any(|it| it.action().destroys()) {
+    if !instances.iter().any(|it| it.action().destroys() || it.action() == Action::Forget) {
         return None;
     }
-    let mut order = Order { context, waits: DiGraph::new(), groups: HashMap::new() };
-    order.add_blocks();
-    for instance in instances {
-        order.add_steps(instance);
+    let steps = steps(context, instances);
+    if is_plainly_ordered(context, &steps) {
+        return None;
     }
-    let waits = &order.waits;
-    let tangled = kosaraju_scc(waits).into_iter().filter(|group| group.len() > 1).flatten();
-    let start = tangled.filter(|id| waits[*id].is_some()).min()?;
-    let (_, path) = astar(waits, start, |id| waits.contains_edge(id, start), |_| 1, |_| 0)?;
-    let steps = path.into_iter().chain([start]).filter_map(|id| waits[id]);
-    let names: Vec<String> = steps
-        .map(|(address, role)| match role {
-            Role::Write => address.to_string(),
-            Role::DeleteFirst | Role::DeleteLast => format!("{address} (destroy)"),
-        })
-        .collect();
+    let graph = Order::new(context, &steps).into_graph();
+    let first_step = context.graph.order().len();
+    let step_at = |id: NodeIndex| steps.get(id.index().checked_sub(first_step)?);
+    let tangled = kosaraju_scc(&graph).into_iter().filter(|group| group.len() > 1).flatten();
+    let start = tangled.filter(|id| step_at(*id).is_some()).min()?;
+    let (_, path) = astar(&graph, start, |id| graph.contains_edge(id, start), |_| 1, |_| 0)?;
+    let name = |id: NodeIndex| {
+        if id.index() >= first_step {
+            return step_at(id).map(Step::name);
+        }
+        let key = &context.graph.node(id).key;
+        matches!(key.kind, NodeKind::Provider(_)).then(|| key.to_string())
+    };
+    let names: Vec<String> = path.into_iter().chain([start]).filter_map(name).collect();
     let detail =
         format!("In an apply, each of these would wait for the next: {}.", names.join(" → "));
     Some(Diagnostic::error("Cycle", detail).hint(
@@ -42,131 +54,284 @@ pub fn cycle(context: &PlanContext, instances: &[Instance]) -> Option<Diagnostic
     ))
 }
 
+/// One thing that an apply does to one object.
+struct Step<'a> {
+    resource: NodeId,
+    object: &'a Instance,
+    /// The current object of the same instance.
+    current: Option<&'a Instance>,
+    role: Role,
+}
+
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Role {
-    /// A create or an update.
+    /// A create, an update or a deferred read.
     Write,
+    /// An object with no change, whose conditions are checked again (case `err-apply-cycle-conditions`).
+    Check,
     /// A delete that comes before the writes around it.
     DeleteFirst,
-    /// One that comes after them, as with `create_before_destroy`.
+    /// A delete that comes after them, as with `create_before_destroy`.
     DeleteLast,
 }
 
-/// A resource's steps of one role: in one module instance, or in all.
-type Group<'a> = (NodeId, Option<&'a ModuleAddress>, Role);
+impl Role {
+    fn deletes(self) -> bool {
+        matches!(self, Self::DeleteFirst | Self::DeleteLast)
+    }
+}
 
+impl Step<'_> {
+    fn name(&self) -> String {
+        let address = &self.object.address;
+        match self.object.action() {
+            Action::Forget => format!("{address} (forget)"),
+            _ if self.role.deletes() => format!("{address} (destroy)"),
+            _ => address.to_string(),
+        }
+    }
+}
+
+/// In address order, so the steps of one instance are adjacent.
+fn steps<'a>(context: &PlanContext, instances: &'a [Instance]) -> Vec<Step<'a>> {
+    let mut steps = Vec::new();
+    for objects in instances.chunk_by(|a, b| a.address.instance == b.address.instance) {
+        let current = objects.iter().find(|it| it.address.deposed.is_none());
+        for object in objects.iter().filter(|it| it.change.is_some()) {
+            if let Some(resource) = context.graph.find_resource(&object.address.instance.path()) {
+                let roles = roles(context, object).iter();
+                steps.extend(roles.map(|&role| Step { resource, object, current, role }));
+            }
+        }
+    }
+    steps
+}
+
+fn roles(context: &PlanContext, object: &Instance) -> &'static [Role] {
+    let (address, is_deposed) = (&object.address.instance, object.address.deposed.is_some());
+    let goes_last = || {
+        is_deposed
+            || context.stored.current(address).is_some_and(|it| it.object.create_before_destroy)
+    };
+    let has_conditions = || {
+        context.inputs.config.resource(&address.path()).is_some_and(|block| {
+            !block.lifecycle.preconditions.is_empty() || !block.lifecycle.postconditions.is_empty()
+        })
+    };
+    match object.action() {
+        Action::Create | Action::Update | Action::Read => &[Role::Write],
+        Action::DeleteThenCreate => &[Role::Write, Role::DeleteFirst],
+        Action::CreateThenDelete => &[Role::Write, Role::DeleteLast],
+        Action::Delete if goes_last() => &[Role::DeleteLast],
+        Action::Delete => &[Role::DeleteFirst],
+        // Terraform orders it as a delete (case `err-apply-cycle-forgotten`) that never goes last (case
+        // `life-apply-order-forgotten-last`). OpenTofu doesn't order it (case `tofu-apply-order-forgotten`).
+        Action::Forget if !is_deposed && context.inputs.host.flavor == Flavor::Terraform => {
+            &[Role::DeleteFirst]
+        }
+        Action::NoOp if !is_deposed && has_conditions() => &[Role::Check],
+        Action::Forget | Action::NoOp => &[],
+    }
+}
+
+/// A quick test that most plans pass. There is no cycle if no delete waits for a write, and the stored dependencies
+/// agree with the configuration's.
+fn is_plainly_ordered(context: &PlanContext, steps: &[Step<'_>]) -> bool {
+    let graph = &context.graph;
+    let is_provider = |id: &NodeId| matches!(graph.node(*id).key.kind, NodeKind::Provider(_));
+    let before_providers = graph.with_ancestors(graph.order().iter().copied().filter(is_provider));
+    let holds_up_a_delete = |step: &Step<'_>| match step.role {
+        Role::Write => before_providers.contains(&step.resource),
+        Role::DeleteLast => !context.options.mode.policy().destroys(),
+        Role::Check | Role::DeleteFirst => false,
+    };
+    if steps.iter().any(holds_up_a_delete) {
+        return false;
+    }
+    let mut edges = Vec::new();
+    for &id in graph.order() {
+        edges.extend(graph.dependencies(id).map(|(needed, _)| (id, needed)));
+    }
+    for step in steps.iter().filter(|it| it.role.deletes()) {
+        let stored = dependencies::stored(context, &step.object.address.instance);
+        edges.extend(stored.filter(|it| *it != step.resource).map(|it| (step.resource, it)));
+    }
+    toposort(&DiGraph::<(), ()>::from_edges(edges), None).is_ok()
+}
+
+/// Some of a resource's steps of one role.
+type GroupKey<'a> = (NodeId, Among<'a>, Role);
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Among<'a> {
+    All,
+    Module(&'a ModuleAddress),
+    Key(InstanceKey),
+}
+
+/// Two nodes that stand for a group of steps, and spare an edge for every pair.
+#[derive(Clone, Copy)]
+struct Group {
+    /// Every step of the group waits for it.
+    start: NodeIndex,
+    /// It waits for every step of the group.
+    end: NodeIndex,
+}
+
+/// The first node waits for the second.
+type Edge = (NodeIndex, NodeIndex);
+
+struct Wait {
+    edge: Edge,
+    /// What takes its place, if it is a write's wait for a delete that goes last.
+    turned: Option<Edge>,
+    /// Terraform leaves out a wait between two providers that would close a cycle, unless it is destroying everything
+    /// (case `life-reversed-dependency-providers`). It decides that before it turns any wait round.
+    is_optional: bool,
+}
+
+/// Its nodes are numbered: first those of the configuration's graph, then the steps, then the groups.
 struct Order<'a> {
     context: &'a PlanContext,
-    /// An edge runs from what waits. The first nodes are the plan graph's, and only a step has a weight.
-    waits: DiGraph<Option<(&'a ObjectAddress, Role)>, ()>,
-    /// A node that waits for a whole group, and one that the group waits for: they spare an edge for every pair.
-    groups: HashMap<Group<'a>, (NodeIndex, NodeIndex)>,
+    node_count: usize,
+    groups: HashMap<GroupKey<'a>, Group>,
+    waits: Vec<Wait>,
 }
 
 impl<'a> Order<'a> {
-    /// A block waits for the blocks that it refers to, and for their writes.
-    fn add_blocks(&mut self) {
+    fn new(context: &'a PlanContext, steps: &'a [Step<'a>]) -> Self {
+        let first_step = context.graph.order().len();
+        let node_count = first_step + steps.len();
+        let mut order = Self { context, node_count, groups: HashMap::new(), waits: Vec::new() };
+        let numbered: Vec<_> = (first_step..).map(NodeIndex::new).zip(steps).collect();
+        for &(id, step) in &numbered {
+            order.join_groups(id, step);
+        }
+        for &id in context.graph.order() {
+            order.order_block(id);
+        }
+        let mut dependencies = Dependencies::new(context);
+        for &(id, step) in &numbered {
+            order.order_step(id, step, &mut dependencies);
+        }
+        for steps in
+            numbered.chunk_by(|a, b| a.1.object.address.instance == b.1.object.address.instance)
+        {
+            order.order_instance(steps);
+        }
+        order
+    }
+
+    fn join_groups(&mut self, id: NodeIndex, step: &'a Step<'a>) {
+        let address = &step.object.address.instance;
+        for among in [Among::All, Among::Module(&address.module), Among::Key(address.key.clone())] {
+            let count = &mut self.node_count;
+            let group =
+                *self.groups.entry((step.resource, among, step.role)).or_insert_with(|| {
+                    *count += 2;
+                    Group { start: NodeIndex::new(*count - 2), end: NodeIndex::new(*count - 1) }
+                });
+            self.wait((group.end, id));
+            self.wait((id, group.start));
+        }
+    }
+
+    fn order_block(&mut self, id: NodeId) {
         let graph = &self.context.graph;
-        for _ in graph.order() {
-            self.waits.add_node(None);
+        let node = graph.node(id);
+        // A resource that only the state has is no block.
+        if matches!(node.key.kind, NodeKind::Resource(_)) && node.span.is_none() {
+            return;
         }
-        for &id in graph.order() {
-            for (needed, _) in graph.dependencies(id) {
-                self.waits.add_edge(id, needed, ());
-            }
-            for link in &graph.node_config(id).links {
-                // One that names an instance waits for no other.
-                if !matches!(link.reference.rest.0.first(), Some(Step::Index(_) | Step::Key(_))) {
-                    self.waits_for(id, (link.target, None, Role::Write));
-                }
+        for (needed, _) in graph.dependencies(id) {
+            self.wait((id, needed));
+            if matches!(node.key.kind, NodeKind::ModuleEnd(_)) {
+                self.wait_for_writes(id, needed, Among::All);
             }
         }
+        for link in &graph.node_config(id).links {
+            let named = match link.reference.rest.0.first() {
+                Some(PathStep::Index(index)) => Among::Key(InstanceKey::Index(*index)),
+                Some(PathStep::Key(key)) => Among::Key(InstanceKey::Key(key.clone())),
+                Some(PathStep::Attribute(_)) | None => Among::All,
+            };
+            // A reference to an instance that has no step waits for all the others.
+            let has_step = |role| self.groups.contains_key(&(link.target, named.clone(), role));
+            let among =
+                if has_step(Role::Write) || has_step(Role::Check) { named } else { Among::All };
+            self.wait_for_writes(id, link.target, among);
+        }
     }
 
-    fn add_steps(&mut self, instance: &'a Instance) -> Option<()> {
-        let (context, address) = (self.context, &instance.address);
-        let (path, module) = (address.instance.path(), &address.instance.module);
-        let id = context.graph.find(&path.module, NodeKind::Resource(path.resource.clone()))?;
-        let entries = context.stored.of(&path);
-        let found = entries.binary_search_by(|it| it.address.cmp(&address.instance.current()));
-        let current = found.ok().and_then(|index| entries.get(index)).map(|it| &it.object);
-        let is_last =
-            address.deposed.is_some() || current.is_some_and(|it| it.create_before_destroy);
-        let (writes, delete) = match instance.action() {
-            Action::Create | Action::Update => (true, None),
-            Action::DeleteThenCreate => (true, Some(Role::DeleteFirst)),
-            Action::CreateThenDelete => (true, Some(Role::DeleteLast)),
-            Action::Delete if is_last => (false, Some(Role::DeleteLast)),
-            Action::Delete => (false, Some(Role::DeleteFirst)),
-            Action::NoOp | Action::Read | Action::Forget => return None,
-        };
-        let stored = current.into_iter().flat_map(|it| &it.dependencies).filter_map(|it| {
-            context.graph.find(&it.module, NodeKind::Resource(it.resource.clone()))
-        });
-        let needed: BTreeSet<NodeId> = stored
-            .chain(self.refreshed_dependencies(id, instance))
-            .filter(|it| *it != id)
-            .collect();
-        let near = |other| (context.graph.node(other).key.module == path.module).then_some(module);
-        if writes {
-            let step = self.add_step(id, address, Role::Write);
-            self.waits.add_edge(step, id, ());
-            for &other in &needed {
-                self.waits_for(step, (other, near(other), Role::DeleteFirst));
-                self.holds_up(step, (other, near(other), Role::DeleteLast));
+    fn wait_for_writes(&mut self, id: NodeIndex, resource: NodeId, among: Among<'a>) {
+        if let Some(&writes) = self.groups.get(&(resource, among, Role::Write)) {
+            self.wait((id, writes.end));
+        }
+    }
+
+    fn order_step(
+        &mut self,
+        id: NodeIndex,
+        step: &'a Step<'a>,
+        dependencies: &mut Dependencies<'_>,
+    ) {
+        let (graph, address) = (&self.context.graph, &step.object.address.instance);
+        let provider = graph.provider_of(step.resource);
+        if !step.role.deletes() {
+            self.wait((id, step.resource));
+        } else if let Some(provider) = provider {
+            // Case `err-apply-cycle-provider`.
+            self.wait((id, provider));
+        }
+        let destroys_all = self.context.options.mode.policy().destroys();
+        for other in dependencies.of(step.resource, address, step.current) {
+            let is_beside = graph.node(other).key.module == graph.node(step.resource).key.module;
+            let among = if is_beside { Among::Module(&address.module) } else { Among::All };
+            let is_optional =
+                step.role.deletes() && !destroys_all && graph.provider_of(other) != provider;
+            for role in [Role::Write, Role::DeleteFirst, Role::DeleteLast] {
+                let Some(&Group { start, end }) = self.groups.get(&(other, among.clone(), role))
+                else {
+                    continue;
+                };
+                let (edge, turned) = match (step.role, role) {
+                    (Role::Check, _) | (Role::Write, Role::Write | Role::Check) => continue,
+                    (Role::Write, Role::DeleteFirst) => ((id, end), None),
+                    (Role::Write, Role::DeleteLast) => ((id, end), Some((start, id))),
+                    (Role::DeleteLast, Role::Write) => ((start, id), Some((id, end))),
+                    (Role::DeleteFirst | Role::DeleteLast, _) => ((start, id), None),
+                };
+                self.waits.push(Wait { edge, turned, is_optional });
             }
         }
-        let role = delete?;
-        let step = self.add_step(id, address, role);
-        for &other in &needed {
-            self.holds_up(step, (other, near(other), Role::DeleteFirst));
-            self.holds_up(step, (other, near(other), Role::DeleteLast));
-        }
-        for other in needed.into_iter().chain([id]) {
-            match role {
-                Role::DeleteLast => self.waits_for(step, (other, near(other), Role::Write)),
-                _ => self.holds_up(step, (other, near(other), Role::Write)),
+    }
+
+    /// An instance's write waits for the deletes of its old objects.
+    fn order_instance(&mut self, steps: &[(NodeIndex, &Step<'_>)]) {
+        for &(write, _) in steps.iter().filter(|(_, it)| !it.role.deletes()) {
+            for &(delete, step) in steps.iter().filter(|(_, it)| it.role.deletes()) {
+                let turned = (step.role == Role::DeleteLast).then_some((delete, write));
+                self.waits.push(Wait { edge: (write, delete), turned, is_optional: false });
             }
         }
-        Some(())
     }
 
-    /// A refresh adds today's dependencies to the stored ones. Terraform drops a wait between two providers
-    /// rather than have a cycle, unless it is destroying everything.
-    fn refreshed_dependencies(&self, id: NodeId, instance: &Instance) -> Vec<NodeId> {
-        let (graph, mode) = (&self.context.graph, self.context.options.mode);
-        if mode.flags().skip_refresh || instance.kind != InstanceKind::Desired {
-            return Vec::new();
+    fn wait(&mut self, edge: Edge) {
+        self.waits.push(Wait { edge, turned: None, is_optional: false });
+    }
+
+    /// Which optional waits of a cycle Terraform leaves out varies from run to run. This leaves out all of them, so
+    /// that it reports only a cycle that Terraform is sure to have.
+    fn into_graph(self) -> DiGraph<(), ()> {
+        let unturned = DiGraph::<(), ()>::from_edges(self.waits.iter().map(|it| it.edge));
+        let mut component = vec![0; self.node_count];
+        for (number, members) in kosaraju_scc(&unturned).into_iter().enumerate() {
+            for id in members {
+                component[id.index()] = number;
+            }
         }
-        let provider = |id| graph.node_config(id).provider.as_ref().map(|it| &it.address);
-        let direct = graph.node_config(id).links.iter().map(|link| link.target);
-        direct
-            .filter(|other| mode.policy().destroys() || provider(*other) == provider(id))
-            .collect()
-    }
-
-    fn add_step(&mut self, id: NodeId, address: &'a ObjectAddress, role: Role) -> NodeIndex {
-        let step = self.waits.add_node(Some((address, role)));
-        for module in [None, Some(&address.instance.module)] {
-            let (end, start) = self.group((id, module, role));
-            self.waits.add_edge(end, step, ());
-            self.waits.add_edge(step, start, ());
-        }
-        step
-    }
-
-    fn waits_for(&mut self, step: NodeIndex, group: Group<'a>) {
-        let (end, _) = self.group(group);
-        self.waits.add_edge(step, end, ());
-    }
-
-    fn holds_up(&mut self, step: NodeIndex, group: Group<'a>) {
-        let (_, start) = self.group(group);
-        self.waits.add_edge(start, step, ());
-    }
-
-    fn group(&mut self, group: Group<'a>) -> (NodeIndex, NodeIndex) {
-        let waits = &mut self.waits;
-        *self.groups.entry(group).or_insert_with(|| (waits.add_node(None), waits.add_node(None)))
+        let is_in_cycle = |(from, to): Edge| component[from.index()] == component[to.index()];
+        let kept = self.waits.iter().filter(|it| !(it.is_optional && is_in_cycle(it.edge)));
+        DiGraph::from_edges(kept.map(|it| it.turned.unwrap_or(it.edge)))
     }
 }

@@ -8,13 +8,15 @@ mod ignore_changes;
 mod managed;
 mod orphan;
 mod proposed;
+mod read_ahead;
 mod refresh;
 mod resource_context;
 mod validate;
 mod validity;
 
 pub use client::placed;
-pub use refresh::{Refreshed, read_ahead};
+pub use read_ahead::ReadAhead;
+pub use refresh::Refreshed;
 pub use resource_context::ResourceContext;
 pub use validate::validate;
 
@@ -22,9 +24,10 @@ use super::conditions::{CheckResults, Stopped};
 use super::expansion::Each;
 use super::scope::ModuleScope;
 use super::stored::StateEntry;
-use super::{CheckInstance, Instance, InstanceKind, Outcome, PlanningMode};
+use super::{CheckInstance, Instance, InstanceKind, OrphanReason, Outcome, PlanningMode};
 use crate::base::address::{ObjectAddress, ResourceMode};
 use crate::base::diagnostic::{Diagnostic, Diagnostics};
+use crate::base::value::Value;
 use crate::lang::config::ResourceBlock;
 use client::ProviderClient;
 
@@ -43,6 +46,8 @@ pub struct Finished {
     pub check: Option<CheckInstance>,
     /// Why the data source of a `check` block could not be read.
     pub unread: Option<String>,
+    /// What expressions see of the object, where that is not its planned value.
+    pub exposed: Option<Value>,
 }
 
 /// An object while it is planned.
@@ -53,6 +58,7 @@ struct InstanceContext<'a> {
     instance: Instance,
     checks: CheckResults,
     unread: Option<String>,
+    exposed: Option<Value>,
 }
 
 /// A desired instance's block, and what its expressions see.
@@ -70,7 +76,12 @@ pub async fn plan(resource: &ResourceContext<'_>, object: &InstanceToPlan<'_>) -
     if is_data && walk.policy.destroys() {
         return Some(resource.untouched(object.entry?, Outcome::Done).into());
     }
-    if !walk.targeting.takes(resource.id, &object.address) {
+    let is_taken = if object.kind == InstanceKind::Orphan(OrphanReason::ModuleInstanceRemoved) {
+        walk.targeting.takes_in_removed_module(resource.id, &object.address)
+    } else {
+        walk.targeting.takes(resource.id, &object.address)
+    };
+    if !is_taken {
         return Some(resource.untouched(object.entry?, Outcome::Untargeted).into());
     }
     let mut instance = resource.blank(&object.address, object.kind, object.entry)?;
@@ -105,27 +116,29 @@ async fn plan_with_provider(
         }
     };
     let checks = CheckResults::default();
-    let mut context = InstanceContext { resource, object, client, instance, checks, unread: None };
+    let mut context =
+        InstanceContext { resource, object, client, instance, checks, unread: None, exposed: None };
     progress.start(address);
     let result = context.plan().await;
     progress.finish(address);
 
-    let InstanceContext { client, mut instance, checks, unread, .. } = context;
+    let InstanceContext { client, mut instance, checks, unread, mut exposed, .. } = context;
     instance.calls = client.calls;
     if result.is_err() {
         (instance.outcome, instance.change, instance.planned) = (Outcome::Failed, None, None);
+        exposed = None;
     }
     let diagnostics = client.diagnostics.into_iter().map(|it| match resource.block {
         Some(block) => placed(it, &block.body, client.schema, &block.header).about(address),
         None => it.about(address),
     });
     let (diagnostics, check) = (diagnostics.collect(), checks.of(&address.instance));
-    Finished { instance, diagnostics, check, unread }
+    Finished { instance, diagnostics, check, unread, exposed }
 }
 
 impl From<Instance> for Finished {
     fn from(instance: Instance) -> Self {
-        Self { instance, diagnostics: Vec::new(), check: None, unread: None }
+        Self { instance, diagnostics: Vec::new(), check: None, unread: None, exposed: None }
     }
 }
 

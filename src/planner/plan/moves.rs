@@ -73,6 +73,7 @@ impl<'a> Moves<'a> {
                     address: address.clone(),
                     object: object.clone(),
                     moved_from: None,
+                    moved_by_itself: false,
                     refreshed: tokio::sync::OnceCell::new(),
                 };
                 (address.clone(), entry)
@@ -87,7 +88,7 @@ impl<'a> Moves<'a> {
         let (stay, go) =
             implied.into_iter().partition(|(_, to)| objects.contains_key(&to.current()));
         blocked.extend::<Vec<_>>(stay);
-        relocate(&mut objects, go);
+        relocate(&mut objects, go, true);
         if !self.moves.is_empty() {
             blocked.extend(self.apply_blocks(&mut objects));
         }
@@ -122,7 +123,7 @@ impl<'a> Moves<'a> {
             for (old, new) in &go {
                 known.insert(words(new), ObjectAddress { instance: new.clone(), ..old.clone() });
             }
-            relocate(objects, go);
+            relocate(objects, go, from.is_resource());
         }
         blocked
     }
@@ -253,13 +254,18 @@ fn refuse_ambiguity(moves: &[Move<'_>]) -> Result<(), Diagnostic> {
     Ok(())
 }
 
-fn relocate(objects: &mut Objects, moves: Vec<(ObjectAddress, InstanceAddress)>) {
+fn relocate(
+    objects: &mut Objects,
+    moves: Vec<(ObjectAddress, InstanceAddress)>,
+    names_resource: bool,
+) {
     let lifted: Vec<_> =
         moves.into_iter().filter_map(|(old, new)| Some((objects.remove(&old)?, new))).collect();
     for (mut entry, new) in lifted {
         let old = std::mem::replace(&mut entry.address.instance, new);
         let first = entry.moved_from.take().unwrap_or(old);
         entry.moved_from = Some(first).filter(|first| *first != entry.address.instance);
+        entry.moved_by_itself |= names_resource;
         objects.insert(entry.address.clone(), entry);
     }
 }

@@ -10,6 +10,7 @@ use super::targeting::Targeting;
 use super::walk::Walk;
 use super::{
     Instance, Plan, PlanningMode, Policy, Scopes, apply_order, assemble, imports, removals,
+    warnings,
 };
 use crate::base::diagnostic::{Diagnostic, Diagnostics, has_errors};
 use crate::planner::graph::NodeId;
@@ -48,8 +49,10 @@ pub async fn walk_all(
         plan.diagnostics.extend(apply_order::cycle(context, &plan.instances));
     }
     plan.relevant = assemble::relevant(context, plan);
-    let warnings = caveats(context, plan);
-    add(plan, warnings);
+    if policy.reports_drift {
+        warnings::mark_unlisted_drift(context, &mut plan.instances);
+    }
+    plan.diagnostics.extend(warnings::after_planning(context, plan));
     Ok(())
 }
 
@@ -118,7 +121,7 @@ async fn destroy_walk(
         .into_iter()
         .map(|it| (it.address.clone(), Instance { change: None, planned: None, ..it }))
         .collect();
-    let targeting = Targeting::for_destroy(context, is_refreshed);
+    let targeting = Targeting::for_destroy(context, &all);
     let mut walk = Walk::new(context, policy, targeting, invalid);
     walk.earlier = all.clone();
     let walk = Arc::new(walk);
@@ -129,6 +132,7 @@ async fn destroy_walk(
         if let Some(earlier) = all.remove(&instance.address) {
             instance.calls.splice(..0, earlier.calls);
             instance.flags = instance.flags.or(earlier.flags);
+            instance.dependencies = earlier.dependencies;
         }
         // The refresh has already applied the move to the state (case `life-moved-destroy-unrefreshed`).
         if is_refreshed {
@@ -146,28 +150,4 @@ fn add(plan: &mut Plan, mut found: Diagnostics) {
         assemble::demote(&mut found);
     }
     plan.diagnostics.append(&mut found);
-}
-
-/// Warnings about what the plan leaves out, which a reader could otherwise take for "no change".
-fn caveats(context: &PlanContext, plan: &Plan) -> Diagnostics {
-    let options = &context.options;
-    let mut warnings = Vec::new();
-    if !options.targets.is_empty() || !options.excludes.is_empty() {
-        let detail =
-            "This plan leaves out part of the configuration, so it may not show every change.";
-        warnings.push(Diagnostic::warning("Resource targeting is in effect", detail));
-    }
-    for address in options.replace.iter().filter(|it| plan.instance(&it.current()).is_none()) {
-        let detail = format!("-replace names {address}, which is no instance in this plan.");
-        warnings.push(
-            Diagnostic::warning("Nothing to replace", detail).hint("Give the instance's key too."),
-        );
-    }
-    let modules = context.inputs.config.all();
-    let blocks = modules.into_iter().flat_map(|it| it.module.resources.values());
-    if let Some(trigger) = blocks.flat_map(|it| &it.lifecycle.action_triggers).next() {
-        let detail = "An apply may invoke actions that this plan doesn't list.";
-        warnings.push(Diagnostic::warning("Actions are not planned", detail).at(&trigger.header));
-    }
-    warnings
 }

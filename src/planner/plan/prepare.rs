@@ -7,7 +7,7 @@ use tokio::sync::Semaphore;
 
 use super::context::{PlanContext, Services};
 use super::moves::Moves;
-use super::{Inputs, Options, changes, imports, removals, targeting};
+use super::{Inputs, Options, changes, imports, removals, targeting, warnings};
 use crate::base::address::ProviderSource;
 use crate::base::diagnostic::{Diagnostic, Diagnostics};
 use crate::base::host::Flavor;
@@ -24,6 +24,7 @@ pub async fn context(
     diagnostics: &mut Diagnostics,
 ) -> Result<PlanContext, Diagnostic> {
     let (root, flavor) = (&inputs.config, inputs.host.flavor);
+    diagnostics.extend(warnings::before_planning(root, options, flavor));
     let required: BTreeSet<&ProviderSource> = root
         .all()
         .into_iter()

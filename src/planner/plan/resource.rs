@@ -42,9 +42,11 @@ pub async fn plan(node: &mut NodeContext<'_>, name: &Resource) {
     let all = by_module(node, walk.context.stored.of(&path));
     // A destroy still opens the ephemeral resources that its providers need.
     let deletes = walk.policy.destroys() && name.mode != ResourceMode::Ephemeral;
-    if !deletes && !walk.targeting.evaluates(node.id) {
-        let entries = all.values().flat_map(|it| it.entries);
-        node.record.instances.extend(entries.map(|it| resource.untouched(it, Outcome::Untargeted)));
+    let expands = !deletes && walk.targeting.evaluates(node.id);
+    let entries = || all.values().flat_map(|it| it.entries);
+    if !deletes && !expands && !entries().any(|it| walk.targeting.takes(node.id, &it.address)) {
+        let untargeted = entries().map(|it| resource.untouched(it, Outcome::Untargeted));
+        node.record.instances.extend(untargeted);
         return;
     }
     if let Some(block) = block
@@ -54,7 +56,7 @@ pub async fn plan(node: &mut NodeContext<'_>, name: &Resource) {
     }
     let mut entered = Groups::new();
     for (module, group) in all {
-        if deletes && group.entries.is_empty() {
+        if !expands && group.entries.is_empty() {
             continue;
         }
         if node.enter(&module) {
@@ -65,6 +67,7 @@ pub async fn plan(node: &mut NodeContext<'_>, name: &Resource) {
     }
     // Imports are evaluated once for all module instances, so one module instance that is blocked blocks them all.
     if let Some(schema) = &node.node_config.schema
+        && expands
         && walk.policy.imports != ImportBlocks::Ignored
         && node.output.failed.is_empty()
     {
@@ -87,11 +90,11 @@ pub async fn plan(node: &mut NodeContext<'_>, name: &Resource) {
         if walk.must_stop() {
             return;
         }
-        let found = if deletes {
-            Ok(group.entries.iter().map(|entry| to_destroy(&resource, entry)).collect())
-        } else {
+        let found = if expands {
             let address = ResourceAddress { module: module.clone(), resource: name.clone() };
             expand(node, &resource, &address, &group)
+        } else {
+            Ok(group.entries.iter().map(|entry| unexpanded(&resource, entry)).collect())
         };
         match found {
             Ok(found) => {
@@ -216,8 +219,8 @@ fn expand<'a>(
     Ok(objects)
 }
 
-/// A destroy walk expands nothing, so the walk before it says which objects are orphans.
-fn to_destroy<'a>(resource: &ResourceContext<'_>, entry: &'a StateEntry) -> InstanceToPlan<'a> {
+/// A stored object of a block that is not expanded. In a destroy walk, the walk before it says whether it is an orphan.
+fn unexpanded<'a>(resource: &ResourceContext<'_>, entry: &'a StateEntry) -> InstanceToPlan<'a> {
     let kind = resource
         .walk
         .earlier
@@ -252,7 +255,7 @@ fn conclude(
 ) {
     let is_destroy = node.walk.policy.destroys();
     let (mut values, mut is_desired) = (Vec::new(), false);
-    for Finished { instance, diagnostics, check, unread } in objects {
+    for Finished { instance, diagnostics, check, unread, exposed } in objects {
         let (address, failed) = (&instance.address, instance.outcome == Outcome::Failed);
         is_desired |= instance.kind == InstanceKind::Desired;
         node.record.diagnostics.extend(diagnostics);
@@ -262,7 +265,11 @@ fn conclude(
             node.output.failed.insert(module.clone());
         }
         let is_ephemeral = instance.is_ephemeral();
-        let seen = if is_destroy && !is_ephemeral { &instance.prior } else { &instance.planned };
+        let seen = if is_destroy && !is_ephemeral {
+            instance.prior.as_ref()
+        } else {
+            exposed.as_ref().or(instance.planned.as_ref())
+        };
         if let Some(value) = seen
             && address.deposed.is_none()
         {
@@ -304,7 +311,7 @@ fn conclude(
             node.step(module, Event::Instance(step));
         }
         if instance.is_managed() {
-            node.output.changes.entry(module.clone()).or_default().add(&instance);
+            node.output.changes.entry(module.clone()).or_default().add(&instance, seen);
         }
         node.record.instances.push(instance);
     }

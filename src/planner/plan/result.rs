@@ -125,6 +125,9 @@ pub struct Instance {
     pub tainted: bool,
     /// The refresh added marks that the state lacked, which OpenTofu counts as drift.
     pub marks_drifted: bool,
+    /// It is gone, but Terraform would leave that out of `resource_drift`.
+    pub drift_is_unlisted: bool,
+    pub dependencies: RecordedDependencies,
     pub moved_from: Option<InstanceAddress>,
     pub import: Option<ImportKey>,
     pub schema: Option<Arc<Schema>>,
@@ -150,6 +153,8 @@ impl Instance {
             prior_identity: None,
             planned_identity: None,
             marks_drifted: false,
+            drift_is_unlisted: false,
+            dependencies: RecordedDependencies::Stored,
             change: None,
             unignored: None,
             tainted: false,
@@ -186,6 +191,11 @@ impl Instance {
         }
     }
 
+    /// The drift that Terraform's own plan has.
+    pub fn listed_drift(&self) -> Option<Action> {
+        if self.drift_is_unlisted { None } else { self.drift() }
+    }
+
     fn differs_from_previous(&self) -> bool {
         match (&self.previous, &self.prior) {
             (Some(previous), Some(prior)) => !same(previous, prior),
@@ -196,6 +206,16 @@ impl Instance {
 
 fn same(previous: &Value, prior: &Value) -> bool {
     previous == prior || previous.deeply_unmarked() == prior.deeply_unmarked()
+}
+
+/// Which dependencies the prior state records for an object.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RecordedDependencies {
+    Stored,
+    /// A refresh adds the configuration's to the stored ones (case `err-apply-cycle-reversed`).
+    Both,
+    /// For an object with no change, the configuration's replace them (case `life-reversed-dependency-unchanged`).
+    Configured,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

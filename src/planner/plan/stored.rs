@@ -17,6 +17,8 @@ pub struct StateEntry {
     pub address: ObjectAddress,
     pub object: Arc<StoredObject>,
     pub moved_from: Option<InstanceAddress>,
+    /// Whether a move named the resource itself, and not just a module around it.
+    pub moved_by_itself: bool,
     /// Filled by whoever needs it first: the walk, or the reading that runs ahead of it.
     pub refreshed: OnceCell<Refreshed>,
 }
@@ -59,6 +61,12 @@ pub struct Stored {
 impl Stored {
     pub fn of(&self, path: &ResourcePath) -> &[StateEntry] {
         self.resources.get(path).map_or(&[], Vec::as_slice)
+    }
+
+    /// The instance's object that is not deposed.
+    pub fn current(&self, address: &InstanceAddress) -> Option<&StateEntry> {
+        let (entries, address) = (self.of(&address.path()), address.current());
+        entries.get(entries.binary_search_by(|it| it.address.cmp(&address)).ok()?)
     }
 
     pub fn entries(&self) -> impl Iterator<Item = &StateEntry> {

@@ -1,13 +1,15 @@
 //! What a walk takes in: everything, or what `-target` and `-exclude` leave.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::Options;
 use super::context::PlanContext;
+use super::dependencies::Dependencies;
+use super::{Instance, Options};
 use crate::base::address::{
     InstanceAddress, InstanceKey, ObjectAddress, ResourceMode, ResourcePath, Target,
 };
 use crate::base::diagnostic::Diagnostic;
+use crate::base::host::Flavor;
 use crate::planner::graph::{Graph, NodeId, NodeKind};
 
 #[derive(Default)]
@@ -16,6 +18,9 @@ pub struct Targeting {
     nodes: Option<HashSet<NodeId>>,
     /// Nodes that a target names. What they depend on is taken whole, but of these only the named instances.
     named: HashSet<NodeId>,
+    /// Resources that are left out for depending on an exclusion. Their deposed objects depend on nothing, and are
+    /// planned all the same (case `tofu-exclude-vanished-modules`).
+    deposed_only: HashSet<NodeId>,
     targets: Vec<Target>,
     excludes: Vec<Target>,
     /// The objects to delete. Set only in a destroy walk.
@@ -24,11 +29,11 @@ pub struct Targeting {
 
 enum DestroySet {
     All,
-    Only(HashSet<InstanceAddress>),
+    Only(HashSet<ObjectAddress>),
 }
 
 impl DestroySet {
-    fn contains(&self, address: &InstanceAddress) -> bool {
+    fn contains(&self, address: &ObjectAddress) -> bool {
         match self {
             Self::All => true,
             Self::Only(addresses) => addresses.contains(address),
@@ -42,44 +47,75 @@ impl Targeting {
     }
 
     pub fn for_plan(context: &PlanContext) -> Self {
-        let (graph, options) = (&context.graph, &context.options);
-        let (targets, excludes) = (options.targets.clone(), options.excludes.clone());
-        let named = resources(graph, |path| targets.iter().any(|it| reaches(it, path)));
-        let nodes = if !targets.is_empty() {
-            let mut nodes = graph.with_ancestors(named.iter().copied());
-            let left_out = resources(graph, |_| true).into_iter().filter(|id| !nodes.contains(id));
-            let stale = graph.with_descendants(left_out);
-            let touched = graph.with_descendants(resources(graph, |_| true));
-            // A root output is planned if it needs some resources, and all of them are planned.
-            let outputs = touched.difference(&stale).copied().filter(|id| {
-                let key = &graph.node(*id).key;
-                key.module.is_root() && matches!(key.kind, NodeKind::Output(_))
-            });
-            nodes.extend(graph.with_ancestors(outputs));
-            Some(nodes)
+        let Options { targets, excludes, .. } = &context.options;
+        if !targets.is_empty() {
+            Self::only(context, targets)
         } else if !excludes.is_empty() {
-            let hit = resources(graph, |path| excludes.iter().any(|it| reaches(it, path)));
-            let whole = resources(graph, |path| excludes.iter().any(|it| covers(it, path)));
-            let after = hit.iter().flat_map(|id| graph.dependents(*id)).map(|(id, _)| id);
-            let out = graph.with_descendants(after.chain(whole));
-            Some(graph.order().iter().copied().filter(|id| !out.contains(id)).collect())
+            Self::without(&context.graph, excludes)
         } else {
-            None
+            Self::everything()
+        }
+    }
+
+    fn only(context: &PlanContext, targets: &[Target]) -> Self {
+        let graph = &context.graph;
+        let has_block = |path: &ResourcePath| context.inputs.config.resource(path).is_some();
+        let mut named = resources(graph, |path| {
+            if has_block(path) {
+                return targets.iter().any(|it| reaches(it, path));
+            }
+            let mut stored = context.stored.of(path).iter().map(|it| &it.address.instance);
+            stored.any(|address| targets.iter().any(|it| it.contains(address)))
+        });
+        let mut nodes = graph.with_ancestors(named.iter().copied());
+        // A resource without a block is taken whole if a target depends on its module, even when another target names
+        // just one of its objects (case `life-target-depends-on-module`).
+        named.retain(|id| {
+            graph.node(*id).key.resource().is_some_and(|path| has_block(&path))
+                || !graph.dependents(*id).any(|(dependent, _)| nodes.contains(&dependent))
+        });
+        let left_out = resources(graph, |_| true).into_iter().filter(|id| !nodes.contains(id));
+        let stale = graph.with_descendants(left_out);
+        let touched = graph.with_descendants(resources(graph, |_| true));
+        // A root output is planned if it needs some resources, and all of them are planned (case `life-target-outputs`).
+        let outputs = touched.difference(&stale).copied().filter(|id| {
+            let key = &graph.node(*id).key;
+            key.module.is_root() && matches!(key.kind, NodeKind::Output(_))
+        });
+        nodes.extend(graph.with_ancestors(outputs));
+        Self { nodes: Some(nodes), named, targets: targets.to_vec(), ..Self::default() }
+    }
+
+    fn without(graph: &Graph, excludes: &[Target]) -> Self {
+        let hit = resources(graph, |path| excludes.iter().any(|it| reaches(it, path)));
+        let whole = resources(graph, |path| excludes.iter().any(|it| covers(it, path)));
+        let after = hit.iter().flat_map(|id| graph.dependents(*id)).map(|(id, _)| id);
+        let out = graph.with_descendants(after.chain(whole));
+        let has_module_and_provider = |id: &NodeId| {
+            graph.dependencies(*id).all(|(needed, _)| {
+                let kind = &graph.node(needed).key.kind;
+                !out.contains(&needed)
+                    || !matches!(kind, NodeKind::ModuleCall(_) | NodeKind::Provider(_))
+            })
         };
-        Self { nodes, named, targets, excludes, to_destroy: None }
+        Self {
+            nodes: Some(graph.order().iter().copied().filter(|id| !out.contains(id)).collect()),
+            deposed_only: out.iter().copied().filter(has_module_and_provider).collect(),
+            excludes: excludes.to_vec(),
+            ..Self::default()
+        }
     }
 
     /// A destroy walk evaluates only the providers of the objects that it deletes, and what those depend on.
-    pub fn for_destroy(context: &PlanContext, refreshed: bool) -> Self {
-        let to_destroy = to_destroy(context, refreshed);
+    pub fn for_destroy(
+        context: &PlanContext,
+        refreshed: &BTreeMap<ObjectAddress, Instance>,
+    ) -> Self {
+        let to_destroy = destroy_set(context, refreshed);
         let graph = &context.graph;
         let deleting = resources(graph, |path| {
             path.resource.mode == ResourceMode::Managed
-                && context
-                    .stored
-                    .of(path)
-                    .iter()
-                    .any(|it| to_destroy.contains(&it.address.instance))
+                && context.stored.of(path).iter().any(|it| to_destroy.contains(&it.address))
         });
         let needed = deleting.into_iter().flat_map(|id| graph.dependencies(id)).map(|(id, _)| id);
         let providers =
@@ -95,21 +131,28 @@ impl Targeting {
         self.nodes.as_ref().is_none_or(|nodes| nodes.contains(&id))
     }
 
+    /// Whether the walk plans this object of the resource `id`.
     pub fn takes(&self, id: NodeId, object: &ObjectAddress) -> bool {
-        let address = &object.instance;
-        // Nothing depends on a deposed object, so only a target brings it in.
-        let must_be_named =
-            self.named.contains(&id) || object.deposed.is_some() && !self.targets.is_empty();
+        let (address, is_deposed) = (&object.instance, object.deposed.is_some());
+        // Nothing depends on a deposed object, so only a target brings it in (case `life-target-vanished-modules`).
+        let must_be_named = self.named.contains(&id) || is_deposed && !self.targets.is_empty();
         match &self.to_destroy {
             Some(to_destroy) if address.resource.mode != ResourceMode::Ephemeral => {
-                to_destroy.contains(address)
+                to_destroy.contains(object)
             }
             _ => {
-                self.evaluates(id)
+                (self.evaluates(id) || is_deposed && self.deposed_only.contains(&id))
                     && (!must_be_named || self.targets.iter().any(|it| it.contains(address)))
                     && !self.excludes.iter().any(|it| it.contains(address))
             }
         }
+    }
+
+    /// Like [`Self::takes`], for a current object whose block exists but whose module instance doesn't. Whenever a block
+    /// is planned, all such objects of it are deleted, whichever instances the targets or exclusions name (cases
+    /// `life-target-vanished-modules` and `tofu-exclude-vanished-modules`).
+    pub fn takes_in_removed_module(&self, id: NodeId, object: &ObjectAddress) -> bool {
+        self.to_destroy.as_ref().map_or_else(|| self.evaluates(id), |it| it.contains(object))
     }
 }
 
@@ -154,43 +197,54 @@ fn covers(target: &Target, path: &ResourcePath) -> bool {
 }
 
 /// What a destroy plan deletes: the targets and all that depends on them; or, with `-exclude`, everything but the
-/// excluded objects and all that they depend on.
-fn to_destroy(context: &PlanContext, refreshed: bool) -> DestroySet {
+/// excluded objects and all that they depend on. Dependencies are those of the state, as `refreshed` leaves it (case
+/// `life-target-destroy-dropped-dependency`).
+fn destroy_set(context: &PlanContext, refreshed: &BTreeMap<ObjectAddress, Instance>) -> DestroySet {
     let Options { targets, excludes, .. } = &context.options;
     let (seeds, spares) = if targets.is_empty() { (excludes, true) } else { (targets, false) };
     if seeds.is_empty() {
         return DestroySet::All;
     }
-    let (graph, planned) = (&context.graph, Targeting::for_plan(context));
-    let mut next_to: HashMap<ResourcePath, HashSet<ResourcePath>> = HashMap::new();
-    for &id in graph.order() {
-        let Some(path) = graph.node(id).key.resource() else { continue };
-        let mut needs: HashSet<ResourcePath> =
-            context.stored.of(&path).iter().flat_map(|it| it.object.dependencies.clone()).collect();
-        // A refresh adds today's dependencies to the stored ones.
-        if refreshed && planned.evaluates(id) {
-            let ancestors = graph.with_ancestors([id]).into_iter().filter(|other| *other != id);
-            needs.extend(ancestors.filter_map(|id| graph.node(id).key.resource()));
+    let mut dependencies = Dependencies::new(context);
+    // Each object that is still there, with its resource and the resources that it depends on.
+    let mut objects = Vec::new();
+    // For each resource, the objects that come along once an object that leads to it is reached.
+    let mut along: HashMap<NodeId, Vec<usize>> = HashMap::new();
+    for address in context.stored.entries().map(|it| &it.address) {
+        let Some(id) = context.graph.find_resource(&address.instance.path()) else { continue };
+        // OpenTofu follows no dependency to or from a deposed object (case `tofu-target-destroy-deposed`).
+        let is_linked = refreshed.get(address).is_none_or(|it| it.prior.is_some())
+            && (address.deposed.is_none() || context.inputs.host.flavor == Flavor::Terraform);
+        let (mut leads_to, mut reached_by) = (Vec::new(), Vec::new());
+        if is_linked {
+            let current = refreshed.get(&address.instance.current());
+            let needs = dependencies.of(id, &address.instance, current).into_iter().collect();
+            (leads_to, reached_by) = if spares { (needs, vec![id]) } else { (vec![id], needs) };
         }
-        for needed in needs {
-            let (from, to) = if spares { (path.clone(), needed) } else { (needed, path.clone()) };
-            next_to.entry(from).or_default().insert(to);
+        for resource in reached_by {
+            along.entry(resource).or_default().push(objects.len());
         }
+        objects.push((address, leads_to));
     }
-    let all = || context.stored.entries().map(|it| &it.address.instance);
-    let mut next: Vec<_> = all().filter(|it| seeds.iter().any(|seed| seed.contains(it))).collect();
+    let is_seed = |index: &usize| seeds.iter().any(|it| it.contains(&objects[*index].0.instance));
+    let mut next: Vec<usize> = (0..objects.len()).filter(is_seed).collect();
     let (mut reached, mut followed) = (HashSet::new(), HashSet::new());
-    while let Some(address) = next.pop() {
-        if !reached.insert(address) || !followed.insert(address.resource_address()) {
+    while let Some(index) = next.pop() {
+        let (address, leads_to) = &objects[index];
+        if !reached.insert(*address) {
             continue;
         }
-        let from = address.path();
-        for path in next_to.get(&from).into_iter().flatten() {
-            let objects = context.stored.of(path).iter().map(|it| &it.address.instance);
-            next.extend(
-                objects.filter(|it| path.module != from.module || it.module == address.module),
-            );
+        let module = &address.instance.module;
+        for resource in leads_to {
+            if followed.insert((resource, module)) {
+                // Two instances of one module don't depend on each other.
+                next.extend(along.get(resource).into_iter().flatten().filter(|other| {
+                    let other = &objects[**other].0.instance.module;
+                    other == module || other.path() != module.path()
+                }));
+            }
         }
     }
-    DestroySet::Only(all().filter(|it| reached.contains(it) != spares).cloned().collect())
+    let all = objects.iter().map(|(address, _)| *address);
+    DestroySet::Only(all.filter(|it| reached.contains(it) != spares).cloned().collect())
 }

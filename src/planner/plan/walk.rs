@@ -8,10 +8,11 @@ use tokio::runtime::Runtime;
 use tokio::task::JoinSet;
 
 use super::context::PlanContext;
+use super::instance::ReadAhead;
 use super::node_context::{NodeContext, NodeRecord, NodeValues};
 use super::quota::Quota;
 use super::targeting::Targeting;
-use super::{Instance, Policy, instance, nodes, resource};
+use super::{Instance, Policy, nodes, resource};
 use crate::base::address::{ModuleAddress, Name, ObjectAddress};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::limits;
@@ -104,7 +105,7 @@ impl Walk {
             }
         }
         let mut records: Vec<NodeRecord> = waiting.iter().map(|_| NodeRecord::default()).collect();
-        let (mut visits, mut reading_ahead) = (JoinSet::new(), JoinSet::new());
+        let (mut visits, mut read_ahead) = (JoinSet::new(), ReadAhead::start(&self));
         let most = self.context.options.parallelism.get().saturating_mul(2);
         loop {
             while visits.len() < most
@@ -116,9 +117,7 @@ impl Walk {
             }
             let Some((id, record)) = next_result(&mut visits).await else { break };
             records[id.index()] = record;
-            if self.output(id).is_some_and(|it| !it.handles.is_empty()) {
-                reading_ahead.spawn(instance::read_ahead(self.clone(), id));
-            }
+            read_ahead.finished(id);
             for (next, _) in graph.dependents(id) {
                 waiting[next.index()] -= 1;
                 if waiting[next.index()] == 0 {
@@ -126,7 +125,7 @@ impl Walk {
                 }
             }
         }
-        reading_ahead.shutdown().await;
+        read_ahead.stop().await;
         records
     }
 

@@ -67,7 +67,7 @@ pub fn drift(plan: &Plan) -> impl Iterator<Item = Json> {
             .filter(|it| !is_tofu || it.resource.type_name == *type_name);
         let moved = from.is_some() && instance.address.deposed.is_none();
         let only_moved = policy.flags.skip_plan_changes && moved && instance.is_managed();
-        let action = instance.drift().or(only_moved.then_some(Action::NoOp))?;
+        let action = instance.listed_drift().or(only_moved.then_some(Action::NoOp))?;
         let body = change(instance, action, instance.previous.as_ref(), instance.prior.as_ref());
         Some(entry(instance, body))
     })

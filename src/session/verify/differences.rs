@@ -75,7 +75,7 @@ fn object_facts(it: &Instance) -> [(&'static str, Option<Value>); 9] {
         ("moved from", it.moved_from.as_ref().map(|it| Value::string(it.to_string()))),
         ("import", it.import.as_ref().map(import)),
         ("tainted", it.tainted.then(|| true.into())),
-        ("before drift", if it.drift().is_some() { it.previous.clone() } else { None }),
+        ("before drift", if it.listed_drift().is_some() { it.previous.clone() } else { None }),
         ("refreshed", it.prior.clone()),
         ("planned", if change.is_some() { it.planned.clone() } else { None }),
     ]

@@ -38,3 +38,19 @@ fn a_dependency_turned_round_is_a_cycle_only_once_a_refresh_records_it() {
     let modes = [Mode::Normal, Mode::RefreshOnly, Mode::NoRefresh, Mode::Destroy];
     assert_eq!(modes.map(|mode| scenario.plan(mode).errored()), [true, false, false, true]);
 }
+
+#[test]
+fn a_cycle_through_a_provider_names_it() {
+    let plan = Scenario::new(
+        r#"
+        provider "test" { region = terraform_data.region.input }
+        resource "terraform_data" "region" { input = "north" }"#,
+    )
+    .stored_with("terraform_data.region", json!({}), json!({"dependencies": ["test_thing.old"]}))
+    .stored("test_thing.old", json!({}))
+    .plan(Mode::Normal);
+    assert_eq!(plan.errors(), ["Cycle"]);
+    let path =
+        "terraform_data.region → test_thing.old (destroy) → provider.test → terraform_data.region.";
+    assert!(plan.diagnostics[0].detail.ends_with(path), "{}", plan.diagnostics[0].detail);
+}

@@ -122,3 +122,39 @@ fn a_target_takes_its_dependencies_and_in_a_destroy_its_dependents() {
     assert_eq!(changes(Mode::Destroy), ["test_thing.mid[1]: delete", "test_thing.top: delete"]);
     assert_eq!(scenario.cloud.count("ReadResource"), 2);
 }
+
+#[test]
+fn a_target_deletes_its_blocks_objects_in_module_instances_that_are_gone() {
+    let scenario = Scenario::new("module \"m\" {\n source = \"./m\"\n count = 2\n}")
+        .file("m/main.tf", "resource \"test_thing\" \"a\" {}\nresource \"test_thing\" \"b\" {}")
+        .stored("module.m[2].test_thing.a", json!({}))
+        .stored("module.m[2].test_thing.b", json!({}));
+    let changes = |mode| {
+        let targets = vec!["module.m[0].test_thing.a".parse().unwrap()];
+        scenario.plan_with(&Options { targets, ..Options::new(mode) }).changes()
+    };
+    let deleted = "module.m[2].test_thing.a: delete (delete_because_no_module)";
+    assert_eq!(changes(Mode::Normal), ["module.m[0].test_thing.a: create", deleted]);
+    assert_eq!(changes(Mode::Destroy), [""; 0]);
+}
+
+#[test]
+fn a_provider_that_cannot_convert_objects_is_not_asked_to() {
+    let config = moved("terraform_data.a", "test_thing.a") + "resource \"test_thing\" \"a\" {}";
+    let scenario = Scenario::new(&config).stored("terraform_data.a", json!({}));
+    let errors = scenario.plan(Mode::Normal).errors();
+    assert_eq!(errors, ["main.tf:5: Unsupported `moved` across resource types"]);
+    assert_eq!(scenario.cloud.count("MoveResourceState"), 0);
+}
+
+#[test]
+fn forgotten_objects_share_one_short_warning() {
+    let mut scenario =
+        Scenario::new("removed {\n from = test_thing.a\n lifecycle { destroy = false }\n}");
+    for index in 0..5 {
+        scenario = scenario.stored(&format!("test_thing.a[{index}]"), json!({}));
+    }
+    let plan = scenario.plan(Mode::Normal);
+    let [warning] = &plan.diagnostics[..] else { panic!("{:?}", plan.diagnostics) };
+    assert!(warning.detail.ends_with("test_thing.a[2] and 2 more."), "{}", warning.detail);
+}

@@ -64,3 +64,41 @@ fn reads_along_a_chain_of_references_overlap_up_to_the_limit() {
     assert_eq!(scenario.cloud.most_reads_at_once(), 4);
     assert_eq!(scenario.cloud.count("ReadResource"), 12);
 }
+
+#[test]
+fn reads_wait_for_the_data_sources_before_them_and_then_overlap() {
+    let scenario = Scenario::new(
+        r#"
+        data "test_lookup" "address" { key = "host" }
+        data "test_lookup" "login" { key = data.test_lookup.address.result }
+        ephemeral "test_lookup" "tunnel" { key = data.test_lookup.login.result }
+        resource "test_thing" "first" { depends_on = [ephemeral.test_lookup.tunnel] }
+        module "m" {
+          source     = "./m"
+          depends_on = [test_thing.first]
+        }"#,
+    )
+    .file("m/main.tf", r#"resource "test_thing" "second" {}"#)
+    .stored("test_thing.first", json!({}))
+    .stored("module.m.test_thing.second", json!({}));
+    scenario.cloud.answer_reads_in_groups(2);
+    assert_eq!(scenario.plan(Mode::Normal).errors(), [""; 0]);
+    let calls = scenario.cloud.calls();
+    let names = calls.iter().filter_map(|it| it.split(' ').next());
+    let reads: Vec<_> =
+        names.filter(|it| it.starts_with("Read") || it.starts_with("Open")).collect();
+    let (data, object) = ("ReadDataSource", "ReadResource");
+    assert_eq!(reads, [data, data, "OpenEphemeralResource", object, object]);
+}
+
+#[test]
+fn nothing_is_read_behind_a_data_source_that_fails() {
+    let scenario = Scenario::new(
+        r#"
+        data "test_lookup" "tunnel" { key = "refused" }
+        resource "test_thing" "behind" { depends_on = [data.test_lookup.tunnel] }"#,
+    )
+    .stored("test_thing.behind", json!({}));
+    assert_eq!(scenario.plan(Mode::Normal).errors(), ["main.tf:2: Refused"]);
+    assert_eq!(scenario.cloud.count("ReadResource"), 0);
+}

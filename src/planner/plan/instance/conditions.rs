@@ -63,7 +63,8 @@ impl InstanceContext<'_> {
         if self.instance.planned.is_none() && self.self_is_missing() {
             self.refuse_self(block)?;
         }
-        let object = self.instance.planned.clone().unwrap_or_else(Value::dynamic);
+        let object = self.exposed.as_ref().or(self.instance.planned.as_ref());
+        let object = object.cloned().unwrap_or_else(Value::dynamic);
         let scope = ModuleScope { self_value: Some((&Referent::SelfObject, &object)), ..scope };
         self.checks.check(
             &block.lifecycle.postconditions,

@@ -9,7 +9,9 @@ use crate::base::source::Spanned;
 use crate::base::value::{Marks, Path, PathMarks, Value};
 use crate::planner::plan::conditions::Stopped;
 use crate::planner::plan::policy::ImportBlocks;
-use crate::planner::plan::{Action, Cause, Change, Reason, Unignored, changes};
+use crate::planner::plan::{
+    Action, Cause, Change, Reason, RecordedDependencies, Unignored, triggers,
+};
 use crate::provider::{ImportKey, Object, Operation, Response};
 
 impl InstanceContext<'_> {
@@ -28,7 +30,7 @@ impl InstanceContext<'_> {
         let mut causes = Vec::new();
         for entry in &declared.block.lifecycle.replace_triggered_by {
             causes.extend(
-                changes::trigger(entry, &declared.scope).map_err(|it| self.client.stop(it))?,
+                triggers::fired(entry, &declared.scope).map_err(|it| self.client.stop(it))?,
             );
         }
         self.preconditions(declared)?;
@@ -78,6 +80,12 @@ impl InstanceContext<'_> {
         if kept.is_some() && reason.is_some() {
             let fresh = Object { private: planned.private.clone(), ..nothing };
             planned = self.request_plan(&fresh, &config).await?.0;
+            // After this second plan, Terraform's expressions see the configuration's marks and not the schema's
+            // (case `life-sensitive-replaced-known`). OpenTofu's see both (case `tofu-sensitive-replaced-known`).
+            if resource.walk.context.inputs.host.flavor == Flavor::Terraform {
+                let value = block.without_write_only(&planned.value);
+                self.exposed = Some(value.with_path_marks(&sensitive_paths(&effective)));
+            }
         }
         let after = self.marked(&planned.value, &effective);
         // A refresh adds the schema's sensitive paths to a state that lacks them. With `-refresh=false`, recording them
@@ -102,6 +110,11 @@ impl InstanceContext<'_> {
         self.instance.planned =
             if action == Action::NoOp { prior.map(|it| it.value) } else { Some(after) };
         self.instance.planned_identity = planned.identity;
+        if action == Action::NoOp {
+            self.instance.dependencies = RecordedDependencies::Configured;
+        } else if self.object.entry.is_some() && !resource.walk.policy.flags.skip_refresh {
+            self.instance.dependencies = RecordedDependencies::Both;
+        }
         self.instance.change = Some(Change { action, reason, replace_paths, causes });
         self.postconditions(declared)
     }

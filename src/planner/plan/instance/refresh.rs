@@ -1,21 +1,15 @@
 //! Refreshes a stored object: upgrading it gives the previous run's state, and reading it gives the prior state.
 
-use std::sync::Arc;
-
-use futures::StreamExt;
-
 use super::{InstanceContext, ProviderClient, ResourceContext};
-use crate::base::address::InstanceKey;
+use crate::base::address::{Name, ProviderSource};
 use crate::base::diagnostic::{Diagnostic, Diagnostics};
 use crate::base::host::Flavor;
 use crate::base::schema::Block;
 use crate::base::value::{Value, json};
-use crate::planner::graph::{Edge, NodeId};
 use crate::planner::plan::Call;
 use crate::planner::plan::conditions::Stopped;
 use crate::planner::plan::policy::Reads;
 use crate::planner::plan::stored::StateEntry;
-use crate::planner::plan::walk::Walk;
 use crate::provider::{Object, Operation};
 
 /// The result of refreshing one stored object. Its values have their marks.
@@ -59,40 +53,8 @@ impl InstanceContext<'_> {
     }
 }
 
-/// Reads a provider's objects as soon as it is configured. A read needs nothing from any other object, so it
-/// need not wait for the walk to come to it.
-pub async fn read_ahead(walk: Arc<Walk>, provider: NodeId) {
-    let context = &walk.context;
-    let graph = &context.graph;
-    let mut managed: Vec<NodeId> = (graph.dependents(provider))
-        .filter(|(id, edge)| *edge == Edge::Provider && graph.node(*id).key.is_managed())
-        .map(|(id, _)| id)
-        .filter(|id| !walk.invalid.contains(id))
-        .collect();
-    managed.sort();
-    let mut objects = Vec::new();
-    for id in managed {
-        let entries =
-            graph.node(id).key.resource().map_or(&[][..], |path| context.stored.of(&path));
-        let taken = entries.iter().filter(|it| walk.targeting.takes(id, &it.address));
-        objects.extend(taken.map(|entry| (id, entry)));
-    }
-    let work = (0..objects.len()).map(|index| {
-        let ((id, entry), walk) = (objects[index], &*walk);
-        async move {
-            let resource = ResourceContext::new(walk, id, None);
-            if let (Some(handle), Some(schema)) =
-                (resource.handle(&InstanceKey::None), &resource.node_config.schema)
-            {
-                let client = ProviderClient::new(&resource, handle, schema, &entry.address);
-                entry.refreshed.get_or_init(|| refresh(&resource, client, entry)).await;
-            }
-        }
-    });
-    futures::stream::iter(work).buffer_unordered(context.options.parallelism.get()).count().await;
-}
-
-async fn refresh(
+/// Upgrades the object, and reads it unless the policy or a `removed` block says not to.
+pub(super) async fn refresh(
     resource: &ResourceContext<'_>,
     mut client: ProviderClient<'_>,
     entry: &StateEntry,
@@ -107,7 +69,12 @@ async fn refresh(
         Reads::UnlessForgotten if is_forgotten => Some("to be forgotten"),
         Reads::UnlessForgotten | Reads::All => None,
     };
-    let upgraded = upgrade(&mut client, entry).await;
+    let provider = resource.node_config.provider.as_ref().map(|it| &it.address.source);
+    let provider = provider.unwrap_or(&entry.object.provider.source);
+    let upgraded = match type_to_convert(entry, provider, context.inputs.host.flavor) {
+        Some(from_type) => convert(&mut client, entry, from_type, provider).await,
+        None => upgrade(&mut client, entry).await,
+    };
     let previous = upgraded.as_ref().ok().map(|it| marked(&it.value)).filter(|it| !it.is_null());
     let prior = match (upgraded, skipped) {
         (Ok(object), None) if !object.value.is_null() => client.read(object).await,
@@ -135,18 +102,47 @@ async fn refresh(
     }
 }
 
+/// The object's old type, if a move has made it one that its new provider must convert.
+///
+/// Terraform also converts an object that moves to the same type of another provider (case
+/// `err-moved-between-providers`), unless only its module moves (case `life-moved-with-provider-changed`). OpenTofu
+/// doesn't (case `tofu-moved-between-providers`).
+fn type_to_convert(entry: &StateEntry, provider: &ProviderSource, flavor: Flavor) -> Option<Name> {
+    let from_type = &entry.moved_from.as_ref()?.resource.type_name;
+    let changes_type = *from_type != entry.address.instance.resource.type_name;
+    let changes_provider = entry.moved_by_itself && *provider != entry.object.provider.source;
+    (changes_type || changes_provider && flavor == Flavor::Terraform).then(|| from_type.clone())
+}
+
+async fn convert(
+    client: &mut ProviderClient<'_>,
+    entry: &StateEntry,
+    from_type: Name,
+    provider: &ProviderSource,
+) -> Result<Object, Stopped> {
+    let (stored, schemas) = (&entry.object, client.context.catalog.get(provider));
+    if schemas.is_some_and(|it| !it.capabilities().move_resource_state) {
+        let detail = format!(
+            "The provider {provider} can't take over a {from_type} of {}.",
+            stored.provider.source
+        );
+        let error = Diagnostic::error("Unsupported `moved` across resource types", detail);
+        return Err(client.stop(error.hint("Use a removed block and an import block instead.")));
+    }
+    let operation = Operation::Move {
+        from_provider: stored.provider.source.clone(),
+        from_type,
+        version: stored.schema_version,
+        raw: stored.attributes.clone(),
+        private: stored.private.clone(),
+        identity: stored.identity.clone(),
+    };
+    client.object(operation).await
+}
+
 async fn upgrade(client: &mut ProviderClient<'_>, entry: &StateEntry) -> Result<Object, Stopped> {
     let (stored, schema) = (&entry.object, client.schema);
     let (version, raw) = (stored.schema_version, stored.attributes.clone());
-    let type_name = &entry.address.instance.resource.type_name;
-    let from_type = entry.moved_from.as_ref().map(|it| it.resource.type_name.clone());
-    if let Some(from_type) = from_type.filter(|it| it != type_name) {
-        let (from_provider, private) = (stored.provider.source.clone(), stored.private.clone());
-        let identity = stored.identity.clone();
-        return client
-            .object(Operation::Move { from_provider, from_type, version, raw, private, identity })
-            .await;
-    }
     if version > schema.version {
         let detail = format!(
             "It is stored with schema version {version}, and this provider knows only {}.",

@@ -7,7 +7,7 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::value::{Type, convert};
 use crate::lang::config::ResourceBlock;
 use crate::lang::eval::evaluate;
-use crate::planner::graph::{KeyChoice, NodeConfig, NodeId, NodeKind};
+use crate::planner::graph::{KeyChoice, NodeConfig, NodeId};
 use crate::planner::plan::imports::Imports;
 use crate::planner::plan::scope::ModuleScope;
 use crate::planner::plan::stored::StateEntry;
@@ -105,9 +105,7 @@ impl ResourceContext<'_> {
     }
 
     pub(super) fn handle(&self, key: &InstanceKey) -> Option<&Handle> {
-        let address = &self.node_config.provider.as_ref()?.address;
-        let id =
-            self.walk.context.graph.find(&address.module, NodeKind::Provider(address.clone()))?;
+        let id = self.walk.context.graph.provider_of(self.id)?;
         self.walk.output(id)?.handles.get(key)
     }
 

@@ -55,6 +55,10 @@ impl Pattern {
         is_at_end && self.leads_to(steps)
     }
 
+    pub fn is_resource(&self) -> bool {
+        self.resource.is_some()
+    }
+
     /// Whether it matches this very module instance.
     pub fn is_module(&self, module: &ModuleAddress) -> bool {
         self.resource.is_none()
