@@ -51,7 +51,9 @@ pub async fn reference_plan(
 async fn starting_directory(tool: &Tool, settings: &Settings) -> PathBuf {
     let (tool, cwd, root) = (tool.clone(), settings.cwd.clone(), settings.root.clone());
     blocking(move || {
-        let is_same_tool = || tool.banner(&cwd).is_some_and(|it| Some(it) == tool.banner(&root));
+        // The lines after the first list the directory's providers.
+        let version = |directory| Some(tool.banner(directory)?.lines().next()?.to_owned());
+        let is_same_tool = || version(&cwd).is_some_and(|it| Some(it) == version(&root));
         if cwd != root && is_same_tool() { cwd } else { root }
     })
     .await

@@ -199,3 +199,18 @@ fn a_version_managers_shim_finds_the_root_modules_version() {
         with_terraform(sandbox, &cases).run("-chdir=infra/app plan").ok().prints("theirs");
     }
 }
+
+#[test]
+fn verify_keeps_path_cwd_unless_a_shim_would_choose_another_tool() {
+    for (banner_in_module, uses_chdir) in
+        [("Terraform v1.2.3\n+ provider", true), ("Terraform v1.0.0", false)]
+    {
+        let cases = r#"version) cat banner;; *plan*) echo "Error: stop" >&2; exit 1;;"#;
+        let sandbox = Sandbox::empty().file("app/main.tf", "locals { a = 1 }");
+        let sandbox =
+            sandbox.file("banner", "Terraform v1.2.3").file("app/banner", banner_in_module);
+        let sandbox = with_terraform(sandbox, cases);
+        sandbox.run("verify -chdir=app").fails_with("Error: stop");
+        assert_eq!(sandbox.read("../calls").contains("-chdir="), uses_chdir);
+    }
+}
