@@ -105,11 +105,8 @@ pub fn outputs(walk: &Walk) -> Vec<OutputChange> {
     let changes = names.into_iter().filter_map(|name| {
         let before = stored.get(name);
         if !declared.contains_key(name) {
-            return context
-                .options
-                .targets
-                .is_empty()
-                .then(|| output(context, name, Action::Delete, before, None));
+            let is_whole = !context.options.is_targeted();
+            return is_whole.then(|| output(context, name, Action::Delete, before, None));
         }
         let after = root_value(walk, NodeKind::Output(name.clone()))?;
         let action = match before {
@@ -127,7 +124,7 @@ pub fn outputs(walk: &Walk) -> Vec<OutputChange> {
 
 /// Each output is deleted as the walk before the destroy left it in the state.
 pub fn destroyed_outputs(context: &PlanContext, refresh: Option<&Walk>) -> Vec<OutputChange> {
-    if !context.options.targets.is_empty() {
+    if context.options.is_targeted() {
         return Vec::new();
     }
     let (declared, stored) = (&context.inputs.config.module.outputs, &context.inputs.state.outputs);

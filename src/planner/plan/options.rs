@@ -55,6 +55,11 @@ impl Options {
         }
     }
 
+    /// Whether `-target` or `-exclude` leaves part of the configuration out.
+    pub fn is_targeted(&self) -> bool {
+        !self.targets.is_empty() || !self.excludes.is_empty()
+    }
+
     /// The same options in another mode, without `-replace` where that mode refuses it.
     #[must_use]
     pub fn in_mode(&self, mode: Mode) -> Self {

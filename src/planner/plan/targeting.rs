@@ -51,7 +51,7 @@ impl Targeting {
         if !targets.is_empty() {
             Self::only(context, targets)
         } else if !excludes.is_empty() {
-            Self::without(&context.graph, excludes)
+            Self::without(context, excludes)
         } else {
             Self::everything()
         }
@@ -74,36 +74,32 @@ impl Targeting {
             graph.node(*id).key.resource().is_some_and(|path| has_block(&path))
                 || !graph.dependents(*id).any(|(dependent, _)| nodes.contains(&dependent))
         });
-        let left_out = resources(graph, |_| true).into_iter().filter(|id| !nodes.contains(id));
-        let stale = graph.with_descendants(left_out);
-        let touched = graph.with_descendants(resources(graph, |_| true));
-        // A root output is planned if it needs some resources, and all of them are planned (case `life-target-outputs`).
-        let outputs = touched.difference(&stale).copied().filter(|id| {
-            let key = &graph.node(*id).key;
-            key.module.is_root() && matches!(key.kind, NodeKind::Output(_))
-        });
-        nodes.extend(graph.with_ancestors(outputs));
+        add_outputs(graph, &mut nodes);
         Self { nodes: Some(nodes), named, targets: targets.to_vec(), ..Self::default() }
     }
 
-    fn without(graph: &Graph, excludes: &[Target]) -> Self {
+    fn without(context: &PlanContext, excludes: &[Target]) -> Self {
+        let graph = &context.graph;
         let hit = resources(graph, |path| excludes.iter().any(|it| reaches(it, path)));
         let whole = resources(graph, |path| excludes.iter().any(|it| covers(it, path)));
         let after = hit.iter().flat_map(|id| graph.dependents(*id)).map(|(id, _)| id);
         let out = graph.with_descendants(after.chain(whole));
-        let has_module_and_provider = |id: &NodeId| {
-            graph.dependencies(*id).all(|(needed, _)| {
-                let kind = &graph.node(needed).key.kind;
-                !out.contains(&needed)
-                    || !matches!(kind, NodeKind::ModuleCall(_) | NodeKind::Provider(_))
-            })
-        };
-        Self {
-            nodes: Some(graph.order().iter().copied().filter(|id| !out.contains(id)).collect()),
-            deposed_only: out.iter().copied().filter(has_module_and_provider).collect(),
-            excludes: excludes.to_vec(),
-            ..Self::default()
+        let (dropped, mut wanted): (Vec<_>, Vec<_>) =
+            resources(graph, |_| true).into_iter().partition(|id| out.contains(id));
+        let has_deposed = resources(graph, |path| {
+            context.stored.of(path).iter().any(|it| it.address.deposed.is_some())
+        });
+        let mut deposed_only = HashSet::new();
+        for id in dropped.into_iter().filter(|id| has_deposed.contains(id)) {
+            let needs = [graph.node_config(id).call, graph.provider_of(id)];
+            if !needs.iter().flatten().any(|it| out.contains(it)) {
+                wanted.extend(needs.into_iter().flatten());
+                deposed_only.insert(id);
+            }
         }
+        let mut nodes = graph.with_ancestors(wanted);
+        add_outputs(graph, &mut nodes);
+        Self { nodes: Some(nodes), deposed_only, excludes: excludes.to_vec(), ..Self::default() }
     }
 
     /// A destroy walk evaluates only the providers of the objects that it deletes, and what those depend on.
@@ -154,6 +150,19 @@ impl Targeting {
     pub fn takes_in_removed_module(&self, id: NodeId, object: &ObjectAddress) -> bool {
         self.to_destroy.as_ref().map_or_else(|| self.evaluates(id), |it| it.contains(object))
     }
+}
+
+/// A root output is planned if it needs some resources, and all of them are planned (cases `life-target-outputs` and
+/// `tofu-exclude-outputs`).
+fn add_outputs(graph: &Graph, nodes: &mut HashSet<NodeId>) {
+    let left_out = resources(graph, |_| true).into_iter().filter(|id| !nodes.contains(id));
+    let stale = graph.with_descendants(left_out);
+    let touched = graph.with_descendants(resources(graph, |_| true));
+    let outputs = touched.difference(&stale).copied().filter(|id| {
+        let key = &graph.node(*id).key;
+        key.module.is_root() && matches!(key.kind, NodeKind::Output(_))
+    });
+    nodes.extend(graph.with_ancestors(outputs));
 }
 
 /// A move can't be planned in part, so both of its ends must be targeted.

@@ -16,7 +16,7 @@ const NAMED: usize = 3;
 /// What the configuration and the flags alone show, so that a plan that fails early has these too.
 pub fn before_planning(root: &Arc<Config>, options: &Options, flavor: Flavor) -> Diagnostics {
     let mut warnings = Vec::new();
-    if !options.targets.is_empty() || !options.excludes.is_empty() {
+    if options.is_targeted() {
         let detail =
             "This plan leaves out part of the configuration, so it may not show every change.";
         warnings.push(Diagnostic::warning("Resource targeting is in effect", detail));
