@@ -1,4 +1,4 @@
-//! Asks providers questions and remembers their answers. There is no question that changes anything.
+//! Sends requests to providers and caches their responses. No request changes anything: there is none for apply.
 
 mod built_in;
 mod cache;
@@ -40,11 +40,11 @@ use runner::{Configured, Runner, Tasks};
 /// One running provider: a plugin process, the built-in one, or a test's.
 #[async_trait]
 pub trait Provider: Send + Sync {
-    /// Called at most once, and before any question that needs settings.
+    /// Called at most once, and before any request that needs settings.
     async fn configure(&self, settings: &Value) -> Diagnostics;
-    /// Failures, a dead process included, are diagnostics in the answer.
+    /// Failures, a dead process included, are diagnostics in the response.
     async fn call(&self, request: &Request) -> Response;
-    /// One that is not gets replaced.
+    /// A provider that has stopped running is replaced by a new one at the next request.
     fn is_running(&self) -> bool {
         true
     }
@@ -152,15 +152,20 @@ impl Providers {
         self.source(source).runner.schemas().await
     }
 
-    /// For validation and functions. It starts no process until a question has no remembered answer.
+    /// For validation and functions. It starts no process until a request misses the cache.
     pub fn unconfigured(self: &Arc<Self>, source: &ProviderSource) -> Handle {
         let Source { runner, cache } = self.source(source);
         Handle { runner, configured: None, cache, replays: self.replays }
     }
 
-    /// Validates the settings and configures a provider with them, unless the same ones are already in force at
-    /// this address. Other settings share no answers with these. Marks on `settings` are stripped here; the
-    /// ephemeral ones say what must not be kept. With errors, there is no handle.
+    /// Gives a handle to the provider at `address` with these settings, and the provider's diagnostics about them.
+    /// There is a handle exactly when none of those is an error.
+    ///
+    /// Settings that are new at this address are validated and sent to a process of their own, since a process can be
+    /// configured only once. Settings that have worked before start nothing until a request misses the cache. Handles
+    /// with different settings share no responses. A failure is not cached, so the next call tries again.
+    ///
+    /// `settings` must keep its marks: they say which parts are ephemeral, and are stripped before the provider sees it.
     pub async fn configure(
         self: &Arc<Self>,
         address: &ProviderAddress,
@@ -186,7 +191,7 @@ impl Providers {
             (configured, configuration.caches.entry(fingerprint).or_default().clone())
         };
         configured.clear_errors();
-        // Settings that have worked before need a process only when a question has no answer.
+        // Settings that have worked before need a process only when a request misses the cache.
         let warnings = match cache.settings_warnings.get() {
             Some(warnings) => warnings,
             None => {
@@ -198,12 +203,12 @@ impl Providers {
         Ok((Handle { runner, configured: Some(configured), cache, replays }, warnings))
     }
 
-    /// Whether the answers come from a recording.
+    /// Whether the responses come from a recording.
     pub fn replays(&self) -> bool {
         self.replays
     }
 
-    /// Gets these providers ready in the background. Faults are reported when a provider is needed.
+    /// Gets these providers ready in the background. Errors are reported when a provider is needed.
     pub fn start_early(self: &Arc<Self>, sources: impl IntoIterator<Item = ProviderSource>) {
         for source in sources {
             let runner = self.source(&source).runner;
@@ -247,7 +252,7 @@ impl Providers {
         }
     }
 
-    /// When the oldest cloud reading was taken.
+    /// When the oldest cached cloud read was made.
     pub fn oldest_read(&self) -> Option<SystemTime> {
         let configurations = self.configurations.lock();
         let remote = configurations.iter().filter(|(at, _)| !reads_this_machine(&at.source));
@@ -310,7 +315,7 @@ fn reads_this_machine(source: &ProviderSource) -> bool {
     source.is_built_in() || is_official && matches!(&*source.name, "local" | "archive")
 }
 
-/// Whether this is a replay's error for a question that its recording can't answer.
+/// Whether this is a replay's error for a request that its recording has no response to.
 pub fn is_not_recorded(diagnostic: &Diagnostic) -> bool {
     diagnostic.code == Code::NotRecorded
 }

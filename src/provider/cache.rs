@@ -1,4 +1,4 @@
-//! The answers of one provider configuration, and the calls to it that are in flight.
+//! The cached responses of one provider configuration, and the calls to it that are in flight.
 
 use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
@@ -14,7 +14,7 @@ use super::{CallResult, Operation, Request, Response};
 use crate::base::address::Name;
 use crate::base::diagnostic::{Diagnostics, has_errors};
 
-/// An answer that is no reading is dropped once this many edits have passed without a use for it.
+/// A response is evicted once this many edits have passed without a use for it, unless it is to a read.
 const EDITS_UNUSED: u8 = 8;
 
 #[derive(Default)]
@@ -26,12 +26,12 @@ pub struct Cache {
 
 #[derive(Default)]
 struct Table {
-    entry: HashMap<Fingerprint, CacheEntry>,
+    entries: HashMap<Fingerprint, CacheEntry>,
     /// Weak, so that a call is cancelled when nobody waits for it any more.
     in_flight: HashMap<Fingerprint, WeakShared<BoxFuture<'static, CallResult>>>,
     oldest_read: Option<SystemTime>,
-    /// Tells a call that began before the table was cleared.
-    clearings: u64,
+    /// Goes up when the table is cleared, so that a call which began before that does not store its response.
+    generation: u64,
 }
 
 #[derive(Clone)]
@@ -42,7 +42,7 @@ pub struct CacheEntry {
     edits_unused: u8,
 }
 
-/// What must be known of a question to store its answer.
+/// What must be known of a request to store its response.
 #[derive(Clone)]
 pub struct RequestInfo {
     pub name: Name,
@@ -51,7 +51,7 @@ pub struct RequestInfo {
     pub had_secrets: bool,
 }
 
-/// Which schema the values in an answer follow.
+/// Which schema the values in a response follow.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum ValueSchema {
@@ -89,7 +89,8 @@ impl Cache {
         self.table.lock().get(key)
     }
 
-    /// Those who come while the provider is being asked share its reply, even an error.
+    /// The cached response, or else that of `call`, which is cached unless it has an error. Callers that arrive while
+    /// the call is in flight share its response, even an error. The call is cancelled when the last of them is dropped.
     pub async fn get_or_call<F: Future<Output = CallResult> + Send + 'static>(
         self: &Arc<Self>,
         key: Fingerprint,
@@ -104,15 +105,18 @@ impl Cache {
             if let Some(call) = table.in_flight.get(&key).and_then(WeakShared::upgrade) {
                 (call, true)
             } else {
-                let (cache, clearings) = (self.clone(), table.clearings);
-                let finish = move |result: &CallResult| {
+                let (cache, generation) = (self.clone(), table.generation);
+                let calling = call();
+                let call_and_store = async move {
+                    let result = calling.await;
                     let mut table = cache.table.lock();
-                    if table.clearings == clearings {
+                    if table.generation == generation {
                         table.in_flight.remove(&key);
-                        table.insert(key, info, result);
+                        table.insert(key, info, &result);
                     }
+                    result
                 };
-                let call = call().inspect(finish).boxed().shared();
+                let call = call_and_store.boxed().shared();
                 table.in_flight.extend(call.downgrade().map(|weak| (key, weak)));
                 (call, false)
             }
@@ -126,15 +130,18 @@ impl Cache {
 
     pub fn clear(&self) {
         let mut table = self.table.lock();
-        *table = Table { clearings: table.clearings + 1, ..Table::default() };
+        *table = Table { generation: table.generation + 1, ..Table::default() };
     }
 
-    /// Notes an edit, so that a day of them does not fill the memory with plans of old text.
+    /// Called once for each edit, so that a day of edits does not fill memory with plans of text that is long gone.
     pub fn evict_unused(&self) {
-        self.table.lock().entry.retain(|_, entry| {
-            entry.edits_unused += u8::from(!entry.info.is_read);
-            entry.edits_unused <= EDITS_UNUSED
-        });
+        let entries = &mut self.table.lock().entries;
+        for entry in entries.values_mut() {
+            if !entry.info.is_read {
+                entry.edits_unused += 1;
+            }
+        }
+        entries.retain(|_, entry| entry.edits_unused <= EDITS_UNUSED);
     }
 
     pub fn oldest_read(&self) -> Option<SystemTime> {
@@ -146,13 +153,13 @@ impl Cache {
     }
 
     pub fn all(&self) -> Vec<(Fingerprint, CacheEntry)> {
-        self.table.lock().entry.iter().map(|(key, entry)| (*key, entry.clone())).collect()
+        self.table.lock().entries.iter().map(|(key, entry)| (*key, entry.clone())).collect()
     }
 }
 
 impl Table {
     fn get(&mut self, key: Fingerprint) -> Option<CallResult> {
-        let entry = self.entry.get_mut(&key)?;
+        let entry = self.entries.get_mut(&key)?;
         entry.edits_unused = 0;
         Some(CallResult { response: entry.response.clone(), took: entry.took, cached: true })
     }
@@ -165,6 +172,6 @@ impl Table {
             self.oldest_read.get_or_insert_with(SystemTime::now);
         }
         let (response, took) = (result.response.clone(), result.took);
-        self.entry.insert(key, CacheEntry { info, response, took, edits_unused: 0 });
+        self.entries.insert(key, CacheEntry { info, response, took, edits_unused: 0 });
     }
 }

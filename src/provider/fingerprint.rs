@@ -1,6 +1,6 @@
-//! The keys of remembered answers: a hash of a question's decoded arguments, without its secrets.
+//! The keys of cached responses: a hash of a request's decoded arguments, without its secrets.
 //!
-//! Recordings hold these, so a change here leaves older recordings with their stored results alone.
+//! Recordings hold these, so after a change here older recordings can show only their stored results.
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -16,11 +16,11 @@ pub struct Fingerprint(#[serde(with = "hex")] [u8; 16]);
 
 pub struct Key {
     pub fingerprint: Fingerprint,
-    /// The question has write-only or ephemeral parts, of which only the presence counts.
+    /// The request has write-only or ephemeral parts, of which only the presence counts.
     pub leaves_out_secrets: bool,
 }
 
-/// `None` if the answer must not be kept, or the question does not fit the schema.
+/// `None` if the response must not be cached, or the request does not fit the schema.
 pub fn of_request(
     about: Option<&ObjectAddress>,
     Request { name, operation }: &Request,
@@ -44,7 +44,9 @@ pub fn of_request(
             hasher.part(format!("{from_provider} {from_type}"));
             hasher.stored(*version, raw);
             hasher.part(private);
-            identity.iter().for_each(|(version, json)| hasher.json(*version, json));
+            if let Some((version, json)) = identity {
+                hasher.json(*version, json);
+            }
         }
         Operation::Read { current, meta } => {
             hasher.object(current, &*managed()?)?;
@@ -66,7 +68,9 @@ pub fn of_request(
             hasher.optional(meta)?;
         }
         Operation::CallFunction { arguments } => {
-            arguments.iter().try_for_each(|argument| hasher.value(argument, &Type::Dynamic))?;
+            for argument in arguments {
+                hasher.value(argument, &Type::Dynamic)?;
+            }
         }
         Operation::List { config, limit } => {
             hasher.block(config, &schemas.list(name)?.block)?;
@@ -75,15 +79,17 @@ pub fn of_request(
         Operation::OpenEphemeral { .. } | Operation::CloseEphemeral { .. } => return None,
     }
     let leaves_out_secrets = hasher.left_out_secrets;
-    // These answers are made from their arguments, and so would hold the secret.
+    // These responses are made from their arguments, and so would hold the secret.
     let echoes = matches!(operation, Operation::CallFunction { .. } | Operation::ReadData { .. });
-    let key = Key { fingerprint: hasher.finish(), leaves_out_secrets };
-    (!(echoes && leaves_out_secrets)).then_some(key)
+    if echoes && leaves_out_secrets {
+        return None;
+    }
+    Some(Key { fingerprint: hasher.finish(), leaves_out_secrets })
 }
 
 pub fn of_settings(settings: &Value, schemas: &dyn Schemas) -> Fingerprint {
     let mut hasher = Hasher::default();
-    // Settings that do not fit the schema are refused, and so have no answers to mix up.
+    // Settings that do not fit the schema are refused, and so have no responses to mix up.
     _ = hasher.block(settings, &schemas.provider().block);
     hasher.finish()
 }

@@ -1,4 +1,4 @@
-//! Decides, for each question, between the memory and the provider.
+//! Serves each request from the cache, or else from the provider.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
@@ -9,7 +9,7 @@ use super::{Operation, Request, Response, fingerprint, not_recorded, reads_this_
 use crate::base::address::ObjectAddress;
 use crate::base::diagnostic::Diagnostics;
 
-/// A provider to put questions to. Clones are cheap.
+/// A provider to send requests to. Clones are cheap.
 #[derive(Clone)]
 pub struct Handle {
     pub(super) runner: Arc<Runner>,
@@ -21,17 +21,22 @@ pub struct Handle {
 #[derive(Clone, Debug)]
 pub struct CallResult {
     pub response: Arc<Response>,
-    /// How long the provider took when it was really asked.
+    /// How long the provider took when it was really called.
     pub took: Duration,
     pub cached: bool,
 }
 
 impl Handle {
-    /// `about` is the object concerned; answers are never shared between two. Validation and functions, which
-    /// depend on their arguments alone, pass `None`. Marks in the question are stripped here, and the ephemeral
-    /// ones, like write-only attributes, say what must not be kept.
+    /// Gives the cached response to an equal request, or else calls the provider, starting it if need be. It never
+    /// fails: a provider's error, crash or timeout is a diagnostic in the response, and is not cached. A replay calls
+    /// nothing, and gives a [`super::is_not_recorded`] error for what its recording lacks. Dropping the future cancels
+    /// the call, unless another caller waits for the same response.
+    ///
+    /// `about` is the object concerned; two objects never share a response. Validation and functions, which depend on
+    /// their arguments alone, pass `None`. The request must keep its marks: they say which parts are ephemeral, and are
+    /// stripped before the provider sees it.
     pub async fn call(&self, about: Option<&ObjectAddress>, request: Request) -> CallResult {
-        // Apart from reading a state, the built-in provider answers faster than the memory does.
+        // Apart from reading a state, the built-in provider is faster than the cache.
         if self.runner.source.is_built_in()
             && !matches!(request.operation, Operation::ReadData { .. })
         {
@@ -55,16 +60,16 @@ impl Handle {
             Operation::Validate { .. } | Operation::ValidateProvider { .. }
         );
         if is_validation && key.leaves_out_secrets {
-            // The verdict may be about the very part that the key lacks. It is kept for recordings alone.
+            // Validation may be about the very secret that the key leaves out, so this is stored only for recordings.
             let result = self.call_provider(request).await;
             self.cache.insert(key.fingerprint, info, &result);
             return result;
         }
-        let asking = || {
+        let call = || {
             let handle = self.clone();
             async move { handle.call_provider(request).await }
         };
-        self.cache.get_or_call(key.fingerprint, info, asking).await
+        self.cache.get_or_call(key.fingerprint, info, call).await
     }
 
     /// When the oldest cloud read in this provider's cache was made. Reads of local files don't count.

@@ -98,7 +98,7 @@ fn seconds_in(variable: &str, default: u64) -> Result<Duration, Diagnostic> {
     })
 }
 
-/// A plugin that has just been held against the lock file.
+/// A plugin that has just been checked against the lock file.
 struct Checked {
     program: PathBuf,
     hash: String,
@@ -177,7 +177,9 @@ impl Plugins {
         let catalog = self.keep_catalog(hash, description);
         let catalog =
             catalog.ok_or_else(|| plugin.fault(SUMMARY, "gave a schema that is not valid"))?;
-        self.cache_entry(hash).inspect(|entry| entry.write(&bytes));
+        if let Some(entry) = self.cache_entry(hash) {
+            entry.write(&bytes);
+        }
         Ok(catalog)
     }
 

@@ -1,3 +1,5 @@
+//! What can be asked of a provider, and what it gives back, whatever the protocol.
+
 use std::sync::Arc;
 
 use crate::base::address::{InstanceAddress, Name, ProviderSource, ResourceMode};
@@ -27,7 +29,7 @@ pub enum Operation {
         version: i64,
         raw: RawState,
     },
-    /// Answers with the identity as its object's value.
+    /// Responds with the identity as its object's value.
     UpgradeIdentity {
         version: i64,
         json: Arc<str>,
@@ -50,7 +52,7 @@ pub enum Operation {
         config: Value,
         meta: Option<Value>,
     },
-    /// Answers with the imported objects of the type asked for.
+    /// Responds with the imported objects of the type asked for.
     Import(ImportKey),
     ReadData {
         /// Only the built-in provider is told, for OpenTofu's encryption. It is no part of the cache key.
@@ -64,7 +66,7 @@ pub enum Operation {
     CloseEphemeral {
         private: Arc<[u8]>,
     },
-    /// Answers with the result as its object's value.
+    /// Responds with the result as its object's value.
     CallFunction {
         arguments: Vec<Value>,
     },
@@ -125,7 +127,7 @@ impl Response {
 }
 
 impl Operation {
-    /// Whether the answer tells of the world outside, and so grows old.
+    /// Whether the response describes the world outside, and so can go out of date.
     pub fn is_read(&self) -> bool {
         matches!(
             self,

@@ -9,25 +9,25 @@ use tokio::sync::RwLock;
 use tokio::task::JoinError;
 use tokio_util::sync::CancellationToken;
 
-use super::snapshot::NotedSchemas;
+use super::snapshot::TrackedSchemas;
 use super::{Launcher, Operation, Provider, Request};
 use crate::base::address::ProviderSource;
 use crate::base::diagnostic::{Diagnostic, Diagnostics, has_errors};
 use crate::base::schema::Schemas;
 use crate::base::value::Value;
 
-/// A crash costs the calls in flight. After this many in one plan, it costs all that follow.
+/// A crash fails the calls in flight, and the provider is restarted for the rest, this many times in one plan.
 const RESTARTS: usize = 3;
 
 /// Work that goes on when a plan is cancelled, because the next plan needs it too.
 type Attempt<T, E> = Shared<BoxFuture<'static, Result<T, E>>>;
 
-/// One provider. Questions that need no settings go to its newest process, so usually it has just one.
+/// One provider. Requests that need no settings go to its newest process, so usually it has just one.
 pub struct Runner {
     pub source: ProviderSource,
     launcher: Arc<dyn Launcher>,
     tasks: Arc<Tasks>,
-    schemas: Mutex<Option<Attempt<Arc<NotedSchemas>, Diagnostic>>>,
+    schemas: Mutex<Option<Attempt<Arc<TrackedSchemas>, Diagnostic>>>,
     newest: Mutex<Newest>,
 }
 
@@ -57,13 +57,14 @@ impl Runner {
     pub async fn schemas(&self) -> Result<Arc<dyn Schemas>, Diagnostic> {
         let load = || {
             let (launcher, source) = (self.launcher.clone(), self.source.clone());
-            self.tasks.spawn(async move { launcher.schemas(&source).await.map(NotedSchemas::new) })
+            self.tasks
+                .spawn(async move { launcher.schemas(&source).await.map(TrackedSchemas::new) })
         };
         let loading = self.schemas.lock().get_or_insert_with(load).clone();
         Ok(loading.await?)
     }
 
-    pub fn loaded_schemas(&self) -> Option<Arc<NotedSchemas>> {
+    pub fn loaded_schemas(&self) -> Option<Arc<TrackedSchemas>> {
         self.schemas.lock().as_ref()?.peek()?.clone().ok()
     }
 
@@ -77,7 +78,7 @@ impl Runner {
         self.newest.lock().slot.clear_errors();
     }
 
-    /// A process for the caller alone to configure.
+    /// A process that nobody has configured, and that nobody but the caller will.
     fn claim(&self) -> Attempt<Started, Diagnostics> {
         let mut newest = self.newest.lock();
         if newest.has_settings {
@@ -89,8 +90,11 @@ impl Runner {
     }
 
     fn newest_process(&self, newest: &mut Newest) -> Attempt<Started, Diagnostics> {
-        newest.slot.get(|| {
+        newest.slot.drop_if_crashed();
+        if newest.slot.attempt.is_none() {
             newest.has_settings = false;
+        }
+        let launch = || {
             let (launcher, source) = (self.launcher.clone(), self.source.clone());
             let tasks = self.tasks.clone();
             self.tasks.spawn(async move {
@@ -98,7 +102,8 @@ impl Runner {
                 tasks.launched.lock().push(Arc::downgrade(&provider));
                 Ok(Started { provider, warnings: Diagnostics::new() })
             })
-        })
+        };
+        newest.slot.attempt.get_or_insert_with(launch).clone()
     }
 }
 
@@ -123,9 +128,11 @@ impl Configured {
     }
 
     pub fn started(&self) -> Attempt<Started, Diagnostics> {
-        self.slot
-            .lock()
-            .get(|| self.runner.tasks.spawn(configure(self.runner.claim(), self.settings.clone())))
+        let mut slot = self.slot.lock();
+        slot.drop_if_crashed();
+        let start =
+            || self.runner.tasks.spawn(configure(self.runner.claim(), self.settings.clone()));
+        slot.attempt.get_or_insert_with(start).clone()
     }
 }
 
@@ -153,17 +160,13 @@ struct Slot {
 }
 
 impl Slot {
-    fn get(
-        &mut self,
-        start: impl FnOnce() -> Attempt<Started, Diagnostics>,
-    ) -> Attempt<Started, Diagnostics> {
+    fn drop_if_crashed(&mut self) {
         let outcome = self.attempt.as_ref().and_then(Shared::peek);
         if self.restarts < RESTARTS && matches!(outcome, Some(Ok(it)) if !it.provider.is_running())
         {
             self.restarts += 1;
             self.attempt = None;
         }
-        self.attempt.get_or_insert_with(start).clone()
     }
 
     fn clear_errors(&mut self) {
@@ -176,7 +179,7 @@ impl Slot {
 pub struct Tasks {
     pub runtime: tokio::runtime::Handle,
     stopped: CancellationToken,
-    /// Each task holds it for reading.
+    /// Each task holds a read lock, so taking the write lock waits for them all.
     busy: RwLock<()>,
     launched: Mutex<Vec<Weak<dyn Provider>>>,
 }

@@ -1,4 +1,4 @@
-//! Remembered answers as a recording holds them, and providers that answer from those alone.
+//! Cached responses as a recording holds them, and providers that respond from those alone.
 
 mod response;
 mod schemas;
@@ -10,7 +10,7 @@ use std::time::{Duration, SystemTime};
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 
-pub use schemas::NotedSchemas;
+pub use schemas::TrackedSchemas;
 
 use super::cache::Cache;
 use super::fingerprint::Fingerprint;
@@ -36,7 +36,7 @@ pub struct Snapshot {
 struct StoredProvider {
     source: String,
     schemas: StoredSchemas,
-    /// Those given without settings.
+    /// To the requests that need no settings.
     #[serde(rename = "answers")]
     responses: Vec<StoredResponse>,
     configurations: Vec<StoredConfiguration>,
@@ -53,12 +53,12 @@ struct StoredConfiguration {
 }
 
 impl Providers {
-    /// The answers so far, and the schemas that were looked up.
+    /// The responses so far, and the schemas that were looked up.
     pub fn snapshot(&self) -> Snapshot {
         let sources = self.sources.lock().clone();
         let providers = sources.iter().filter_map(|(source, it)| {
             let schemas = it.runner.loaded_schemas()?;
-            // Storing an answer looks its schema up, so the schemas come last.
+            // Storing a response looks its schema up, so the schemas come last.
             let responses = response::store_all(&it.cache, &*schemas);
             let configurations = self.store_configurations(source, &*schemas);
             let (source, schemas) = (source.to_string(), schemas.store());
@@ -88,7 +88,7 @@ impl Providers {
         stored
     }
 
-    /// Providers that answer from a snapshot and can start nothing.
+    /// Providers that respond from a snapshot and can start nothing.
     pub fn replay(snapshot: Snapshot) -> Result<Arc<Self>, Diagnostic> {
         Self::load(snapshot).map(Arc::new).map_err(|fault| {
             let detail = format!("The provider answers in the recording are damaged: {fault}.");

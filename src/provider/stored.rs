@@ -24,16 +24,24 @@ pub fn without_removed_attributes(json: &mut Json, ty: &Type) -> bool {
     let mut removed = false;
     match (json, ty) {
         (Json::Array(items), Type::List(element) | Type::Set(element)) => {
-            items.iter_mut().for_each(|it| removed |= without_removed_attributes(it, element));
+            for item in items {
+                removed |= without_removed_attributes(item, element);
+            }
         }
         (Json::Object(entries), Type::Map(element)) => {
-            entries.values_mut().for_each(|it| removed |= without_removed_attributes(it, element));
+            for entry in entries.values_mut() {
+                removed |= without_removed_attributes(entry, element);
+            }
         }
-        (Json::Object(members), Type::Object(object)) => members.retain(|name, member| {
-            let ty = object.attributes.get(name);
-            removed |= ty.is_none_or(|ty| without_removed_attributes(member, ty));
-            ty.is_some()
-        }),
+        (Json::Object(members), Type::Object(object)) => {
+            for (name, member) in members.iter_mut() {
+                removed |= match object.attributes.get(name) {
+                    Some(ty) => without_removed_attributes(member, ty),
+                    None => true,
+                };
+            }
+            members.retain(|name, _| object.attributes.get(name).is_some());
+        }
         _ => {}
     }
     removed

@@ -151,7 +151,7 @@ impl Live {
             inputs: inputs.clone(),
             files,
             state: state_text.clone(),
-            answers: providers.snapshot(),
+            responses: providers.snapshot(),
             notes: notes.clone(),
         })
     }

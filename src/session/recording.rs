@@ -26,7 +26,7 @@ use crate::session::workspace::{Invocation, Settings};
 
 const VERSION: u64 = 1;
 
-/// What a session has read and been told so far.
+/// What a session has read so far, from files and from providers.
 pub struct Capture {
     pub settings: Settings,
     pub invocation: Invocation,
@@ -34,7 +34,7 @@ pub struct Capture {
     pub inputs: Arc<Inputs>,
     pub files: Snapshot,
     pub state: Arc<[u8]>,
-    pub answers: provider::Snapshot,
+    pub responses: provider::Snapshot,
     pub notes: Vec<String>,
 }
 
@@ -58,7 +58,8 @@ pub struct Recording {
     variables: BTreeMap<String, Variable>,
     files: Snapshot,
     state: Option<Box<RawValue>>,
-    answers: provider::Snapshot,
+    #[serde(rename = "answers")]
+    responses: provider::Snapshot,
     /// The JSON plan of each mode.
     results: BTreeMap<String, Box<RawValue>>,
 }
@@ -89,7 +90,7 @@ impl Recording {
         fn texts(items: &[impl ToString]) -> Vec<String> {
             items.iter().map(ToString::to_string).collect()
         }
-        let Capture { settings, invocation, core_version, inputs, files, state, answers, notes } =
+        let Capture { settings, invocation, core_version, inputs, files, state, responses, notes } =
             capture;
         Ok(Self {
             planscope_recording: VERSION,
@@ -114,7 +115,7 @@ impl Recording {
             variables: variables(&inputs)?,
             files,
             state: (!state.is_empty()).then(|| compact("The state", &state)).transpose()?,
-            answers,
+            responses,
             results: BTreeMap::new(),
         })
     }

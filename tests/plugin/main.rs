@@ -1,7 +1,7 @@
 //! A real plugin for tests: `registry.terraform.io/hashicorp/test`. `schema.rs` says what it offers.
 #![allow(clippy::unwrap_used, clippy::panic)]
 
-mod answers;
+mod responses;
 mod schema;
 mod steering;
 
@@ -20,7 +20,7 @@ use tonic::server::{Grpc, ServerStreamingService};
 use tonic::{Request, Response, Status};
 use tonic_prost::ProstCodec;
 
-use answers::Call;
+use responses::Call;
 use steering::{FOLDER_VARIABLE, Fault, LOG_FILE, STEERING_FILE, Steering};
 
 #[tokio::main(flavor = "current_thread")]
@@ -51,7 +51,7 @@ fn steering() -> Steering {
     serde_json::from_slice(&std::fs::read(file(STEERING_FILE)).unwrap()).unwrap()
 }
 
-/// Logs a call, acts out the faults that need no answer, and returns the fault.
+/// Logs a call, acts out the faults that need no response, and returns the fault.
 async fn begin(steering: &Steering, call: &str, id: &str) -> Option<Fault> {
     let line = format!("{call} {id}");
     let mut log = std::fs::File::options().create(true).append(true).open(file(LOG_FILE)).unwrap();
@@ -94,9 +94,9 @@ impl Service<http::Request<Body>> for Router {
             std::process::exit(0);
         }
         macro_rules! route {
-            ($($name:literal => $answer:expr,)*) => {$(
+            ($($name:literal => $respond:expr,)*) => {$(
                 if path == protocol.path($name) {
-                    return serve(Method { name: $name, protocol, answer: $answer }, request);
+                    return serve(Method { name: $name, protocol, respond: $respond }, request);
                 }
             )*};
         }
@@ -129,7 +129,7 @@ impl Service<http::Request<Body>> for Router {
 struct Method<Q, A> {
     name: &'static str,
     protocol: Protocol,
-    answer: fn(&mut Call, Q) -> Vec<A>,
+    respond: fn(&mut Call, Q) -> Vec<A>,
 }
 
 fn serve<Q: Message + Default + Clone + 'static, A: Message + 'static>(
@@ -145,17 +145,17 @@ impl<Q: Send + Clone + 'static, A: Send + 'static> ServerStreamingService<Q> for
     type Future = BoxFuture<Response<Self::ResponseStream>, Status>;
 
     fn call(&mut self, request: Request<Q>) -> Self::Future {
-        let Self { name, protocol, answer } = *self;
+        let Self { name, protocol, respond } = *self;
         let request = request.into_inner();
         Box::pin(async move {
             let mut call = Call { protocol, steering: steering(), id: String::new(), fault: None };
-            // Answering finds the id, which picks the fault, which may change the answer.
-            let mut answers = answer(&mut call, request.clone());
+            // The first run finds the object's id, which picks the fault. A fault needs a second run to take effect.
+            let mut responses = respond(&mut call, request.clone());
             call.fault = begin(&call.steering, name, &call.id).await;
             if call.fault.is_some() {
-                answers = answer(&mut call, request);
+                responses = respond(&mut call, request);
             }
-            Ok(Response::new(stream::iter(answers).map(Ok).boxed()))
+            Ok(Response::new(stream::iter(responses).map(Ok).boxed()))
         })
     }
 }

@@ -28,12 +28,12 @@ pub struct Steering {
 pub enum Fault {
     /// Prints a panic and exits.
     Crash,
-    /// Prints a line and never answers.
+    /// Prints a line and never responds.
     Hang,
     /// Prints a megabyte of noise on both outputs, then carries on.
     Garbage,
-    /// Answers with an error diagnostic.
+    /// Responds with an error diagnostic.
     Refuse,
-    /// Answers with a number where its schema has a string.
+    /// Responds with a number where its schema has a string.
     WrongType,
 }

@@ -44,7 +44,9 @@ pub fn plan(prior: &Value, proposed: &Value) -> Response {
     let input = member(proposed, "input");
     let mut response = Response::default();
     let planned = if prior.is_null() || differs(TRIGGERS) {
-        response.requires_replace.extend((!prior.is_null()).then(|| Path::attribute(TRIGGERS)));
+        if !prior.is_null() {
+            response.requires_replace.push(Path::attribute(TRIGGERS));
+        }
         let output =
             if input.is_null() { Value::null(Type::Dynamic) } else { Value::unknown(input.ty()) };
         let renamed = with_member(proposed, "id", Value::unknown(Type::String).not_null());

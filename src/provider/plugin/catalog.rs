@@ -21,13 +21,13 @@ pub struct Catalog {
     capabilities: wire::ServerCapabilities,
     provider: Arc<Schema>,
     provider_meta: Option<Arc<Schema>>,
-    managed: Shelf<Schema>,
-    data: Shelf<Schema>,
-    ephemeral: Shelf<Schema>,
-    lists: Shelf<Schema>,
-    actions: Shelf<Schema>,
-    identities: Shelf<Identity>,
-    functions: Shelf<Function>,
+    managed: LazyMap<Schema>,
+    data: LazyMap<Schema>,
+    ephemeral: LazyMap<Schema>,
+    lists: LazyMap<Schema>,
+    actions: LazyMap<Schema>,
+    identities: LazyMap<Identity>,
+    functions: LazyMap<Function>,
 }
 
 /// What a plugin says of itself, as it is cached.
@@ -53,13 +53,13 @@ impl Catalog {
             capabilities: schemas.capabilities.unwrap_or_default(),
             provider: decode(schemas.provider)?,
             provider_meta: meta.block.and_then(|_| decode(schemas.provider_meta)),
-            managed: Shelf::new(schemas.resources),
-            data: Shelf::new(schemas.data_sources),
-            ephemeral: Shelf::new(schemas.ephemerals),
-            lists: Shelf::new(schemas.lists),
-            actions: Shelf::new(schemas.actions),
-            identities: Shelf::new(identities),
-            functions: Shelf::new(schemas.functions),
+            managed: LazyMap::new(schemas.resources),
+            data: LazyMap::new(schemas.data_sources),
+            ephemeral: LazyMap::new(schemas.ephemerals),
+            lists: LazyMap::new(schemas.lists),
+            actions: LazyMap::new(schemas.actions),
+            identities: LazyMap::new(identities),
+            functions: LazyMap::new(schemas.functions),
         })
     }
 
@@ -68,7 +68,7 @@ impl Catalog {
         !self.capabilities.schema_call_optional
     }
 
-    fn shelf(&self, mode: ResourceMode) -> &Shelf<Schema> {
+    fn resources_of(&self, mode: ResourceMode) -> &LazyMap<Schema> {
         match mode {
             ResourceMode::Managed => &self.managed,
             ResourceMode::Data => &self.data,
@@ -87,15 +87,19 @@ impl Schemas for Catalog {
     }
 
     fn resource(&self, mode: ResourceMode, type_name: &str) -> Option<Arc<Schema>> {
-        self.shelf(mode).get(type_name, |schema| {
-            let identity = self.identities.get(type_name, identity);
-            let identity = identity.filter(|_| mode == ResourceMode::Managed).as_deref().cloned();
+        self.resources_of(mode).get(type_name, |schema| {
+            let identity = if mode == ResourceMode::Managed {
+                self.identities.get(type_name, identity).as_deref().cloned()
+            } else {
+                None
+            };
             Some(Schema { identity, ..self.protocol.schema(schema)? })
         })
     }
 
     fn resource_types(&self, mode: ResourceMode) -> Vec<Name> {
-        let mut names: Vec<Name> = self.shelf(mode).0.keys().map(|it| it.as_str().into()).collect();
+        let mut names: Vec<Name> =
+            self.resources_of(mode).0.keys().map(|it| it.as_str().into()).collect();
         names.sort();
         names
     }
@@ -120,14 +124,14 @@ impl Schemas for Catalog {
     }
 }
 
-struct Shelf<T>(HashMap<String, Lazy<T>>);
+struct LazyMap<T>(HashMap<String, Lazy<T>>);
 
 struct Lazy<T> {
     message: Bytes,
     decoded: OnceLock<Option<Arc<T>>>,
 }
 
-impl<T> Shelf<T> {
+impl<T> LazyMap<T> {
     fn new(entries: Vec<wire::Named>) -> Self {
         let lazy = |message| Lazy { message, decoded: OnceLock::new() };
         Self(entries.into_iter().map(|it| (it.name, lazy(it.message))).collect())

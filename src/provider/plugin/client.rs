@@ -1,4 +1,4 @@
-//! Turns each question into its gRPC call, and the response into an answer.
+//! Turns each request into its gRPC call, and the message that comes back into a response.
 
 use std::sync::Arc;
 
@@ -289,11 +289,11 @@ impl Call<'_> {
         &self,
         message: impl Message + 'static,
     ) -> Result<A, Diagnostic> {
-        // Boxed, or every question's future would be as large as the transport's.
+        // Boxed, or every request's future would be as large as the transport's.
         Box::pin(self.codec.connection.call(self.codec.call, message)).await
     }
 
-    /// An answer that holds the warnings. A value that comes beside an error means nothing.
+    /// Starts a response with the warnings, or gives the errors: a value that comes beside an error must not be used.
     fn begin(&self, reported: Vec<wire::Diagnostic>, deferred: Option<wire::Empty>) -> Outcome {
         let mut diagnostics = diagnostics(reported);
         if deferred.is_some() {

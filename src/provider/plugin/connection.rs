@@ -1,4 +1,4 @@
-//! The handshake and gRPC calls to one plugin process, with its faults put into words.
+//! The handshake and gRPC calls to one plugin process, and the errors for when they fail.
 
 use std::net::SocketAddr;
 use std::path::Path;
@@ -36,7 +36,7 @@ const MESSAGE_BYTES: usize = 256 << 20;
 const GRACE: Duration = Duration::from_secs(1);
 /// How long StopProvider may hold up the exit.
 const STOP_GRACE: Duration = Duration::from_millis(100);
-/// After this many calls in a row run out of time, the rest are spared the wait.
+/// After this many calls in a row time out, the plugin is killed, so that the rest need not wait for their deadline.
 const TIMEOUTS_IN_A_ROW: usize = 3;
 
 pub struct Connection {
@@ -136,7 +136,7 @@ impl Connection {
         self.plugin.process.is_running()
     }
 
-    /// `what` continues "Provider NAME".
+    /// An error whose detail is "Provider NAME `what`.", followed by the last lines that the plugin printed.
     pub fn fault(&self, summary: &str, what: &str) -> Diagnostic {
         self.plugin.fault(summary, what)
     }
@@ -145,16 +145,16 @@ impl Connection {
     /// is killed if it doesn't.
     pub async fn close(&self) {
         let process = &self.plugin.process;
-        let asking = async {
+        let stopping = async {
             let path = self.protocol.path("StopProvider");
             _ = timeout(STOP_GRACE, unary::<wire::Empty>(self.grpc.clone(), path, wire::Empty {}))
                 .await;
-            // The plugin hangs up without answering.
+            // The plugin hangs up without responding.
             let path = "/plugin.GRPCController/Shutdown".to_owned();
             _ = unary::<wire::Empty>(self.grpc.clone(), path, wire::Empty {}).await;
             process.ended().await
         };
-        _ = timeout(GRACE, asking).await;
+        _ = timeout(GRACE, stopping).await;
         process.kill();
         process.ended().await;
     }
@@ -222,7 +222,7 @@ impl Connection {
 }
 
 impl Plugin {
-    /// An error continues "Provider NAME".
+    /// The error is the rest of a sentence that starts with "Provider NAME".
     async fn connect(&self, handshake: &str) -> Result<(Protocol, Channel), String> {
         let fields: Vec<&str> = handshake.split('|').collect();
         let ["1", version, network, address, ref rest @ ..] = fields[..] else {
@@ -230,9 +230,11 @@ impl Plugin {
             return Err(format!("printed {start:?} in place of a handshake"));
         };
         let protocol = version.parse().ok().and_then(Protocol::from_number);
-        let protocol = protocol.filter(|_| rest.first() == Some(&"grpc")).ok_or_else(|| {
-            format!("speaks plugin protocol {version}, and only 5 and 6 over gRPC are supported")
-        })?;
+        let (Some(protocol), ["grpc", ..]) = (protocol, rest) else {
+            return Err(format!(
+                "speaks plugin protocol {version}, and only 5 and 6 over gRPC are supported"
+            ));
+        };
         let is_loopback = address.parse::<SocketAddr>().is_ok_and(|it| it.ip().is_loopback());
         let target = match network {
             "unix" => format!("unix://{address}"),

@@ -27,7 +27,7 @@ impl Entry {
     pub fn read(&self) -> Option<Bytes> {
         let file = Bytes::from(fs::read(&self.path).ok()?);
         let (checksum, contents) = file.split_first_chunk()?;
-        (*checksum == self.checksum(contents)).then(|| file.slice_ref(contents))
+        if *checksum == self.checksum(contents) { Some(file.slice_ref(contents)) } else { None }
     }
 
     pub fn write(&self, contents: &[u8]) {

@@ -97,7 +97,7 @@ fn stamp(file: &Metadata, now: SystemTime) -> Option<String> {
     let tick = Duration::from_millis(if file.ctime_nsec() == 0 { 2000 } else { 50 });
     let age = now.duration_since(SystemTime::UNIX_EPOCH).ok()?.checked_sub(changed)?;
     let facts = (file.dev(), file.ino(), file.size(), file.mtime(), file.mtime_nsec(), changed);
-    (age > tick).then(|| format!("{facts:?}"))
+    if age > tick { Some(format!("{facts:?}")) } else { None }
 }
 
 /// Elsewhere there is no time of change that a program can't set back, so files are always hashed.

@@ -27,7 +27,9 @@ static RUNNING: Mutex<Vec<Weak<Process>>> = Mutex::new(Vec::new());
 /// Kills every plugin and removes its files, for a way out that runs no destructors: `process::exit`, or an abort.
 pub fn end_all_plugins() {
     let running = std::mem::take(&mut *RUNNING.lock());
-    running.iter().filter_map(Weak::upgrade).for_each(|process| process.end());
+    for process in running.iter().filter_map(Weak::upgrade) {
+        process.end();
+    }
 }
 
 /// Dropping it kills the process and whatever that started, and waits until they and their files are gone.
@@ -54,13 +56,13 @@ impl Process {
         let (tail, kill) = (Arc::<Tail>::default(), CancellationToken::new());
         let path = folder.path().to_owned();
         let supervision = supervise(command, first_line, tail.clone(), kill.clone());
-        // Linux ties the child's life to the thread that starts it, so that thread is the child's alone.
+        // Linux ties the child's life to the thread that starts it, so each child gets a thread that outlives it.
         let supervisor = std::thread::Builder::new().name("plugin".into()).spawn(move || {
             let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
             let outcome = runtime.and_then(|runtime| runtime.block_on(supervision));
             drop(folder);
-            let words = outcome.unwrap_or_else(|error| format!("could not be run ({error})"));
-            ended.send_replace(Some(words));
+            let description = outcome.unwrap_or_else(|error| format!("could not be run ({error})"));
+            ended.send_replace(Some(description));
         })?;
 
         let supervisor = Mutex::new(Some(supervisor));
@@ -86,8 +88,8 @@ impl Process {
     /// Waits for the end, and says how it came: `ended (exit status: 2)`.
     pub async fn ended(&self) -> String {
         let mut ending = self.ending.clone();
-        let words = ending.wait_for(Option::is_some).await.ok().and_then(|it| it.clone());
-        words.unwrap_or_else(|| "ended".into())
+        let description = ending.wait_for(Option::is_some).await.ok().and_then(|it| it.clone());
+        description.unwrap_or_else(|| "ended".into())
     }
 
     pub fn kill(&self) {

@@ -71,7 +71,7 @@ impl Codec<'_> {
     }
 }
 
-/// The same object, reusing the memory of an earlier one where they are equal. Most answers repeat their question.
+/// The same object, reusing the memory of an earlier one where they are equal. Most responses repeat their request.
 pub fn sharing(mut object: Object, earlier: &Object) -> Object {
     if object == *earlier {
         return earlier.clone();
@@ -93,7 +93,7 @@ pub fn raw_state(raw: &RawState) -> Option<wire::RawState> {
     })
 }
 
-/// One of unknown severity is an error.
+/// A diagnostic of unknown severity counts as an error.
 pub fn diagnostics(reported: Vec<wire::Diagnostic>) -> Diagnostics {
     let convert = |it: wire::Diagnostic| {
         let severity =
@@ -105,7 +105,7 @@ pub fn diagnostics(reported: Vec<wire::Diagnostic>) -> Diagnostics {
     reported.into_iter().map(convert).collect()
 }
 
-/// As far as its steps make sense.
+/// The path is cut short at the first step that is not valid.
 pub fn path(path: wire::Path) -> Path {
     let step = |step: wire::Step| match step.selector? {
         wire::Selector::Attribute(name) => Some(Step::Attribute(name.into())),

@@ -1,4 +1,4 @@
-//! One answer in a recording.
+//! One response in a recording.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -104,7 +104,9 @@ impl StoredResponse {
         let Response { objects, listed, requires_replace, legacy_type_system, diagnostics } =
             &*response;
         let shape = Shape::of(&name, schema, schemas)?;
-        let objects = objects.iter().filter(|_| schema != ValueSchema::Nothing);
+        let objects = if schema == ValueSchema::Nothing { &[] } else { &objects[..] };
+        // A warning may quote the request.
+        let diagnostics = if had_secrets { &[] } else { &diagnostics[..] };
         let listed = listed.iter().map(|Listed { display_name, identity }| {
             Some((display_name.clone(), StoredValue::store(identity, &shape.identity)?))
         });
@@ -113,12 +115,11 @@ impl StoredResponse {
             name,
             schema,
             microseconds: took.as_micros().try_into().ok()?,
-            objects: objects.map(|it| shape.store(it)).collect::<Option<_>>()?,
+            objects: objects.iter().map(|it| shape.store(it)).collect::<Option<_>>()?,
             listed: listed.collect::<Option<_>>()?,
             requires_replace: requires_replace.iter().map(StoredPath::store).collect(),
             legacy_type_system: *legacy_type_system,
-            // A warning may quote what it was asked.
-            warnings: diagnostics.iter().filter(|_| !had_secrets).map(Warning::store).collect(),
+            warnings: diagnostics.iter().map(Warning::store).collect(),
         })
     }
 
@@ -137,7 +138,7 @@ impl StoredResponse {
     }
 }
 
-/// The types of the values in an answer.
+/// The types of the values in a response.
 struct Shape {
     value: Type,
     identity: Type,

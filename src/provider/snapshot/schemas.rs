@@ -14,42 +14,45 @@ use crate::base::schema::{
 use crate::base::value::{Type, json};
 use crate::provider::SchemaTable;
 
-/// Passes lookups on, and notes what they find.
-pub struct NotedSchemas {
+/// Passes lookups on, and keeps what they find for a recording.
+pub struct TrackedSchemas {
     all: Arc<dyn Schemas>,
     used: Mutex<SchemaTable>,
 }
 
-impl NotedSchemas {
+impl TrackedSchemas {
     pub fn new(all: Arc<dyn Schemas>) -> Arc<Self> {
         Arc::new(Self { all, used: Mutex::default() })
     }
 
-    fn note<T>(
+    fn track<T>(
         &self,
         name: &str,
         found: Option<Arc<T>>,
-        shelf: impl FnOnce(&mut SchemaTable) -> &mut BTreeMap<Name, Arc<T>>,
+        by_name: impl FnOnce(&mut SchemaTable) -> &mut BTreeMap<Name, Arc<T>>,
     ) -> Option<Arc<T>> {
-        found.inspect(|found| {
-            let mut used = self.used.lock();
-            let shelf = shelf(&mut used);
-            if !shelf.contains_key(name) {
-                shelf.insert(name.into(), found.clone());
-            }
-        })
+        let found = found?;
+        let mut used = self.used.lock();
+        let by_name = by_name(&mut used);
+        if !by_name.contains_key(name) {
+            by_name.insert(name.into(), found.clone());
+        }
+        Some(found)
     }
 
     pub fn store(&self) -> StoredSchemas {
         let SchemaTable { resources, lists, actions, functions, .. } = self.used.lock().clone();
         let Capabilities { plan_destroy, move_resource_state } = self.capabilities();
-        let shelf = |shelf: &BTreeMap<Name, Arc<Schema>>| each(shelf, |it| StoredSchema::store(it));
+        let store_all = |all: &BTreeMap<Name, Arc<Schema>>| each(all, |it| StoredSchema::store(it));
         StoredSchemas {
             provider: StoredSchema::store(&self.provider()),
             provider_meta: self.provider_meta().as_deref().map(StoredSchema::store),
-            resources: resources.iter().map(|(mode, it)| (mode.name().into(), shelf(it))).collect(),
-            lists: shelf(&lists),
-            actions: shelf(&actions),
+            resources: resources
+                .iter()
+                .map(|(mode, it)| (mode.name().into(), store_all(it)))
+                .collect(),
+            lists: store_all(&lists),
+            actions: store_all(&actions),
             functions: each(&functions, |it| StoredFunction::store(it)),
             plan_destroy,
             move_resource_state,
@@ -57,7 +60,7 @@ impl NotedSchemas {
     }
 }
 
-impl Schemas for NotedSchemas {
+impl Schemas for TrackedSchemas {
     fn provider(&self) -> Arc<Schema> {
         self.all.provider()
     }
@@ -67,7 +70,7 @@ impl Schemas for NotedSchemas {
     }
 
     fn resource(&self, mode: ResourceMode, name: &str) -> Option<Arc<Schema>> {
-        self.note(name, self.all.resource(mode, name), |it| it.resources.entry(mode).or_default())
+        self.track(name, self.all.resource(mode, name), |it| it.resources.entry(mode).or_default())
     }
 
     fn resource_types(&self, mode: ResourceMode) -> Vec<Name> {
@@ -75,15 +78,15 @@ impl Schemas for NotedSchemas {
     }
 
     fn list(&self, name: &str) -> Option<Arc<Schema>> {
-        self.note(name, self.all.list(name), |it| &mut it.lists)
+        self.track(name, self.all.list(name), |it| &mut it.lists)
     }
 
     fn action(&self, name: &str) -> Option<Arc<Schema>> {
-        self.note(name, self.all.action(name), |it| &mut it.actions)
+        self.track(name, self.all.action(name), |it| &mut it.actions)
     }
 
     fn function(&self, name: &str) -> Option<Arc<Function>> {
-        self.note(name, self.all.function(name), |it| &mut it.functions)
+        self.track(name, self.all.function(name), |it| &mut it.functions)
     }
 
     fn capabilities(&self) -> Capabilities {
@@ -184,9 +187,9 @@ impl<'de> Deserialize<'de> for StoredType {
 
 impl StoredSchemas {
     pub fn load(&self) -> Result<Arc<dyn Schemas>, String> {
-        let resources = self.resources.iter().map(|(mode, shelf)| {
+        let resources = self.resources.iter().map(|(mode, by_name)| {
             let known = ResourceMode::from_name(mode).ok_or(format!("{mode:?} is no mode"))?;
-            Ok((known, each(shelf, StoredSchema::load)))
+            Ok((known, each(by_name, StoredSchema::load)))
         });
         let Self { plan_destroy, move_resource_state, .. } = *self;
         Ok(Arc::new(SchemaTable {

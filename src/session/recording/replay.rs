@@ -35,13 +35,17 @@ impl Replay {
         Ok(Self { name: name.into(), recording, options, loaded: OnceLock::new() })
     }
 
+    /// Plans from the recorded files and responses. If those don't suffice, it gives the stored result with a note.
     pub async fn plan(&self, request: &PlanRequest, progress: &Arc<Progress>) -> Plan {
         let options = &request.options;
         let (mut plan, gap) = match self.loaded() {
             Ok((inputs, providers)) => {
                 let plan = plan::run(inputs, providers, request, progress).await;
-                let lacks_answer = plan.diagnostics.iter().any(is_not_recorded);
-                (plan, lacks_answer.then(|| "it lacks an answer that the planner needs".to_owned()))
+                if plan.diagnostics.iter().any(is_not_recorded) {
+                    (plan, Some("it lacks an answer that the planner needs".to_owned()))
+                } else {
+                    (plan, None)
+                }
             }
             Err(diagnostics) => {
                 let first = diagnostics.iter().find(|it| it.is_error());
@@ -65,7 +69,7 @@ impl Replay {
         plan
     }
 
-    /// Only for the very options that it was made with.
+    /// The finished plan that the recording holds, if it was made with exactly these options.
     fn stored(&self, options: &Options) -> Option<Plan> {
         let recorded = self.options.in_mode(options.mode);
         if *options != (Options { parallelism: options.parallelism, ..recorded }) {
@@ -77,8 +81,9 @@ impl Replay {
     }
 
     fn loaded(&self) -> &Loaded {
-        self.loaded
-            .get_or_init(|| Ok((self.load()?, Providers::replay(self.recording.answers.clone())?)))
+        self.loaded.get_or_init(|| {
+            Ok((self.load()?, Providers::replay(self.recording.responses.clone())?))
+        })
     }
 
     fn load(&self) -> Result<Arc<Inputs>, Diagnostics> {

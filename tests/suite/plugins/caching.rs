@@ -1,4 +1,4 @@
-//! Remembered answers, and their replay from a snapshot.
+//! Cached responses, and their replay from a snapshot.
 
 use planscope::base::value::Marks;
 use planscope::provider::is_not_recorded;
@@ -22,7 +22,7 @@ fn replay(providers: &Providers) -> (String, Arc<Providers>) {
 }
 
 #[tokio::test]
-async fn a_question_is_asked_once_for_each_object() {
+async fn a_request_is_sent_once_for_each_object() {
     let workspace = in_protocol(false);
     let providers = providers(&workspace);
     let handle = configure(&providers).await;
@@ -39,7 +39,7 @@ async fn a_question_is_asked_once_for_each_object() {
 }
 
 #[tokio::test]
-async fn errors_and_ephemeral_results_are_not_kept() {
+async fn errors_and_ephemeral_results_are_not_cached() {
     let workspace = in_protocol(false);
     workspace.fail("ReadResource", Fault::Refuse);
     let providers = providers(&workspace);
@@ -54,25 +54,25 @@ async fn errors_and_ephemeral_results_are_not_kept() {
 }
 
 #[tokio::test]
-async fn a_cancelled_call_is_asked_again() {
+async fn a_cancelled_call_is_sent_again() {
     let workspace = in_protocol(false);
     workspace.fail("ReadResource", Fault::Hang);
     let providers = providers(&workspace);
     let handle = configure(&providers).await;
-    let asked = async {
+    let called = async {
         while workspace.count("ReadResource") == 0 {
             tokio::time::sleep(Duration::from_millis(5)).await;
         }
     };
     tokio::select! {
         result = read(&providers, &handle, "a") => panic!("{result:?}"),
-        () = asked => workspace.steer(|it| it.faults.clear()),
+        () = called => workspace.steer(|it| it.faults.clear()),
     }
     assert_eq!(value_in(&read(&providers, &handle, "a").await), "current");
 }
 
 #[tokio::test]
-async fn an_edit_keeps_cloud_readings_and_a_refresh_does_not() {
+async fn an_edit_keeps_cloud_reads_and_a_refresh_does_not() {
     let workspace = in_protocol(false);
     let providers = providers(&workspace);
     let handle = configure(&providers).await;
@@ -80,7 +80,9 @@ async fn an_edit_keeps_cloud_readings_and_a_refresh_does_not() {
     read(&providers, &handle, "a").await;
     workspace.steer(|it| it.remote = [("*".into(), json!({"value": "later"}))].into());
 
-    (0..20).for_each(|_| providers.clear_local_reads());
+    for _ in 0..20 {
+        providers.clear_local_reads();
+    }
     assert_eq!(value_in(&read(&providers, &configure(&providers).await, "a").await), "current");
     assert!(providers.oldest_read().is_some());
 
@@ -90,25 +92,25 @@ async fn an_edit_keeps_cloud_readings_and_a_refresh_does_not() {
 }
 
 #[tokio::test]
-async fn a_plan_that_edits_have_left_behind_is_dropped() {
+async fn a_plan_that_edits_have_left_behind_is_evicted() {
     let workspace = in_protocol(false);
     let providers = providers(&workspace);
     let handle = configure(&providers).await;
-    let is_remembered = async |value: &str| {
+    let is_cached = async |value: &str| {
         let config = thing(&providers, json!({"value": value})).await;
         call(&handle, "test_thing", plan(config)).await.cached
     };
-    is_remembered("old text").await;
-    is_remembered("in use").await;
+    is_cached("old text").await;
+    is_cached("in use").await;
     for _ in 0..20 {
         providers.clear_local_reads();
-        assert!(is_remembered("in use").await);
+        assert!(is_cached("in use").await);
     }
-    assert!(!is_remembered("old text").await);
+    assert!(!is_cached("old text").await);
 }
 
 #[tokio::test]
-async fn other_settings_have_other_answers_unless_the_difference_is_ephemeral() {
+async fn other_settings_have_other_responses_unless_the_difference_is_ephemeral() {
     let workspace = in_protocol(false);
     let providers = providers(&workspace);
     let cases = [("north", "one", false), ("north", "two", true), ("south", "two", false)];
@@ -135,33 +137,37 @@ async fn of_a_write_only_value_only_the_presence_counts_except_in_validation() {
 }
 
 #[tokio::test]
-async fn a_replay_gives_the_same_answers_and_starts_nothing() {
+async fn a_replay_gives_the_same_responses_and_starts_nothing() {
     let workspace = in_protocol(false);
     let live = providers(&workspace);
-    let questions = [
+    let requests = [
         ("test_thing", plan(thing(&live, json!({"tags": {"a": "b"}})).await)),
         ("test_thing", Operation::Import(ImportKey::Id("a".into()))),
         ("test_thing", Operation::UpgradeIdentity { version: 0, json: r#"{"id":"a"}"#.into() }),
         ("test_thing", Operation::List { config: Value::object::<&str>([]), limit: 9 }),
         ("upper", Operation::CallFunction { arguments: vec!["a".into()] }),
     ];
-    let answers = async |providers: &Arc<Providers>| {
+    let responses = async |providers: &Arc<Providers>| {
         let handle = configure(providers).await;
-        let mut answers = vec![read(providers, &handle, "a").await.response];
-        for (name, operation) in questions.clone() {
-            answers.push(call(&handle, name, operation).await.response);
+        let mut responses = vec![read(providers, &handle, "a").await.response];
+        for (name, operation) in requests.clone() {
+            responses.push(call(&handle, name, operation).await.response);
         }
         let schemas = providers.schemas(&source()).await.unwrap();
-        (answers, schemas.resource(ResourceMode::Managed, "test_thing"), schemas.function("upper"))
+        (
+            responses,
+            schemas.resource(ResourceMode::Managed, "test_thing"),
+            schemas.function("upper"),
+        )
     };
-    let expected = answers(&live).await;
+    let expected = responses(&live).await;
     let ((text, replay), calls) = (replay(&live), workspace.calls());
     replay.clear_reads();
-    assert_eq!(answers(&replay).await, expected);
+    assert_eq!(responses(&replay).await, expected);
     assert!(!text.contains("test_lookup") && replay.oldest_read().is_some());
 
-    let unasked = read(&replay, &configure(&replay).await, "b").await;
-    assert!(is_not_recorded(error_in(&unasked)));
+    let unrecorded = read(&replay, &configure(&replay).await, "b").await;
+    assert!(is_not_recorded(error_in(&unrecorded)));
     let default = ProviderAddress::root_default(source());
     let (_, errors) = replay.configure(&default, settings("south", "".into())).await;
     assert!(is_not_recorded(&errors[0]));

@@ -1,4 +1,4 @@
-//! What the test provider answers.
+//! How the test provider responds to each call.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -81,7 +81,7 @@ impl Call {
             diagnostics: self.diagnostics(),
             private: request.private,
             deferred: None,
-            identity: identity(&self.id).filter(|_| !thing.is_null()),
+            identity: if thing.is_null() { None } else { identity(&self.id) },
         }]
     }
 
