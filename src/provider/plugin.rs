@@ -4,9 +4,11 @@ mod catalog;
 mod client;
 mod connection;
 mod disk_cache;
+mod handshake;
 mod lock;
 mod package;
 mod process;
+mod start;
 mod translate;
 pub mod wire;
 
@@ -96,6 +98,10 @@ fn seconds_in(variable: &str, default: u64) -> Result<Duration, Diagnostic> {
         let detail = format!("{variable} must be a number of seconds above zero, not {text:?}.");
         Diagnostic::error("Invalid environment variable", detail)
     })
+}
+
+fn raise_deadline(variable: &str) -> String {
+    format!("If it needs longer, set {variable} to a number of seconds.")
 }
 
 /// A plugin that has just been checked against the lock file.

@@ -28,12 +28,14 @@ async fn main() {
     assert!(std::env::var_os("TF_PLUGIN_MAGIC_COOKIE").is_some(), "this is a plugin");
     let steering = steering();
     begin(&steering, "Start", "").await;
-    let folder = PathBuf::from(std::env::var_os("PLUGIN_UNIX_SOCKET_DIR").unwrap());
-    // As real providers do, and never clean up when they are killed.
-    std::fs::write(std::env::temp_dir().join("scratch"), "").unwrap();
-    let listener = tokio::net::UnixListener::bind(folder.join("plugin")).unwrap();
+    let path = if steering.ignores_socket_folder {
+        std::env::temp_dir().join(format!("plugin{}", std::process::id()))
+    } else {
+        PathBuf::from(std::env::var_os("PLUGIN_UNIX_SOCKET_DIR").unwrap()).join("plugin")
+    };
+    let listener = tokio::net::UnixListener::bind(&path).unwrap();
     let protocol = if steering.protocol_5 { Protocol::V5 } else { Protocol::V6 };
-    println!("1|{}|unix|{}|grpc|", protocol as u32, folder.join("plugin").display());
+    println!("1|{}|unix|{}|grpc|", protocol as u32, path.display());
     let incoming = stream::poll_fn(|context| {
         listener.poll_accept(context).map(|accepted| Some(accepted.map(|(socket, _)| socket)))
     });

@@ -124,7 +124,10 @@ impl Call {
 
     pub fn read_data(&mut self, request: wire::ReadDataRequest) -> Vec<wire::ReadDataResponse> {
         self.id = text(&decode(request.config, &strings(&["id", "value"])), "id");
-        let value = self.steering.remote.get(&self.id).map(|it| &it["value"]);
+        let value = match self.id.strip_prefix('$') {
+            Some(variable) => json!(std::env::var(variable).ok()),
+            None => json!(self.steering.remote.get(&self.id).map(|it| &it["value"])),
+        };
         // The protocol allows JSON in place of msgpack.
         let json = json!({"id": self.id, "value": value}).to_string().into();
         let state = Some(wire::Dynamic { msgpack: Vec::new(), json });

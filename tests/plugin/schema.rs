@@ -3,7 +3,7 @@
 //! - Settings: `region`, `token` (sensitive).
 //! - `test_thing`: `id` (computed, and its identity), `value`, `zone` (forces replacement), `secret` (sensitive),
 //!   `password_wo` (write-only), `tags` (a map), `rule { port }` blocks, and `options = { mode }`. It can be listed.
-//! - `data.test_lookup`: `id` (required), `value` (computed).
+//! - `data.test_lookup`: `id` (required), `value` (computed). The id `$NAME` gives that environment variable.
 //! - `ephemeral.test_token`: `value` (computed, and different each time).
 //! - The function `upper`.
 

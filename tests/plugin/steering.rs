@@ -15,6 +15,8 @@ pub const LOG_FILE: &str = "calls.log";
 pub struct Steering {
     /// Otherwise 6.
     pub protocol_5: bool,
+    /// It makes its socket in TMPDIR, as plugins from before PLUGIN_UNIX_SOCKET_DIR do.
+    pub ignores_socket_folder: bool,
     /// Attributes that an upgrade sets on every object.
     pub upgraded: Json,
     /// By id, or `*` for the rest: attributes that a read sets, or null for an object that is gone.

@@ -2,6 +2,7 @@
 
 mod caching;
 mod launching;
+mod machine;
 
 use std::sync::Arc;
 use std::time::Duration;

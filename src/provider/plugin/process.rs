@@ -32,6 +32,9 @@ pub fn end_all_plugins() {
     }
 }
 
+/// The first line of standard output, or why the program could not be run. It closes if there is neither.
+type FirstLine = oneshot::Receiver<io::Result<String>>;
+
 /// Dropping it kills the process and whatever that started, and waits until they and their files are gone.
 pub struct Process {
     folder: PathBuf,
@@ -43,11 +46,10 @@ pub struct Process {
 }
 
 impl Process {
-    /// The receiver gets the first line of standard output, unless the process ends without one.
-    pub fn start(mut command: Command) -> io::Result<(Arc<Self>, oneshot::Receiver<String>)> {
+    pub fn start(mut command: Command) -> io::Result<(Arc<Self>, FirstLine)> {
         let folder = private_folder()?;
-        // Older plugins know only TMPDIR. It also gathers the plugin's temporary files where they get removed.
-        command.env("PLUGIN_UNIX_SOCKET_DIR", folder.path()).env("TMPDIR", folder.path());
+        // TMPDIR stays the user's, since it can reach a plan (answer case `trust-provider-environment`).
+        command.env("PLUGIN_UNIX_SOCKET_DIR", folder.path());
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
         detach(command.kill_on_drop(true));
 
@@ -112,11 +114,17 @@ impl Drop for Process {
 
 async fn supervise(
     mut command: Command,
-    first_line: oneshot::Sender<String>,
+    first_line: oneshot::Sender<io::Result<String>>,
     tail: Arc<Tail>,
     kill: CancellationToken,
 ) -> io::Result<String> {
-    let mut child = command.spawn()?;
+    let mut child = match command.spawn() {
+        Ok(child) => child,
+        Err(error) => {
+            _ = first_line.send(Err(error));
+            return Ok("could not be run".into());
+        }
+    };
     let pipes = child.stdout.take().zip(child.stderr.take());
     let (stdout, stderr) = pipes.ok_or(io::ErrorKind::BrokenPipe)?;
     // A plugin blocks when a pipe fills and dies when one closes, so both are read to the end.
@@ -125,7 +133,7 @@ async fn supervise(
             let (mut stdout, mut line) = (BufReader::new(stdout), Vec::new());
             if let Ok(1..) = (&mut stdout).take(HANDSHAKE_BYTES).read_until(b'\n', &mut line).await
             {
-                _ = first_line.send(String::from_utf8_lossy(&line).trim().to_owned());
+                _ = first_line.send(Ok(String::from_utf8_lossy(&line).trim().to_owned()));
             }
             tail.drain(stdout).await;
         };

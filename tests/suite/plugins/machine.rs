@@ -1,0 +1,39 @@
+//! The real binary with plugins on machines as people have them: their variables, limits and settings.
+
+use std::fs;
+
+use super::*;
+use crate::workspace::Run;
+
+const THING: &str = "resource \"test_thing\" \"a\" {}";
+
+/// What a run printed, with its lines joined so that wrapping doesn't matter.
+fn printed(run: &Run) -> String {
+    format!("{} {}", run.stdout, run.stderr).split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+#[test]
+fn a_provider_sees_the_users_tmpdir_however_long() {
+    let workspace = Workspace::new(
+        r#"data "test_lookup" "it" { id = "$TMPDIR" }
+        output "it" { value = data.test_lookup.it.value }"#,
+    );
+    for folder in [workspace.beside("tmp"), workspace.beside(&"long".repeat(30))] {
+        fs::create_dir_all(&folder).unwrap();
+        let plan = Run::of(workspace.command(&["plan", "--json"]).env("TMPDIR", &folder)).json();
+        assert_eq!(plan["output_changes"]["it"]["after"], json!(folder));
+        assert_eq!(fs::read_dir(folder).unwrap().count(), 0);
+    }
+}
+
+#[test]
+fn an_older_plugin_leaves_no_socket_in_tmpdir_and_says_when_that_is_too_long() {
+    let workspace = Workspace::new(THING);
+    workspace.steer(|it| it.ignores_socket_folder = true);
+    assert_eq!((workspace.run(&["plan"]).code, workspace.leftovers()), (Some(0), vec![]));
+
+    let long = workspace.beside(&"long".repeat(30));
+    fs::create_dir(&long).unwrap();
+    let run = Run::of(workspace.command(&["plan"]).env("TMPDIR", long));
+    assert!(run.code == Some(1) && printed(&run).contains("Set a shorter TMPDIR"), "{run:?}");
+}
