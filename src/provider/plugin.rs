@@ -6,6 +6,7 @@ mod connection;
 mod disk_cache;
 mod handshake;
 mod lock;
+mod open_files;
 mod package;
 mod process;
 mod start;

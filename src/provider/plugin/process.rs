@@ -4,16 +4,18 @@ use std::collections::VecDeque;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
-use std::sync::{Arc, Weak};
-use std::thread::JoinHandle;
+use std::sync::{Arc, LazyLock, Weak, mpsc};
 use std::time::Duration;
 
 use parking_lot::Mutex;
 use tempfile::TempDir;
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, BufReader};
 use tokio::process::{Child, Command};
+use tokio::runtime::Runtime;
 use tokio::sync::{oneshot, watch};
 use tokio_util::sync::CancellationToken;
+
+use super::open_files;
 
 const TAIL_BYTES: usize = 64 << 10;
 const TAIL_LINES: usize = 12;
@@ -21,6 +23,13 @@ const LINE_CHARACTERS: usize = 400;
 const HANDSHAKE_BYTES: u64 = 4096;
 /// A socket's whole path must fit in 104 bytes on some systems.
 const TEMPORARY_PATH_BYTES: usize = 64;
+
+/// One thread starts and watches every plugin. Linux ties a child's life to the thread that starts it, so this one
+/// never ends; and it runs nothing else, so dropping a [`Process`] can block until it has cleaned up.
+static SUPERVISOR: LazyLock<io::Result<Runtime>> = LazyLock::new(|| {
+    let mut builder = tokio::runtime::Builder::new_multi_thread();
+    builder.worker_threads(1).thread_name("plugins").enable_all().build()
+});
 
 static RUNNING: Mutex<Vec<Weak<Process>>> = Mutex::new(Vec::new());
 
@@ -42,11 +51,14 @@ pub struct Process {
     kill: CancellationToken,
     /// How it ended, once it has.
     ending: watch::Receiver<Option<String>>,
-    supervisor: Mutex<Option<JoinHandle<()>>>,
+    /// Nothing is sent. It closes once the process and its folder are gone.
+    cleaned_up: Mutex<mpsc::Receiver<()>>,
 }
 
 impl Process {
     pub fn start(mut command: Command) -> io::Result<(Arc<Self>, FirstLine)> {
+        open_files::raise_limit_except_for(&mut command);
+        let supervisor = SUPERVISOR.as_ref().map_err(|it| io::Error::other(it.to_string()))?;
         let folder = private_folder()?;
         // TMPDIR stays the user's, since it can reach a plan (answer case `trust-provider-environment`).
         command.env("PLUGIN_UNIX_SOCKET_DIR", folder.path());
@@ -58,17 +70,17 @@ impl Process {
         let (tail, kill) = (Arc::<Tail>::default(), CancellationToken::new());
         let path = folder.path().to_owned();
         let supervision = supervise(command, first_line, tail.clone(), kill.clone());
-        // Linux ties the child's life to the thread that starts it, so each child gets a thread that outlives it.
-        let supervisor = std::thread::Builder::new().name("plugin".into()).spawn(move || {
-            let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-            let outcome = runtime.and_then(|runtime| runtime.block_on(supervision));
+        let (cleaning_up, cleaned_up) = mpsc::channel();
+        supervisor.spawn(async move {
+            let outcome = supervision.await;
             drop(folder);
-            let description = outcome.unwrap_or_else(|error| format!("could not be run ({error})"));
+            let description = outcome.unwrap_or_else(|error| format!("was lost ({error})"));
             ended.send_replace(Some(description));
-        })?;
+            drop(cleaning_up);
+        });
 
-        let supervisor = Mutex::new(Some(supervisor));
-        let process = Arc::new(Self { folder: path, tail, kill, ending, supervisor });
+        let cleaned_up = Mutex::new(cleaned_up);
+        let process = Arc::new(Self { folder: path, tail, kill, ending, cleaned_up });
         let mut running = RUNNING.lock();
         running.retain(|it| it.strong_count() > 0);
         running.push(Arc::downgrade(&process));
@@ -100,9 +112,7 @@ impl Process {
 
     fn end(&self) {
         self.kill();
-        // The lock is held while waiting, so that a second caller waits too.
-        let mut supervisor = self.supervisor.lock();
-        _ = supervisor.take().map(JoinHandle::join);
+        _ = self.cleaned_up.lock().recv();
     }
 }
 
@@ -128,7 +138,7 @@ async fn supervise(
     let pipes = child.stdout.take().zip(child.stderr.take());
     let (stdout, stderr) = pipes.ok_or(io::ErrorKind::BrokenPipe)?;
     // A plugin blocks when a pipe fills and dies when one closes, so both are read to the end.
-    let draining = tokio::spawn(async move {
+    let mut draining = tokio::spawn(async move {
         let output = async {
             let (mut stdout, mut line) = (BufReader::new(stdout), Vec::new());
             if let Ok(1..) = (&mut stdout).take(HANDSHAKE_BYTES).read_until(b'\n', &mut line).await
@@ -144,7 +154,8 @@ async fn supervise(
     kill_family(&mut child, id);
     let status = child.wait().await?;
     // Something that left the process group may still hold the pipes open.
-    _ = tokio::time::timeout(Duration::from_millis(250), draining).await;
+    _ = tokio::time::timeout(Duration::from_millis(250), &mut draining).await;
+    draining.abort();
     Ok(format!("ended ({status})"))
 }
 

@@ -9,6 +9,7 @@ use tokio::time::timeout;
 use tonic::transport::Channel;
 
 use super::handshake::{Handshake, unlink_socket};
+use super::open_files::is_limit_reached;
 use super::process::Process;
 use super::wire::Protocol;
 use super::{Installation, START_DEADLINE_VARIABLE, raise_deadline};
@@ -110,6 +111,12 @@ impl Failure {
     fn hint(&self, installation: &Installation) -> String {
         let is_tmpdir_long = cfg!(unix) && std::env::temp_dir().as_os_str().len() > LONGEST_TMPDIR;
         match self {
+            Self::NoFolder(error) | Self::NotRun(error) | Self::Unreachable(error)
+                if is_limit_reached(error) =>
+            {
+                "Raise the limit on open files (ulimit -n): each provider configuration takes four."
+                    .into()
+            }
             Self::NoFolder(_) => "Check that TMPDIR is a writable folder.".into(),
             Self::TimedOut => raise_deadline(START_DEADLINE_VARIABLE),
             Self::EndedEarly if is_tmpdir_long => {

@@ -37,3 +37,29 @@ fn an_older_plugin_leaves_no_socket_in_tmpdir_and_says_when_that_is_too_long() {
     let run = Run::of(workspace.command(&["plan"]).env("TMPDIR", long));
     assert!(run.code == Some(1) && printed(&run).contains("Set a shorter TMPDIR"), "{run:?}");
 }
+
+#[test]
+fn many_configurations_start_under_a_low_limit_on_open_files() {
+    let configuration = |n| {
+        format!(
+            "provider \"test\" {{ alias = \"p{n}\" }}\n\
+             resource \"test_thing\" \"r{n}\" {{ provider = test.p{n} }}\n"
+        )
+    };
+    let workspace = Workspace::new(&(0..40).map(configuration).collect::<String>());
+    for (limit, says) in [
+        ("-S -n 64", "40 to create"),
+        ("-n 256", "40 to create"),
+        ("-n 64", "Raise the limit on open files"),
+    ] {
+        let mut command = std::process::Command::new("/bin/sh");
+        command.args([
+            "-c",
+            &format!("ulimit {limit}; exec \"$0\" plan"),
+            crate::workspace::BINARY,
+        ]);
+        let run = Run::of(command.current_dir(workspace.root()).envs(workspace.environment()));
+        assert!(printed(&run).contains(says), "{limit}: {run:?}");
+        assert!(workspace.running().is_empty());
+    }
+}
