@@ -22,7 +22,7 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 pub use handle::{CallResult, Handle};
-pub use plugin::{Installation, Locked, Plugins, end_all_plugins, platform, wire};
+pub use plugin::{Installation, Locked, Plugins, TlsIdentity, end_all_plugins, platform, wire};
 pub use request::{ImportKey, Listed, Object, Operation, Request, Response};
 pub use snapshot::Snapshot;
 pub use table::SchemaTable;

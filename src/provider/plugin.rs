@@ -10,6 +10,7 @@ mod open_files;
 mod package;
 mod process;
 mod start;
+mod tls;
 mod translate;
 pub mod wire;
 
@@ -26,6 +27,7 @@ use prost::Message;
 pub use lock::Locked;
 pub use package::platform;
 pub use process::end_all_plugins;
+pub use tls::Identity as TlsIdentity;
 
 use super::{Launcher, Provider};
 use crate::base::address::ProviderSource;

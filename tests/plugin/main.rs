@@ -4,6 +4,7 @@
 mod responses;
 mod schema;
 mod steering;
+mod tls;
 
 use std::convert::Infallible;
 use std::io::Write;
@@ -11,7 +12,7 @@ use std::path::PathBuf;
 use std::task::{Context, Poll};
 
 use futures::stream::{self, BoxStream};
-use futures::{FutureExt, StreamExt};
+use futures::{FutureExt, StreamExt, TryStreamExt};
 use planscope::provider::wire::{self, Protocol};
 use prost::Message;
 use tonic::body::Body;
@@ -35,14 +36,20 @@ async fn main() {
     };
     let listener = tokio::net::UnixListener::bind(&path).unwrap();
     let protocol = if steering.protocol_5 { Protocol::V5 } else { Protocol::V6 };
-    println!("1|{}|unix|{}|grpc|", protocol as u32, path.display());
+    let (acceptor, certificate) = steering.tls.map(tls::acceptor).unzip();
+    let certificate = certificate.unwrap_or_default();
+    println!("1|{}|unix|{}|grpc|{certificate}", protocol as u32, path.display());
     let incoming = stream::poll_fn(|context| {
         listener.poll_accept(context).map(|accepted| Some(accepted.map(|(socket, _)| socket)))
     });
-    tonic::transport::Server::builder()
-        .serve_with_incoming(Router(protocol), incoming)
-        .await
-        .unwrap();
+    let server = tonic::transport::Server::builder();
+    match acceptor {
+        Some(acceptor) => {
+            let incoming = incoming.map_ok(|socket| tls::decrypted(&acceptor, socket));
+            server.serve_with_incoming(Router(protocol), incoming).await.unwrap();
+        }
+        None => server.serve_with_incoming(Router(protocol), incoming).await.unwrap(),
+    }
 }
 
 fn file(name: &str) -> PathBuf {

@@ -17,6 +17,7 @@ pub struct Steering {
     pub protocol_5: bool,
     /// It makes its socket in TMPDIR, as plugins from before PLUGIN_UNIX_SOCKET_DIR do.
     pub ignores_socket_folder: bool,
+    pub tls: Option<Tls>,
     /// Attributes that an upgrade sets on every object.
     pub upgraded: Json,
     /// By id, or `*` for the rest: attributes that a read sets, or null for an object that is gone.
@@ -38,4 +39,14 @@ pub enum Fault {
     Refuse,
     /// Responds with a number where its schema has a string.
     WrongType,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Tls {
+    /// It serves TLS unasked, to any client.
+    ServerOnly,
+    /// It exits unless it is given a client certificate, and accepts no other.
+    Mutual,
+    /// It serves TLS with another certificate than the one in its handshake.
+    WrongCertificate,
 }

@@ -89,7 +89,9 @@ fn a_provider_that_cannot_start_is_named_with_what_it_printed() {
         let printed = failure(&workspace, &[("PLANSCOPE_PROVIDER_START_TIMEOUT", seconds)]);
         assert_says(&printed, &[PROVIDER]);
         assert_says(&printed, texts);
-        assert!(workspace.count("Start") <= 1, "{fault:?}");
+        // One that exits is tried once more, with a client certificate.
+        let most = if matches!(fault, Fault::Crash) { 2 } else { 1 };
+        assert!(workspace.count("Start") <= most, "{fault:?}");
     }
 }
 

@@ -16,7 +16,7 @@ use serde_json::{Value as Json, json};
 use sha2::{Digest, Sha256};
 use tempfile::TempDir;
 
-pub use steering::{Fault, Steering};
+pub use steering::{Fault, Steering, Tls};
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_planscope");
 pub const PROVIDER: &str = "registry.terraform.io/hashicorp/test";

@@ -4,16 +4,23 @@ use std::io;
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 
+use base64::prelude::{BASE64_STANDARD_NO_PAD, Engine};
 use hyper_util::rt::TokioIo;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::TcpStream;
 use tonic::transport::{Channel, Endpoint};
 
+use super::tls::{self, Identity};
 use super::wire::Protocol;
+
+/// Old plugins print other things where the certificate goes, none of them longer than this.
+const LONGEST_REMARK: usize = 50;
 
 pub struct Handshake {
     pub protocol: Protocol,
     address: Address,
+    /// In DER. A plugin that gives one speaks nothing but TLS.
+    certificate: Option<Vec<u8>>,
 }
 
 enum Address {
@@ -45,11 +52,16 @@ impl Handshake {
             ("tcp", Ok(address)) if address.ip().is_loopback() => Address::Loopback(address),
             _ => return Err(format!("listens on {network} {address:?}, which is not local")),
         };
-        Ok(Self { protocol, address })
+        let certificate = rest.get(1).filter(|it| it.len() > LONGEST_REMARK);
+        let certificate = certificate
+            .map(|it| BASE64_STANDARD_NO_PAD.decode(it.trim_end_matches('=')))
+            .transpose()
+            .map_err(|error| format!("gave a certificate that is not base64 ({error})"))?;
+        Ok(Self { protocol, address, certificate })
     }
 
     /// The channel has this one connection, and fails once that is lost.
-    pub async fn connect(&self) -> io::Result<Channel> {
+    pub async fn connect(&self, identity: Option<&Identity>) -> io::Result<Channel> {
         let socket: Box<dyn Socket> = match &self.address {
             #[cfg(unix)]
             Address::Unix(path) => Box::new(tokio::net::UnixStream::connect(path).await?),
@@ -62,6 +74,10 @@ impl Handshake {
                 socket.set_nodelay(true)?;
                 Box::new(socket)
             }
+        };
+        let socket: Box<dyn Socket> = match &self.certificate {
+            Some(certificate) => Box::new(tls::connect(socket, certificate, identity).await?),
+            None => socket,
         };
         let mut socket = Some(TokioIo::new(socket));
         let connector = tower::service_fn(move |_| {

@@ -20,7 +20,7 @@ use super::open_files;
 const TAIL_BYTES: usize = 64 << 10;
 const TAIL_LINES: usize = 12;
 const LINE_CHARACTERS: usize = 400;
-const HANDSHAKE_BYTES: u64 = 4096;
+const HANDSHAKE_BYTES: u64 = 16 << 10;
 /// A socket's whole path must fit in 104 bytes on some systems.
 const TEMPORARY_PATH_BYTES: usize = 64;
 

@@ -11,6 +11,7 @@ use tonic::transport::Channel;
 use super::handshake::{Handshake, unlink_socket};
 use super::open_files::is_limit_reached;
 use super::process::Process;
+use super::tls::Identity;
 use super::wire::Protocol;
 use super::{Installation, START_DEADLINE_VARIABLE, raise_deadline};
 use crate::base::address::ProviderSource;
@@ -19,6 +20,7 @@ use crate::base::diagnostic::Diagnostic;
 const SUMMARY: &str = "Failed to start the provider";
 const COOKIE: (&str, &str) =
     ("TF_PLUGIN_MAGIC_COOKIE", "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2");
+const CERTIFICATE: &str = "PLUGIN_CLIENT_CERT";
 /// A subsystem whose own level is unset still prepares each message, only to drop it.
 const SDK_LOGGERS: [&str; 5] = [
     "TF_LOG_SDK",
@@ -47,32 +49,50 @@ enum Failure {
 type Connected = (Plugin, Protocol, Channel);
 
 /// Dropping the future, or the plugin that it gives, kills the process.
+///
+/// Terraform gives every plugin a client certificate, which turns TLS on. A plugin in Go then makes a P-521 key,
+/// which our TLS library can't verify, so we give none at first. Some plugins in other languages exit without one,
+/// and so a plugin that ends before its handshake is started once more, with a certificate.
 pub async fn start(
     installation: &Installation,
     source: &ProviderSource,
     program: &Path,
 ) -> Result<Connected, Diagnostic> {
-    let command = command(installation, source, program);
-    let (process, first_line) = Process::start(command).map_err(|error| {
-        let detail = format!("There is no room to run provider {source}: {error}.");
-        Diagnostic::error(SUMMARY, detail).hint(Failure::NoFolder(error).hint(installation))
-    })?;
-    let plugin = Plugin { source: source.clone(), process };
-    let connecting = async {
-        let line = first_line.await.map_err(|_| Failure::EndedEarly)?.map_err(Failure::NotRun)?;
-        let connected = connect(&line).await;
-        unlink_socket(&line, plugin.process.folder());
-        connected
-    };
-    match timeout(installation.start_deadline, connecting).await.unwrap_or(Err(Failure::TimedOut)) {
-        Ok((protocol, channel)) => Ok((plugin, protocol, channel)),
-        Err(failure) => Err(plugin.explain(&failure, installation).await),
+    let mut identity = None;
+    loop {
+        let mut command = command(installation, source, program);
+        command.envs(identity.iter().map(|it: &Identity| (CERTIFICATE, it.certificate_as_pem())));
+        let (process, first_line) = Process::start(command).map_err(|error| {
+            let detail = format!("There is no room to run provider {source}: {error}.");
+            Diagnostic::error(SUMMARY, detail).hint(Failure::NoFolder(error).hint(installation))
+        })?;
+        let plugin = Plugin { source: source.clone(), process };
+        let connecting = async {
+            let line =
+                first_line.await.map_err(|_| Failure::EndedEarly)?.map_err(Failure::NotRun)?;
+            let connected = connect(&line, identity.as_ref()).await;
+            unlink_socket(&line, plugin.process.folder());
+            connected
+        };
+        let failure = match timeout(installation.start_deadline, connecting).await {
+            Ok(Ok((protocol, channel))) => return Ok((plugin, protocol, channel)),
+            Ok(Err(failure)) => failure,
+            Err(_) => Failure::TimedOut,
+        };
+        if matches!(failure, Failure::EndedEarly)
+            && identity.is_none()
+            && let Ok(new) = Identity::generate()
+        {
+            identity = Some(new);
+        } else {
+            return Err(plugin.explain(&failure, installation).await);
+        }
     }
 }
 
-async fn connect(line: &str) -> Result<(Protocol, Channel), Failure> {
+async fn connect(line: &str, identity: Option<&Identity>) -> Result<(Protocol, Channel), Failure> {
     let handshake = Handshake::parse(line).map_err(Failure::BadHandshake)?;
-    Ok((handshake.protocol, handshake.connect().await.map_err(Failure::Unreachable)?))
+    Ok((handshake.protocol, handshake.connect(identity).await.map_err(Failure::Unreachable)?))
 }
 
 impl Plugin {
@@ -142,7 +162,7 @@ fn command(installation: &Installation, source: &ProviderSource, program: &Path)
         .env("PLUGIN_PROTOCOL_VERSIONS", "5,6")
         .env("PLUGIN_MIN_PORT", "10000")
         .env("PLUGIN_MAX_PORT", "25000")
-        .env_remove("PLUGIN_CLIENT_CERT")
+        .env_remove(CERTIFICATE)
         .env_remove("PLUGIN_MULTIPLEX_GRPC")
         .env_remove("PLUGIN_UNIX_SOCKET_GROUP")
         // Left on, logging is over half of a provider's work.

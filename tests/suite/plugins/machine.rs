@@ -3,7 +3,7 @@
 use std::fs;
 
 use super::*;
-use crate::workspace::Run;
+use crate::workspace::{Run, Tls};
 
 const THING: &str = "resource \"test_thing\" \"a\" {}";
 
@@ -61,5 +61,20 @@ fn many_configurations_start_under_a_low_limit_on_open_files() {
         let run = Run::of(command.current_dir(workspace.root()).envs(workspace.environment()));
         assert!(printed(&run).contains(says), "{limit}: {run:?}");
         assert!(workspace.running().is_empty());
+    }
+}
+
+#[test]
+fn a_plugin_that_insists_on_tls_gets_it_and_must_have_the_certificate_that_it_announced() {
+    for (tls, starts, says) in [
+        (Tls::ServerOnly, 1, "1 to create"),
+        (Tls::Mutual, 2, "1 to create"),
+        (Tls::WrongCertificate, 1, "invalid peer certificate"),
+    ] {
+        let workspace = Workspace::new(THING);
+        workspace.steer(|it| it.tls = Some(tls));
+        let run = workspace.run(&["plan"]);
+        assert!(printed(&run).contains(says), "{tls:?}: {run:?}");
+        assert_eq!((workspace.count("Start"), workspace.leftovers()), (starts, vec![]), "{tls:?}");
     }
 }
