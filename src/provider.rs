@@ -5,6 +5,7 @@ mod cache;
 mod fingerprint;
 mod handle;
 pub mod msgpack;
+mod opened;
 mod plugin;
 mod request;
 mod runner;
@@ -34,7 +35,8 @@ use crate::base::task::joined;
 use crate::base::value::Value;
 use built_in::BuiltIn;
 use cache::Cache;
-use fingerprint::Fingerprint;
+use fingerprint::Key;
+use opened::OpenedValues;
 use runner::{Configured, Runner, Tasks};
 
 /// One running provider: a plugin process, the built-in one, or a test's.
@@ -87,6 +89,7 @@ pub struct Providers {
     unreported: Mutex<Diagnostics>,
     /// Responses come from a snapshot, so none is ever evicted.
     replays: bool,
+    opened: Arc<OpenedValues>,
     sources: Mutex<BTreeMap<ProviderSource, Source>>,
     configurations: Mutex<BTreeMap<ProviderAddress, Configuration>>,
 }
@@ -103,7 +106,7 @@ struct Source {
 #[derive(Default)]
 struct Configuration {
     /// A cache for each of the settings that it has had since the last refresh.
-    caches: BTreeMap<Fingerprint, Arc<Cache>>,
+    caches: BTreeMap<Key, Arc<Cache>>,
     /// Each lives for as long as a plan holds a handle to it.
     processes: Vec<Weak<Configured>>,
     /// Kept between plans, since the next one most likely has the same settings.
@@ -140,6 +143,7 @@ impl Providers {
             stopping: CancellationToken::new(),
             unreported: Mutex::default(),
             replays: false,
+            opened: Arc::default(),
             sources: Mutex::default(),
             configurations: Mutex::default(),
         }
@@ -153,9 +157,10 @@ impl Providers {
     }
 
     /// For validation and functions. It starts no process until a request misses the cache.
-    pub fn unconfigured(self: &Arc<Self>, source: &ProviderSource) -> Handle {
+    pub fn unconfigured(&self, source: &ProviderSource) -> Handle {
         let Source { runner, cache } = self.source(source);
-        Handle { runner, configured: None, cache, replays: self.replays }
+        let (opened, replays) = (self.opened.clone(), self.replays);
+        Handle { runner, configured: None, settings_key: None, cache, opened, replays }
     }
 
     /// Gives a handle to the provider at `address` with these settings, and the provider's diagnostics about them.
@@ -182,13 +187,18 @@ impl Providers {
         address: &ProviderAddress,
         settings: Value,
     ) -> Result<(Handle, Diagnostics), Diagnostics> {
-        let runner = self.source(&address.source).runner;
-        let fingerprint = fingerprint::of_settings(&settings, &*runner.schemas().await?);
+        let unconfigured = self.unconfigured(&address.source);
+        let runner = &unconfigured.runner;
+        let schemas = runner.schemas().await?;
+        let mut key = fingerprint::of_settings(&self.opened.by_origin(&settings), &*schemas);
+        if self.replays {
+            key = key.fingerprint.into();
+        }
         let (configured, cache) = {
             let mut configurations = self.configurations.lock();
             let configuration = configurations.entry(address.clone()).or_default();
-            let configured = configuration.process_for(settings.deeply_unmarked(), &runner);
-            (configured, configuration.caches.entry(fingerprint).or_default().clone())
+            let configured = configuration.process_for(settings.deeply_unmarked(), runner);
+            (configured, configuration.caches.entry(key).or_default().clone())
         };
         configured.clear_errors();
         // Settings that have worked before need a process only when a request misses the cache.
@@ -199,8 +209,8 @@ impl Providers {
                 cache.settings_warnings.get_or_init(|| started.warnings)
             }
         };
-        let (warnings, replays) = (warnings.clone(), self.replays);
-        Ok((Handle { runner, configured: Some(configured), cache, replays }, warnings))
+        let (warnings, configured) = (warnings.clone(), Some(configured));
+        Ok((Handle { configured, settings_key: Some(key), cache, ..unconfigured }, warnings))
     }
 
     /// Whether the responses come from a recording.
@@ -231,6 +241,7 @@ impl Providers {
         }
         // Plans that hold a handle keep their process and its cache.
         self.configurations.lock().clear();
+        self.opened.clear();
     }
 
     /// Makes the next plan read again what is on this machine.

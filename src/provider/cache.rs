@@ -9,7 +9,7 @@ use futures::future::{BoxFuture, WeakShared};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
-use super::fingerprint::Fingerprint;
+use super::fingerprint::Key;
 use super::{CallResult, Operation, Request, Response};
 use crate::base::address::Name;
 use crate::base::diagnostic::{Diagnostics, has_errors};
@@ -26,9 +26,9 @@ pub struct Cache {
 
 #[derive(Default)]
 struct Table {
-    entries: HashMap<Fingerprint, CacheEntry>,
+    entries: HashMap<Key, CacheEntry>,
     /// Weak, so that a call is cancelled when nobody waits for it any more.
-    in_flight: HashMap<Fingerprint, WeakShared<BoxFuture<'static, CallResult>>>,
+    in_flight: HashMap<Key, WeakShared<BoxFuture<'static, CallResult>>>,
     oldest_read: Option<SystemTime>,
     /// Goes up when the table is cleared, so that a call which began before that does not store its response.
     generation: u64,
@@ -48,7 +48,6 @@ pub struct RequestInfo {
     pub name: Name,
     pub schema: ValueSchema,
     pub is_read: bool,
-    pub had_secrets: bool,
 }
 
 /// Which schema the values in a response follow.
@@ -63,7 +62,7 @@ pub enum ValueSchema {
 }
 
 impl RequestInfo {
-    pub fn of(request: &Request, had_secrets: bool) -> Self {
+    pub fn of(request: &Request) -> Self {
         let schema = match request.operation {
             Operation::ValidateProvider { .. }
             | Operation::Validate { .. }
@@ -80,12 +79,12 @@ impl RequestInfo {
             Operation::CallFunction { .. } => ValueSchema::Result,
         };
         let is_read = request.operation.is_read();
-        Self { name: request.name.clone(), schema, is_read, had_secrets }
+        Self { name: request.name.clone(), schema, is_read }
     }
 }
 
 impl Cache {
-    pub fn get(&self, key: Fingerprint) -> Option<CallResult> {
+    pub fn get(&self, key: Key) -> Option<CallResult> {
         self.table.lock().get(key)
     }
 
@@ -93,7 +92,7 @@ impl Cache {
     /// the call is in flight share its response, even an error. The call is cancelled when the last of them is dropped.
     pub async fn get_or_call<F: Future<Output = CallResult> + Send + 'static>(
         self: &Arc<Self>,
-        key: Fingerprint,
+        key: Key,
         info: RequestInfo,
         call: impl FnOnce() -> F,
     ) -> CallResult {
@@ -124,7 +123,7 @@ impl Cache {
         CallResult { cached, ..call.await }
     }
 
-    pub fn insert(&self, key: Fingerprint, info: RequestInfo, result: &CallResult) {
+    pub fn insert(&self, key: Key, info: RequestInfo, result: &CallResult) {
         self.table.lock().insert(key, info, result);
     }
 
@@ -152,19 +151,19 @@ impl Cache {
         self.table.lock().oldest_read = time;
     }
 
-    pub fn all(&self) -> Vec<(Fingerprint, CacheEntry)> {
+    pub fn all(&self) -> Vec<(Key, CacheEntry)> {
         self.table.lock().entries.iter().map(|(key, entry)| (*key, entry.clone())).collect()
     }
 }
 
 impl Table {
-    fn get(&mut self, key: Fingerprint) -> Option<CallResult> {
+    fn get(&mut self, key: Key) -> Option<CallResult> {
         let entry = self.entries.get_mut(&key)?;
         entry.edits_unused = 0;
         Some(CallResult { response: entry.response.clone(), took: entry.took, cached: true })
     }
 
-    fn insert(&mut self, key: Fingerprint, info: RequestInfo, result: &CallResult) {
+    fn insert(&mut self, key: Key, info: RequestInfo, result: &CallResult) {
         if has_errors(&result.response.diagnostics) {
             return;
         }

@@ -1,6 +1,6 @@
-//! The keys of cached responses: a hash of a request's decoded arguments, without its secrets.
+//! The keys of cached responses: hashes of a request's decoded arguments.
 //!
-//! Recordings hold these, so after a change here older recordings can show only their stored results.
+//! Recordings hold the fingerprints, so after a change to those older recordings can show only their stored results.
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -11,16 +11,32 @@ use crate::base::schema::{Block, Schema, Schemas};
 use crate::base::value::{Type, Value};
 use crate::state::RawState;
 
+/// A hash in which a write-only or ephemeral value counts only as being there.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Fingerprint(#[serde(with = "hex")] [u8; 16]);
 
+/// It can't be serialized: a password could be guessed from its hash.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Key {
     pub fingerprint: Fingerprint,
-    /// The request has write-only or ephemeral parts, of which only the presence counts.
-    pub leaves_out_secrets: bool,
+    /// A hash of the write-only and ephemeral values, if there are any.
+    secrets: Option<[u8; 32]>,
 }
 
-/// `None` if the response must not be cached, or the request does not fit the schema.
+impl Key {
+    pub fn has_secrets(&self) -> bool {
+        self.secrets.is_some()
+    }
+}
+
+/// The key in a replay, which knows no secrets.
+impl From<Fingerprint> for Key {
+    fn from(fingerprint: Fingerprint) -> Self {
+        Self { fingerprint, secrets: None }
+    }
+}
+
+/// `None` for closing an ephemeral resource, and for a request that does not fit the schema.
 pub fn of_request(
     about: Option<&ObjectAddress>,
     Request { name, operation }: &Request,
@@ -76,18 +92,15 @@ pub fn of_request(
             hasher.block(config, &schemas.list(name)?.block)?;
             hasher.part(limit.to_string());
         }
-        Operation::OpenEphemeral { .. } | Operation::CloseEphemeral { .. } => return None,
+        Operation::OpenEphemeral { config } => {
+            hasher.block(config, &schemas.resource(ResourceMode::Ephemeral, name)?.block)?;
+        }
+        Operation::CloseEphemeral { .. } => return None,
     }
-    let leaves_out_secrets = hasher.left_out_secrets;
-    // These responses are made from their arguments, and so would hold the secret.
-    let echoes = matches!(operation, Operation::CallFunction { .. } | Operation::ReadData { .. });
-    if echoes && leaves_out_secrets {
-        return None;
-    }
-    Some(Key { fingerprint: hasher.finish(), leaves_out_secrets })
+    Some(hasher.finish())
 }
 
-pub fn of_settings(settings: &Value, schemas: &dyn Schemas) -> Fingerprint {
+pub fn of_settings(settings: &Value, schemas: &dyn Schemas) -> Key {
     let mut hasher = Hasher::default();
     // Settings that do not fit the schema are refused, and so have no responses to mix up.
     _ = hasher.block(settings, &schemas.provider().block);
@@ -97,7 +110,7 @@ pub fn of_settings(settings: &Value, schemas: &dyn Schemas) -> Fingerprint {
 #[derive(Default)]
 struct Hasher {
     state: Sha256,
-    left_out_secrets: bool,
+    secrets: Option<Sha256>,
 }
 
 impl Hasher {
@@ -131,20 +144,31 @@ impl Hasher {
 
     fn block(&mut self, value: &Value, block: &Block) -> Option<()> {
         let hidden = block.map_attributes(value, |it| it.write_only, presence);
-        self.left_out_secrets |= hidden != *value;
+        if hidden != *value {
+            self.secret(value, block.ty())?;
+        }
         self.value(&hidden, block.ty())
     }
 
     /// Our own encoding is canonical: attributes and set elements are in order, and a number has one form.
     fn value(&mut self, value: &Value, ty: &Type) -> Option<()> {
-        self.left_out_secrets |= value.deep_marks().ephemeral;
+        if value.deep_marks().ephemeral {
+            self.secret(value, ty)?;
+        }
         self.part(msgpack::encode(&without_ephemeral(value), ty).ok()?);
         Some(())
     }
 
-    fn finish(self) -> Fingerprint {
+    /// Adds a value that has a secret in it, whole, to the hash that is never recorded.
+    fn secret(&mut self, value: &Value, ty: &Type) -> Option<()> {
+        self.secrets.get_or_insert_default().update(msgpack::encode(value, ty).ok()?);
+        Some(())
+    }
+
+    fn finish(self) -> Key {
         let hash = self.state.finalize();
-        Fingerprint(std::array::from_fn(|index| hash[index]))
+        let fingerprint = Fingerprint(std::array::from_fn(|index| hash[index]));
+        Key { fingerprint, secrets: self.secrets.map(|it| it.finalize().into()) }
     }
 }
 

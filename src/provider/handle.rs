@@ -4,17 +4,23 @@ use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
 use super::cache::{Cache, RequestInfo};
+use super::fingerprint::Key;
+use super::opened::OpenedValues;
 use super::runner::{Configured, Runner};
 use super::{Operation, Request, Response, fingerprint, not_recorded, reads_this_machine};
 use crate::base::address::ObjectAddress;
 use crate::base::diagnostic::Diagnostics;
+use crate::base::schema::Schemas;
 
 /// A provider to send requests to. Clones are cheap.
 #[derive(Clone)]
 pub struct Handle {
     pub(super) runner: Arc<Runner>,
     pub(super) configured: Option<Arc<Configured>>,
+    /// That of its settings, if it has any.
+    pub(super) settings_key: Option<Key>,
     pub(super) cache: Arc<Cache>,
+    pub(super) opened: Arc<OpenedValues>,
     pub(super) replays: bool,
 }
 
@@ -42,34 +48,65 @@ impl Handle {
         {
             return self.call_provider(request).await;
         }
-        let key = match self.runner.schemas().await {
-            Ok(schemas) => fingerprint::of_request(about, &request, &*schemas),
+        let schemas = match self.runner.schemas().await {
+            Ok(schemas) => schemas,
             Err(error) => return CallResult::failed(error.into()),
         };
+        let key = self.key(about, &request, &*schemas);
         if self.replays {
-            return key.and_then(|key| self.cache.get(key.fingerprint)).unwrap_or_else(|| {
-                let what =
-                    format!("an answer to {} for {}", request.operation.rpc_name(), request.name);
-                CallResult::failed(not_recorded(what).into())
-            });
+            return self.replay(key, &request);
         }
         let Some(key) = key else { return self.call_provider(request).await };
-        let info = RequestInfo::of(&request, key.leaves_out_secrets);
-        let is_validation = matches!(
-            request.operation,
-            Operation::Validate { .. } | Operation::ValidateProvider { .. }
-        );
-        if is_validation && key.leaves_out_secrets {
-            // Validation may be about the very secret that the key leaves out, so this is stored only for recordings.
-            let result = self.call_provider(request).await;
-            self.cache.insert(key.fingerprint, info, &result);
-            return result;
+        match request.operation {
+            Operation::OpenEphemeral { .. } => self.open(key, request).await,
+            // These responses are made from their arguments, and so would hold the secret.
+            Operation::CallFunction { .. } | Operation::ReadData { .. } if key.has_secrets() => {
+                self.call_provider(request).await
+            }
+            _ => {
+                let info = RequestInfo::of(&request);
+                let call = || {
+                    let handle = self.clone();
+                    async move { handle.call_provider(request).await }
+                };
+                self.cache.get_or_call(key, info, call).await
+            }
         }
-        let call = || {
-            let handle = self.clone();
-            async move { handle.call_provider(request).await }
+    }
+
+    fn key(
+        &self,
+        about: Option<&ObjectAddress>,
+        request: &Request,
+        schemas: &dyn Schemas,
+    ) -> Option<Key> {
+        let Operation::OpenEphemeral { config } = &request.operation else {
+            return fingerprint::of_request(about, request, schemas);
         };
-        self.cache.get_or_call(key.fingerprint, info, call).await
+        // One ephemeral resource may be opened with the token of another.
+        let operation = Operation::OpenEphemeral { config: self.opened.by_origin(config) };
+        fingerprint::of_request(about, &Request { name: request.name.clone(), operation }, schemas)
+    }
+
+    fn replay(&self, key: Option<Key>, request: &Request) -> CallResult {
+        key.and_then(|key| self.cache.get(key.fingerprint.into())).unwrap_or_else(|| {
+            let call = request.operation.rpc_name();
+            CallResult::failed(
+                not_recorded(format!("an answer to {call} for {}", request.name)).into(),
+            )
+        })
+    }
+
+    /// Never cached, since each plan closes what it opens.
+    async fn open(&self, key: Key, request: Request) -> CallResult {
+        let result = self.call_provider(request).await;
+        // A token in a local file is whatever that file says after the latest edit.
+        if let Some(object) = result.response.objects.first()
+            && !reads_this_machine(&self.runner.source)
+        {
+            self.opened.add((self.settings_key, key), &object.value);
+        }
+        result
     }
 
     /// When the oldest cloud read in this provider's cache was made. Reads of local files don't count.

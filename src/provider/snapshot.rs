@@ -79,8 +79,13 @@ impl Providers {
                 let warnings = cache.settings_warnings.get();
                 stored.extend(warnings.map(|warnings| StoredConfiguration {
                     address: address.to_string(),
-                    settings,
-                    warnings: warnings.iter().map(Warning::store).collect(),
+                    settings: settings.fingerprint,
+                    // A warning may quote the settings.
+                    warnings: if settings.has_secrets() {
+                        Vec::new()
+                    } else {
+                        warnings.iter().map(Warning::store).collect()
+                    },
                     responses: response::store_all(cache, schemas),
                 }));
             }
@@ -112,17 +117,27 @@ impl Providers {
                 &provider.configurations
             {
                 let address = address.parse::<ProviderAddress>().map_err(|it| it.0)?;
-                let cache = Cache::default();
+                let cache = providers.recorded_cache(address, *settings);
                 cache
                     .settings_warnings
                     .get_or_init(|| warnings.iter().map(Warning::load).collect());
                 response::load_all(responses, &cache, &**schemas)?;
                 cache.set_oldest_read(read_at);
-                let mut configurations = providers.configurations.lock();
-                configurations.entry(address).or_default().caches.insert(*settings, cache.into());
             }
         }
         Ok(providers)
+    }
+
+    /// Settings that differ only in their secrets share one in a replay.
+    fn recorded_cache(&self, address: ProviderAddress, settings: Fingerprint) -> Arc<Cache> {
+        let mut configurations = self.configurations.lock();
+        configurations
+            .entry(address)
+            .or_default()
+            .caches
+            .entry(settings.into())
+            .or_default()
+            .clone()
     }
 }
 

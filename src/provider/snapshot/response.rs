@@ -12,7 +12,7 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::schema::{Schema, Schemas};
 use crate::base::value::{Path, Step, Type, Value, json};
 use crate::provider::cache::{Cache, CacheEntry, RequestInfo, ValueSchema};
-use crate::provider::fingerprint::Fingerprint;
+use crate::provider::fingerprint::{Fingerprint, Key};
 use crate::provider::{CallResult, Listed, Object, Response, msgpack};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -75,6 +75,8 @@ enum StoredStep {
 pub fn store_all(cache: &Cache, schemas: &dyn Schemas) -> Vec<StoredResponse> {
     let mut all = cache.all();
     all.sort_by(|(a, x), (b, y)| (&x.info.name, a).cmp(&(&y.info.name, b)));
+    // Requests that differ only in their secrets are one in a replay.
+    all.dedup_by_key(|(key, _)| key.fingerprint);
     all.into_iter().filter_map(|(key, entry)| StoredResponse::store(key, entry, schemas)).collect()
 }
 
@@ -88,30 +90,27 @@ pub fn load_all(
         let response = stored.load(schemas).map(Arc::new);
         let response =
             response.ok_or_else(|| format!("one for {name:?} does not fit its schema"))?;
-        let info =
-            RequestInfo { name: name.clone(), schema: *schema, is_read: false, had_secrets: false };
+        let info = RequestInfo { name: name.clone(), schema: *schema, is_read: false };
         let took = Duration::from_micros(*microseconds);
-        cache.insert(*request, info, &CallResult { response, took, cached: true });
+        cache.insert((*request).into(), info, &CallResult { response, took, cached: true });
     }
     Ok(())
 }
 
 impl StoredResponse {
-    fn store(request: Fingerprint, entry: CacheEntry, schemas: &dyn Schemas) -> Option<Self> {
-        let CacheEntry {
-            info: RequestInfo { name, schema, had_secrets, .. }, response, took, ..
-        } = entry;
+    fn store(key: Key, entry: CacheEntry, schemas: &dyn Schemas) -> Option<Self> {
+        let CacheEntry { info: RequestInfo { name, schema, .. }, response, took, .. } = entry;
         let Response { objects, listed, requires_replace, legacy_type_system, diagnostics } =
             &*response;
         let shape = Shape::of(&name, schema, schemas)?;
         let objects = if schema == ValueSchema::Nothing { &[] } else { &objects[..] };
         // A warning may quote the request.
-        let diagnostics = if had_secrets { &[] } else { &diagnostics[..] };
+        let diagnostics = if key.has_secrets() { &[] } else { &diagnostics[..] };
         let listed = listed.iter().map(|Listed { display_name, identity }| {
             Some((display_name.clone(), StoredValue::store(identity, &shape.identity)?))
         });
         Some(Self {
-            request,
+            request: key.fingerprint,
             name,
             schema,
             microseconds: took.as_micros().try_into().ok()?,

@@ -110,30 +110,79 @@ async fn a_plan_that_edits_have_left_behind_is_evicted() {
 }
 
 #[tokio::test]
-async fn other_settings_have_other_responses_unless_the_difference_is_ephemeral() {
+async fn other_settings_have_other_responses_even_if_only_an_ephemeral_value_differs() {
     let workspace = in_protocol(false);
     let providers = providers(&workspace);
-    let cases = [("north", "one", false), ("north", "two", true), ("south", "two", false)];
-    for (region, token, cached) in cases {
+    for (region, token, cached) in [
+        ("north", "one", false),
+        ("north", "two", false),
+        ("south", "two", false),
+        ("north", "one", true),
+    ] {
         let handle = configure_with(&providers, settings(region, ephemeral(token))).await;
-        assert_eq!(read(&providers, &handle, "a").await.cached, cached);
+        assert_eq!(read(&providers, &handle, "a").await.cached, cached, "{region} {token}");
     }
-    assert_eq!(workspace.count("ConfigureProvider"), 2);
+    assert_eq!(workspace.count("ConfigureProvider"), 3);
 }
 
 #[tokio::test]
-async fn of_a_write_only_value_only_the_presence_counts_except_in_validation() {
+async fn a_new_token_from_the_same_ephemeral_resource_reads_nothing_again() {
+    let workspace = in_protocol(false);
+    let providers = providers(&workspace);
+    for (resource, issuer, prefix, cached) in [
+        ("a", "east", "", false),
+        ("a", "east", "", true),
+        ("a", "east", "Bearer ", false),
+        ("a", "east", "Bearer ", true),
+        ("b", "east", "", false),
+        ("a", "west", "", false),
+    ] {
+        let issuer = configure_with(&providers, settings(issuer, "".into())).await;
+        let config = Value::object([("value", Value::null(Type::String))]);
+        let open =
+            Request { name: "test_token".into(), operation: Operation::OpenEphemeral { config } };
+        let opened = issuer.call(Some(&address(resource)), open).await;
+        let token = ephemeral(&format!("{prefix}{}", value_in(&opened)));
+        let handle = configure_with(&providers, settings("north", token)).await;
+        assert_eq!(read(&providers, &handle, "a").await.cached, cached, "{resource} {prefix}");
+    }
+}
+
+#[tokio::test]
+async fn a_changed_write_only_value_is_validated_and_planned_again() {
     let workspace = in_protocol(false);
     let providers = providers(&workspace);
     let handle = configure(&providers).await;
-    let null = Value::null(Type::String);
-    for (password, cached) in [(null, false), ("one".into(), false), (ephemeral("two"), true)] {
+    for (password, cached) in [
+        (Value::null(Type::String), false),
+        ("one".into(), false),
+        (ephemeral("two"), false),
+        (ephemeral("two"), true),
+    ] {
         let config = with_password(&providers, password).await;
         assert_eq!(call(&handle, "test_thing", plan(config.clone())).await.cached, cached);
-        call(&handle, "test_thing", Operation::Validate { mode: ResourceMode::Managed, config })
-            .await;
+        let validate = Operation::Validate { mode: ResourceMode::Managed, config };
+        assert_eq!(call(&handle, "test_thing", validate).await.cached, cached);
     }
-    assert_eq!(workspace.count("ValidateResourceConfig"), 3);
+}
+
+#[tokio::test]
+async fn a_snapshot_is_the_same_whatever_the_secrets_were_and_replays_without_them() {
+    let workspace = in_protocol(false);
+    let plan_with = async |providers: &Arc<Providers>, secret: Value| {
+        let handle = configure_with(providers, settings("north", secret.clone())).await;
+        only(&call(&handle, "test_thing", plan(with_password(providers, secret).await)).await);
+    };
+    let mut texts = Vec::new();
+    for secret in ["one", "two"] {
+        let live = providers(&workspace);
+        plan_with(&live, ephemeral(secret)).await;
+        let (text, replay) = replay(&live);
+        plan_with(&replay, Value::unknown(Type::String).marked(Marks::EPHEMERAL)).await;
+        let timing = regex::Regex::new(r#""microseconds":\d+"#).unwrap();
+        texts.push(timing.replace_all(&text, "").into_owned());
+    }
+    assert_eq!(texts[0], texts[1]);
 }
 
 #[tokio::test]
