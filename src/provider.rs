@@ -89,6 +89,8 @@ pub struct Providers {
     unreported: Mutex<Diagnostics>,
     /// Responses come from a snapshot, so none is ever evicted.
     replays: bool,
+    /// That snapshot is of revision 0, which holds less: see [`snapshot::REVISION`].
+    replays_first_revision: bool,
     opened: Arc<OpenedValues>,
     sources: Mutex<BTreeMap<ProviderSource, Source>>,
     configurations: Mutex<BTreeMap<ProviderAddress, Configuration>>,
@@ -143,6 +145,7 @@ impl Providers {
             stopping: CancellationToken::new(),
             unreported: Mutex::default(),
             replays: false,
+            replays_first_revision: false,
             opened: Arc::default(),
             sources: Mutex::default(),
             configurations: Mutex::default(),
@@ -197,7 +200,7 @@ impl Providers {
         let (configured, cache) = {
             let mut configurations = self.configurations.lock();
             let configuration = configurations.entry(address.clone()).or_default();
-            let configured = configuration.process_for(settings.deeply_unmarked(), runner);
+            let configured = configuration.process_for(settings, runner);
             (configured, configuration.caches.entry(key).or_default().clone())
         };
         configured.clear_errors();
@@ -205,17 +208,37 @@ impl Providers {
         let warnings = match cache.settings_warnings.get() {
             Some(warnings) => warnings,
             None => {
-                let started = configured.started().await?;
-                cache.settings_warnings.get_or_init(|| started.warnings)
+                let warnings = self.try_settings(&configured, key, &cache).await?;
+                cache.settings_warnings.get_or_init(|| warnings)
             }
         };
         let (warnings, configured) = (warnings.clone(), Some(configured));
         Ok((Handle { configured, settings_key: Some(key), cache, ..unconfigured }, warnings))
     }
 
-    /// Whether the responses come from a recording.
-    pub fn replays(&self) -> bool {
-        self.replays
+    /// Gives the provider's warnings about settings that it accepts.
+    async fn try_settings(
+        &self,
+        configured: &Configured,
+        key: Key,
+        cache: &Cache,
+    ) -> Result<Diagnostics, Diagnostics> {
+        if self.replays {
+            let recorded = cache.settings_errors.lock().clone();
+            if !recorded.is_empty() {
+                return Err(recorded);
+            }
+        }
+        let outcome = configured.started().await.map(|it| it.warnings);
+        if let Err(errors) = &outcome {
+            *cache.settings_errors.lock() = snapshot::recordable(errors, |_| key.has_secrets());
+        }
+        outcome
+    }
+
+    /// Whether a type may be one that can be listed although it has no schema for that, as in an older recording.
+    pub fn may_lack_list_schemas(&self) -> bool {
+        self.replays_first_revision
     }
 
     /// Gets these providers ready in the background. Errors are reported when a provider is needed.

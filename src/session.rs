@@ -140,7 +140,7 @@ impl Session {
                 (live.providers(), live.invocation_with_scripts().await, live.provider_versions())
             }
             Source::Recording(replay) => {
-                (replay.providers(), replay.invocation().clone(), BTreeMap::new())
+                (replay.providers(), replay.invocation().clone(), replay.provider_versions())
             }
             Source::SavedPlan(_) => (None, Invocation::default(), BTreeMap::new()),
         };

@@ -21,12 +21,16 @@ const EDITS_UNUSED: u8 = 8;
 pub struct Cache {
     /// Set once the provider has accepted the settings.
     pub settings_warnings: OnceLock<Diagnostics>,
+    /// Why the provider last refused the settings. Only a replay gives these in place of trying again.
+    pub settings_errors: Mutex<Diagnostics>,
     table: Mutex<Table>,
 }
 
 #[derive(Default)]
 struct Table {
     entries: HashMap<Key, CacheEntry>,
+    /// The responses with errors since the last edit. They are for a recording, and no request is served from here.
+    failures: HashMap<Key, CallResult>,
     /// Weak, so that a call is cancelled when nobody waits for it any more.
     in_flight: HashMap<Key, WeakShared<BoxFuture<'static, CallResult>>>,
     oldest_read: Option<SystemTime>,
@@ -123,8 +127,21 @@ impl Cache {
         CallResult { cached, ..call.await }
     }
 
-    pub fn insert(&self, key: Key, info: RequestInfo, result: &CallResult) {
-        self.table.lock().insert(key, info, result);
+    /// For a replay, where errors are served like any other response.
+    pub fn insert_recorded(&self, key: Key, info: RequestInfo, response: Response, took: Duration) {
+        let entry = CacheEntry { info, response: response.into(), took, edits_unused: 0 };
+        self.table.lock().entries.entry(key).or_insert(entry);
+    }
+
+    pub fn add_failure(&self, key: Key, result: CallResult) {
+        self.table.lock().failures.insert(key, result);
+    }
+
+    /// Those that no later call has made good.
+    pub fn failures(&self) -> Vec<(Key, CallResult)> {
+        let table = self.table.lock();
+        let standing = table.failures.iter().filter(|(key, _)| !table.entries.contains_key(key));
+        standing.map(|(key, result)| (*key, result.clone())).collect()
     }
 
     pub fn clear(&self) {
@@ -134,7 +151,8 @@ impl Cache {
 
     /// Called once for each edit, so that a day of edits does not fill memory with plans of text that is long gone.
     pub fn evict_unused(&self) {
-        let entries = &mut self.table.lock().entries;
+        let Table { entries, failures, .. } = &mut *self.table.lock();
+        failures.clear();
         for entry in entries.values_mut() {
             if !entry.info.is_read {
                 entry.edits_unused += 1;

@@ -7,9 +7,10 @@ use super::cache::{Cache, RequestInfo};
 use super::fingerprint::Key;
 use super::opened::OpenedValues;
 use super::runner::{Configured, Runner};
+use super::snapshot::recordable;
 use super::{Operation, Request, Response, fingerprint, not_recorded, reads_this_machine};
 use crate::base::address::ObjectAddress;
-use crate::base::diagnostic::Diagnostics;
+use crate::base::diagnostic::{Diagnostic, Diagnostics, has_errors};
 use crate::base::schema::Schemas;
 
 /// A provider to send requests to. Clones are cheap.
@@ -57,7 +58,7 @@ impl Handle {
             return self.replay(key, &request);
         }
         let Some(key) = key else { return self.call_provider(request).await };
-        match request.operation {
+        let result = match request.operation {
             Operation::OpenEphemeral { .. } => self.open(key, request).await,
             // These responses are made from their arguments, and so would hold the secret.
             Operation::CallFunction { .. } | Operation::ReadData { .. } if key.has_secrets() => {
@@ -71,7 +72,17 @@ impl Handle {
                 };
                 self.cache.get_or_call(key, info, call).await
             }
+        };
+        if has_errors(&result.response.diagnostics) {
+            let may_quote_secret = |it: &Diagnostic| {
+                key.has_secrets()
+                    || self.configured.as_ref().is_some_and(|own| own.is_quoted_in(it))
+            };
+            let response =
+                Arc::new(recordable(&result.response.diagnostics, may_quote_secret).into());
+            self.cache.add_failure(key, CallResult { response, ..result.clone() });
         }
+        result
     }
 
     fn key(

@@ -64,8 +64,9 @@ impl Runner {
         Ok(loading.await?)
     }
 
-    pub fn loaded_schemas(&self) -> Option<Arc<TrackedSchemas>> {
-        self.schemas.lock().as_ref()?.peek()?.clone().ok()
+    /// `None` until loading has ended.
+    pub fn loaded_schemas(&self) -> Option<Result<Arc<TrackedSchemas>, Diagnostic>> {
+        self.schemas.lock().as_ref()?.peek().cloned()
     }
 
     pub fn started(&self) -> Attempt<Started, Diagnostics> {
@@ -110,6 +111,7 @@ impl Runner {
 /// A provider with one set of settings.
 pub struct Configured {
     runner: Arc<Runner>,
+    /// With their marks.
     settings: Value,
     slot: Mutex<Slot>,
 }
@@ -120,7 +122,18 @@ impl Configured {
     }
 
     pub fn serves(&self, settings: &Value) -> bool {
-        self.settings == *settings
+        self.settings.deeply_unmarked() == settings.deeply_unmarked()
+    }
+
+    /// Whether the diagnostic holds a line of an ephemeral value in the settings.
+    pub fn is_quoted_in(&self, diagnostic: &Diagnostic) -> bool {
+        fn is_in(text: &str, value: &Value, is_inside_ephemeral: bool) -> bool {
+            let is_ephemeral = is_inside_ephemeral || value.marks().ephemeral;
+            let mut lines = value.as_str().unwrap_or_default().lines();
+            is_ephemeral && lines.any(|line| !line.is_empty() && text.contains(line))
+                || value.children().any(|child| is_in(text, child, is_ephemeral))
+        }
+        is_in(&diagnostic.to_string(), &self.settings, false)
     }
 
     pub fn clear_errors(&self) {
@@ -130,8 +143,9 @@ impl Configured {
     pub fn started(&self) -> Attempt<Started, Diagnostics> {
         let mut slot = self.slot.lock();
         slot.drop_if_crashed();
-        let start =
-            || self.runner.tasks.spawn(configure(self.runner.claim(), self.settings.clone()));
+        let start = || {
+            self.runner.tasks.spawn(configure(self.runner.claim(), self.settings.deeply_unmarked()))
+        };
         slot.attempt.get_or_insert_with(start).clone()
     }
 }

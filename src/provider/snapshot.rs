@@ -1,5 +1,6 @@
 //! Cached responses as a recording holds them, and providers that respond from those alone.
 
+mod diagnostic;
 mod response;
 mod schemas;
 
@@ -10,24 +11,34 @@ use std::time::{Duration, SystemTime};
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 
+pub use diagnostic::recordable;
 pub use schemas::TrackedSchemas;
 
 use super::cache::Cache;
 use super::fingerprint::Fingerprint;
-use super::{Launcher, Provider, Providers, RemoteStates, not_recorded};
+use super::{Launcher, Provider, Providers, RemoteStates, Source, not_recorded};
 use crate::base::address::{InstanceAddress, ProviderAddress, ProviderSource};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::schema::Schemas;
 use crate::base::value::Value;
 use crate::state::State;
-use response::{StoredResponse, Warning};
+use diagnostic::StoredDiagnostic;
+use response::{StoredFailure, StoredResponse};
 use schemas::StoredSchemas;
+
+/// Tells what a snapshot would hold if it had happened. Since 1 that includes failures, and the schema for listing
+/// each type in use.
+pub const REVISION: u32 = 1;
 
 /// It holds no provider's settings, and nothing write-only or ephemeral.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Snapshot {
+    revision: u32,
     providers: Vec<StoredProvider>,
+    /// By source: why a provider could not be found or started.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    unavailable: BTreeMap<String, StoredDiagnostic>,
     /// In seconds since 1970.
     read_at: Option<u64>,
 }
@@ -39,7 +50,11 @@ struct StoredProvider {
     /// To the requests that need no settings.
     #[serde(rename = "answers")]
     responses: Vec<StoredResponse>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    failures: Vec<StoredFailure>,
     configurations: Vec<StoredConfiguration>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    refused_configurations: Vec<RefusedConfiguration>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -47,50 +62,80 @@ struct StoredConfiguration {
     address: String,
     settings: Fingerprint,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    warnings: Vec<Warning>,
+    warnings: Vec<StoredDiagnostic>,
     #[serde(rename = "answers")]
     responses: Vec<StoredResponse>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    failures: Vec<StoredFailure>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct RefusedConfiguration {
+    address: String,
+    settings: Fingerprint,
+    diagnostics: Vec<StoredDiagnostic>,
 }
 
 impl Providers {
-    /// The responses so far, and the schemas that were looked up.
+    /// The responses so far, failed ones too, and the schemas that were looked up.
     pub fn snapshot(&self) -> Snapshot {
-        let sources = self.sources.lock().clone();
-        let providers = sources.iter().filter_map(|(source, it)| {
-            let schemas = it.runner.loaded_schemas()?;
-            // Storing a response looks its schema up, so the schemas come last.
-            let responses = response::store_all(&it.cache, &*schemas);
-            let configurations = self.store_configurations(source, &*schemas);
-            let (source, schemas) = (source.to_string(), schemas.store());
-            Some(StoredProvider { source, schemas, responses, configurations })
-        });
         let age = self.oldest_read().and_then(|it| it.duration_since(SystemTime::UNIX_EPOCH).ok());
-        Snapshot { providers: providers.collect(), read_at: age.map(|it| it.as_secs()) }
-    }
-
-    fn store_configurations(
-        &self,
-        source: &ProviderSource,
-        schemas: &dyn Schemas,
-    ) -> Vec<StoredConfiguration> {
-        let mut stored = Vec::new();
-        for (address, it) in self.configurations.lock().iter().filter(|it| it.0.source == *source) {
-            for (&settings, cache) in &it.caches {
-                let warnings = cache.settings_warnings.get();
-                stored.extend(warnings.map(|warnings| StoredConfiguration {
-                    address: address.to_string(),
-                    settings: settings.fingerprint,
-                    // A warning may quote the settings.
-                    warnings: if settings.has_secrets() {
-                        Vec::new()
-                    } else {
-                        warnings.iter().map(Warning::store).collect()
-                    },
-                    responses: response::store_all(cache, schemas),
-                }));
+        let read_at = age.map(|it| it.as_secs());
+        let mut snapshot = Snapshot { revision: REVISION, read_at, ..Snapshot::default() };
+        let sources = self.sources.lock().clone();
+        for (source, Source { runner, cache }) in &sources {
+            match runner.loaded_schemas() {
+                Some(Ok(schemas)) => snapshot.providers.push(self.store(source, cache, &schemas)),
+                Some(Err(error)) => {
+                    snapshot
+                        .unavailable
+                        .insert(source.to_string(), StoredDiagnostic::store(&error));
+                }
+                None => {}
             }
         }
-        stored
+        snapshot
+    }
+
+    fn store(
+        &self,
+        source: &ProviderSource,
+        cache: &Cache,
+        schemas: &TrackedSchemas,
+    ) -> StoredProvider {
+        let (mut configurations, mut refused_configurations) = (Vec::new(), Vec::new());
+        for (address, it) in self.configurations.lock().iter().filter(|it| it.0.source == *source) {
+            for (key, cache) in &it.caches {
+                let (address, settings) = (address.to_string(), key.fingerprint);
+                let errors = cache.settings_errors.lock();
+                if let Some(warnings) = cache.settings_warnings.get() {
+                    let warnings = recordable(warnings, |_| key.has_secrets());
+                    configurations.push(StoredConfiguration {
+                        address,
+                        settings,
+                        warnings: StoredDiagnostic::store_all(&warnings),
+                        responses: response::store_all(cache, schemas),
+                        failures: response::store_failures(cache),
+                    });
+                } else if !errors.is_empty() {
+                    let diagnostics = StoredDiagnostic::store_all(&errors);
+                    refused_configurations.push(RefusedConfiguration {
+                        address,
+                        settings,
+                        diagnostics,
+                    });
+                }
+            }
+        }
+        StoredProvider {
+            source: source.to_string(),
+            responses: response::store_all(cache, schemas),
+            failures: response::store_failures(cache),
+            configurations,
+            refused_configurations,
+            // Storing a response looks its schema up, so the schemas come last.
+            schemas: schemas.store(),
+        }
     }
 
     /// Providers that respond from a snapshot and can start nothing.
@@ -101,52 +146,63 @@ impl Providers {
         })
     }
 
-    fn load(Snapshot { providers: stored, read_at }: Snapshot) -> Result<Self, String> {
+    fn load(snapshot: Snapshot) -> Result<Self, String> {
+        let Snapshot { revision, providers: stored, unavailable, read_at } = snapshot;
         let read_at =
             read_at.and_then(|it| SystemTime::UNIX_EPOCH.checked_add(Duration::from_secs(it)));
-        let mut loaded = Vec::new();
-        for provider in &stored {
-            let source = ProviderSource::parse(&provider.source, "").map_err(|it| it.0)?;
-            loaded.push((source, provider.schemas.load()?));
+        let parse = |source: &str| ProviderSource::parse(source, "").map_err(|it| it.0);
+        let (mut outcomes, mut loaded) = (BTreeMap::new(), Vec::new());
+        for (source, error) in &unavailable {
+            outcomes.insert(parse(source)?, Err(error.load()));
         }
-        let recorded = Arc::new(Recorded(loaded.iter().cloned().collect()));
-        let providers = Self { replays: true, ..Self::empty(recorded.clone(), recorded) };
-        for (provider, (source, schemas)) in stored.iter().zip(&loaded) {
-            response::load_all(&provider.responses, &providers.source(source).cache, &**schemas)?;
-            for StoredConfiguration { address, settings, warnings, responses } in
-                &provider.configurations
-            {
-                let address = address.parse::<ProviderAddress>().map_err(|it| it.0)?;
-                let cache = providers.recorded_cache(address, *settings);
-                cache
-                    .settings_warnings
-                    .get_or_init(|| warnings.iter().map(Warning::load).collect());
-                response::load_all(responses, &cache, &**schemas)?;
+        for provider in &stored {
+            let (source, schemas) = (parse(&provider.source)?, provider.schemas.load()?);
+            outcomes.insert(source.clone(), Ok(schemas.clone()));
+            loaded.push((provider, source, schemas));
+        }
+        let recorded = Arc::new(Recorded(outcomes));
+        let providers = Self {
+            replays: true,
+            replays_first_revision: revision == 0,
+            ..Self::empty(recorded.clone(), recorded)
+        };
+        for (provider, source, schemas) in loaded {
+            let cache = providers.source(&source).cache;
+            response::load_all(&provider.responses, &cache, &*schemas)?;
+            response::load_failures(&provider.failures, &cache);
+            for it in &provider.configurations {
+                let cache = providers.recorded_cache(&it.address, it.settings)?;
+                cache.settings_warnings.get_or_init(|| StoredDiagnostic::load_all(&it.warnings));
+                response::load_all(&it.responses, &cache, &*schemas)?;
+                response::load_failures(&it.failures, &cache);
                 cache.set_oldest_read(read_at);
+            }
+            for it in &provider.refused_configurations {
+                let cache = providers.recorded_cache(&it.address, it.settings)?;
+                *cache.settings_errors.lock() = StoredDiagnostic::load_all(&it.diagnostics);
             }
         }
         Ok(providers)
     }
 
     /// Settings that differ only in their secrets share one in a replay.
-    fn recorded_cache(&self, address: ProviderAddress, settings: Fingerprint) -> Arc<Cache> {
+    fn recorded_cache(&self, address: &str, settings: Fingerprint) -> Result<Arc<Cache>, String> {
+        let address = address.parse::<ProviderAddress>().map_err(|it| it.0)?;
         let mut configurations = self.configurations.lock();
-        configurations
-            .entry(address)
-            .or_default()
-            .caches
-            .entry(settings.into())
-            .or_default()
-            .clone()
+        let caches = &mut configurations.entry(address).or_default().caches;
+        Ok(caches.entry(settings.into()).or_default().clone())
     }
 }
 
-struct Recorded(BTreeMap<ProviderSource, Arc<dyn Schemas>>);
+struct Recorded(BTreeMap<ProviderSource, Result<Arc<dyn Schemas>, Diagnostic>>);
 
 #[async_trait]
 impl Launcher for Recorded {
     async fn schemas(&self, source: &ProviderSource) -> Result<Arc<dyn Schemas>, Diagnostic> {
-        self.0.get(source).cloned().ok_or_else(|| not_recorded(format!("provider {source}")))
+        self.0
+            .get(source)
+            .cloned()
+            .unwrap_or_else(|| Err(not_recorded(format!("provider {source}"))))
     }
 
     async fn launch(&self, source: &ProviderSource) -> Result<Arc<dyn Provider>, Diagnostic> {

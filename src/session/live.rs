@@ -152,6 +152,7 @@ impl Live {
             files,
             state: state_text.clone(),
             responses: providers.snapshot(),
+            provider_versions: self.provider_versions(),
             notes: notes.clone(),
         })
     }

@@ -15,6 +15,7 @@ use serde_json::value::RawValue;
 pub use destination::Destination;
 pub use replay::Replay;
 
+use crate::base::address::ProviderSource;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::document;
 use crate::base::host::{Flavor, Snapshot};
@@ -35,6 +36,7 @@ pub struct Capture {
     pub files: Snapshot,
     pub state: Arc<[u8]>,
     pub responses: provider::Snapshot,
+    pub provider_versions: BTreeMap<ProviderSource, String>,
     pub notes: Vec<String>,
 }
 
@@ -60,6 +62,9 @@ pub struct Recording {
     state: Option<Box<RawValue>>,
     #[serde(rename = "answers")]
     responses: provider::Snapshot,
+    /// By source.
+    #[serde(default)]
+    provider_versions: BTreeMap<String, String>,
     /// The JSON plan of each mode.
     results: BTreeMap<String, Box<RawValue>>,
 }
@@ -90,8 +95,17 @@ impl Recording {
         fn texts(items: &[impl ToString]) -> Vec<String> {
             items.iter().map(ToString::to_string).collect()
         }
-        let Capture { settings, invocation, core_version, inputs, files, state, responses, notes } =
-            capture;
+        let Capture {
+            settings,
+            invocation,
+            core_version,
+            inputs,
+            files,
+            state,
+            responses,
+            provider_versions,
+            notes,
+        } = capture;
         Ok(Self {
             planscope_recording: VERSION,
             made_by: env!("CARGO_PKG_VERSION").into(),
@@ -116,6 +130,10 @@ impl Recording {
             files,
             state: (!state.is_empty()).then(|| compact("The state", &state)).transpose()?,
             responses,
+            provider_versions: provider_versions
+                .into_iter()
+                .map(|(source, version)| (source.to_string(), version))
+                .collect(),
             results: BTreeMap::new(),
         })
     }

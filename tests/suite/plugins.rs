@@ -3,6 +3,7 @@
 mod caching;
 mod launching;
 mod machine;
+mod recording;
 
 use std::sync::Arc;
 use std::time::Duration;

@@ -106,7 +106,7 @@ async fn list(
     let schemas =
         providers.schemas(&provider.source).await.map_err(|error| cannot(&error.summary))?;
     let schema = schemas.list(type_name).ok_or_else(|| {
-        if providers.replays() {
+        if providers.may_lack_list_schemas() {
             cannot("they can't be listed, or this probe was not recorded")
         } else {
             cannot("the provider can't list them")

@@ -7,13 +7,13 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
+use super::diagnostic::{StoredDiagnostic, StoredPath};
 use crate::base::address::{Name, ResourceMode};
-use crate::base::diagnostic::Diagnostic;
 use crate::base::schema::{Schema, Schemas};
-use crate::base::value::{Path, Step, Type, Value, json};
+use crate::base::value::{Type, Value, json};
 use crate::provider::cache::{Cache, CacheEntry, RequestInfo, ValueSchema};
 use crate::provider::fingerprint::{Fingerprint, Key};
-use crate::provider::{CallResult, Listed, Object, Response, msgpack};
+use crate::provider::{Listed, Object, Response, msgpack};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct StoredResponse {
@@ -32,7 +32,15 @@ pub struct StoredResponse {
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     legacy_type_system: bool,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    warnings: Vec<Warning>,
+    warnings: Vec<StoredDiagnostic>,
+}
+
+/// A response with an error. These are kept apart, so that a release which doesn't know them takes none for a success.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct StoredFailure {
+    request: Fingerprint,
+    microseconds: u64,
+    diagnostics: Vec<StoredDiagnostic>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -54,24 +62,6 @@ enum StoredValue {
     Msgpack(String),
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Warning {
-    summary: String,
-    detail: String,
-    path: Option<StoredPath>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-struct StoredPath(Vec<StoredStep>);
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-enum StoredStep {
-    Attribute(Name),
-    Key(Name),
-    Index(usize),
-}
-
 pub fn store_all(cache: &Cache, schemas: &dyn Schemas) -> Vec<StoredResponse> {
     let mut all = cache.all();
     all.sort_by(|(a, x), (b, y)| (&x.info.name, a).cmp(&(&y.info.name, b)));
@@ -87,14 +77,38 @@ pub fn load_all(
 ) -> Result<(), String> {
     for stored in responses {
         let StoredResponse { request, name, schema, microseconds, .. } = stored;
-        let response = stored.load(schemas).map(Arc::new);
+        let response = stored.load(schemas);
         let response =
             response.ok_or_else(|| format!("one for {name:?} does not fit its schema"))?;
         let info = RequestInfo { name: name.clone(), schema: *schema, is_read: false };
         let took = Duration::from_micros(*microseconds);
-        cache.insert((*request).into(), info, &CallResult { response, took, cached: true });
+        cache.insert_recorded((*request).into(), info, response, took);
     }
     Ok(())
+}
+
+pub fn store_failures(cache: &Cache) -> Vec<StoredFailure> {
+    let mut failures = cache.failures();
+    failures.sort_by_key(|(key, _)| *key);
+    let stored = failures.into_iter().map(|(key, result)| StoredFailure {
+        request: key.fingerprint,
+        microseconds: result.took.as_micros().try_into().unwrap_or(u64::MAX),
+        diagnostics: StoredDiagnostic::store_all(&result.response.diagnostics),
+    });
+    stored.collect()
+}
+
+pub fn load_failures(failures: &[StoredFailure], cache: &Cache) {
+    for StoredFailure { request, microseconds, diagnostics } in failures {
+        let info = RequestInfo { name: "".into(), schema: ValueSchema::Nothing, is_read: false };
+        let response = StoredDiagnostic::load_all(diagnostics).into();
+        cache.insert_recorded(
+            (*request).into(),
+            info,
+            response,
+            Duration::from_micros(*microseconds),
+        );
+    }
 }
 
 impl StoredResponse {
@@ -118,7 +132,7 @@ impl StoredResponse {
             listed: listed.collect::<Option<_>>()?,
             requires_replace: requires_replace.iter().map(StoredPath::store).collect(),
             legacy_type_system: *legacy_type_system,
-            warnings: diagnostics.iter().map(Warning::store).collect(),
+            warnings: StoredDiagnostic::store_all(diagnostics),
         })
     }
 
@@ -132,7 +146,7 @@ impl StoredResponse {
             listed: listed.collect::<Option<_>>()?,
             requires_replace: self.requires_replace.iter().map(StoredPath::load).collect(),
             legacy_type_system: self.legacy_type_system,
-            diagnostics: self.warnings.iter().map(Warning::load).collect(),
+            diagnostics: StoredDiagnostic::load_all(&self.warnings),
         })
     }
 }
@@ -197,38 +211,5 @@ impl StoredValue {
             Self::Json(document) => json::decode(document, ty).ok(),
             Self::Msgpack(text) => msgpack::decode(&BASE64_STANDARD.decode(text).ok()?, ty).ok(),
         }
-    }
-}
-
-impl Warning {
-    pub fn store(it: &Diagnostic) -> Self {
-        let path = it.path.as_ref().map(StoredPath::store);
-        Self { summary: it.summary.clone(), detail: it.detail.clone(), path }
-    }
-
-    pub fn load(&self) -> Diagnostic {
-        let mut warning = Diagnostic::warning(&self.summary, &self.detail);
-        warning.path = self.path.as_ref().map(StoredPath::load);
-        warning
-    }
-}
-
-impl StoredPath {
-    fn store(path: &Path) -> Self {
-        let step = |step| match step {
-            Step::Attribute(name) => StoredStep::Attribute(name),
-            Step::Key(key) => StoredStep::Key(key),
-            Step::Index(index) => StoredStep::Index(index),
-        };
-        Self(path.0.iter().cloned().map(step).collect())
-    }
-
-    fn load(&self) -> Path {
-        let step = |step| match step {
-            StoredStep::Attribute(name) => Step::Attribute(name),
-            StoredStep::Key(key) => Step::Key(key),
-            StoredStep::Index(index) => Step::Index(index),
-        };
-        Path(self.0.iter().cloned().map(step).collect())
     }
 }

@@ -41,6 +41,11 @@ impl TrackedSchemas {
     }
 
     pub fn store(&self) -> StoredSchemas {
+        // With these, a replay can tell a type that can't be listed from a listing that was not recorded.
+        let managed = self.used.lock().resource_types(ResourceMode::Managed);
+        for name in managed {
+            self.list(&name);
+        }
         let SchemaTable { resources, lists, actions, functions, .. } = self.used.lock().clone();
         let Capabilities { plan_destroy, move_resource_state } = self.capabilities();
         let store_all = |all: &BTreeMap<Name, Arc<Schema>>| each(all, |it| StoredSchema::store(it));

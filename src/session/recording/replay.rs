@@ -5,7 +5,7 @@ use std::str::FromStr;
 use std::sync::{Arc, OnceLock};
 
 use super::{Recording, StoredOptions, damaged};
-use crate::base::address::Name;
+use crate::base::address::{Name, ProviderSource};
 use crate::base::diagnostic::{Diagnostic, Diagnostics};
 use crate::base::host::Host;
 use crate::base::value::{Type, Value, json};
@@ -145,6 +145,13 @@ impl Replay {
 
     pub fn providers(&self) -> Option<Arc<Providers>> {
         Some(self.loaded().as_ref().ok()?.1.clone())
+    }
+
+    pub fn provider_versions(&self) -> BTreeMap<ProviderSource, String> {
+        let parsed = |(source, version): (&String, &String)| {
+            Some((ProviderSource::parse(source, "").ok()?, version.clone()))
+        };
+        self.recording.provider_versions.iter().filter_map(parsed).collect()
     }
 
     pub fn invocation(&self) -> &Invocation {
