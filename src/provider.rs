@@ -14,6 +14,7 @@ mod stored;
 mod table;
 
 use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Weak};
 use std::time::SystemTime;
 
@@ -57,6 +58,10 @@ pub trait Provider: Send + Sync {
 #[async_trait]
 pub trait Launcher: Send + Sync {
     async fn schemas(&self, source: &ProviderSource) -> Result<Arc<dyn Schemas>, Diagnostic>;
+    /// Whether [`Self::schemas`] gave cached ones that the provider no longer gives. If so, it now gives the new ones.
+    async fn gave_stale_schemas(&self, _source: &ProviderSource) -> Result<bool, Diagnostic> {
+        Ok(false)
+    }
     /// A provider that is not yet configured.
     async fn launch(&self, source: &ProviderSource) -> Result<Arc<dyn Provider>, Diagnostic>;
     /// Ends what it has started and not handed out.
@@ -92,6 +97,7 @@ pub struct Providers {
     /// That snapshot is of revision 0, which holds less: see [`snapshot::REVISION`].
     replays_first_revision: bool,
     opened: Arc<OpenedValues>,
+    schema_version: AtomicUsize,
     sources: Mutex<BTreeMap<ProviderSource, Source>>,
     configurations: Mutex<BTreeMap<ProviderAddress, Configuration>>,
 }
@@ -147,6 +153,7 @@ impl Providers {
             replays: false,
             replays_first_revision: false,
             opened: Arc::default(),
+            schema_version: AtomicUsize::new(0),
             sources: Mutex::default(),
             configurations: Mutex::default(),
         }
@@ -157,6 +164,27 @@ impl Providers {
         source: &ProviderSource,
     ) -> Result<Arc<dyn Schemas>, Diagnostic> {
         self.source(source).runner.schemas().await
+    }
+
+    /// Goes up whenever [`Self::confirm_schemas`] finds some to be stale.
+    pub fn schema_version(&self) -> usize {
+        self.schema_version.load(Ordering::SeqCst)
+    }
+
+    /// Calls each provider whose schemas came from the disk cache for its own, and starts afresh with any that differ.
+    /// They can: an argument that has a default in the environment is required only while that variable is unset.
+    pub async fn confirm_schemas(&self) {
+        let runners: Vec<_> = self.sources.lock().values().map(|it| it.runner.clone()).collect();
+        let verdicts = futures::future::join_all(runners.iter().map(|it| it.has_stale_schemas()));
+        for (runner, is_stale) in runners.iter().zip(verdicts.await) {
+            let mut sources = self.sources.lock();
+            let current = sources.get(&runner.source);
+            if is_stale && current.is_some_and(|it| Arc::ptr_eq(&it.runner, runner)) {
+                sources.remove(&runner.source);
+                self.configurations.lock().retain(|address, _| address.source != runner.source);
+                self.schema_version.fetch_add(1, Ordering::SeqCst);
+            }
+        }
     }
 
     /// For validation and functions. It starts no process until a request misses the cache.

@@ -75,11 +75,41 @@ pub async fn run(
     }
     let cancel = providers.stopping().child_token();
     let cancel_on_drop = cancel.clone().drop_guard();
-    let planning = plan_and_close(inputs, providers.clone(), options, progress.clone(), cancel);
+    let planning =
+        plan_with_true_schemas(inputs, providers.clone(), options, progress.clone(), cancel);
     let plan = providers.spawn_plan(planning).await;
     // The plan's scopes go on evaluating expressions.
     cancel_on_drop.disarm();
     plan
+}
+
+/// A cached schema can cause an error that the provider's own wouldn't, so no error stands until they are confirmed.
+/// A cached schema that asks for too little is caught too, since the provider then refuses what it let through.
+async fn plan_with_true_schemas(
+    inputs: Arc<Inputs>,
+    providers: Arc<Providers>,
+    options: Options,
+    progress: Arc<Progress>,
+    cancel: CancellationToken,
+) -> Plan {
+    loop {
+        let schema_version = providers.schema_version();
+        let plan = plan_and_close(
+            inputs.clone(),
+            providers.clone(),
+            options.clone(),
+            progress.clone(),
+            cancel.clone(),
+        )
+        .await;
+        if !plan.errored() || cancel.is_cancelled() {
+            return plan;
+        }
+        cancel.run_until_cancelled(providers.confirm_schemas()).await;
+        if providers.schema_version() == schema_version {
+            return plan;
+        }
+    }
 }
 
 /// Runs to its end whether or not anyone still waits for it, so that what it opens is always closed.

@@ -9,6 +9,7 @@ mod lock;
 mod open_files;
 mod package;
 mod process;
+mod schema_cache;
 mod start;
 mod tls;
 mod translate;
@@ -22,7 +23,6 @@ use std::time::{Duration, SystemTime};
 
 use async_trait::async_trait;
 use parking_lot::Mutex;
-use prost::Message;
 
 pub use lock::Locked;
 pub use package::platform;
@@ -34,10 +34,10 @@ use crate::base::address::ProviderSource;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::host::Flavor;
 use crate::base::schema::Schemas;
-use catalog::{Catalog, Description};
 use client::Client;
 use connection::Connection;
 use package::Package;
+use schema_cache::{Entry, SchemaCache};
 
 const CACHE_VARIABLE: &str = "PLANSCOPE_CACHE_DIR";
 const CALL_DEADLINE_VARIABLE: &str = "PLANSCOPE_PROVIDER_TIMEOUT";
@@ -45,8 +45,9 @@ const START_DEADLINE_VARIABLE: &str = "PLANSCOPE_PROVIDER_START_TIMEOUT";
 
 pub struct Plugins {
     installation: Installation,
-    /// By the package's hash.
-    catalogs: Mutex<HashMap<String, Arc<Catalog>>>,
+    schema_cache: SchemaCache,
+    /// The schemas that were given out straight from the disk.
+    unconfirmed: Mutex<HashMap<ProviderSource, Entry>>,
     /// Processes that were started for their schemas, and serve the next launch.
     spares: Mutex<HashMap<ProviderSource, Arc<Client>>>,
 }
@@ -110,12 +111,15 @@ fn raise_deadline(variable: &str) -> String {
 /// A plugin that has just been checked against the lock file.
 struct Checked {
     program: PathBuf,
-    hash: String,
+    /// The package's hash.
+    id: String,
 }
 
 impl Plugins {
     pub fn new(installation: Installation) -> Arc<Self> {
-        Arc::new(Self { installation, catalogs: Mutex::default(), spares: Mutex::default() })
+        let schema_cache = SchemaCache::new(installation.cache_dir.clone());
+        let (unconfirmed, spares) = Default::default();
+        Arc::new(Self { installation, schema_cache, unconfirmed, spares })
     }
 
     /// What the lock file says now. Without a lock file, nothing.
@@ -136,12 +140,12 @@ impl Plugins {
         let checking = tokio::task::spawn_blocking(move || {
             let package = Package::open(&folder)?;
             let program = package.program(&name).ok_or(io::ErrorKind::NotFound)?;
-            Ok(Checked { program, hash: package.hash(cache_dir.as_deref(), SystemTime::now())? })
+            Ok(Checked { program, id: package.hash(cache_dir.as_deref(), SystemTime::now())? })
         });
         let shown = shown.display();
         let fault = match checking.await.unwrap_or_else(|error| Err(io::Error::other(error))) {
             // As in Terraform, an entry without checksums accepts any package.
-            Ok(checked) if hashes.is_empty() || hashes.contains(&checked.hash) => {
+            Ok(checked) if hashes.is_empty() || hashes.contains(&checked.id) => {
                 return Ok(checked);
             }
             Ok(_) => format!("in {shown} matches none of the checksums in the lock file"),
@@ -152,51 +156,17 @@ impl Plugins {
         Err(Diagnostic::error("Required plugins are not installed", detail).at(&span).hint(init))
     }
 
-    fn cache_entry(&self, hash: &str) -> Option<disk_cache::Entry> {
-        let cache_dir = self.installation.cache_dir.as_deref()?;
-        Some(disk_cache::Entry::new(cache_dir, "schemas", hash.as_bytes(), &[]))
-    }
-
-    fn known_catalog(&self, hash: &str) -> Option<Arc<Catalog>> {
-        if let Some(catalog) = self.catalogs.lock().get(hash) {
-            return Some(catalog.clone());
-        }
-        let description = Description::decode(self.cache_entry(hash)?.read()?).ok()?;
-        self.keep_catalog(hash, description)
-    }
-
-    fn keep_catalog(&self, hash: &str, description: Description) -> Option<Arc<Catalog>> {
-        let catalog = Arc::new(Catalog::new(description)?);
-        self.catalogs.lock().insert(hash.into(), catalog.clone());
-        Some(catalog)
-    }
-
-    async fn describe(&self, hash: &str, plugin: &Connection) -> Result<Arc<Catalog>, Diagnostic> {
-        const SUMMARY: &str = "Failed to load the provider's schema";
-        let schemas: wire::SchemaResponse =
-            plugin.call("GetProviderSchema", wire::Empty {}).await?;
-        let wire::IdentitySchemasResponse { identities, mut diagnostics } =
-            plugin.call_if_known("GetResourceIdentitySchemas").await?;
-        diagnostics.extend(schemas.diagnostics.iter().cloned());
-        if let Some(error) = translate::diagnostics(diagnostics).iter().find(|it| it.is_error()) {
-            return Err(plugin.fault(SUMMARY, &format!("could not give its schema ({error})")));
-        }
-        let description = Description { protocol: plugin.protocol as u32, schemas, identities };
-        let bytes = description.encode_to_vec();
-        let catalog = self.keep_catalog(hash, description);
-        let catalog =
-            catalog.ok_or_else(|| plugin.fault(SUMMARY, "gave a schema that is not valid"))?;
-        if let Some(entry) = self.cache_entry(hash) {
-            entry.write(&bytes);
-        }
-        Ok(catalog)
-    }
-
-    async fn start(&self, source: &ProviderSource, plugin: &Checked) -> Result<Client, Diagnostic> {
+    /// With `known`, it skips the schema call if the plugin allows that.
+    async fn start(
+        &self,
+        source: &ProviderSource,
+        plugin: &Checked,
+        known: Option<Entry>,
+    ) -> Result<Client, Diagnostic> {
         let connection = Connection::open(&self.installation, source, &plugin.program).await?;
-        let catalog = match self.known_catalog(&plugin.hash) {
-            Some(catalog) if !catalog.needs_schema_call() => catalog,
-            _ => self.describe(&plugin.hash, &connection).await?,
+        let Entry { catalog, .. } = match known {
+            Some(entry) if !entry.catalog.needs_schema_call() => entry,
+            _ => self.schema_cache.fetch(plugin, &connection).await?,
         };
         Ok(Client { connection, catalog, core_version: self.installation.core_version.clone() })
     }
@@ -206,20 +176,33 @@ impl Plugins {
 impl Launcher for Plugins {
     async fn schemas(&self, source: &ProviderSource) -> Result<Arc<dyn Schemas>, Diagnostic> {
         let checked = self.check(source).await?;
-        if let Some(catalog) = self.known_catalog(&checked.hash) {
-            return Ok(catalog);
+        if let Some(entry) = self.schema_cache.get(&checked) {
+            if entry.is_from_disk {
+                self.unconfirmed.lock().insert(source.clone(), entry.clone());
+            }
+            return Ok(entry.catalog);
         }
-        let client = self.start(source, &checked).await?;
+        let client = self.start(source, &checked, None).await?;
         let catalog = client.catalog.clone();
         self.spares.lock().insert(source.clone(), Arc::new(client));
         Ok(catalog)
+    }
+
+    async fn gave_stale_schemas(&self, source: &ProviderSource) -> Result<bool, Diagnostic> {
+        let Some(given) = self.unconfirmed.lock().remove(source) else { return Ok(false) };
+        let checked = self.check(source).await?;
+        if self.schema_cache.get(&checked).is_none_or(|it| it.is_from_disk) {
+            self.start(source, &checked, None).await?.stop().await;
+        }
+        Ok(self.schema_cache.get(&checked).is_some_and(|it| !it.has_same_schemas(&given)))
     }
 
     async fn launch(&self, source: &ProviderSource) -> Result<Arc<dyn Provider>, Diagnostic> {
         if let Some(spare) = self.spares.lock().remove(source).filter(|it| it.is_running()) {
             return Ok(spare);
         }
-        Ok(Arc::new(self.start(source, &self.check(source).await?).await?))
+        let checked = self.check(source).await?;
+        Ok(Arc::new(self.start(source, &checked, self.schema_cache.get(&checked)).await?))
     }
 
     async fn stop(&self) {

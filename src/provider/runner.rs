@@ -28,6 +28,7 @@ pub struct Runner {
     launcher: Arc<dyn Launcher>,
     tasks: Arc<Tasks>,
     schemas: Mutex<Option<Attempt<Arc<TrackedSchemas>, Diagnostic>>>,
+    schemas_are_stale: Mutex<Option<Attempt<bool, Diagnostic>>>,
     newest: Mutex<Newest>,
 }
 
@@ -50,8 +51,8 @@ impl Runner {
         launcher: Arc<dyn Launcher>,
         tasks: Arc<Tasks>,
     ) -> Arc<Self> {
-        let (schemas, newest) = Default::default();
-        Arc::new(Self { source, launcher, tasks, schemas, newest })
+        let (schemas, schemas_are_stale, newest) = Default::default();
+        Arc::new(Self { source, launcher, tasks, schemas, schemas_are_stale, newest })
     }
 
     pub async fn schemas(&self) -> Result<Arc<dyn Schemas>, Diagnostic> {
@@ -62,6 +63,20 @@ impl Runner {
         };
         let loading = self.schemas.lock().get_or_insert_with(load).clone();
         Ok(loading.await?)
+    }
+
+    /// Whether the schemas in use came from a cache, and the provider now gives others. It is asked only once.
+    pub async fn has_stale_schemas(&self) -> bool {
+        // A provider that can't start would only make the error wait for a second deadline.
+        if !matches!(self.loaded_schemas(), Some(Ok(_))) || self.newest.lock().slot.has_failed() {
+            return false;
+        }
+        let compare = || {
+            let (launcher, source) = (self.launcher.clone(), self.source.clone());
+            self.tasks.spawn(async move { launcher.gave_stale_schemas(&source).await })
+        };
+        let comparing = self.schemas_are_stale.lock().get_or_insert_with(compare).clone();
+        comparing.await.unwrap_or(false)
     }
 
     /// `None` until loading has ended.
@@ -184,8 +199,14 @@ impl Slot {
     }
 
     fn clear_errors(&mut self) {
-        self.attempt.take_if(|it| matches!(it.peek(), Some(Err(_))));
+        if self.has_failed() {
+            self.attempt = None;
+        }
         self.restarts = 0;
+    }
+
+    fn has_failed(&self) -> bool {
+        matches!(self.attempt.as_ref().and_then(Shared::peek), Some(Err(_)))
     }
 }
 

@@ -110,7 +110,7 @@ impl Service<http::Request<Body>> for Router {
             )*};
         }
         route! {
-            "GetProviderSchema" => |call, wire::Empty {}| vec![schema::schemas(call.protocol)],
+            "GetProviderSchema" => |call, wire::Empty {}| vec![schema::schemas(call.protocol, call.steering.requires_region)],
             "GetResourceIdentitySchemas" => |_, wire::Empty {}| vec![schema::identities()],
             "ValidateProviderConfig" => Call::validate_provider,
             "ConfigureProvider" => Call::configure,

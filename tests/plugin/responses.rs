@@ -25,7 +25,14 @@ impl Call {
         &mut self,
         request: wire::ValidateProviderRequest,
     ) -> Vec<wire::ValueResponse> {
-        vec![wire::ValueResponse { value: request.config, diagnostics: self.diagnostics() }]
+        let region =
+            text(&decode(request.config.clone(), &strings(&["region", "token"])), "region");
+        let diagnostics = if self.steering.requires_region && region.is_empty() {
+            error("The region is not set")
+        } else {
+            self.diagnostics()
+        };
+        vec![wire::ValueResponse { value: request.config, diagnostics }]
     }
 
     pub fn configure(&mut self, request: wire::ConfigRequest) -> Vec<wire::Diagnostics> {

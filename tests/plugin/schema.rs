@@ -27,10 +27,15 @@ pub fn thing_type() -> Type {
     Type::object(plain.into_iter().chain([tags]).chain(nested))
 }
 
-pub fn schemas(protocol: Protocol) -> wire::SchemaResponse {
+pub fn schemas(protocol: Protocol, requires_region: bool) -> wire::SchemaResponse {
     let sensitive = |name| wire::Attribute { sensitive: true, ..optional(name) };
     let computed = |name| wire::Attribute { computed: true, optional: false, ..optional(name) };
     let required = wire::Attribute { required: true, optional: false, ..optional("id") };
+    let region = wire::Attribute {
+        required: requires_region,
+        optional: !requires_region,
+        ..optional("region")
+    };
     let text = || type_bytes(&Type::String);
     let upper = wire::Function {
         parameters: vec![wire::Parameter { name: "text".into(), ty: text(), ..Default::default() }],
@@ -48,7 +53,7 @@ pub fn schemas(protocol: Protocol) -> wire::SchemaResponse {
         ..Default::default()
     });
     wire::SchemaResponse {
-        provider: bytes(schema(block([optional("region"), sensitive("token")]))),
+        provider: bytes(schema(block([region, sensitive("token")]))),
         resources: named(THING, schema(thing)),
         data_sources: named("test_lookup", schema(block([required, computed("value")]))),
         ephemerals: named("test_token", schema(block([computed("value")]))),

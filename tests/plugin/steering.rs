@@ -18,6 +18,8 @@ pub struct Steering {
     /// It makes its socket in TMPDIR, as plugins from before PLUGIN_UNIX_SOCKET_DIR do.
     pub ignores_socket_folder: bool,
     pub tls: Option<Tls>,
+    /// `region` is required, as an SDK provider says of an argument whose variable is not in the environment.
+    pub requires_region: bool,
     /// Attributes that an upgrade sets on every object.
     pub upgraded: Json,
     /// By id, or `*` for the rest: attributes that a read sets, or null for an object that is gone.

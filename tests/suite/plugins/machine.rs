@@ -78,3 +78,25 @@ fn a_plugin_that_insists_on_tls_gets_it_and_must_have_the_certificate_that_it_an
         assert_eq!((workspace.count("Start"), workspace.leftovers()), (starts, vec![]), "{tls:?}");
     }
 }
+
+#[test]
+fn a_schema_that_the_environment_has_changed_is_fetched_again_before_an_error() {
+    for protocol_5 in [true, false] {
+        let workspace = in_protocol(protocol_5);
+        workspace.write("main.tf", format!("provider \"test\" {{ token = \"t\" }}\n{THING}"));
+        for (requires_region, says) in [
+            (true, "Missing required argument"),
+            (true, "Missing required argument"),
+            (false, "1 to create"),
+            (true, "Missing required argument"),
+            (false, "1 to create"),
+        ] {
+            workspace.steer(|it| it.requires_region = requires_region);
+            let run = workspace.run(&["compare"]);
+            assert_eq!(run.code, Some(requires_region.into()), "{run:?}");
+            let run = workspace.run(&["plan"]);
+            assert!(printed(&run).contains(says), "{run:?}");
+            assert_eq!(workspace.leftovers(), [""; 0]);
+        }
+    }
+}
