@@ -24,7 +24,9 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 pub use handle::{CallResult, Handle};
-pub use plugin::{Installation, Locked, Plugins, TlsIdentity, end_all_plugins, platform, wire};
+pub use plugin::{
+    DevOverride, Installation, Locked, Plugins, TlsIdentity, end_all_plugins, platform, wire,
+};
 pub use request::{ImportKey, Listed, Object, Operation, Request, Response};
 pub use snapshot::Snapshot;
 pub use table::SchemaTable;
@@ -64,6 +66,10 @@ pub trait Launcher: Send + Sync {
     }
     /// A provider that is not yet configured.
     async fn launch(&self, source: &ProviderSource) -> Result<Arc<dyn Provider>, Diagnostic>;
+    /// What every plan should say about where its providers come from.
+    fn warning(&self) -> Option<Diagnostic> {
+        None
+    }
     /// Ends what it has started and not handed out.
     async fn stop(&self) {}
 }
@@ -164,6 +170,11 @@ impl Providers {
         source: &ProviderSource,
     ) -> Result<Arc<dyn Schemas>, Diagnostic> {
         self.source(source).runner.schemas().await
+    }
+
+    /// What every plan should say about where these providers come from.
+    pub fn warning(&self) -> Option<Diagnostic> {
+        self.launcher.warning()
     }
 
     /// Goes up whenever [`Self::confirm_schemas`] finds some to be stale.

@@ -1,8 +1,10 @@
 //! Providers that run as the plugins that `init` installed.
 
 mod catalog;
+mod cli_config;
 mod client;
 mod connection;
+mod dev_override;
 mod disk_cache;
 mod handshake;
 mod lock;
@@ -24,6 +26,7 @@ use std::time::{Duration, SystemTime};
 use async_trait::async_trait;
 use parking_lot::Mutex;
 
+pub use dev_override::DevOverride;
 pub use lock::Locked;
 pub use package::platform;
 pub use process::end_all_plugins;
@@ -63,6 +66,7 @@ pub struct Installation {
     /// The core version that providers are told.
     pub core_version: String,
     pub cache_dir: Option<PathBuf>,
+    pub dev_overrides: BTreeMap<ProviderSource, DevOverride>,
     pub start_deadline: Duration,
     pub call_deadline: Duration,
     /// Added to the environment that plugins inherit.
@@ -70,7 +74,7 @@ pub struct Installation {
 }
 
 impl Installation {
-    /// Takes the cache folder and the deadlines from the environment.
+    /// Takes the cache folder and the deadlines from the environment, and the overrides from the CLI configuration.
     pub fn new(root: PathBuf, data_dir: PathBuf, flavor: Flavor) -> Result<Self, Diagnostic> {
         use etcetera::BaseStrategy;
         let chosen = std::env::var_os(CACHE_VARIABLE).filter(|it| !it.is_empty());
@@ -79,7 +83,12 @@ impl Installation {
             Flavor::Terraform => "1.15.5",
             Flavor::OpenTofu => "1.11.5",
         };
+        let overrides = cli_config::dev_overrides(flavor).into_iter();
+        let find = |(source, folder): (ProviderSource, _)| {
+            (source.clone(), DevOverride::find(&root, &source, folder))
+        };
         Ok(Self {
+            dev_overrides: overrides.map(find).collect(),
             root,
             data_dir,
             flavor,
@@ -108,11 +117,13 @@ fn raise_deadline(variable: &str) -> String {
     format!("If it needs longer, set {variable} to a number of seconds.")
 }
 
-/// A plugin that has just been checked against the lock file.
+/// A plugin that has just been checked against the lock file, or that is overridden.
 struct Checked {
     program: PathBuf,
-    /// The package's hash.
+    /// The package's hash, or the source of an override.
     id: String,
+    /// Otherwise it is a developer's build, whose schemas are never cached on disk.
+    is_release: bool,
 }
 
 impl Plugins {
@@ -122,12 +133,21 @@ impl Plugins {
         Arc::new(Self { installation, schema_cache, unconfirmed, spares })
     }
 
-    /// What the lock file says now. Without a lock file, nothing.
+    /// What the lock file says now of the providers that are not overridden. Without a lock file, nothing.
     pub fn locked(&self) -> Result<BTreeMap<ProviderSource, Locked>, Diagnostic> {
-        lock::read(&self.installation.root, self.installation.flavor)
+        let mut locked = lock::read(&self.installation.root, self.installation.flavor)?;
+        locked.retain(|source, _| !self.dev_overrides().contains_key(source));
+        Ok(locked)
+    }
+
+    pub fn dev_overrides(&self) -> &BTreeMap<ProviderSource, DevOverride> {
+        &self.installation.dev_overrides
     }
 
     async fn check(&self, source: &ProviderSource) -> Result<Checked, Diagnostic> {
+        if let Some(dev_override) = self.dev_overrides().get(source) {
+            return dev_override.check(source);
+        }
         let init = format!("Run `{} init`.", self.installation.flavor.program());
         let Some(Locked { version, span, hashes }) = self.locked()?.remove(source) else {
             let detail =
@@ -140,7 +160,8 @@ impl Plugins {
         let checking = tokio::task::spawn_blocking(move || {
             let package = Package::open(&folder)?;
             let program = package.program(&name).ok_or(io::ErrorKind::NotFound)?;
-            Ok(Checked { program, id: package.hash(cache_dir.as_deref(), SystemTime::now())? })
+            let id = package.hash(cache_dir.as_deref(), SystemTime::now())?;
+            Ok(Checked { program, id, is_release: true })
         });
         let shown = shown.display();
         let fault = match checking.await.unwrap_or_else(|error| Err(io::Error::other(error))) {
@@ -203,6 +224,10 @@ impl Launcher for Plugins {
         }
         let checked = self.check(source).await?;
         Ok(Arc::new(self.start(source, &checked, self.schema_cache.get(&checked)).await?))
+    }
+
+    fn warning(&self) -> Option<Diagnostic> {
+        dev_override::warning(self.dev_overrides())
     }
 
     async fn stop(&self) {

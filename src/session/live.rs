@@ -13,7 +13,7 @@ use crate::base::host::{DigestCache, Disk, Files, Flavor, Host};
 use crate::base::task::blocking;
 use crate::lang::config::{self, CoreVersion};
 use crate::planner::plan::{self, Inputs, Loader, Plan, PlanRequest, Progress};
-use crate::provider::{Installation, Locked, Plugins, Providers};
+use crate::provider::{DevOverride, Installation, Locked, Plugins, Providers};
 use crate::session::recording::Capture;
 use crate::session::workspace::{
     self, Invocation, Settings, StateDocument, StateReader, StateRevision, StateSource,
@@ -61,8 +61,8 @@ struct Retained {
 struct Running {
     providers: Arc<Providers>,
     remote_states: Arc<StateReader>,
-    /// The tool and the locked provider versions that the providers were started for.
-    selection: (Flavor, BTreeMap<ProviderSource, String>),
+    /// The tool, the locked versions and the overrides that the providers were started for.
+    selection: (Flavor, BTreeMap<ProviderSource, String>, BTreeMap<ProviderSource, DevOverride>),
 }
 
 impl Retained {
@@ -262,6 +262,7 @@ impl Live {
         loader.load_with(|config, diagnostics| {
             notes.extend(workspace::remote_variables_note(&config.module));
             let (running, locked) = started?;
+            diagnostics.extend(running.providers.warning());
             let workspace = workspace?;
             let source = StateSource::locate(
                 &self.settings,
@@ -295,7 +296,8 @@ impl Live {
         Ok(Ready { inputs, providers: running.providers, state_text })
     }
 
-    /// Starts the locked providers, or reuses the running ones if the lock file still selects the same versions.
+    /// Starts the locked providers, or reuses the running ones if the lock file still selects the same versions and no
+    /// overridden provider has been built again.
     fn start_providers(
         &self,
         flavor: Flavor,
@@ -307,7 +309,7 @@ impl Live {
         let plugins = Plugins::new(Installation::new(root.clone(), data_dir.clone(), flavor)?);
         let locked = plugins.locked()?;
         let versions = locked.iter().map(|(source, it)| (source.clone(), it.version.clone()));
-        let selection = (flavor, versions.collect());
+        let selection = (flavor, versions.collect(), plugins.dev_overrides().clone());
 
         let mut retained = self.retained.lock();
         if let Some(outdated) = retained.running.take_if(|it| it.selection != selection) {

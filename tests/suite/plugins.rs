@@ -51,6 +51,7 @@ fn providers(workspace: &Workspace) -> Arc<Providers> {
         flavor: Flavor::Terraform,
         core_version: "1.15.5".into(),
         cache_dir: Some(workspace.beside("cache")),
+        dev_overrides: [].into(),
         start_deadline: Duration::from_secs(60),
         call_deadline: Duration::from_secs(60),
         environment: environment

@@ -39,12 +39,8 @@ impl Package {
     }
 
     pub fn program(&self, provider_name: &str) -> Option<PathBuf> {
-        let stem = format!("terraform-provider-{provider_name}");
-        let is_program = |file: &&String| {
-            let rest = file.strip_prefix(&stem).filter(|rest| !rest.contains('/'));
-            rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(['_', '.']))
-        };
-        self.files.iter().find(is_program).map(|file| self.folder.join(file))
+        let program = self.files.iter().find(|file| is_program(file, provider_name));
+        program.map(|file| self.folder.join(file))
     }
 
     /// The `h1:` hash. It comes from the cache only while every file is provably the one that was hashed.
@@ -84,6 +80,13 @@ impl Package {
         };
         self.files.iter().map(line).collect()
     }
+}
+
+/// Whether a path inside a package is `terraform-provider-NAME`, with or without a version or an extension.
+pub fn is_program(file: &str, provider_name: &str) -> bool {
+    let rest =
+        file.strip_prefix("terraform-provider-").and_then(|it| it.strip_prefix(provider_name));
+    rest.is_some_and(|it| !it.contains('/') && (it.is_empty() || it.starts_with(['_', '.'])))
 }
 
 /// Text that any change to the file changes. A file changed just now has none: a second change within the same

@@ -73,6 +73,9 @@ impl SchemaCache {
     }
 
     fn file(&self, plugin: &Checked) -> Option<disk_cache::Entry> {
+        if !plugin.is_release {
+            return None;
+        }
         let cache_dir = self.cache_dir.as_deref()?;
         Some(disk_cache::Entry::new(cache_dir, "schemas", plugin.id.as_bytes(), &[]))
     }

@@ -100,3 +100,29 @@ fn a_schema_that_the_environment_has_changed_is_fetched_again_before_an_error() 
         }
     }
 }
+
+#[test]
+fn an_overridden_provider_runs_from_its_folder_with_a_warning_and_no_cached_schema() {
+    let required = "test = { source = \"hashicorp/test\", version = \"~> 9.0\" }";
+    let workspace = Workspace::new(&format!(
+        "terraform {{\n required_providers {{\n{required}\n}}\n}}\n{THING}"
+    ));
+    let folder = workspace.beside("my build");
+    let overrides = format!("dev_overrides {{\r\n\"hashicorp/test\" = {folder:?}\r\n}}");
+    let settings = format!("\u{feff}provider_installation {{\r\n{overrides}\r\ndirect {{}}\r\n}}");
+    fs::write(workspace.beside("home/.terraformrc"), settings).unwrap();
+    let run = workspace.run(&["plan"]);
+    assert!(run.code == Some(1) && printed(&run).contains("dev_overrides takes"), "{run:?}");
+
+    fs::rename(workspace.package(), &folder).unwrap();
+    for runs in [1, 2] {
+        let run = workspace.run(&["plan"]);
+        assert_eq!((run.code, workspace.count("GetProviderSchema")), (Some(0), runs), "{run:?}");
+        assert!(run.stderr.contains("Provider development overrides are in effect"), "{run:?}");
+        // The lock file has no say, whether it disagrees or is empty.
+        workspace.write(".terraform.lock.hcl", "");
+    }
+
+    let run = Run::of(workspace.command(&["plan"]).env("TF_CLI_CONFIG_FILE", "/dev/null"));
+    assert!(printed(&run).contains("Inconsistent dependency lock file"), "{run:?}");
+}
