@@ -43,7 +43,7 @@ pub trait Scope {
     /// `None` where only constants are allowed, and so no function is.
     fn host(&self) -> Option<&Host>;
 
-    /// `provider::NAME::FUNCTION`, by the provider's local name.
+    /// `provider::NAME::FUNCTION`, by the provider's local name. Any `ALIAS::` is the start of `function`.
     fn provider_function(
         &self,
         provider: &str,

@@ -14,7 +14,7 @@ use petgraph::Direction;
 use petgraph::graph::{DiGraph, NodeIndex};
 
 pub use build::build;
-pub use providers::{Binding, KeyChoice};
+pub use providers::{Binding, KeyChoice, function_provider};
 pub use references::{check_path, named_output, resolve};
 
 use crate::base::address::{

@@ -22,6 +22,7 @@ mod passes;
 mod policy;
 mod prepare;
 mod progress;
+mod provider_functions;
 mod quota;
 mod removals;
 mod resource;

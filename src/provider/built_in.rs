@@ -38,7 +38,7 @@ impl BuiltIn {
     ) -> Result<Response, Diagnostic> {
         let response = Response::default();
         Ok(match (&**name, operation) {
-            (_, Operation::ValidateProvider { .. }) => response,
+            (_, Operation::ValidateProvider { .. } | Operation::GetFunctions) => response,
             (DATA, Operation::Validate { config, .. }) => {
                 data::validate(config).map(|()| response)?
             }

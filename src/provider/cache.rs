@@ -70,6 +70,7 @@ impl RequestInfo {
         let schema = match request.operation {
             Operation::ValidateProvider { .. }
             | Operation::Validate { .. }
+            | Operation::GetFunctions
             | Operation::OpenEphemeral { .. }
             | Operation::CloseEphemeral { .. } => ValueSchema::Nothing,
             Operation::Upgrade { .. }

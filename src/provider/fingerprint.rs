@@ -83,6 +83,7 @@ pub fn of_request(
             hasher.block(config, &schemas.resource(ResourceMode::Data, name)?.block)?;
             hasher.optional(meta)?;
         }
+        Operation::GetFunctions => {}
         Operation::CallFunction { arguments } => {
             for argument in arguments {
                 hasher.value(argument, &Type::Dynamic)?;

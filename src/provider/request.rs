@@ -1,9 +1,11 @@
 //! What can be asked of a provider, and what it gives back, whatever the protocol.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::base::address::{InstanceAddress, Name, ProviderSource, ResourceMode};
 use crate::base::diagnostic::Diagnostics;
+use crate::base::schema::Function;
 use crate::base::value::{Path, Value};
 use crate::state::RawState;
 
@@ -66,6 +68,8 @@ pub enum Operation {
     CloseEphemeral {
         private: Arc<[u8]>,
     },
+    /// The functions that the provider offers now, which may be more than its schemas name once it is configured.
+    GetFunctions,
     /// Responds with the result as its object's value.
     CallFunction {
         arguments: Vec<Value>,
@@ -102,6 +106,7 @@ pub struct Response {
     /// One, except that validation gives none and an import any number.
     pub objects: Vec<Object>,
     pub listed: Vec<Listed>,
+    pub functions: BTreeMap<Name, Arc<Function>>,
     pub requires_replace: Vec<Path>,
     pub legacy_type_system: bool,
     pub diagnostics: Diagnostics,
@@ -156,6 +161,7 @@ impl Operation {
             | Self::UpgradeIdentity { .. }
             | Self::Move { .. }
             | Self::Import(ImportKey::Id(_))
+            | Self::GetFunctions
             | Self::CloseEphemeral { .. } => Vec::new(),
         }
     }
@@ -178,6 +184,7 @@ impl Operation {
             Self::ReadData { .. } => "ReadDataSource",
             Self::OpenEphemeral { .. } => "OpenEphemeralResource",
             Self::CloseEphemeral { .. } => "CloseEphemeralResource",
+            Self::GetFunctions => "GetFunctions",
             Self::CallFunction { .. } => "CallFunction",
             Self::List { .. } => "ListResource",
         }

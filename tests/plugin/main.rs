@@ -126,6 +126,7 @@ impl Service<http::Request<Body>> for Router {
             "ReadDataSource" => Call::read_data,
             "OpenEphemeralResource" => Call::open,
             "CloseEphemeralResource" => Call::close,
+            "GetFunctions" => Call::functions,
             "CallFunction" => Call::function,
             "StopProvider" => |_, wire::Empty {}| vec![wire::Empty {}],
             "ListResource" => Call::list,

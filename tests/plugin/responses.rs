@@ -1,16 +1,17 @@
 //! How the test provider responds to each call.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::OnceLock;
 
 use planscope::base::value::{Type, Value, json};
 use planscope::provider::msgpack;
 use planscope::provider::wire::{self, Protocol};
 use serde_json::{Value as Json, json};
 
-use crate::schema::{THING, strings, thing_type};
+use crate::schema::{THING, function, strings, thing_type};
 use crate::steering::{Fault, Steering};
 
-static CONFIGURED: AtomicBool = AtomicBool::new(false);
+/// Set when the provider is configured.
+static REGION: OnceLock<String> = OnceLock::new();
 
 pub struct Call {
     pub protocol: Protocol,
@@ -37,10 +38,7 @@ impl Call {
 
     pub fn configure(&mut self, request: wire::ConfigRequest) -> Vec<wire::Diagnostics> {
         self.id = text(&decode(request.config, &strings(&["region", "token"])), "region");
-        assert!(
-            !CONFIGURED.swap(true, Ordering::Relaxed) || self.fault.is_some(),
-            "configured twice"
-        );
+        assert!(REGION.set(self.id.clone()).is_ok() || self.fault.is_some(), "configured twice");
         vec![wire::Diagnostics { diagnostics: self.diagnostics() }]
     }
 
@@ -74,7 +72,7 @@ impl Call {
     }
 
     pub fn read(&mut self, request: wire::ReadRequest) -> Vec<wire::ReadResponse> {
-        assert!(CONFIGURED.load(Ordering::Relaxed), "read before being configured");
+        assert!(REGION.get().is_some(), "read before being configured");
         let current = decode(request.state, &thing_type());
         self.id = text(&current, "id");
         let remote = &self.steering.remote;
@@ -93,7 +91,7 @@ impl Call {
     }
 
     pub fn plan(&mut self, request: wire::PlanRequest) -> Vec<wire::PlanResponse> {
-        assert!(CONFIGURED.load(Ordering::Relaxed), "planned before being configured");
+        assert!(REGION.get().is_some(), "planned before being configured");
         let prior = decode(request.prior, &thing_type());
         self.id = text(&prior, "id");
         let planned = decode(request.proposed, &thing_type()).map_children(|step, value| {
@@ -156,13 +154,22 @@ impl Call {
         vec![wire::Diagnostics { diagnostics: self.diagnostics() }]
     }
 
+    pub fn functions(&mut self, _: wire::Empty) -> Vec<wire::FunctionsResponse> {
+        let mut functions = function("upper");
+        if REGION.get().is_some() {
+            functions.extend(function("in_region"));
+        }
+        vec![wire::FunctionsResponse { functions, diagnostics: self.diagnostics() }]
+    }
+
     pub fn function(&mut self, mut request: wire::FunctionRequest) -> Vec<wire::FunctionResponse> {
         self.id = decode(request.arguments.pop(), &Type::String).as_str().unwrap().into();
         let error = self.diagnostics().pop().map(|it| wire::FunctionError { text: it.summary });
-        vec![wire::FunctionResponse {
-            result: encode(&Value::string(self.id.to_uppercase())),
-            error,
-        }]
+        let result = match &*request.name {
+            "in_region" => format!("{} in {}", self.id, REGION.get().unwrap()),
+            _ => self.id.to_uppercase(),
+        };
+        vec![wire::FunctionResponse { result: encode(&Value::string(result)), error }]
     }
 
     /// It overruns the limit, as real providers do.

@@ -5,7 +5,7 @@
 //!   `password_wo` (write-only), `tags` (a map), `rule { port }` blocks, and `options = { mode }`. It can be listed.
 //! - `data.test_lookup`: `id` (required), `value` (computed). The id `$NAME` gives that environment variable.
 //! - `ephemeral.test_token`: `value` (computed, and different each time).
-//! - The function `upper`.
+//! - The function `upper`; and once it is configured, `in_region`, which adds its region to a text.
 
 use bytes::Bytes;
 use planscope::base::value::{Type, json};
@@ -36,12 +36,6 @@ pub fn schemas(protocol: Protocol, requires_region: bool) -> wire::SchemaRespons
         optional: !requires_region,
         ..optional("region")
     };
-    let text = || type_bytes(&Type::String);
-    let upper = wire::Function {
-        parameters: vec![wire::Parameter { name: "text".into(), ty: text(), ..Default::default() }],
-        variadic: None,
-        returns: Some(wire::Return { ty: text() }),
-    };
     let tags = wire::Attribute { ty: type_bytes(&Type::map(Type::String)), ..optional("tags") };
     let mut thing =
         block([computed("id"), optional("value"), optional("zone"), sensitive("secret"), tags]);
@@ -58,7 +52,7 @@ pub fn schemas(protocol: Protocol, requires_region: bool) -> wire::SchemaRespons
         data_sources: named("test_lookup", schema(block([required, computed("value")]))),
         ephemerals: named("test_token", schema(block([computed("value")]))),
         lists: named(THING, schema(block([]))),
-        functions: named("upper", upper),
+        functions: function("upper"),
         capabilities: Some(wire::ServerCapabilities {
             plan_destroy: protocol == Protocol::V6,
             schema_call_optional: protocol == Protocol::V6,
@@ -66,6 +60,17 @@ pub fn schemas(protocol: Protocol, requires_region: bool) -> wire::SchemaRespons
         }),
         ..Default::default()
     }
+}
+
+/// From one string to another.
+pub fn function(name: &str) -> Vec<wire::Named> {
+    let text = || type_bytes(&Type::String);
+    let signature = wire::Function {
+        parameters: vec![wire::Parameter { name: "text".into(), ty: text(), ..Default::default() }],
+        variadic: None,
+        returns: Some(wire::Return { ty: text() }),
+    };
+    named(name, signature)
 }
 
 /// Two messages end to end read as one.

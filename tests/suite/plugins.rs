@@ -1,6 +1,7 @@
 //! The provider layer against a real plugin process, without the planner.
 
 mod caching;
+mod functions;
 mod launching;
 mod machine;
 mod recording;

@@ -14,7 +14,7 @@ use crate::lang::syntax::{Body, Call, Expr, ExprKind, TemplatePart};
 #[derive(Clone, Debug)]
 pub struct Uses {
     pub references: Vec<Reference>,
-    /// The local names of providers whose functions are called.
+    /// The providers whose functions are called: `NAME`, or OpenTofu's `NAME::ALIAS`.
     pub providers: Vec<Spanned<Name>>,
     /// Malformed references, such as a bare `var`.
     pub diagnostics: Diagnostics,
@@ -132,7 +132,12 @@ impl Walk<'_> {
 
     fn call(&mut self, call: &Call, span: &Span) {
         match Callee::of(&call.name) {
-            Callee::Provider { provider, .. } => (self.report)(Found::Provider(provider, span)),
+            Callee::Provider { provider, function } => match function.rsplit_once("::") {
+                Some((alias, _)) => {
+                    (self.report)(Found::Provider(&format!("{provider}::{alias}"), span))
+                }
+                None => (self.report)(Found::Provider(provider, span)),
+            },
             // Its second argument is a type.
             Callee::Core("convert") => return self.all(call.arguments.first()),
             Callee::Core(_) => {}

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use petgraph::graph::DiGraph;
 
-use super::providers::source_of;
+use super::providers::{function_provider, source_of};
 use super::references::{deprecation, resolve};
 use super::{
     Binding, Catalog, ConfigGraph, Edge, Graph, Link, Node, NodeConfig, NodeId, NodeKey, NodeKind,
@@ -41,6 +41,7 @@ pub fn build<'a>(
         node_configs: Vec::new(),
         needs: Vec::new(),
         diagnostics: Vec::new(),
+        function_calls: Vec::new(),
     };
     for config in root.all() {
         builder.module(config);
@@ -53,6 +54,7 @@ pub fn build<'a>(
             builder.orphan(path, provider);
         }
     }
+    builder.link_function_providers();
     let Builder { mut nodes, ids, node_configs, needs, diagnostics, .. } = builder;
     for (id, needs) in nodes.node_indices().zip(needs) {
         for (needed, edge) in needs {
@@ -75,6 +77,8 @@ struct Builder<'a> {
     node_configs: Vec<NodeConfig>,
     needs: Vec<BTreeMap<NodeId, Edge>>,
     diagnostics: Diagnostics,
+    /// Under OpenTofu, each node that calls a provider's function, with that provider.
+    function_calls: Vec<(NodeId, ProviderAddress)>,
 }
 
 /// The node and the module that a reference is written in.
@@ -359,6 +363,32 @@ impl Builder<'_> {
         self.node_configs[at.id.index()].errors.extend(uses.diagnostics);
         for reference in uses.references {
             self.link(at, reference, Edge::Reference);
+        }
+        if self.flavor == Flavor::OpenTofu {
+            for provider in uses.providers {
+                match function_provider(at.config, &provider.value) {
+                    Ok(name) => {
+                        let binding = Binding::of_function(self.root, at.config, &name);
+                        self.function_calls.extend(binding.map(|it| (at.id, it.address)));
+                    }
+                    Err(error) => self.add_error(at.id, error.at(&provider.span)),
+                }
+            }
+        }
+    }
+
+    /// OpenTofu calls a function on the configured provider, so the caller waits for that. A provider that has no
+    /// block is configured only if a resource uses it, which is why this comes last (case `tofu-provider-functions`).
+    fn link_function_providers(&mut self) {
+        while let Some((caller, address)) = self.function_calls.pop() {
+            let key = NodeKey {
+                module: address.module.clone(),
+                kind: NodeKind::Provider(address.clone()),
+            };
+            if self.ids.contains_key(&key) || Binding::block(self.root, &address).is_some() {
+                let provider = self.provider(&address);
+                self.needs[caller.index()].entry(provider).or_insert(Edge::Reference);
+            }
         }
     }
 

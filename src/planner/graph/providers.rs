@@ -1,4 +1,4 @@
-//! Finds the provider configuration that a resource uses.
+//! Finds the provider configuration that a resource or a function uses.
 
 use std::sync::Arc;
 
@@ -6,7 +6,8 @@ use crate::base::address::{
     InstanceKey, ModulePath, Name, ProviderAddress, ProviderSource, ResourcePath,
 };
 use crate::base::diagnostic::Diagnostic;
-use crate::lang::config::{Config, ProviderBlock, ProviderChoice};
+use crate::base::text::Quoted;
+use crate::lang::config::{Config, ProviderBlock, ProviderChoice, ProviderName};
 use crate::lang::syntax::Expr;
 
 #[derive(Clone, Debug)]
@@ -33,12 +34,33 @@ impl Binding {
     ) -> Result<Self, Diagnostic> {
         let unknown =
             || Diagnostic::error("Invalid provider", format!("{path} names no provider."));
-        let mut config = root.descendant(&path.module).ok_or_else(unknown)?;
-        let mut source = source_of(config, &choice.name.local).ok_or_else(unknown)?;
+        let hint = "Declare it in a provider block, or pass it in the module call's providers.";
+        let binding = Self::follow(root, &path.module, choice).ok_or_else(unknown)?;
+        binding.present(root, path).map_err(|error| error.hint(hint))
+    }
+
+    /// For OpenTofu's `provider::NAME::ALIAS::FUNCTION`: the module's own block or what its call passes. Nothing is
+    /// inherited, and for any other name the root's default serves (case `tofu-provider-functions`).
+    pub fn of_function(root: &Arc<Config>, config: &Config, name: &ProviderName) -> Option<Self> {
+        let source = source_of(config, &name.local)?;
+        let caller = config.path.split_last();
+        let call =
+            caller.and_then(|(caller, call)| root.descendant(&caller)?.module.calls.get(call));
+        let is_passed = call.is_some_and(|it| it.providers.keys().any(|inner| inner == name));
+        if is_passed || block_in(config, source, name.alias.as_ref()).is_some() {
+            Self::follow(root, &config.path, &ProviderChoice { name: name.clone(), key: None })
+        } else {
+            Some(Self { address: ProviderAddress::root_default(source.clone()), key: None })
+        }
+    }
+
+    fn follow(root: &Arc<Config>, module: &ModulePath, choice: &ProviderChoice) -> Option<Self> {
+        let mut config = root.descendant(module)?;
+        let mut source = source_of(config, &choice.name.local)?;
         let mut alias = choice.name.alias.as_ref();
         let mut key = choice.key.clone().map(|expr| KeyChoice { expr, passed_to: None });
         while let Some((caller, name)) = config.path.split_last() {
-            let caller = root.descendant(&caller).ok_or_else(unknown)?;
+            let caller = root.descendant(&caller)?;
             let passed = caller.module.calls.get(name).and_then(|call| {
                 call.providers.iter().find_map(|(inner, outer)| {
                     let given = source_of(caller, &outer.value.name.local)?;
@@ -65,8 +87,7 @@ impl Binding {
             alias: alias.cloned(),
             key: InstanceKey::None,
         };
-        let hint = "Declare it in a provider block, or pass it in the module call's providers.";
-        Self { address, key }.present(root, path).map_err(|error| error.hint(hint))
+        Some(Self { address, key })
     }
 
     /// For a resource without a block: exactly the configuration that the state names, with no inheritance (case
@@ -97,6 +118,24 @@ impl Binding {
     ) -> Option<&'a Arc<ProviderBlock>> {
         block_in(root.descendant(&address.module)?, &address.source, address.alias.as_ref())
     }
+}
+
+/// The provider in a function's name under OpenTofu, given as `NAME` or `NAME::ALIAS`.
+pub fn function_provider(config: &Config, text: &str) -> Result<ProviderName, Diagnostic> {
+    let name = match text.split("::").collect::<Vec<_>>()[..] {
+        [local] => ProviderName { local: local.into(), alias: None },
+        [local, alias] => ProviderName { local: local.into(), alias: Some(alias.into()) },
+        _ => {
+            let detail = "Its name is provider::NAME::FUNCTION or provider::NAME::ALIAS::FUNCTION.";
+            return Err(Diagnostic::error("Unable to parse provider function", detail));
+        }
+    };
+    if !config.module.providers.get(&name.local).is_some_and(|it| it.declared) {
+        let detail = format!("This module requires no provider named {}.", Quoted(&name.local));
+        return Err(Diagnostic::error("Unknown function provider", detail)
+            .hint("Add it to required_providers."));
+    }
+    Ok(name)
 }
 
 pub fn source_of<'a>(config: &'a Config, local: &str) -> Option<&'a ProviderSource> {

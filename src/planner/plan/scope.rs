@@ -3,16 +3,15 @@
 use std::sync::Arc;
 
 use super::expansion::{Each, gather};
+use super::provider_functions;
 use super::walk::Walk;
 use crate::base::address::{ModuleAddress, Name};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::host::Host;
-use crate::base::text::Quoted;
 use crate::base::value::{Marks, Type, Value};
 use crate::lang::config::{Config, Repetition};
 use crate::lang::eval::{PathKind, ProviderFunction, Reference, Referent, ResultCache, Scope};
 use crate::planner::graph::{NodeKind, named_output};
-use crate::provider::{Operation, Request};
 
 #[derive(Clone, Copy)]
 pub struct ModuleScope<'a> {
@@ -150,34 +149,6 @@ impl Scope for ModuleScope<'_> {
         provider: &str,
         function: &str,
     ) -> Result<ProviderFunction<'_>, Diagnostic> {
-        let context = &self.walk.context;
-        let declared = self.config.module.providers.get(provider).filter(|it| it.declared);
-        let source = declared.map(|it| &it.source).ok_or_else(|| {
-            let detail = format!("This module requires no provider named {}.", Quoted(provider));
-            Diagnostic::error("Unknown provider function", detail)
-                .hint("Add it to required_providers.")
-        })?;
-        let signature = context.catalog.get(source).and_then(|it| it.function(function));
-        let signature = signature.ok_or_else(|| {
-            let detail = format!("The provider {source} has no function {}.", Quoted(function));
-            Diagnostic::error("Unknown provider function", detail)
-        })?;
-        let (handle, name) =
-            (context.services.providers.unconfigured(source), Name::from(function));
-        let call = move |arguments| {
-            let request =
-                Request { name: name.clone(), operation: Operation::CallFunction { arguments } };
-            // The evaluator is synchronous, and a function call is too rare to make it otherwise.
-            let runtime = context.services.providers.runtime();
-            let result =
-                tokio::task::block_in_place(|| runtime.block_on(handle.call(None, request)));
-            match result.response.diagnostics.iter().find(|it| it.is_error()) {
-                Some(error) if error.detail.is_empty() => Err(error.summary.clone()),
-                Some(error) => Err(error.detail.clone()),
-                None => (result.response.objects.first().map(|it| it.value.clone()))
-                    .ok_or_else(|| "the provider gave no result".to_owned()),
-            }
-        };
-        Ok(ProviderFunction { signature, call: Box::new(call) })
+        provider_functions::find(self, provider, function)
     }
 }

@@ -1,6 +1,6 @@
 //! A plugin's schemas. A large provider has thousands of types, so each is decoded when it is first asked for.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
@@ -220,6 +220,14 @@ fn identity(schema: wire::IdentitySchema) -> Option<Identity> {
     });
     let block = Block::new(attributes.collect::<Option<_>>()?, Fields::default());
     Some(Identity { version: schema.version, block })
+}
+
+/// One that can't be decoded counts as absent.
+pub fn functions(named: Vec<wire::Named>) -> BTreeMap<Name, Arc<Function>> {
+    let decode = |wire::Named { name, message }| {
+        Some((Name::from(name), Arc::new(function(Message::decode(message).ok()?)?)))
+    };
+    named.into_iter().filter_map(decode).collect()
 }
 
 fn function(function: wire::Function) -> Option<Function> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use prost::Message;
 
-use super::catalog::Catalog;
+use super::catalog::{self, Catalog};
 use super::connection::Connection;
 use super::translate::{self, Codec, diagnostics};
 use super::wire;
@@ -83,6 +83,7 @@ impl Call<'_> {
             Operation::ReadData { config, meta, .. } => self.read_data(config, meta).await,
             Operation::OpenEphemeral { config } => self.open(config).await,
             Operation::CloseEphemeral { private } => self.close(private).await,
+            Operation::GetFunctions => self.functions().await,
             Operation::CallFunction { arguments } => self.function(arguments).await,
             Operation::List { config, limit } => self.list(config, *limit).await,
         }
@@ -244,8 +245,19 @@ impl Call<'_> {
         self.begin(received.diagnostics, None)
     }
 
+    async fn functions(&self) -> Outcome {
+        let calling = self.codec.connection.call_if_known("GetFunctions");
+        let received: wire::FunctionsResponse = Box::pin(calling).await?;
+        let response = self.begin(received.diagnostics, None)?;
+        Ok(Response { functions: catalog::functions(received.functions), ..response })
+    }
+
     async fn function(&self, arguments: &[Value]) -> Outcome {
-        let function = self.catalog.function(self.name).ok_or_else(|| self.lacks("function"))?;
+        let function = match self.catalog.function(self.name) {
+            Some(function) => Some(function),
+            None => self.functions().await?.functions.remove(self.name),
+        };
+        let function = function.ok_or_else(|| self.lacks("function"))?;
         let parameters = function.parameters.iter().chain(function.variadic.iter().cycle());
         let mut message = wire::FunctionRequest { name: self.name.into(), arguments: Vec::new() };
         for (argument, parameter) in arguments.iter().zip(parameters) {

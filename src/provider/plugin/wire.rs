@@ -122,6 +122,10 @@ messages! {
         1 [message, repeated] identities: Vec<Named>,
         2 [message, repeated] diagnostics: Vec<Diagnostic>,
     }
+    FunctionsResponse {
+        1 [message, repeated] functions: Vec<Named>,
+        2 [message, repeated] diagnostics: Vec<Diagnostic>,
+    }
     ServerCapabilities {
         1 [bool] plan_destroy: bool,
         2 [bool] schema_call_optional: bool,

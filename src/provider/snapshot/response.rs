@@ -1,5 +1,6 @@
 //! One response in a recording.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -8,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use super::diagnostic::{StoredDiagnostic, StoredPath};
+use super::schemas::{StoredFunction, each};
 use crate::base::address::{Name, ResourceMode};
 use crate::base::schema::{Schema, Schemas};
 use crate::base::value::{Type, Value, json};
@@ -27,6 +29,8 @@ pub struct StoredResponse {
     objects: Vec<StoredObject>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     listed: Vec<(String, StoredValue)>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    functions: BTreeMap<Name, StoredFunction>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     requires_replace: Vec<StoredPath>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
@@ -114,8 +118,14 @@ pub fn load_failures(failures: &[StoredFailure], cache: &Cache) {
 impl StoredResponse {
     fn store(key: Key, entry: CacheEntry, schemas: &dyn Schemas) -> Option<Self> {
         let CacheEntry { info: RequestInfo { name, schema, .. }, response, took, .. } = entry;
-        let Response { objects, listed, requires_replace, legacy_type_system, diagnostics } =
-            &*response;
+        let Response {
+            objects,
+            listed,
+            functions,
+            requires_replace,
+            legacy_type_system,
+            diagnostics,
+        } = &*response;
         let shape = Shape::of(&name, schema, schemas)?;
         let objects = if schema == ValueSchema::Nothing { &[] } else { &objects[..] };
         // A warning may quote the request.
@@ -130,6 +140,7 @@ impl StoredResponse {
             microseconds: took.as_micros().try_into().ok()?,
             objects: objects.iter().map(|it| shape.store(it)).collect::<Option<_>>()?,
             listed: listed.collect::<Option<_>>()?,
+            functions: each(functions, |it| StoredFunction::store(it)),
             requires_replace: requires_replace.iter().map(StoredPath::store).collect(),
             legacy_type_system: *legacy_type_system,
             warnings: StoredDiagnostic::store_all(diagnostics),
@@ -144,6 +155,7 @@ impl StoredResponse {
         Some(Response {
             objects: self.objects.iter().map(|it| shape.load(it)).collect::<Option<_>>()?,
             listed: listed.collect::<Option<_>>()?,
+            functions: each(&self.functions, StoredFunction::load),
             requires_replace: self.requires_replace.iter().map(StoredPath::load).collect(),
             legacy_type_system: self.legacy_type_system,
             diagnostics: StoredDiagnostic::load_all(&self.warnings),
@@ -172,7 +184,10 @@ impl Shape {
             ValueSchema::Managed => resource(ResourceMode::Managed),
             ValueSchema::Identity => Some(bare(resource(ResourceMode::Managed)?.identity)),
             ValueSchema::Data => resource(ResourceMode::Data),
-            ValueSchema::Result => Some(bare(schemas.function(name)?.returns.clone())),
+            // A function that appears only once the provider is configured is in no schema.
+            ValueSchema::Result => {
+                Some(bare(schemas.function(name).map_or(Type::Dynamic, |it| it.returns.clone())))
+            }
         }
     }
 

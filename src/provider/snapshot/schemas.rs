@@ -159,7 +159,7 @@ enum StoredNesting {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-struct StoredFunction {
+pub struct StoredFunction {
     parameters: Vec<StoredParameter>,
     variadic: Option<StoredParameter>,
     returns: StoredType,
@@ -287,7 +287,7 @@ impl StoredNested {
 }
 
 impl StoredFunction {
-    fn store(Function { parameters, variadic, returns }: &Function) -> Self {
+    pub fn store(Function { parameters, variadic, returns }: &Function) -> Self {
         let store = |Parameter { name, ty, allows_null, allows_unknown }| StoredParameter {
             name,
             ty: StoredType(ty),
@@ -301,7 +301,7 @@ impl StoredFunction {
         }
     }
 
-    fn load(&self) -> Arc<Function> {
+    pub fn load(&self) -> Arc<Function> {
         let load = |StoredParameter { name, ty, allows_null, allows_unknown }| Parameter {
             name,
             ty: ty.0,
@@ -316,7 +316,7 @@ impl StoredFunction {
     }
 }
 
-fn each<'a, A: 'a, B, C: FromIterator<(Name, B)>>(
+pub fn each<'a, A: 'a, B, C: FromIterator<(Name, B)>>(
     named: impl IntoIterator<Item = (&'a Name, &'a A)>,
     convert: impl Fn(&A) -> B,
 ) -> C {

@@ -134,7 +134,7 @@ impl ResourceContext<'_> {
     }
 }
 
-fn chosen_key(
+pub fn chosen_key(
     KeyChoice { expr, passed_to }: &KeyChoice,
     scope: &ModuleScope<'_>,
 ) -> Result<InstanceKey, Diagnostic> {
