@@ -1,6 +1,8 @@
 //! TLS for the plugins that insist on it, as in go-plugin's AutoMTLS: each side makes a certificate for this one
 //! connection, and trusts just the one that the other has handed it.
 
+mod short_rsa;
+
 use std::io;
 use std::sync::Arc;
 
@@ -102,6 +104,16 @@ struct Pinned {
     algorithms: WebPkiSupportedAlgorithms,
 }
 
+impl Pinned {
+    fn algorithms_for(&self, signature: &DigitallySignedStruct) -> &WebPkiSupportedAlgorithms {
+        if signature.scheme == short_rsa::SCHEME {
+            &short_rsa::ALGORITHMS
+        } else {
+            &self.algorithms
+        }
+    }
+}
+
 impl ServerCertVerifier for Pinned {
     fn verify_server_cert(
         &self,
@@ -124,7 +136,12 @@ impl ServerCertVerifier for Pinned {
         certificate: &CertificateDer<'_>,
         signature: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, Error> {
-        crypto::verify_tls12_signature(message, certificate, signature, &self.algorithms)
+        crypto::verify_tls12_signature(
+            message,
+            certificate,
+            signature,
+            self.algorithms_for(signature),
+        )
     }
 
     fn verify_tls13_signature(
@@ -133,11 +150,18 @@ impl ServerCertVerifier for Pinned {
         certificate: &CertificateDer<'_>,
         signature: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, Error> {
-        crypto::verify_tls13_signature(message, certificate, signature, &self.algorithms)
+        crypto::verify_tls13_signature(
+            message,
+            certificate,
+            signature,
+            self.algorithms_for(signature),
+        )
     }
 
     fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
-        self.algorithms.supported_schemes()
+        let mut schemes = self.algorithms.supported_schemes();
+        schemes.sort_by_key(|it| *it != short_rsa::SCHEME);
+        schemes
     }
 }
 
