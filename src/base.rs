@@ -6,6 +6,7 @@ pub mod document;
 pub mod equivalence;
 pub mod host;
 pub mod limits;
+pub mod release;
 pub mod schema;
 pub mod source;
 pub mod task;

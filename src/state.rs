@@ -34,6 +34,8 @@ pub struct StoredObject {
     pub identity: Option<(i64, Arc<str>)>,
     pub tainted: bool,
     pub create_before_destroy: bool,
+    /// OpenTofu 1.12 forgets such an object where it would destroy another.
+    pub skip_destroy: bool,
     pub dependencies: Vec<ResourcePath>,
 }
 

@@ -112,6 +112,10 @@ impl Span {
         self.start().line
     }
 
+    pub fn contains(&self, other: &Span) -> bool {
+        self.start <= other.start && other.end <= self.end && self.file.name == other.file.name
+    }
+
     /// From the start of this span to the end of a later one in the same file.
     pub fn to(&self, last: &Span) -> Span {
         self.file.span(self.start as usize..last.end as usize)

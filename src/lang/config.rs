@@ -12,6 +12,7 @@ mod merged;
 mod model;
 mod module;
 mod named_values;
+mod passed_providers;
 mod provider;
 mod provisioner;
 mod reader;
@@ -34,7 +35,7 @@ pub use encryption::Encryption;
 pub use files::Cache;
 pub use inputs::{root_values, with_overrides};
 pub use model::*;
-pub use version::version_satisfies;
+pub use version::{canonical_constraint, version_satisfies};
 
 use crate::base::address::{ModulePath, Name, ResourcePath};
 use crate::base::diagnostic::Diagnostics;
@@ -75,7 +76,7 @@ pub struct LoadOptions<'a> {
     pub host: &'a Host,
     /// The directory that `init` writes to: `.terraform`, or `TF_DATA_DIR`.
     pub data_dir: PathBuf,
-    /// Asked only if some module has a `required_version`, since it may have to run a program.
+    /// Asked only if the result depends on it, as with a `required_version`, since it may have to run a program.
     pub core_version: &'a dyn Fn() -> CoreVersion,
     /// For module sources that use variables.
     pub assignments: &'a [Assignment],

@@ -5,6 +5,7 @@ mod access;
 mod call;
 mod conditional;
 mod constraint;
+mod convert;
 mod decode;
 mod evaluator;
 pub mod functions;
@@ -21,7 +22,7 @@ mod uses;
 use std::sync::Arc;
 
 pub use constraint::TypeConstraint;
-pub use decode::decode;
+pub use decode::{Layout, decode};
 pub use locate::locate;
 pub use reference::{PathKind, Reference, Referent};
 pub use result_cache::ResultCache;
@@ -49,6 +50,12 @@ pub trait Scope {
         provider: &str,
         function: &str,
     ) -> Result<ProviderFunction<'_>, Diagnostic>;
+
+    /// The errors in references that count only if their argument is evaluated: see [`Uses::optional_arguments`].
+    /// [`decode`] reports those that lie in an argument that it evaluates.
+    fn dormant_errors(&self) -> &[Diagnostic] {
+        &[]
+    }
 
     /// A cache for costly splats and calls. Provide one if the same expression is evaluated for many instances.
     fn result_cache(&self) -> Option<&ResultCache> {

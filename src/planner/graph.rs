@@ -20,7 +20,7 @@ pub use references::{check_path, named_output, resolve};
 use crate::base::address::{
     ModulePath, Name, ProviderAddress, ProviderSource, Resource, ResourceMode, ResourcePath,
 };
-use crate::base::diagnostic::Diagnostics;
+use crate::base::diagnostic::{Diagnostic, Diagnostics};
 use crate::base::schema::{Schema, Schemas};
 use crate::base::source::Span;
 use crate::base::value::Value;
@@ -83,6 +83,7 @@ pub struct ConfigGraph {
     pub graph: Arc<Graph>,
     ids: HashMap<NodeKey, NodeId>,
     node_configs: Vec<NodeConfig>,
+    dormant_errors: HashMap<ModulePath, Diagnostics>,
 }
 
 #[derive(Default)]
@@ -120,6 +121,11 @@ impl Deref for ConfigGraph {
 impl ConfigGraph {
     pub fn node_config(&self, id: NodeId) -> &NodeConfig {
         &self.node_configs[id.index()]
+    }
+
+    /// A module's wrong references that are errors only if their argument is evaluated.
+    pub fn dormant_errors(&self, module: &ModulePath) -> &[Diagnostic] {
+        self.dormant_errors.get(module).map_or(&[], Vec::as_slice)
     }
 
     pub fn find(&self, module: &ModulePath, kind: NodeKind) -> Option<NodeId> {

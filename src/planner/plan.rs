@@ -6,6 +6,7 @@
 mod apply_order;
 mod assemble;
 mod changes;
+mod checks;
 mod conditions;
 mod context;
 mod dependencies;
@@ -24,6 +25,7 @@ mod prepare;
 mod progress;
 mod provider_functions;
 mod quota;
+mod relevant;
 mod removals;
 mod resource;
 mod result;

@@ -79,10 +79,6 @@ impl Installation {
         use etcetera::BaseStrategy;
         let chosen = std::env::var_os(CACHE_VARIABLE).filter(|it| !it.is_empty());
         let usual = || Some(etcetera::choose_base_strategy().ok()?.cache_dir().join("planscope"));
-        let core_version = match flavor {
-            Flavor::Terraform => "1.15.5",
-            Flavor::OpenTofu => "1.11.5",
-        };
         let overrides = cli_config::dev_overrides(flavor).into_iter();
         let find = |(source, folder): (ProviderSource, _)| {
             (source.clone(), DevOverride::find(&root, &source, folder))
@@ -92,7 +88,7 @@ impl Installation {
             root,
             data_dir,
             flavor,
-            core_version: core_version.into(),
+            core_version: flavor.followed_release().into(),
             cache_dir: chosen.map(PathBuf::from).or_else(usual),
             start_deadline: seconds_in(START_DEADLINE_VARIABLE, 60)?,
             call_deadline: seconds_in(CALL_DEADLINE_VARIABLE, 600)?,

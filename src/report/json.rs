@@ -1,6 +1,7 @@
 //! What `--json` prints. Each function ends its output with a newline; give it a buffered writer.
 
 mod changes;
+mod checks;
 mod configuration;
 mod states;
 mod stream;
@@ -19,7 +20,7 @@ use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::host::Flavor;
 use crate::base::source::Position;
 use crate::base::value::json::encode_plain;
-use crate::planner::plan::{CheckResult, Plan};
+use crate::planner::plan::Plan;
 
 /// Writes the plan in the format of `terraform show -json`, with a `diagnostics` list added. As in Terraform's, values
 /// are in the clear, sensitive ones included. Diagnostics are masked. A failed plan is written too, with `errored` set.
@@ -44,7 +45,7 @@ fn write_plan(out: &mut dyn Write, plan: &Plan) -> io::Result<()> {
     let inputs = if errored { None } else { plan.inputs.as_ref() };
     let mut document = Object::begin(out)?;
     document.field("format_version", "1.2")?;
-    document.field("terraform_version", core_version(plan))?;
+    document.field("terraform_version", release(plan))?;
     if !errored && !plan.variables.is_empty() {
         document.field("variables", &variables(plan))?;
     }
@@ -57,15 +58,17 @@ fn write_plan(out: &mut dyn Write, plan: &Plan) -> io::Result<()> {
     if states::has_prior(plan) {
         states::write_prior(document.key("prior_state")?, plan)?;
     }
-    if let Some(inputs) = inputs {
-        document.field("configuration", &configuration::document(&inputs.config, plan))?;
+    if let Some((inputs, scopes)) = inputs.zip(plan.scopes.as_ref()) {
+        let (root, flavor) = (&inputs.config, inputs.host.flavor);
+        document
+            .field("configuration", &configuration::document(root, scopes.catalog(), flavor))?;
     }
     let relevant = plan.relevant.iter().map(|(address, path)| {
         json!({ "resource": address.to_string(), "attribute": values::path(path) })
     });
     document.list("relevant_attributes", relevant)?;
     let mask = Mask::of((!plan.diagnostics.is_empty()).then_some(plan));
-    document.list("checks", plan.checks.iter().map(|it| check(it, &mask)))?;
+    document.list("checks", checks::all(plan, &mask))?;
     if let Some(inputs) = &plan.inputs {
         document.field("timestamp", &format!("{:.0}", inputs.host.now))?;
     }
@@ -77,12 +80,8 @@ fn write_plan(out: &mut dyn Write, plan: &Plan) -> io::Result<()> {
     document.end()
 }
 
-/// The release whose behaviour the planner follows.
-fn core_version(plan: &Plan) -> &'static str {
-    match plan.inputs.as_ref().map(|inputs| inputs.host.flavor) {
-        Some(Flavor::OpenTofu) => "1.11.5",
-        Some(Flavor::Terraform) | None => "1.15.5",
-    }
+fn release(plan: &Plan) -> &'static str {
+    plan.inputs.as_ref().map_or(Flavor::Terraform, |it| it.host.flavor).followed_release()
 }
 
 fn is_applyable(plan: &Plan) -> bool {
@@ -100,42 +99,6 @@ fn variables(plan: &Plan) -> Map<String, Json> {
             (name.to_string(), json!({ "value": encode_plain(value) }))
         })
         .collect()
-}
-
-fn check(result: &CheckResult, mask: &Mask) -> Json {
-    let instances = result.instances.iter().map(|instance| {
-        let problems = instance.problems.iter().map(|it| json!({ "message": mask.text(it) }));
-        sparse(json!({
-            "address": { "to_display": instance.address },
-            "status": super::words::check_status(instance.status),
-            "problems": problems.collect::<Json>(),
-        }))
-    });
-    sparse(json!({
-        "address": check_address(result),
-        "status": super::words::check_status(result.status),
-        "instances": instances.collect::<Json>(),
-    }))
-}
-
-/// The address is from before expansion, so it has no keys and splits at its dots.
-fn check_address(result: &CheckResult) -> Json {
-    let parts: Vec<&str> = result.address.split('.').collect();
-    let calls = parts.chunks_exact(2).take_while(|pair| pair[0] == "module").count();
-    let (module, own) = parts.split_at(calls * 2);
-    let (mode, type_name) = match own {
-        [mode, type_name, _] => (Some(*mode), Some(*type_name)),
-        [type_name, _] if result.kind == "resource" => (Some("managed"), Some(*type_name)),
-        _ => (None, None),
-    };
-    sparse(json!({
-        "kind": result.kind,
-        "mode": mode,
-        "module": (calls > 0).then(|| module.join(".")),
-        "name": own.last(),
-        "to_display": result.address,
-        "type": type_name,
-    }))
 }
 
 pub(super) fn diagnostic(diagnostic: &Diagnostic, mask: &Mask) -> Json {

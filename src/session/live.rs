@@ -123,6 +123,19 @@ impl Live {
     }
 
     pub async fn plan(self: &Arc<Self>, request: &PlanRequest, progress: &Arc<Progress>) -> Plan {
+        // Asking the installed tool for its version takes about as long as a small plan, so both run at once.
+        let (mut plan, (flavor, core)) =
+            tokio::join!(self.load_and_plan(request, progress), self.tool());
+        let written_by = plan.inputs.as_ref().and_then(|it| it.state.written_by.as_deref());
+        plan.notes.extend(workspace::release_note(flavor, &core, written_by));
+        plan
+    }
+
+    async fn load_and_plan(
+        self: &Arc<Self>,
+        request: &PlanRequest,
+        progress: &Arc<Progress>,
+    ) -> Plan {
         let cell = self.loaded.lock().clone();
         let loaded = cell.get_or_init(|| self.load(progress)).await;
         let planning = self.watch.planning();
@@ -178,11 +191,16 @@ impl Live {
     }
 
     pub async fn core_version(self: &Arc<Self>) -> CoreVersion {
+        self.tool().await.1
+    }
+
+    /// The tool that the user would run here, and its version.
+    async fn tool(self: &Arc<Self>) -> (Flavor, CoreVersion) {
         let live = self.clone();
         blocking(move || {
             let disk = Disk::new(&live.settings.root);
             let flavor = workspace::detect_flavor(&live.settings, &disk);
-            find_core_version(&live.settings, flavor, &live.installed_version)
+            (flavor, find_core_version(&live.settings, flavor, &live.installed_version))
         })
         .await
     }

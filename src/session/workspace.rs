@@ -14,7 +14,7 @@ mod tool;
 use std::path::{Path, PathBuf};
 
 pub use backend::{StateDocument, StateRevision, StateSource, remote_variables_note};
-pub use core_version::{core_version, is_version};
+pub use core_version::{core_version, is_version, release_note};
 pub use flavor::detect_flavor;
 pub use invocation::Invocation;
 pub use locks::check_locked_versions;

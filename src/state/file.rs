@@ -127,6 +127,8 @@ struct StoredInstance<'a> {
     dependencies: Option<Vec<Text<'a>>>,
     #[serde(default)]
     create_before_destroy: bool,
+    #[serde(default)]
+    skip_destroy: bool,
 }
 
 /// A string that is copied only if it holds an escape.
@@ -236,6 +238,7 @@ impl StoredInstance<'_> {
                 Some(other) => return Err(format!("its status {other:?} is unknown")),
             },
             create_before_destroy: self.create_before_destroy,
+            skip_destroy: self.skip_destroy,
             dependencies: dependencies
                 .map(|Text(text)| parse_once(&mut shared.dependencies, text))
                 .collect::<Result<_, _>>()?,

@@ -42,6 +42,23 @@ class Diagnostics(unittest.TestCase):
         self.assertEqual(planjson.differences({"errored": True}, plan()), ["planned, but should fail"])
 
 
+class Documents(unittest.TestCase):
+    def test_the_configuration_and_the_checks_are_compared_in_order(self) -> None:
+        for part in ["configuration", "checks"]:
+            self.assertEqual(
+                planjson.differences({part: ["a", "b"]}, {part: ["a", "c"]}), [f'{part}[1]: expected "b", got "c"']
+            )
+
+    def test_relevant_attributes_are_compared_in_any_order(self) -> None:
+        def relevant(*names: str) -> dict:
+            return {"relevant_attributes": [{"resource": name, "attribute": []} for name in names]}
+
+        self.assertEqual(planjson.differences(relevant("a", "b"), relevant("b", "a")), [])
+        self.assertEqual(
+            planjson.differences(relevant("a"), relevant("a", "a")), ["relevant_attributes > a []: expected 1, got 2"]
+        )
+
+
 class KnownDifferences(unittest.TestCase):
     listed = [known.Entry("list:1", "case", ["normal"], "a[0]: expected *, got 1")]
     difference = "a[0]: expected 7, got 1"

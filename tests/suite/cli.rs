@@ -14,6 +14,7 @@ mod prompts;
 #[cfg(unix)]
 mod provider;
 mod recording;
+mod releases;
 mod sandbox;
 mod saved_plan;
 mod state;

@@ -15,6 +15,7 @@ const ORDER: &[&str] = &[
     "base::address",
     "base::diagnostic",
     "base::host",
+    "base::release",
     "base::schema",
     "base::equivalence",
     "lang::syntax",

@@ -6,12 +6,21 @@ use super::reader::{BodySchema, Declaration, Reader};
 use super::traversal::{self, Traverser};
 use super::{ActionBlock, ActionTrigger};
 use crate::base::address::Name;
-use crate::lang::syntax::{Block, Expr};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::host::Flavor;
+use crate::lang::eval::Uses;
+use crate::lang::syntax::{Block, Body, Expr};
 
 const ACTION: BodySchema = BodySchema {
     arguments: &["count", "for_each", "provider"],
     blocks: &[("config", 0)],
     only: &[],
+    newer: &[],
+};
+
+const TRIGGER: BodySchema = BodySchema {
+    newer: &[("on_failure", Flavor::Terraform)],
+    ..BodySchema::of(&["events", "actions", "condition"])
 };
 
 const EVENTS: [&str; 4] = ["before_create", "after_create", "before_update", "after_update"];
@@ -26,8 +35,12 @@ impl Reader {
         let layers = self.layers(declaration, &ACTION);
         let configs =
             layers.contents().filter_map(|it| Some(self.single(it, "config")?.body.clone()));
+        let config = configs.reduce(|base, over| base.overridden_by(&over));
+        if let Some(config) = &config {
+            self.refuse_caller(config);
+        }
         ActionBlock {
-            config: configs.reduce(|base, over| base.overridden_by(&over)),
+            config,
             provider: self.provider_for(&layers, &type_name),
             repetition: self.repetition(&layers, &[]),
             header: declaration.base.header.clone(),
@@ -37,8 +50,7 @@ impl Reader {
     }
 
     pub fn action_trigger(&mut self, block: &Block) -> Option<ActionTrigger> {
-        let content =
-            self.content(&block.body, &BodySchema::of(&["events", "actions", "condition"]));
+        let content = self.content(&block.body, &TRIGGER);
         let [events, actions] = ["events", "actions"].map(|name| {
             let items = self.required(block, &content, name).map(|it| self.list(it))?;
             if items.is_empty() {
@@ -62,12 +74,29 @@ impl Reader {
     }
 
     fn event(&mut self, item: &Expr) -> Option<Name> {
-        let event = item.keyword().filter(|word| EVENTS.contains(&&**word));
-        if event.is_none() {
-            let detail = format!("The events are {}.", EVENTS.join(", "));
-            self.error(&item.span, "Invalid \"event\" value", detail);
+        let word = item.keyword();
+        let detail = format!("The events are {}.", EVENTS.join(", "));
+        let error = Diagnostic::error("Invalid \"event\" value", detail).at(&item.span);
+        self.diagnostics.push(match word.as_deref() {
+            Some(event) if EVENTS.contains(&event) => return word,
+            Some(event @ ("before_destroy" | "after_destroy")) => {
+                error.newer_feature(self.flavor, &format!("The event {event}"))
+            }
+            _ => error,
+        });
+        None
+    }
+
+    fn refuse_caller(&mut self, config: &Body) {
+        let mut uses = Uses::new(self.flavor);
+        uses.add_body(config, None);
+        let malformed = uses.diagnostics.iter().filter_map(|it| it.span.as_ref());
+        for span in uses.references.iter().map(|it| &it.span).chain(malformed) {
+            if span.text().split('.').next() == Some("caller") {
+                let error = Diagnostic::error("Invalid reference", "").at(span);
+                self.diagnostics.push(error.newer_feature(self.flavor, "caller in an action"));
+            }
         }
-        event
     }
 
     pub fn check_triggered_actions(

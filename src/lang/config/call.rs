@@ -22,6 +22,7 @@ const CALL: BodySchema = BodySchema {
     ],
     blocks: &[("_", 0), ("lifecycle", 0), ("locals", 0), ("provider", 1)],
     only: &[("ignore_nested_deprecations", Flavor::Terraform)],
+    newer: &[],
 };
 
 /// Whether the name is reserved in `module` blocks, so that no variable may have it.

@@ -31,10 +31,11 @@ const FILE: BodySchema = BodySchema {
         ("removed", 0),
     ],
     only: &[("action", Flavor::Terraform)],
+    newer: &[("language", Flavor::OpenTofu)],
 };
 
 const CHECK: BodySchema =
-    BodySchema { arguments: &[], blocks: &[("data", 2), ("assert", 0)], only: &[] };
+    BodySchema { arguments: &[], blocks: &[("data", 2), ("assert", 0)], only: &[], newer: &[] };
 
 #[derive(Default)]
 pub struct Declarations {

@@ -29,6 +29,10 @@ impl Parsed {
             let detail = "The file starts with a byte order mark, which Terraform refuses in JSON.";
             let error = Diagnostic::error("Invalid JSON", detail).at(&file.span(0..1));
             Err(error.hint("Save it as UTF-8 without a byte order mark (BOM)."))
+        } else if file.text().starts_with('\u{feff}') {
+            let detail = "The file starts with two byte order marks, and only one is allowed.";
+            let error = Diagnostic::error("Invalid character", detail).at(&file.span(0..1));
+            Err(error.hint("Save it as UTF-8 without a byte order mark (BOM)."))
         } else {
             syntax::parse_file(&file)
         };

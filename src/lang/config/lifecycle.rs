@@ -1,6 +1,6 @@
 //! A resource's `lifecycle` block, and how an override's merges into it.
 
-use super::reader::{BodySchema, Reader};
+use super::reader::{BodySchema, Reader, constant};
 use super::traversal::{self, Traverser};
 use super::{Condition, IgnoreChanges, Lifecycle};
 use crate::base::address::{Resource, ResourceMode};
@@ -21,6 +21,7 @@ const LIFECYCLE: BodySchema = BodySchema {
     ],
     blocks: &[("precondition", 0), ("postcondition", 0), ("action_trigger", 0)],
     only: &[("enabled", Flavor::OpenTofu), ("action_trigger", Flavor::Terraform)],
+    newer: &[("destroy", Flavor::Terraform), ("destroy", Flavor::OpenTofu)],
 };
 
 const META_ARGUMENTS: [&str; 7] =
@@ -78,7 +79,7 @@ impl Reader {
         let triggers = argument("replace_triggered_by").map(|it| self.list(it)).unwrap_or_default();
         let lifecycle = Lifecycle {
             create_before_destroy: argument("create_before_destroy").and_then(|it| self.flag(it)),
-            prevent_destroy: argument("prevent_destroy").and_then(|it| self.flag(it)),
+            prevent_destroy: argument("prevent_destroy").and_then(|it| self.prevent_destroy(it)),
             ignore_changes: argument("ignore_changes")
                 .map(|it| self.ignore_changes(it))
                 .unwrap_or_default(),
@@ -94,6 +95,17 @@ impl Reader {
                 .collect(),
         };
         (lifecycle, argument("enabled").cloned())
+    }
+
+    fn prevent_destroy(&mut self, expr: &Expr) -> Option<Spanned<bool>> {
+        match constant(expr) {
+            Err(error) if self.flavor == Flavor::OpenTofu => {
+                self.diagnostics
+                    .push(error.newer_feature(self.flavor, "A computed prevent_destroy"));
+                None
+            }
+            _ => self.flag(expr),
+        }
     }
 
     fn refuse_managed_settings(&mut self, content: &Content<'_>, mode: ResourceMode) {

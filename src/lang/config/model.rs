@@ -32,6 +32,8 @@ pub struct Module {
     pub moves: Vec<Moved>,
     /// Empty in a child module, where Terraform ignores them (case `life-import-in-module`).
     pub imports: Vec<Arc<Import>>,
+    /// The headers of a child module's `import` blocks.
+    pub ignored_imports: Vec<Span>,
     pub removals: Vec<Removed>,
 }
 
@@ -148,9 +150,10 @@ pub struct ResourceBlock {
     pub lifecycle: Lifecycle,
     /// What the provider's schema describes: no meta-arguments, lifecycle or provisioners.
     pub body: Body,
-    /// The bodies of `provisioner` and `connection` blocks without `when` and `on_failure`. They never run, but
-    /// their references order the graph.
-    pub provisioners: Vec<Body>,
+    /// They never run, but are validated, and their references order the graph.
+    pub provisioners: Vec<Provisioner>,
+    /// The `connection` block that the provisioners share.
+    pub connection: Option<Body>,
     /// The `check` block that holds this data source.
     pub check: Option<Name>,
     pub header: Span,
@@ -158,6 +161,17 @@ pub struct ResourceBlock {
     pub spans: Vec<Span>,
     /// The settings that take effect after overrides, in the order first written.
     pub settings: Vec<Setting>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Provisioner {
+    /// `local-exec`, `remote-exec`, `file`, or a plugin's name.
+    pub kind: Name,
+    /// Without `when`, `on_failure` and `connection`.
+    pub body: Body,
+    /// Its own `connection` block, whose arguments override those of the resource's.
+    pub connection: Option<Body>,
+    pub header: Span,
 }
 
 /// One argument or nested block of a resource, from the file whose version takes effect.
@@ -282,6 +296,15 @@ pub struct Removed {
     /// `None` when the block doesn't say, which Terraform and OpenTofu read differently.
     pub destroy: Option<bool>,
     pub header: Span,
+}
+
+impl ResourceBlock {
+    /// The bodies of all its `provisioner` and `connection` blocks.
+    pub fn provisioning_bodies(&self) -> impl Iterator<Item = &Body> {
+        let own =
+            self.provisioners.iter().flat_map(|it| [&it.body].into_iter().chain(&it.connection));
+        self.connection.iter().chain(own)
+    }
 }
 
 impl Repetition {

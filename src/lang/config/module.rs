@@ -95,7 +95,8 @@ fn declare(
         match &*block.kind {
             "moved" => module.moves.extend(reader.moved(block)),
             "removed" => module.removals.extend(reader.removed(block)),
-            _ => module.imports.extend(reader.import(block, is_root).map(Arc::new)),
+            _ if is_root => module.imports.extend(reader.import(block, true).map(Arc::new)),
+            _ => module.ignored_imports.extend(reader.import(block, false).map(|it| it.header)),
         }
     }
     reader.check_repeated_imports(&module.imports);

@@ -23,6 +23,7 @@ const VARIABLE: BodySchema = BodySchema {
     ],
     blocks: &[("validation", 0)],
     only: &[("const", Flavor::Terraform)],
+    newer: &[("const", Flavor::OpenTofu)],
 };
 
 const OUTPUT: BodySchema = BodySchema {
@@ -37,6 +38,7 @@ const OUTPUT: BodySchema = BodySchema {
     ],
     blocks: &[("precondition", 0), ("postcondition", 0)],
     only: &[("type", Flavor::Terraform)],
+    newer: &[],
 };
 
 const INVALID_DEFAULT: &str = "Invalid default value for variable";

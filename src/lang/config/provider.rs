@@ -13,6 +13,7 @@ const PROVIDER: BodySchema = BodySchema {
     arguments: &["alias", "version", "for_each", "count", "depends_on", "source"],
     blocks: &[("_", 0), ("lifecycle", 0), ("locals", 0)],
     only: &[],
+    newer: &[],
 };
 
 /// The provider that a local name means when `required_providers` gives it no source.
@@ -27,6 +28,11 @@ pub fn implied_source(local: &str, flavor: Flavor) -> Result<ProviderSource, Dia
         );
         Diagnostic::error("Invalid provider local name", detail)
     })
+}
+
+/// Like [`implied_source`], but allows the prefix `terraform-`, which a local name may have and a source may not.
+fn check_local_name(local: &str, flavor: Flavor) -> Result<ProviderSource, Diagnostic> {
+    implied_source(local.strip_prefix("terraform-").unwrap_or(local), flavor)
 }
 
 impl Reader {
@@ -48,9 +54,8 @@ impl Reader {
     /// One entry of `required_providers`.
     pub fn requirement(&mut self, entry: &Attribute) -> Option<ProviderRequirement> {
         const INVALID: &str = "Invalid required_providers object";
-        // A source may not start with `terraform-`, but a local name with an explicit source may.
-        let name = entry.name.strip_prefix("terraform-").unwrap_or(&entry.name);
-        let implied = implied_source(name, self.flavor).map_err(|it| it.at(&entry.expr.span));
+        let implied =
+            check_local_name(&entry.name, self.flavor).map_err(|it| it.at(&entry.expr.span));
         let mut requirement = bare_requirement(self.ok_or_report(implied)?, true);
         let ExprKind::Object(pairs) = &entry.expr.kind else {
             if self.ok_or_report(constant(&entry.expr))?.ty().is_primitive() {
@@ -86,9 +91,16 @@ impl Reader {
 
     fn source(&mut self, expr: &Expr) -> Option<ProviderSource> {
         let Spanned { value, span } = self.text(expr)?;
-        self.ok_or_report(ProviderSource::parse(&value, self.flavor.registry()).map_err(|error| {
+        let flavor = self.flavor;
+        self.ok_or_report(ProviderSource::parse(&value, flavor.registry()).map_err(|error| {
             let detail = format!("{value:?} is not a provider's address: {error}.");
-            Diagnostic::error("Invalid provider source string", detail).at(&span)
+            let error = Diagnostic::error("Invalid provider source string", detail).at(&span);
+            let has_underscore = value.rsplit('/').nth(1).is_some_and(|it| it.contains('_'));
+            if has_underscore && flavor == Flavor::Terraform {
+                error.newer_feature(flavor, "An underscore in a provider's namespace")
+            } else {
+                error
+            }
         }))
     }
 
@@ -193,6 +205,9 @@ impl Reader {
                 return None;
             }
         };
+        self.ok_or_report(
+            check_local_name(&local, self.flavor).map_err(|it| it.at(&written.span)),
+        )?;
         Some(ProviderChoice { name: ProviderName { local, alias }, key })
     }
 }

@@ -1,57 +1,65 @@
 //! `provisioner` and `connection` blocks, which are checked and never run.
 
+mod validate;
+
+use super::Provisioner;
 use super::reader::{BodySchema, Layers, Reader};
 use crate::lang::eval::{Referent, Uses};
-use crate::lang::syntax::{Block, Body, Content};
+use crate::lang::syntax::{Body, Content};
 
 const PROVISIONER: BodySchema = BodySchema {
     arguments: &["when", "on_failure"],
     blocks: &[("connection", 0), ("_", 0)],
     only: &[],
+    newer: &[],
 };
 
-/// The bodies of one block's provisioners and of its `connection` block.
+const REMOVED: [&str; 4] = ["chef", "habitat", "puppet", "salt-masterless"];
+
+/// One block's provisioners, and the `connection` block that they share.
 #[derive(Default)]
 pub struct Provisioning {
-    connection: Option<Body>,
-    bodies: Vec<Body>,
+    pub connection: Option<Body>,
+    pub provisioners: Vec<Provisioner>,
 }
 
 impl Reader {
     /// An override's provisioners replace all earlier ones, and its `connection` the earlier one.
-    pub fn provisioners(&mut self, layers: &Layers<'_>) -> Vec<Body> {
+    pub fn merged_provisioning(&mut self, layers: &Layers<'_>) -> Provisioning {
         let mut merged = Provisioning::default();
         for content in layers.contents() {
-            let Provisioning { connection, bodies } = self.provisioning(content, false);
+            let Provisioning { connection, provisioners } = self.provisioning(content, false);
             merged.connection = connection.or(merged.connection);
-            if !bodies.is_empty() {
-                merged.bodies = bodies;
+            if !provisioners.is_empty() {
+                merged.provisioners = provisioners;
             }
         }
-        merged.connection.into_iter().chain(merged.bodies).collect()
+        merged
     }
 
     pub fn provisioning(&mut self, content: &Content<'_>, is_removed: bool) -> Provisioning {
-        let connection = self.single(content, "connection").map(|block| block.body.clone());
-        let mut bodies = Vec::new();
+        let shared = self.single(content, "connection").map(|block| block.body.clone());
+        let mut provisioners = Vec::new();
         for block in content.blocks_of("provisioner") {
+            let kind = block.labels.first().map(|label| label.value.clone()).unwrap_or_default();
+            if REMOVED.contains(&&*kind) {
+                let summary = format!("The {kind:?} provisioner has been removed");
+                self.error(&block.header, summary, "Terraform 0.15 and later don't have it.");
+            }
             let (meta, body) = self.partial(&block.body, &PROVISIONER);
-            self.check_arguments(block, &body);
             self.keyword(&meta, "on_failure", ["fail", "continue"]);
-            let own: Vec<Body> = std::iter::once(body)
-                .chain(self.single(&meta, "connection").map(|it| it.body.clone()))
-                .collect();
+            let connection = self.single(&meta, "connection").map(|it| it.body.clone());
             if self.keyword(&meta, "when", ["create", "destroy"]) == "destroy" {
-                for body in own.iter().chain(&connection) {
+                for body in [&body].into_iter().chain(&connection).chain(&shared) {
                     self.check_destroy_references(body);
                 }
             } else if is_removed {
                 let detail = "A provisioner in a removed block needs when = destroy.";
                 self.error(&block.header, "Invalid provisioner block", detail);
             }
-            bodies.extend(own);
+            provisioners.push(Provisioner { kind, body, connection, header: block.header.clone() });
         }
-        Provisioning { connection, bodies }
+        Provisioning { connection: shared, provisioners }
     }
 
     /// Reads an argument that must be one of two keywords. The first is the default.
@@ -63,38 +71,12 @@ impl Reader {
     ) -> &'static str {
         let [default, other] = choices;
         let Some(attribute) = content.attribute(name) else { return default };
-        let word = self.unquote(&attribute.expr).and_then(|expr| expr.keyword());
+        let word = self.unquote_as("keywords", &attribute.expr).and_then(|expr| expr.keyword());
         choices.into_iter().find(|choice| word.as_deref() == Some(choice)).unwrap_or_else(|| {
             let detail = format!("Write {default} or {other}.");
             self.error(&attribute.expr.span, format!("Invalid {name:?} keyword"), detail);
             default
         })
-    }
-
-    fn check_arguments(&mut self, block: &Block, body: &Body) {
-        let kind = block.labels.first().map_or("", |label| &label.value);
-        let (schema, required) = match kind {
-            "local-exec" => (
-                BodySchema::of(&["command", "interpreter", "working_dir", "environment", "quiet"]),
-                Some("command"),
-            ),
-            "remote-exec" => (BodySchema::of(&["inline", "script", "scripts"]), None),
-            "file" => (BodySchema::of(&["source", "content", "destination"]), Some("destination")),
-            "chef" | "habitat" | "puppet" | "salt-masterless" => {
-                let summary = format!("The {kind:?} provisioner has been removed");
-                return self.error(
-                    &block.header,
-                    summary,
-                    "Terraform 0.15 and later don't have it.",
-                );
-            }
-            // A third-party provisioner, whose schema is not available.
-            _ => return,
-        };
-        let content = self.content(body, &schema);
-        if let Some(name) = required {
-            self.required(block, &content, name);
-        }
     }
 
     fn check_destroy_references(&mut self, body: &Body) {

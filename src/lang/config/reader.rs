@@ -23,11 +23,13 @@ pub struct BodySchema {
     pub blocks: &'static [(&'static str, usize)],
     /// The arguments and blocks that exist only in Terraform, or only in OpenTofu.
     pub only: &'static [(&'static str, Flavor)],
+    /// Those that only the next series of Terraform or OpenTofu has.
+    pub newer: &'static [(&'static str, Flavor)],
 }
 
 impl BodySchema {
     pub const fn of(arguments: &'static [&'static str]) -> Self {
-        Self { arguments, blocks: &[], only: &[] }
+        Self { arguments, blocks: &[], only: &[], newer: &[] }
     }
 
     pub fn expect(&self, name: &str, flavor: Flavor) -> Option<Expected> {
@@ -291,13 +293,16 @@ fn literal(expr: &Expr, ty: &Type) -> Result<Value, Diagnostic> {
     })
 }
 
-/// Improves the hint for an unsupported name, which is often a typo or belongs to the other of Terraform and OpenTofu.
+/// Improves the hint for an unsupported name, which is often a typo, or belongs to the other tool or a later release.
 fn with_better_hint(error: Diagnostic, schema: &BodySchema, flavor: Flavor) -> Diagnostic {
     let Some(span) = error.span.clone() else { return error };
     let mut words = span.text().split(|c: char| !c.is_alphanumeric() && c != '_');
     let name = words.find(|word| !word.is_empty()).unwrap_or_default();
     if schema.expect(name, flavor).is_some() {
         return error;
+    }
+    if schema.newer.contains(&(name, flavor)) {
+        return error.newer_feature(flavor, &format!("{name:?} in this place"));
     }
     if let Some((_, owner)) = schema.only.iter().find(|(only, _)| *only == name) {
         let (theirs, ours) = (owner.program(), flavor.program());

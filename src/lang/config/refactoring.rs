@@ -17,12 +17,14 @@ const REMOVED: BodySchema = BodySchema {
     arguments: &["from"],
     blocks: &[("lifecycle", 0), ("connection", 0), ("provisioner", 1)],
     only: &[],
+    newer: &[],
 };
 
 const IMPORT: BodySchema = BodySchema {
     arguments: &["to", "id", "identity", "for_each", "provider"],
     blocks: &[],
     only: &[("identity", Flavor::Terraform)],
+    newer: &[("identity", Flavor::OpenTofu)],
 };
 
 impl Reader {
@@ -48,6 +50,11 @@ impl Reader {
             let content = self.content(&lifecycle.body, &BodySchema::of(&["destroy"]));
             Some(self.flag(&content.attribute("destroy")?.expr)?.value)
         });
+        if destroy.is_none() && self.flavor == Flavor::OpenTofu {
+            let detail = "Without lifecycle { destroy = … }, OpenTofu forgets the objects and doesn't destroy them.";
+            let warning = Diagnostic::warning("Missing lifecycle from the removed block", detail);
+            self.diagnostics.push(warning.at(&block.header));
+        }
         self.provisioning(&content, true);
         let from = self.required(block, &content, "from")?;
         let Address { module, resource, keys } = self.ok_or_report(Address::read(from))?;
@@ -106,9 +113,6 @@ impl Reader {
         if !is_root && self.flavor == Flavor::OpenTofu {
             let detail = "Only the root module can have import blocks.";
             self.error(&block.header, "Invalid import configuration", detail);
-        }
-        if !is_root {
-            return None;
         }
         Some(Import {
             resource: ResourcePath { module, resource },

@@ -1,14 +1,18 @@
 //! `resource`, `data` and `ephemeral` blocks.
 
+use super::provisioner::Provisioning;
 use super::reader::{BodySchema, Declaration, Layers, Reader};
 use super::{Lifecycle, Repetition, ResourceBlock, merged};
 use crate::base::address::{Name, Resource, ResourceMode};
-use crate::lang::syntax::Expr;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::host::Flavor;
+use crate::lang::syntax::{Body, Expected, Expr};
 
 const MANAGED: BodySchema = BodySchema {
     arguments: &["count", "for_each", "provider", "depends_on"],
     blocks: &[("lifecycle", 0), ("locals", 0), ("_", 0), ("connection", 0), ("provisioner", 1)],
     only: &[],
+    newer: &[],
 };
 
 const UNMANAGED: BodySchema =
@@ -39,11 +43,16 @@ impl Reader {
                 lifecycle.apply_override(own);
             }
         }
+        if &*resource.type_name == "terraform_data" && self.flavor == Flavor::Terraform {
+            self.refuse_store(&body);
+        }
+        let Provisioning { connection, provisioners } = self.merged_provisioning(&layers);
         let mut block = ResourceBlock {
             provider: self.provider_for(&layers, &resource.type_name),
             repetition: self.repetition(&layers, &enabled),
             depends_on: self.depends_on(&layers),
-            provisioners: self.provisioners(&layers),
+            provisioners,
+            connection,
             header: declaration.base.header.clone(),
             spans: declaration.spans(),
             settings: Vec::new(),
@@ -54,6 +63,16 @@ impl Reader {
         };
         block.settings = merged::settings(declaration, &block);
         block
+    }
+
+    fn refuse_store(&mut self, body: &Body) {
+        let (content, _) =
+            body.partial_content(|name| (name == "store").then_some(Expected::Block { labels: 0 }));
+        for block in &content.blocks {
+            let error = Diagnostic::error("Unsupported block type", "").at(&block.header);
+            self.diagnostics
+                .push(error.newer_feature(self.flavor, "The store block of terraform_data"));
+        }
     }
 
     fn refuse_in_check(&mut self, layers: &Layers<'_>) {

@@ -22,6 +22,7 @@ const TERRAFORM: BodySchema = BodySchema {
         ("encryption", 0),
     ],
     only: &[("encryption", Flavor::OpenTofu)],
+    newer: &[],
 };
 
 /// Collects a module's `terraform` blocks. In `module`, only the fields that they set are filled in.

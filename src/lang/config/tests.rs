@@ -178,3 +178,25 @@ fn a_reload_parses_only_what_changed() {
     assert!(Arc::ptr_eq(&a, &a_again));
     assert_eq!(b.text(), "locals { b = 2 }");
 }
+
+#[test]
+fn a_second_byte_order_mark_is_named() {
+    let found = diagnostics(&[("a.tf", "\u{feff}\u{feff}locals {}")]);
+    assert_eq!(errors(&found), ["a.tf:1 Invalid character"]);
+    assert!(found[0].detail.contains("two byte order marks"));
+}
+
+#[test]
+fn a_provisioner_that_is_not_built_in_needs_a_plugin() {
+    let main = ("main.tf", "resource \"terraform_data\" \"a\" {\n provisioner \"ansible\" {}\n}");
+    let with = |plugin| errors(&diagnostics(&[main, (plugin, "")]));
+    assert_eq!(
+        with("terraform-provisioner-ansible2"),
+        ["main.tf:2 Missing required provisioner plugin"]
+    );
+    assert_eq!(with("terraform-provisioner-ansible"), [""; 0]);
+    assert_eq!(
+        with("terraform.d/plugins/linux_amd64/terraform-provisioner-ansible_v2.5.0"),
+        [""; 0]
+    );
+}

@@ -122,13 +122,18 @@ impl Address {
 impl Reader {
     /// The expression inside quotes, which JSON needs and native syntax still allows from before Terraform 0.12.
     pub fn unquote<'e>(&mut self, expr: &'e Expr) -> Option<Cow<'e, Expr>> {
+        self.unquote_as("references", expr)
+    }
+
+    /// `what` is the word for such expressions in the warning about quotes.
+    pub fn unquote_as<'e>(&mut self, what: &str, expr: &'e Expr) -> Option<Cow<'e, Expr>> {
         let text = match &expr.kind {
             ExprKind::Literal(value) if !expr.span.file().is_json() => value.as_str(),
             _ => None,
         };
         let Some(text) = text else { return self.ok_or_report(expr.unquoted()) };
         let warning =
-            Diagnostic::warning("Quoted references are deprecated", "This needs no quotes.");
+            Diagnostic::warning(format!("Quoted {what} are deprecated"), "This needs no quotes.");
         self.diagnostics.push(warning.at(&expr.span).hint("Remove the quotes."));
         self.ok_or_report(syntax::parse_at(text, &expr.span)).map(Cow::Owned)
     }

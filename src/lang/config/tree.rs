@@ -36,7 +36,8 @@ pub fn load(options: &LoadOptions<'_>, cache: &Cache) -> (Option<Arc<Config>>, D
         return (Some(config), unmet);
     }
     if !has_errors(&diagnostics) {
-        diagnostics.extend(validate::check_tree(&config, options.host.flavor));
+        diagnostics.extend(validate::check_tree(&config, options.host));
+        diagnostics.extend(imports_in_modules(&config, options));
     }
     (Some(config), in_order(diagnostics))
 }
@@ -49,6 +50,20 @@ fn unmet_versions(root: &Arc<Config>, options: &LoadOptions<'_>) -> Diagnostics 
     };
     let own = unmet(root);
     if own.is_empty() { in_order(root.all().into_iter().flat_map(unmet).collect()) } else { own }
+}
+
+/// The followed release ignores a called module's `import` blocks and the next one obeys them. For a user of that one,
+/// ignoring them would plan to create what exists.
+fn imports_in_modules(root: &Arc<Config>, options: &LoadOptions<'_>) -> Diagnostics {
+    let flavor = options.host.flavor;
+    let headers: Vec<_> =
+        root.all().into_iter().flat_map(|it| &it.module.ignored_imports).collect();
+    if headers.is_empty() || flavor.series_ahead(&(options.core_version)().version) < Some(1) {
+        return Diagnostics::new();
+    }
+    let error = Diagnostic::error("Unsupported import block", "")
+        .newer_feature(flavor, "An import block in a called module");
+    headers.into_iter().map(|header| error.clone().at(header)).collect()
 }
 
 /// Sorts by file and position, and removes the duplicates that come from calling a module more than once.

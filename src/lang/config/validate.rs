@@ -1,15 +1,13 @@
-//! Checks that need more than one module: arguments, passed providers, and the targets of imports.
+//! Checks that need more than one module: arguments, the targets of imports, the backend and the provisioners.
 
 use std::sync::Arc;
 
-use super::provider::implied_source;
-use super::reader::Reader;
-use super::{Config, Import, Module, ModuleCall, ProviderName};
-use crate::base::address::ProviderSource;
+use super::reader::{Reader, constant};
+use super::{Config, Import, Module, ModuleCall};
 use crate::base::diagnostic::{Diagnostic, Diagnostics};
-use crate::base::host::Flavor;
-use crate::base::source::Span;
+use crate::base::host::{Flavor, Host};
 use crate::lang::eval;
+use crate::lang::syntax::Body;
 
 pub fn check_arguments(call: &ModuleCall, child: &Module) -> Diagnostics {
     let mut diagnostics = Diagnostics::new();
@@ -41,114 +39,32 @@ pub fn check_arguments(call: &ModuleCall, child: &Module) -> Diagnostics {
     diagnostics
 }
 
-/// Checks imports and provider passing across the tree, which must have loaded without errors.
-pub fn check_tree(root: &Arc<Config>, flavor: Flavor) -> Diagnostics {
-    let mut reader = Reader::new(flavor);
-    reader.check_imports(root);
-    reader.check_module(root, None);
-    if reader.diagnostics.is_empty() {
-        reader.check_root_providers(&root.module);
+/// Checks what needs the whole tree, which must have loaded without errors.
+pub fn check_tree(root: &Arc<Config>, host: &Host) -> Diagnostics {
+    let mut reader = Reader::new(host.flavor);
+    if let Some(backend) = &root.module.backend
+        && host.flavor == Flavor::Terraform
+    {
+        reader.check_constants(&backend.body);
     }
+    reader.check_imports(root);
+    reader.check_provider_passing(root);
+    let resources = root.all().into_iter().flat_map(|it| it.module.resources.values());
+    let provisioners = resources.flat_map(|it| &it.provisioners);
+    reader.diagnostics.extend(provisioners.filter_map(|it| it.missing_plugin(host)));
     reader.diagnostics
 }
 
-/// The configurations that a module expects its caller to pass.
-fn expected_aliases(module: &Module) -> impl Iterator<Item = ProviderName> {
-    let names = module.providers.iter().flat_map(|(local, requirement)| {
-        let aliases = requirement.configuration_aliases.iter();
-        aliases.map(|alias| ProviderName { local: local.clone(), alias: Some(alias.clone()) })
-    });
-    names.filter(|name| !configures(module, name))
-}
-
-fn configures(module: &Module, name: &ProviderName) -> bool {
-    module.provider_blocks.get(name).is_some_and(|block| !block.is_empty)
-}
-
 impl Reader {
-    /// `repeated` is the nearest `count`, `for_each` or `depends_on` among the calls that lead here.
-    fn check_module(&mut self, config: &Arc<Config>, repeated: Option<&Span>) {
-        let module = &config.module;
-        if let Some(span) = repeated
-            && let Some(block) = module.provider_blocks.values().find(|block| !block.is_empty)
-        {
-            let detail =
-                format!("{} configures a provider of its own, at {}.", config.path, block.header);
-            let error = Diagnostic::error(
-                "Module is incompatible with count, for_each, and depends_on",
-                detail,
-            );
-            let hint = "Configure the provider in the root module, and pass it with providers.";
-            self.diagnostics.push(error.at(span).hint(hint));
+    /// Terraform evaluates a backend's arguments before it has any variable (case `err-backend-variable`).
+    fn check_constants(&mut self, body: &Body) {
+        let content = body.loose_content();
+        for attribute in content.attributes {
+            self.ok_or_report(constant(&attribute.expr));
         }
-        for (name, call) in &module.calls {
-            let Some(child) = config.children.get(name) else { continue };
-            self.check_passed_providers(call, module, &child.module);
-            let own = call
-                .repetition
-                .expr()
-                .map(|it| &it.span)
-                .or(call.depends_on.first().map(|it| &it.span));
-            self.check_module(child, own.or(repeated));
+        for block in &content.blocks {
+            self.check_constants(&block.body);
         }
-    }
-
-    /// Nothing can pass a configuration to the root, so it must have all that it expects or passes on.
-    fn check_root_providers(&mut self, root: &Module) {
-        let is_missing = |name: &ProviderName| !root.provider_blocks.contains_key(name);
-        for name in
-            expected_aliases(root).filter(|it| self.flavor == Flavor::Terraform && is_missing(it))
-        {
-            let detail = format!(
-                "The root module lists {name} in configuration_aliases, and has no such provider block."
-            );
-            let error = Diagnostic::error("Undefined provider configuration", detail);
-            self.diagnostics
-                .push(error.hint("Add the block, or plan from the module that calls this one."));
-        }
-        for passed in root.calls.values().flat_map(|call| call.providers.values()) {
-            let name = &passed.value.name;
-            let is_declared = root.providers.get(&name.local).is_some_and(|it| it.declared);
-            if is_missing(name) && (name.alias.is_some() || !is_declared) {
-                let error = Diagnostic::error(
-                    "Missing provider",
-                    format!("The root module has no {name} to pass."),
-                );
-                self.diagnostics.push(error.at(&passed.span).hint("Add a provider block for it."));
-            }
-        }
-    }
-
-    fn check_passed_providers(&mut self, call: &ModuleCall, caller: &Module, child: &Module) {
-        for name in expected_aliases(child).filter(|name| !call.providers.contains_key(name)) {
-            let detail = format!("The module expects a configuration named {name}.");
-            let error = Diagnostic::error("Missing required provider configuration", detail)
-                .at(&call.header);
-            self.diagnostics.push(error.hint(format!("Pass one: providers = {{ {name} = … }}.")));
-        }
-        for (name, passed) in &call.providers {
-            if configures(child, name) {
-                let detail =
-                    format!("The module configures {name} itself, so it can't be given one.");
-                self.error(&passed.span, "Cannot override provider configuration", detail);
-            }
-            let outer = &passed.value.name;
-            if let (Some(wanted), Some(given)) =
-                (self.source_in(child, name), self.source_in(caller, outer))
-                && wanted != given
-            {
-                let detail =
-                    format!("In the module {name} is {wanted}, but here {outer} is {given}.");
-                let error = Diagnostic::error("Provider type mismatch", detail).at(&passed.span);
-                self.diagnostics
-                    .push(error.hint("Give both the same source in required_providers."));
-            }
-        }
-    }
-
-    fn source_in(&self, module: &Module, name: &ProviderName) -> Option<ProviderSource> {
-        let known = module.providers.get(&name.local).map(|it| it.source.clone());
-        known.or_else(|| implied_source(&name.local, self.flavor).ok())
     }
 
     fn check_imports(&mut self, root: &Arc<Config>) {

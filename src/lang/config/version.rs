@@ -21,6 +21,28 @@ pub fn module_satisfies(version: &str, constraint: &str) -> Result<bool, Diagnos
     Ok(Constraint::parse(constraint)?.0.iter().all(|term| version.meets(term, 0)))
 }
 
+/// Provider constraints as the lock file and the JSON plan spell them: each term once, with three numbers, in the order
+/// of their versions (case `json-configuration`).
+pub fn canonical_constraint<'a>(constraints: impl Iterator<Item = &'a str>) -> String {
+    let rank = |(operator, bound): &(&str, Version<'_>)| {
+        let order = [">", ">=", "=", "~>", "<=", "<", "!="];
+        (order.iter().position(|it| it == operator), bound.numbers.len() < 3)
+    };
+    let parsed = constraints.filter_map(|it| Constraint::parse(it).ok());
+    let mut terms: Vec<_> = parsed.flat_map(|it| it.0).collect();
+    terms.sort_by(|a, b| a.1.compare(&b.1).then_with(|| rank(a).cmp(&rank(b))));
+    let spell = |(operator, bound): (&str, Version<'_>)| {
+        let mut text = if operator == "=" { String::new() } else { format!("{operator} ") };
+        let length = if operator == "~>" && bound.numbers.len() < 3 { 2 } else { 3 };
+        let numbers: Vec<_> = (0..length).map(|index| bound.number(index).to_string()).collect();
+        text.push_str(&numbers.join("."));
+        if bound.prerelease.is_empty() { text } else { format!("{text}-{}", bound.prerelease) }
+    };
+    let mut spelled: Vec<String> = terms.into_iter().map(spell).collect();
+    spelled.dedup();
+    spelled.join(", ")
+}
+
 /// The error for a `required_version` that the version in use doesn't meet.
 pub fn unmet(required: &Spanned<String>, core: &CoreVersion) -> Option<Diagnostic> {
     let Constraint(terms) = Constraint::parse(&required.value).ok()?;

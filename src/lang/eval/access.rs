@@ -50,7 +50,10 @@ impl Evaluator<'_> {
             Err(_) if host.is_none() => Err(variables_not_allowed()),
             Err(error) => Err(error),
         };
-        found.unwrap_or_else(|error| (self.abort(error, &chain.root.span), 0))
+        // Where only constants are allowed, a reference is an ordinary error, so the untaken arm of a conditional may
+        // hold one (case `json-configuration`).
+        let report = if host.is_none() { Self::fail } else { Self::abort };
+        found.unwrap_or_else(|error| (report(self, error, &chain.root.span), 0))
     }
 
     /// Evaluates `source[*]`, applying `each` to every element. A single value counts as a tuple of one, and null as an

@@ -4,7 +4,7 @@ use super::access::type_name;
 use super::evaluator::Evaluator;
 use super::functions::{self, FunctionError, FunctionErrorKind};
 use super::reference::Traversal;
-use super::{ResultCache, TypeConstraint, functions_not_allowed, suggest};
+use super::{ResultCache, functions_not_allowed, suggest};
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::host::Flavor;
 use crate::base::source::Span;
@@ -198,20 +198,6 @@ impl Evaluator<'_> {
             None if attempt.value.is_wholly_known() => true.into(),
             None => Value::unknown(Type::Bool),
         }
-    }
-
-    fn convert(&mut self, expr: &Expr, ty: &Expr) -> Value {
-        let Some(value) = self.value_if_ok(expr) else { return Value::dynamic() };
-        let converted = TypeConstraint::parse_strictly(ty).and_then(|constraint| {
-            if !value.is_known() {
-                return Ok(constraint.unknown());
-            }
-            constraint.apply(&value).map_err(|error| {
-                Diagnostic::error("Invalid function argument", format!("convert failed: {error}."))
-            })
-        });
-        let converted = converted.unwrap_or_else(|error| self.fail(error, &expr.span));
-        converted.deeply_unmarked().marked(value.deep_marks())
     }
 }
 

@@ -6,7 +6,7 @@ mod layout;
 use std::collections::{BTreeMap, HashSet};
 
 pub(super) use dynamic::Dynamic;
-pub(super) use layout::Layout;
+pub use layout::Layout;
 
 use super::evaluator::{Evaluator, redact};
 use super::loops::{entries, not_iterable_reason};
@@ -27,17 +27,25 @@ use crate::lang::syntax::{Attribute, Block, Body, Expr};
 ///
 /// On failure it gives every distinct error in the body, not just the first. The provider's own validation is not run.
 pub fn decode(body: &Body, block: &schema::Block, scope: &dyn Scope) -> Result<Value, Diagnostics> {
-    let mut decoder =
-        Decoder { evaluator: Evaluator::new(scope), errors: Vec::new(), generated: 0 };
+    let mut decoder = Decoder {
+        evaluator: Evaluator::new(scope),
+        errors: Vec::new(),
+        bad_references: Vec::new(),
+        generated: 0,
+    };
     let value = decoder.body(body, block, DynamicContext { marks: Marks::NONE, is_known: true });
+    // Terraform resolves all the references of a body before it evaluates any of it.
+    let Decoder { errors, bad_references, .. } = decoder;
+    let mut errors = if bad_references.is_empty() { errors } else { bad_references };
     let mut seen = HashSet::new();
-    decoder.errors.retain(|error| seen.insert(error.clone()));
-    if decoder.errors.is_empty() { Ok(value) } else { Err(decoder.errors) }
+    errors.retain(|error| seen.insert(error.clone()));
+    if errors.is_empty() { Ok(value) } else { Err(errors) }
 }
 
 struct Decoder<'a> {
     evaluator: Evaluator<'a>,
     errors: Diagnostics,
+    bad_references: Diagnostics,
     generated: usize,
 }
 
@@ -134,6 +142,10 @@ impl Decoder<'_> {
             return unknown();
         }
         let (name, span) = (Quoted(&attribute.name), &attribute.expr.span);
+        let dormant = self.evaluator.scope.dormant_errors().iter();
+        let inside =
+            dormant.filter(|error| error.span.as_ref().is_some_and(|it| span.contains(it)));
+        self.bad_references.extend(inside.cloned());
         let value = self.evaluator.result(&attribute.expr).and_then(|value| {
             convert(&value, &layout::constraint(wanted)).map_err(|error| {
                 let detail = format!("The value of {name} is unsuitable: {error}.");

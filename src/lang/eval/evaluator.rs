@@ -98,7 +98,7 @@ impl<'a> Evaluator<'a> {
                 let arms = [then, otherwise].map(|arm| self.attempt(|it| it.value(arm)));
                 self.conditional(condition, arms, [&then.span, &otherwise.span])
             }
-            ExprKind::For(it) => self.for_expression(it),
+            ExprKind::For(it) => self.for_expression(it, expr),
             ExprKind::Invalid(error) => self.fail(error.clone(), span),
         }
     }

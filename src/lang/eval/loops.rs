@@ -2,8 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use super::Referent;
 use super::access::type_name;
 use super::evaluator::{Evaluator, redact};
+use super::uses::free_references;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::text::Quoted;
 use crate::base::value::{Kind, Marks, Name, Step, Type, Value};
@@ -21,9 +23,12 @@ struct ForResult {
 }
 
 impl Evaluator<'_> {
-    pub fn for_expression(&mut self, it: &For) -> Value {
+    pub fn for_expression(&mut self, it: &For, whole: &Expr) -> Value {
         let names = (it.key_name.as_ref(), &it.value_name);
         let Some(collection) = self.iterable(&it.collection) else { return Value::dynamic() };
+        if collection.children().next().is_none() {
+            self.check_block_symbols(whole);
+        }
         let mut marks = collection.marks();
         if matches!(collection.kind(), Kind::Unknown(Type::Dynamic, _)) {
             return Value::dynamic();
@@ -60,6 +65,21 @@ impl Evaluator<'_> {
             Some(_) => Value::object(groups.filter_map(|(key, mut one)| Some((key, one.pop()?)))),
         };
         result.marked(all.marks)
+    }
+
+    /// `count`, `each` and `self` are errors outside their blocks even in a loop that never runs (case
+    /// `err-count-in-empty-loop`). The graph checks all other references.
+    fn check_block_symbols(&mut self, expr: &Expr) {
+        use Referent::{CountIndex, EachKey, EachValue, SelfObject};
+        let Some(host) = self.scope.host() else { return };
+        let bound = self.bound.iter().map(|(name, _)| name.clone()).collect();
+        for reference in free_references(expr, bound, host.flavor) {
+            if matches!(reference.referent, CountIndex | EachKey | EachValue | SelfObject)
+                && let Err(error) = self.scope.lookup(&reference)
+            {
+                self.abort(error, &reference.span);
+            }
+        }
     }
 
     fn add_element(&mut self, it: &For, all: &mut ForResult) {

@@ -18,6 +18,9 @@ pub struct Uses {
     pub providers: Vec<Spanned<Name>>,
     /// Malformed references, such as a bare `var`.
     pub diagnostics: Diagnostics,
+    /// The arguments that may never be evaluated: those in the `content` of a `dynamic` block. Their references order
+    /// the graph, but a wrong one is an error only once a block is generated (case `lang-empty-dynamic-undeclared`).
+    pub optional_arguments: Vec<Span>,
     flavor: Flavor,
 }
 
@@ -30,7 +33,13 @@ impl Default for Uses {
 impl Uses {
     /// The flavor decides whether `tofu.workspace` is the workspace or a resource.
     pub fn new(flavor: Flavor) -> Self {
-        Self { references: Vec::new(), providers: Vec::new(), diagnostics: Vec::new(), flavor }
+        Self {
+            references: Vec::new(),
+            providers: Vec::new(),
+            diagnostics: Vec::new(),
+            optional_arguments: Vec::new(),
+            flavor,
+        }
     }
 
     pub fn add_expr(&mut self, expr: &Expr) {
@@ -39,7 +48,7 @@ impl Uses {
 
     /// The schema tells blocks from arguments in JSON; provisioners and connections have none.
     pub fn add_body(&mut self, body: &Body, block: Option<&schema::Block>) {
-        Walk { bound: Vec::new(), report: &mut |found| self.add(found) }.body(body, block);
+        Walk { bound: Vec::new(), report: &mut |found| self.add(found) }.body(body, block, false);
     }
 
     fn add(&mut self, found: Found<'_>) {
@@ -48,11 +57,19 @@ impl Uses {
                 Ok((reference, _)) => self.references.push(reference),
                 Err(error) => self.diagnostics.push(error.at(&chain.root.span)),
             },
+            Found::OptionalArgument(span) => self.optional_arguments.push(span.clone()),
             Found::Provider(name, span) => {
                 self.providers.push(Spanned { value: name.into(), span: span.clone() });
             }
         }
     }
+}
+
+/// The references in an expression whose root names are neither in `bound` nor loop variables.
+pub(super) fn free_references(expr: &Expr, bound: Vec<Name>, flavor: Flavor) -> Vec<Reference> {
+    let mut uses = Uses::new(flavor);
+    Walk { bound, report: &mut |found| uses.add(found) }.expr(expr);
+    uses.references
 }
 
 /// The first root name in the expression that is neither in `bound` nor a loop variable.
@@ -70,6 +87,7 @@ pub(super) fn first_free_name(expr: &Expr, bound: Vec<Name>) -> Option<(Name, Sp
 enum Found<'a> {
     Name(&'a Name, &'a Traversal<'a>),
     Provider(&'a str, &'a Span),
+    OptionalArgument(&'a Span),
 }
 
 struct Walk<'a> {
@@ -164,14 +182,23 @@ impl Walk<'_> {
     }
 
     /// Whatever is wrong with the body's shape is left for decoding to report.
-    fn body(&mut self, body: &Body, block: Option<&schema::Block>) {
+    fn body(&mut self, body: &Body, block: Option<&schema::Block>, is_generated: bool) {
         let layout = block.map(Layout);
         let content = layout.map_or_else(|| body.loose_content(), |layout| layout.content(body));
         let nested = |kind: &str| layout?.nested(kind);
-        self.all(content.attributes.iter().map(|attribute| &attribute.expr));
+        for attribute in &content.attributes {
+            self.expr(&attribute.expr);
+            if is_generated {
+                (self.report)(Found::OptionalArgument(&attribute.expr.span));
+            }
+        }
         for inner in &content.blocks {
             let Some(kind) = Dynamic::kind_of(inner) else {
-                self.body(&inner.body, nested(&inner.kind).as_deref().map(|it| &it.block));
+                self.body(
+                    &inner.body,
+                    nested(&inner.kind).as_deref().map(|it| &it.block),
+                    is_generated,
+                );
                 continue;
             };
             let Ok(dynamic) = Dynamic::read(inner, &kind.value) else { continue };
@@ -181,6 +208,7 @@ impl Walk<'_> {
                 walk.body(
                     &dynamic.content.body,
                     nested(&kind.value).as_deref().map(|it| &it.block),
+                    true,
                 );
             });
         }

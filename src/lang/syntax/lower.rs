@@ -187,7 +187,19 @@ impl<'a> Source<'a> {
             Expression::FuncCall(call) => self.call(call, depth)?,
             Expression::Traversal(it) => {
                 let depth = depth + it.operators.len();
-                return self.steps(self.expr(&it.expr, depth)?, &it.operators, depth);
+                let mut source = self.expr(&it.expr, depth)?;
+                match &source.kind {
+                    // The library folds the sign into the number, but steps bind tighter (case `err-negated-splat`).
+                    ExprKind::Literal(value)
+                        if let Some(number) = value.as_number()
+                            && self.slice(range_of(&it.expr)).starts_with('-') =>
+                    {
+                        source.kind = ExprKind::Literal(number.negated().into());
+                        let operand = self.steps(source, &it.operators, depth)?;
+                        ExprKind::Unary(UnaryOperator::Negate, Box::new(operand))
+                    }
+                    _ => return self.steps(source, &it.operators, depth),
+                }
             }
             Expression::UnaryOp(it) => {
                 let operator = match *it.operator {

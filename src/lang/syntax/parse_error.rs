@@ -127,7 +127,7 @@ pub(super) fn from_parser(
         return too_deep(&place);
     }
     if message.contains("chained binary operators") {
-        return Diagnostic::error("Too many operators", "planscope reads at most 128 in a row.")
+        return Diagnostic::error("Too many operators", "planscope reads at most 128 in one chain, comparisons and those of a part in parentheses included.")
             .at(&place)
             .hint("Move a part into a local value, or use sum, alltrue or anytrue.");
     }

@@ -283,3 +283,15 @@ fn a_file_that_is_parsed_in_pieces_keeps_its_places_and_its_errors() {
         assert_eq!(parse(text).unwrap_err().span.as_ref().unwrap().line(), 12002);
     }
 }
+
+#[test]
+fn only_the_operators_of_one_chain_count_against_their_limit() {
+    let parses =
+        |value: String| parse_file(&SourceFile::new("main.tf", format!("x = {value}\n"))).is_ok();
+    for part in ["1 + 1", "a-b", "-1", "!a", "a[*].b", "1e-5", "\"a + ${b + c}\"", "1 /* + */"] {
+        assert!(parses(format!("[{}]", format!("{part}, ").repeat(300))), "{part}");
+        assert!(parses(vec![format!("({part})"); 128].join(" + ")), "{part}");
+    }
+    assert!(parses(format!("1{}", " + 1".repeat(128))));
+    assert!(!parses(format!("1{}", " + 1".repeat(129))));
+}

@@ -42,6 +42,7 @@ pub fn build<'a>(
         needs: Vec::new(),
         diagnostics: Vec::new(),
         function_calls: Vec::new(),
+        dormant_errors: HashMap::new(),
     };
     for config in root.all() {
         builder.module(config);
@@ -55,7 +56,7 @@ pub fn build<'a>(
         }
     }
     builder.link_function_providers();
-    let Builder { mut nodes, ids, node_configs, needs, diagnostics, .. } = builder;
+    let Builder { mut nodes, ids, node_configs, needs, diagnostics, dormant_errors, .. } = builder;
     for (id, needs) in nodes.node_indices().zip(needs) {
         for (needed, edge) in needs {
             nodes.add_edge(needed, id, edge);
@@ -63,7 +64,12 @@ pub fn build<'a>(
     }
     let order = order::sort(&nodes)?;
     Ok((
-        ConfigGraph { graph: Arc::new(Graph { edges: nodes, order }), ids, node_configs },
+        ConfigGraph {
+            graph: Arc::new(Graph { edges: nodes, order }),
+            ids,
+            node_configs,
+            dormant_errors,
+        },
         diagnostics,
     ))
 }
@@ -79,6 +85,7 @@ struct Builder<'a> {
     diagnostics: Diagnostics,
     /// Under OpenTofu, each node that calls a provider's function, with that provider.
     function_calls: Vec<(NodeId, ProviderAddress)>,
+    dormant_errors: HashMap<ModulePath, Diagnostics>,
 }
 
 /// The node and the module that a reference is written in.
@@ -202,8 +209,12 @@ impl Builder<'_> {
         self.depends_on(at, &block.depends_on);
 
         let mut uses = Uses::new(self.flavor);
-        for body in &block.provisioners {
+        for body in block.provisioning_bodies() {
             uses.add_body(body, None);
+        }
+        // Only a provisioner evaluates the shared connection (case `lang-unused-connection`).
+        for attribute in block.connection.iter().flat_map(|it| it.loose_content().attributes) {
+            uses.optional_arguments.push(attribute.expr.span.clone());
         }
         for condition in lifecycle.action_triggers.iter().filter_map(|it| it.condition.as_ref()) {
             uses.add_expr(condition);
@@ -364,6 +375,11 @@ impl Builder<'_> {
         for reference in uses.references {
             self.link(at, reference, Edge::Reference);
         }
+        let is_optional = |span: &Span| uses.optional_arguments.iter().any(|it| it.contains(span));
+        let errors = &mut self.node_configs[at.id.index()].errors;
+        for error in errors.extract_if(.., |it| it.span.as_ref().is_some_and(is_optional)) {
+            self.dormant_errors.entry(at.config.path.clone()).or_default().push(error);
+        }
         if self.flavor == Flavor::OpenTofu {
             for provider in uses.providers {
                 match function_provider(at.config, &provider.value) {
@@ -407,7 +423,18 @@ impl Builder<'_> {
         let target = match resolve(at.config, self.catalog, at.check, &reference) {
             Ok(Some(key)) => self.node(&key.module, key.kind),
             Ok(None) => return,
-            Err(error) => return self.add_error(at.id, error.at(&reference.span)),
+            Err(error) => {
+                // A wrong attribute of a declared resource is a dependency all the same (case `err-dynamic-cycle`).
+                if let Referent::Resource(resource) = &reference.referent
+                    && at.config.module.resources.contains_key(resource)
+                {
+                    let target = self.node(&at.config.path, NodeKind::Resource(resource.clone()));
+                    if target != at.id {
+                        self.need(at.id, target, edge);
+                    }
+                }
+                return self.add_error(at.id, error.at(&reference.span));
+            }
         };
         self.diagnostics.extend(deprecation(self.root, &self.nodes[target].key, &reference));
         if target != at.id {

@@ -133,7 +133,15 @@ fn check_resource(
     };
     let schemas = source_of(config, &block.provider.name.local).and_then(|it| catalog.get(it));
     let schema = schemas.and_then(|it| it.resource(resource.mode, &resource.type_name));
-    schema.map_or(Ok(()), |schema| check_path(&schema.block, steps))
+    let Some(schema) = schema else { return Ok(()) };
+    if matches!(steps.first(), Some(Step::Attribute(name)) if &**name == "count") {
+        let error = Diagnostic::error(
+            "Invalid resource count attribute",
+            "A resource has no count attribute.",
+        );
+        return Err(error.hint(format!("Write length({resource}).")));
+    }
+    check_path(&schema.block, steps)
 }
 
 /// Whether an object of this schema could have anything at the path. A block's members are reached only with a dot

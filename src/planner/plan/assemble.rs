@@ -5,12 +5,11 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use super::context::PlanContext;
 use super::node_context::NodeRecord;
 use super::walk::Walk;
-use super::{Action, CheckResult, CheckStatus, Instance, OutputChange, Plan, TraceStep};
-use crate::base::address::{InstanceAddress, InstanceKey, ModuleAddress, ModulePath, Name};
+use super::{Action, Instance, OutputChange, Plan, TraceStep, checks};
+use crate::base::address::{ModuleAddress, ModulePath, Name};
 use crate::base::diagnostic::{Diagnostics, Severity};
-use crate::base::value::{Marks, Path, Step, Type, Value};
-use crate::lang::config::Config;
-use crate::planner::graph::{Edge, NodeId, NodeKind};
+use crate::base::value::{Marks, Type, Value};
+use crate::planner::graph::NodeKind;
 
 /// Adds a walk's steps and checks to the plan, and gives its instances and diagnostics in walking order.
 pub fn absorb(
@@ -31,41 +30,9 @@ pub fn absorb(
         plan.trace.steps.extend(steps);
         instances.append(&mut record.instances);
         diagnostics.append(&mut record.diagnostics);
-        let key = &context.graph.node(node).key;
-        if let Some(kind) =
-            context.graph.node_config(node).config.as_ref().and_then(|it| checkable(it, &key.kind))
-        {
-            let ran = walk.policy.reports_checks && context.options.targets.is_empty();
-            let none = if ran { CheckStatus::Pass } else { CheckStatus::Unknown };
-            if !walk.policy.reports_checks {
-                record.checks.clear();
-            }
-            let status = record.checks.iter().map(|it| it.status).max().unwrap_or(none);
-            plan.checks.push(CheckResult {
-                kind,
-                address: key.to_string(),
-                status,
-                instances: record.checks,
-            });
-        }
+        plan.checks.extend(checks::result(walk, node, record.checks));
     }
     (instances, diagnostics)
-}
-
-/// The JSON plan's word for the node, if it has conditions.
-fn checkable(config: &Config, kind: &NodeKind) -> Option<&'static str> {
-    let module = &config.module;
-    let (word, conditions) = match kind {
-        NodeKind::Variable(name) => ("var", module.variables.get(name)?.validations.len()),
-        NodeKind::Output(name) => ("output_value", module.outputs.get(name)?.preconditions.len()),
-        NodeKind::Check(name) => ("check", module.checks.get(name)?.asserts.len()),
-        NodeKind::Resource(resource) => {
-            let lifecycle = &module.resources.get(resource)?.lifecycle;
-            ("resource", lifecycle.preconditions.len() + lifecycle.postconditions.len())
-        }
-        _ => return None,
-    };
-    (conditions > 0).then_some(word)
 }
 
 /// Turns errors into warnings. Terraform stops at the first stage that fails, so it never reports a later stage's.
@@ -151,55 +118,4 @@ fn output(
     };
     let span = context.inputs.config.module.outputs.get(name).map(|it| it.header.clone());
     OutputChange { name: name.clone(), action, before: whole(before), after: whole(after), span }
-}
-
-/// What the changing resources and outputs refer to, through locals, variables and outputs.
-pub fn relevant(context: &PlanContext, plan: &Plan) -> Vec<(InstanceAddress, Path)> {
-    let graph = &context.graph;
-    let node_of = |it: &Instance| {
-        let address = &it.address.instance;
-        graph.find(&address.module.path(), NodeKind::Resource(address.resource.clone()))
-    };
-    let outputs = plan.outputs.iter().filter(|it| it.action != Action::NoOp);
-    let mut next: Vec<NodeId> =
-        (plan.instances.iter().filter(|it| it.action() != Action::NoOp))
-            .filter_map(node_of)
-            .chain(outputs.filter_map(|it| {
-                graph.find(&ModulePath::root(), NodeKind::Output(it.name.clone()))
-            }))
-            .collect();
-    let mut seen = HashSet::new();
-    let mut paths: BTreeMap<NodeId, BTreeSet<&Path>> = BTreeMap::new();
-    while let Some(id) = next.pop() {
-        if !seen.insert(id) {
-            continue;
-        }
-        if matches!(graph.node(id).key.kind, NodeKind::ModuleEnd(_)) {
-            let inside = graph.dependencies(id).map(|(id, _)| id);
-            next.extend(
-                inside.filter(|id| matches!(graph.node(*id).key.kind, NodeKind::Output(_))),
-            );
-        }
-        for link in graph.node_config(id).links.iter().filter(|it| it.edge == Edge::Reference) {
-            if graph.node(link.target).key.is_managed() {
-                paths.entry(link.target).or_default().insert(&link.reference.rest);
-            } else {
-                next.push(link.target);
-            }
-        }
-    }
-    let mut relevant = Vec::new();
-    for instance in plan.instances.iter().filter(|it| it.address.deposed.is_none()) {
-        let address = &instance.address.instance;
-        for path in node_of(instance).and_then(|id| paths.get(&id)).into_iter().flatten() {
-            let inside = match (&path.0[..], &address.key) {
-                ([Step::Index(a), rest @ ..], InstanceKey::Index(b)) if a == b => rest,
-                ([Step::Key(a), rest @ ..], InstanceKey::Key(b)) if a == b => rest,
-                (whole @ [], _) | (whole, InstanceKey::None) => whole,
-                _ => continue,
-            };
-            relevant.push((address.clone(), Path(inside.to_vec())));
-        }
-    }
-    relevant
 }

@@ -9,8 +9,8 @@ use super::policy::ImportBlocks;
 use super::targeting::Targeting;
 use super::walk::Walk;
 use super::{
-    Instance, Plan, PlanningMode, Policy, Scopes, apply_order, assemble, imports, removals,
-    warnings,
+    Instance, Plan, PlanningMode, Policy, Scopes, apply_order, assemble, imports, relevant,
+    removals, warnings,
 };
 use crate::base::diagnostic::{Diagnostic, Diagnostics, has_errors};
 use crate::planner::graph::NodeId;
@@ -48,7 +48,7 @@ pub async fn walk_all(
     if !plan.errored() {
         plan.diagnostics.extend(apply_order::cycle(context, &plan.instances));
     }
-    plan.relevant = assemble::relevant(context, plan);
+    plan.relevant = relevant::attributes(context, plan);
     if policy.reports_drift {
         warnings::mark_unlisted_drift(context, &mut plan.instances);
     }

@@ -24,7 +24,7 @@ pub async fn context(
     diagnostics: &mut Diagnostics,
 ) -> Result<PlanContext, Diagnostic> {
     let (root, flavor) = (&inputs.config, inputs.host.flavor);
-    diagnostics.extend(warnings::before_planning(root, options, flavor));
+    diagnostics.extend(warnings::before_planning(options));
     let required: BTreeSet<&ProviderSource> = root
         .all()
         .into_iter()

@@ -136,6 +136,10 @@ impl Scope for ModuleScope<'_> {
         Some(&self.walk.context.inputs.host)
     }
 
+    fn dormant_errors(&self) -> &[Diagnostic] {
+        self.walk.context.graph.dormant_errors(&self.config.path)
+    }
+
     fn result_cache(&self) -> Option<&ResultCache> {
         Some(&self.walk.result_cache)
     }

@@ -14,7 +14,7 @@ use crate::base::value::{Step, Value};
 use crate::lang::config::Config;
 use crate::lang::eval::{Referent, Uses, evaluate};
 use crate::lang::syntax::Expr;
-use crate::planner::graph::{NodeKind, resolve};
+use crate::planner::graph::{Catalog, NodeKind, resolve};
 use crate::provider::Handle;
 
 /// The values and the providers of one plan, also of one that failed: there, a value that failed or was blocked is
@@ -54,6 +54,11 @@ impl std::fmt::Display for ScopeAddress {
 impl Scopes {
     pub(super) fn new(walk: &Arc<Walk>) -> Self {
         Self { walk: walk.clone() }
+    }
+
+    /// The schemas of every provider that the configuration or the state needs.
+    pub fn catalog(&self) -> &Catalog {
+        &self.walk.context.catalog
     }
 
     /// The value keeps its marks. It reads nothing from the cloud, but blocks while a provider's function runs.

@@ -1,43 +1,23 @@
 //! Warnings about a plan as a whole. Each is given once, however many instances it concerns.
 
 use std::collections::HashSet;
-use std::sync::Arc;
 
 use super::context::PlanContext;
 use super::{Action, Instance, Options, Plan};
 use crate::base::address::{InstanceAddress, InstanceKey};
 use crate::base::diagnostic::{Diagnostic, Diagnostics};
 use crate::base::host::Flavor;
-use crate::lang::config::Config;
 
 /// How many addresses a warning names.
 const NAMED: usize = 3;
 
-/// What the configuration and the flags alone show, so that a plan that fails early has these too.
-pub fn before_planning(root: &Arc<Config>, options: &Options, flavor: Flavor) -> Diagnostics {
+/// What the flags alone show, so that a plan that fails early has these too.
+pub fn before_planning(options: &Options) -> Diagnostics {
     let mut warnings = Vec::new();
     if options.is_targeted() {
         let detail =
             "This plan leaves out part of the configuration, so it may not show every change.";
         warnings.push(Diagnostic::warning("Resource targeting is in effect", detail));
-    }
-    for config in root.all() {
-        for block in config.module.provider_blocks.values() {
-            if block.is_empty && !config.path.is_root() {
-                let detail = "A called module needs no empty block to be given a provider.";
-                let warning = Diagnostic::warning("Redundant empty provider block", detail);
-                warnings.push(warning.hint("Name it in required_providers.").at(&block.header));
-            }
-        }
-        for block in &config.module.removals {
-            if block.destroy.is_none() && flavor == Flavor::OpenTofu {
-                let detail =
-                    "Without it, OpenTofu forgets the objects and Terraform destroys them.";
-                let warning =
-                    Diagnostic::warning("Missing lifecycle from the removed block", detail);
-                warnings.push(warning.hint("Set destroy in a lifecycle block.").at(&block.header));
-            }
-        }
     }
     warnings
 }

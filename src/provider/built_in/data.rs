@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::{blame, computed, member, optional, with_member};
 use crate::base::address::ProviderSource;
 use crate::base::diagnostic::Diagnostic;
+use crate::base::host::Flavor;
 use crate::base::schema::Schema;
 use crate::base::value::{Path, Type, Value, json};
 use crate::provider::{ImportKey, Response, stored};
@@ -98,6 +99,10 @@ fn decode(raw: &RawState, ty: &Type) -> Result<Value, Diagnostic> {
         return Err(invalid("they are in the form used before Terraform 0.12".into()));
     };
     let mut document = serde_json::from_str(text).map_err(|error| invalid(error.to_string()))?;
+    if serde_json::Value::get(&document, "store").is_some_and(|it| !it.is_null()) {
+        let error = Diagnostic::error("Unsupported state feature", "");
+        return Err(error.newer_feature(Flavor::Terraform, "The store of a terraform_data"));
+    }
     stored::without_removed_attributes(&mut document, ty);
     json::decode(&document, ty).map_err(|error| invalid(error.to_string()))
 }

@@ -47,7 +47,7 @@ pub fn write_prior(out: &mut dyn Write, plan: &Plan) -> io::Result<()> {
     let tree = Tree::of(plan.instances.iter().filter(|it| it.prior.is_some()));
     let mut state = Object::begin(out)?;
     state.field("format_version", "1.0")?;
-    state.field("terraform_version", super::core_version(plan))?;
+    state.field("terraform_version", super::release(plan))?;
     write_values(state.key("values")?, &outputs.collect(), &tree, &|it| prior_object(it, plan))?;
     state.end()
 }

@@ -156,7 +156,7 @@ impl Gatherer {
             }
             for (resource, block) in &module.resources {
                 self.body(&block.body, schemas.get(&(resource.mode, &resource.type_name)).copied());
-                for body in &block.provisioners {
+                for body in block.provisioning_bodies() {
                     self.body(body, None);
                 }
             }

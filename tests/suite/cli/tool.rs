@@ -39,7 +39,10 @@ fn remote_state_is_pulled_once_and_written_nowhere() {
     let before = sandbox.contents();
     let plans = sandbox.run("compare --json").ok().json();
     assert_eq!(actions(&plans["normal"]), ["item[0] no-op"]);
-    assert_eq!(sandbox.read("../calls"), "state pull -no-color\n");
+    let calls = sandbox.read("../calls");
+    let mut calls: Vec<&str> = calls.lines().collect();
+    calls.sort_unstable();
+    assert_eq!(calls, ["state pull -no-color", "version"]);
     assert_eq!(sandbox.contents(), before);
 }
 

@@ -145,12 +145,15 @@ fn concat_type(arguments: &Arguments) -> Result<Type> {
     if let Some(ty) = common_list_type(arguments) {
         return Ok(ty);
     }
+    if arguments.values.iter().any(|it| it.ty() == Type::Dynamic) {
+        return Ok(Type::Dynamic);
+    }
     let mut members = Vec::new();
     for (index, value) in arguments.values.iter().enumerate() {
         match value.ty() {
             Type::Tuple(types) => members.extend(types.iter().cloned()),
             Type::List(_) if value.is_known() => members.extend(value.children().map(Value::ty)),
-            Type::List(_) | Type::Dynamic => return Ok(Type::Dynamic),
+            Type::List(_) => return Ok(Type::Dynamic),
             _ => return Err(arguments.wrong_type(index, "a list or tuple")),
         }
     }
@@ -235,15 +238,20 @@ fn reverse(arguments: &Arguments) -> Result {
 }
 
 fn slice_type(arguments: &Arguments) -> Result<Type> {
+    if arguments[0].ty() == Type::Dynamic {
+        return Ok(Type::Dynamic);
+    }
     let length = arguments[0].items().map_or(usize::MAX, <[_]>::len);
-    for index in [1, 2].into_iter().filter(|index| arguments[*index].is_known()) {
-        position(arguments, index, length)?;
+    let known = [1, 2].into_iter().filter(|index| arguments[*index].is_known());
+    let positions = known.map(|index| position(arguments, index, length));
+    if !positions.collect::<Result<Vec<_>>>()?.is_sorted() {
+        return Err(bad_argument(1, "the start must not be after the end"));
     }
     match arguments[0].ty() {
         Type::Tuple(types) if arguments[1].is_known() && arguments[2].is_known() => {
             sliced(arguments, &types).map(Type::tuple)
         }
-        Type::Tuple(_) | Type::Dynamic => Ok(Type::Dynamic),
+        Type::Tuple(_) => Ok(Type::Dynamic),
         list @ Type::List(_) => Ok(list),
         _ => Err(arguments.wrong_type(0, "a list or tuple")),
     }

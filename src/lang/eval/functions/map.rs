@@ -16,7 +16,7 @@ pub fn functions() -> Vec<Function> {
     vec![
         Function::new("keys", [marked().or_unknown()], Type::Dynamic, keys),
         Function::new("values", [marked()], Computed(values_type), values),
-        Function::new("lookup", [marked().or_unknown(), key], Type::Dynamic, lookup)
+        Function::new("lookup", [marked().or_typed_unknown(), key], Type::Dynamic, lookup)
             .variadic(marked().or_null().or_unknown())
             .may_give_null(),
         Function::new("merge", [], Computed(merge_type), merge).variadic(marked().or_null()),
@@ -66,7 +66,6 @@ fn lookup(arguments: &Arguments) -> Result {
     let element = match map.kind() {
         Kind::Map(element, _) | Kind::Unknown(Type::Map(element), _) => element,
         Kind::Object(_) | Kind::Unknown(Type::Object(_), _) => &Type::Dynamic,
-        Kind::Unknown(Type::Dynamic, _) => return Ok(Value::dynamic()),
         _ => return Err(arguments.wrong_type(0, "a map or object")),
     };
     let default = default.map(|it| convert(it, element)).transpose().map_err(|_| {

@@ -27,12 +27,7 @@ pub fn functions() -> Vec<Function> {
         Function::new("pow", [NUMBER, NUMBER], Type::Number, |it| with_floats(it, power)),
         Function::new("max", [], Type::Number, |it| pick(numbers(it).max())).variadic(NUMBER),
         Function::new("min", [], Type::Number, |it| pick(numbers(it).min())).variadic(NUMBER),
-        Function::new(
-            "parseint",
-            [ANY, NUMBER],
-            Computed(|it| Ok(it.if_typed(Type::Number))),
-            parse_integer,
-        ),
+        Function::new("parseint", [ANY, NUMBER], Computed(parse_integer_type), parse_integer),
         Function::new("range", [], Type::list(Type::Number), range).variadic(NUMBER),
         Function::new("sum", [ANY], Computed(|it| Ok(it.if_typed(Type::Number))), sum),
     ]
@@ -96,6 +91,14 @@ fn exponential(x: f64) -> f64 {
     let series = FACTORIALS.iter().fold(0.0, |sum: f64, it| sum.mul_add(small, it.recip()));
     let less_one = (0..3).fold(series * small, |it, _| it * (it + 2.0));
     libm::scalbn(less_one.mul_add(less_one + 2.0, 1.0), twos as i32)
+}
+
+fn parse_integer_type(arguments: &Arguments) -> Result<Type> {
+    match arguments[0].ty() {
+        Type::Dynamic => Ok(Type::Dynamic),
+        Type::String => Ok(Type::Number),
+        _ => Err(arguments.wrong_type(0, "a string")),
+    }
 }
 
 fn parse_integer(arguments: &Arguments) -> Result {

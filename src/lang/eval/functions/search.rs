@@ -11,6 +11,8 @@ use super::signature::{ANY, Function, Parameter};
 use crate::base::value::{Kind, Type, Value, convert, unify};
 
 pub fn functions() -> Vec<Function> {
+    let sought = ANY.refusing_null_with(
+"this argument must not be null: searching for null is new in Terraform 1.16 and OpenTofu 1.13, and planscope follows earlier releases");
     let list = || Parameter::list(Type::Dynamic);
     vec![
         Function::new("alltrue", [Parameter::list(Type::Bool)], Type::Bool, |it| {
@@ -22,7 +24,12 @@ pub fn functions() -> Vec<Function> {
             let is_found = it[0].children().any(|item| item.as_bool() == Some(true));
             Ok(Value::maybe((is_found || it.are_wholly_known()).then_some(is_found)))
         }),
-        Function::new("contains", [ANY, ANY], Computed(|it| Ok(it.if_typed(Type::Bool))), contains),
+        Function::new(
+            "contains",
+            [ANY, sought],
+            Computed(|it| Ok(it.if_typed(Type::Bool))),
+            contains,
+        ),
         Function::new("index", [ANY, ANY], Computed(|it| Ok(it.if_typed(Type::Number))), index),
         Function::new(
             "matchkeys",

@@ -18,7 +18,7 @@ pub fn functions() -> Vec<Function> {
             .variadic(set()),
         Function::new("setsubtract", [set(), set()], common(), |it| filter_first(it, false)),
         Function::new("setproduct", [], Type::Dynamic, product)
-            .variadic(ANY.or_unknown().with_marks()),
+            .variadic(ANY.or_typed_unknown().with_marks()),
     ]
 }
 

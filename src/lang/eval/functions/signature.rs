@@ -37,7 +37,11 @@ pub struct Parameter {
     ty: Type,
     takes_null: bool,
     takes_unknown: bool,
+    /// Whether it takes an unknown whose type is unknown too.
+    takes_untyped: bool,
     takes_marks: bool,
+    /// The error for a null that is refused.
+    about_null: &'static str,
 }
 
 pub const ANY: Parameter = Parameter::of(Type::Dynamic);
@@ -46,7 +50,14 @@ pub const STRING: Parameter = Parameter::of(Type::String);
 
 impl Parameter {
     pub const fn of(ty: Type) -> Self {
-        Self { ty, takes_null: false, takes_unknown: false, takes_marks: false }
+        Self {
+            ty,
+            takes_null: false,
+            takes_unknown: false,
+            takes_untyped: false,
+            takes_marks: false,
+            about_null: "this argument must not be null",
+        }
     }
 
     pub fn list(element: Type) -> Self {
@@ -58,7 +69,16 @@ impl Parameter {
     }
 
     pub fn or_unknown(self) -> Self {
+        Self { takes_unknown: true, takes_untyped: true, ..self }
+    }
+
+    /// Like [`Self::or_unknown`], but only if the unknown's type is known.
+    pub fn or_typed_unknown(self) -> Self {
         Self { takes_unknown: true, ..self }
+    }
+
+    pub fn refusing_null_with(self, about_null: &'static str) -> Self {
+        Self { about_null, ..self }
     }
 
     /// Passes marked values to the body, which must mark its result. As in Terraform, the marks are lost if an unknown
@@ -169,9 +189,9 @@ impl Parameters {
                 .map_err(|error| bad_argument(index, error.to_string()))?;
             // Terraform skips the null check for arguments after one of unknown type.
             is_untyped |=
-                !parameter.takes_unknown && matches!(value.kind(), Kind::Unknown(Type::Dynamic, _));
+                !parameter.takes_untyped && matches!(value.kind(), Kind::Unknown(Type::Dynamic, _));
             if value.is_null() && !parameter.takes_null && !is_untyped {
-                return Err(bad_argument(index, "this argument must not be null"));
+                return Err(bad_argument(index, parameter.about_null));
             }
             if !parameter.takes_marks {
                 marks |= value.deep_marks();
@@ -181,7 +201,7 @@ impl Parameters {
             }
             is_ready &= parameter.takes_unknown || value.is_known();
         }
-        Ok(CheckedArguments { values, marks, is_ready })
+        Ok(CheckedArguments { values, marks, is_ready: is_ready && !is_untyped })
     }
 
     fn check_count(&self, given: usize) -> Result<()> {

@@ -84,7 +84,7 @@ impl InstanceContext<'_> {
         for diagnostic in self.client.diagnostics.iter_mut().filter(|it| it.is_error()) {
             diagnostic.severity = Severity::Warning;
             self.unread
-                .get_or_insert_with(|| format!("{}; {}", diagnostic.summary, diagnostic.detail));
+                .get_or_insert_with(|| format!("{}: {}", diagnostic.summary, diagnostic.detail));
         }
     }
 }

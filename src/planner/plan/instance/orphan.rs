@@ -2,6 +2,7 @@
 
 use super::InstanceContext;
 use crate::base::diagnostic::Diagnostic;
+use crate::base::host::Flavor;
 use crate::base::value::Value;
 use crate::planner::plan::conditions::Stopped;
 use crate::planner::plan::{Action, Cause, Change, InstanceKind, Reason};
@@ -40,6 +41,13 @@ impl InstanceContext<'_> {
     }
 
     async fn plan_delete(&mut self, prior: Object) -> Result<Action, Stopped> {
+        if self.object.entry.is_some_and(|it| it.object.skip_destroy) {
+            let error = Diagnostic::error("Unsupported state feature", "").newer_feature(
+                Flavor::OpenTofu,
+                "Forgetting an object that was applied with destroy = false",
+            );
+            return Err(self.client.stop(error));
+        }
         self.request_delete(prior).await?;
         if self.object.kind != InstanceKind::Deposed {
             self.respect_prevent_destroy()?;

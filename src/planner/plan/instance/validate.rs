@@ -6,7 +6,7 @@ use crate::base::diagnostic::{Diagnostic, Diagnostics, has_errors};
 use crate::base::schema::Schema;
 use crate::base::value::{Path, Value};
 use crate::lang::config::{IgnoreChanges, ResourceBlock};
-use crate::lang::eval::{Referent, decode, evaluate};
+use crate::lang::eval::{Referent, decode};
 use crate::planner::graph::check_path;
 use crate::planner::plan::conditions::{CheckResults, Failure, Stopped};
 use crate::planner::plan::expansion::Expansion;
@@ -71,10 +71,8 @@ fn evaluate_any(
     let config = evaluate_body(block, schema, &scope)?;
     let object = Value::unknown(schema.block.ty().clone());
     let with_self = ModuleScope { self_value: Some((&Referent::SelfObject, &object)), ..scope };
-    for body in &block.provisioners {
-        for attribute in &body.loose_content().attributes {
-            evaluate(&attribute.expr, &with_self)?;
-        }
+    for provisioner in &block.provisioners {
+        provisioner.validate(block.connection.as_ref(), &with_self)?;
     }
     let (lifecycle, mut errors) = (&block.lifecycle, Vec::new());
     let failure = Failure { summary: "", severity: None, place: None };

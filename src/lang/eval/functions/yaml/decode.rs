@@ -8,6 +8,8 @@ use crate::lang::eval::functions::Result;
 use crate::lang::eval::functions::arguments::Arguments;
 use crate::lang::eval::functions::error::{FunctionError, check_elements, check_size, failure};
 
+const ONE_MAPPING: &str = "<< takes only one mapping: a list of them is new in OpenTofu 1.12, which planscope doesn't follow";
+
 pub fn decode(arguments: &Arguments) -> Result {
     let (parser, anchors) = (Parser::new(arguments.text(0)), HashMap::new());
     let mut reader = Reader { arguments, parser, anchors, parts: 0, deepest: 0 };
@@ -131,7 +133,7 @@ impl Reader<'_> {
                 (Some(value), false) => entries.push((name.clone(), value)),
                 (value, _) => {
                     let fields = value.as_ref().and_then(Value::fields);
-                    let fields = fields.ok_or_else(|| self.error("<< takes only one mapping"))?;
+                    let fields = fields.ok_or_else(|| self.error(ONE_MAPPING))?;
                     entries.extend(fields.cloned());
                 }
             }
