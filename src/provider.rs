@@ -393,6 +393,10 @@ pub fn is_not_recorded(diagnostic: &Diagnostic) -> bool {
     diagnostic.code == Code::NotRecorded
 }
 
+fn from_provider(diagnostics: &mut [Diagnostic]) {
+    diagnostics.iter_mut().for_each(|it| it.is_from_provider = true);
+}
+
 fn not_recorded(what: impl std::fmt::Display) -> Diagnostic {
     Diagnostic::error("Not recorded", format!("The recording does not hold {what}."))
         .code(Code::NotRecorded)

@@ -1,6 +1,6 @@
 //! Turns results into what people and programs read. The command line and the explorer both draw from here.
 //!
-//! Whatever shows a value, an address or a message takes a [`Mask`]. Only the JSON plan does without.
+//! Whatever shows a value or source text takes a [`Mask`]. Only the JSON plan does without.
 
 pub mod compare;
 pub mod console;

@@ -47,6 +47,8 @@ pub struct Details {
     pub address: Option<String>,
     /// The attribute that a provider reported the error for. The planner turns it into a span.
     pub path: Option<Path>,
+    /// The words are a provider's, so they may quote a secret. A finished plan has cut those out.
+    pub is_from_provider: bool,
 }
 
 impl Diagnostic {
@@ -61,6 +63,7 @@ impl Diagnostic {
             span: None,
             address: None,
             path: None,
+            is_from_provider: false,
         }))
     }
 

@@ -17,6 +17,7 @@ mod types;
 mod unify;
 
 use std::borrow::Cow;
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use unicode_normalization::{UnicodeNormalization, is_nfc};
@@ -37,13 +38,27 @@ pub type Name = Arc<str>;
 
 /// A value of the Terraform language, with its marks.
 ///
-/// Rust's `==` compares structure: marks count, and identical unknowns are equal. For the language's `==`, use
+/// Rust's `==` compares structure: Terraform's marks count, and identical unknowns are equal. For the language's `==`, use
 /// [`Value::equals`].
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Eq)]
 pub struct Value {
     kind: Kind,
-    marks: Marks,
+    /// In one byte, so that it fits in the padding beside the summary.
+    marks: u8,
     summary: Summary,
+}
+
+impl PartialEq for Value {
+    fn eq(&self, other: &Self) -> bool {
+        let (a, b) = (self.marks(), other.marks());
+        (a.sensitive, a.ephemeral) == (b.sensitive, b.ephemeral) && self.kind == other.kind
+    }
+}
+
+impl Hash for Value {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.kind.hash(state);
+    }
 }
 
 /// A value's contents. A collection stores its element type, so that an empty one has a type too.
@@ -56,7 +71,7 @@ pub enum Kind {
     /// In Unicode normal form C.
     String(Arc<str>),
     List(Arc<Type>, Arc<[Value]>),
-    /// Deduplicated and sorted as in Terraform. Elements carry no marks: those move to the set.
+    /// Deduplicated and sorted as in Terraform. Terraform's marks move from the elements to the set.
     Set(Arc<Type>, Arc<[Value]>),
     Map(Arc<Type>, Fields<Value>),
     Tuple(Arc<[Value]>),
@@ -65,7 +80,7 @@ pub enum Kind {
 
 impl Value {
     fn of(kind: Kind) -> Self {
-        let mut value = Self { kind, marks: Marks::NONE, summary: Summary::default() };
+        let mut value = Self { kind, marks: 0, summary: Summary::default() };
         value.summary = Summary::of(value.children());
         value
     }
@@ -211,7 +226,7 @@ impl Value {
             )),
             _ => return self.clone(),
         };
-        changed.marked(self.marks)
+        changed.marked(self.marks())
     }
 
     /// Each child with the step that leads to it. A set's elements are numbered in its order.

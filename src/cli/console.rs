@@ -52,7 +52,7 @@ async fn plan(session: &Session, request: &PlanRequest, output: Output) -> Arc<(
         output.diagnostics(&plan.diagnostics, &mask);
     } else if let Some(error) = plan.diagnostics.iter().find(|it| it.is_error()) {
         let note = Line::of(Role::Muted, "Note: the plan is incomplete. ");
-        output.tell(&[note.followed_by(report::diagnostics::headline(error, &mask))]);
+        output.tell(&[note.followed_by(report::diagnostics::headline(error))]);
     }
     Arc::new((plan, mask))
 }

@@ -48,8 +48,8 @@ impl Output {
         let _ = write_lines(&mut out, lines, colour).and_then(|()| out.flush());
     }
 
-    pub fn notes(self, notes: &[String], mask: &Mask) {
-        let note = |text| Line::of(Role::Muted, "Note: ").with(Role::Plain, mask.text(text));
+    pub fn notes(self, notes: &[String]) {
+        let note = |text: &String| Line::of(Role::Muted, "Note: ").with(Role::Plain, text);
         self.tell(&notes.iter().map(note).collect::<Vec<_>>());
     }
 
@@ -113,7 +113,6 @@ pub async fn with_progress<T>(
     label: &str,
     progress: &Progress,
 ) -> T {
-    // Addresses are left out: a key may be a secret, and there is no mask yet.
     let message = || match progress.snapshot() {
         now if now.expected == 0 => format!("{label}: {}", now.phase),
         now => format!("{label}: {} {} of {}", now.phase, now.done, now.expected),

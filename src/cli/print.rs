@@ -97,8 +97,8 @@ async fn run(report: Report, args: Print, modes: Vec<Mode>) -> Outcome {
 fn show(report: Report, format: Format, plans: &[Plan], output: Output) -> Result<(), Diagnostics> {
     let plans: Vec<&Plan> = plans.iter().collect();
     let Some(&first) = plans.first() else { return Ok(()) };
-    // Plain JSON needs no mask, and building one walks every value.
-    let mask = std::cell::LazyCell::new(|| Mask::of(plans.iter().copied()));
+
+    let mask = Mask::of(plans.iter().copied());
     let style = output.style();
     let write = |out: &mut dyn Write| -> io::Result<()> {
         match (report, format) {
@@ -110,8 +110,8 @@ fn show(report: Report, format: Format, plans: &[Plan], output: Output) -> Resul
             (Report::Trace, Format::Text) => text::trace(out, first, &mask, style),
             (Report::Trace, Format::Json) => json::trace(out, first, &mask),
             (_, Format::Markdown) => markdown::plan(out, first, &mask),
-            (_, Format::Dot) => export::dot(out, first, &mask),
-            (_, Format::Mermaid) => export::mermaid(out, first, &mask),
+            (_, Format::Dot) => export::dot(out, first),
+            (_, Format::Mermaid) => export::mermaid(out, first),
         }
     };
     to_stdout(write)?;
@@ -132,9 +132,9 @@ fn show(report: Report, format: Format, plans: &[Plan], output: Output) -> Resul
         };
         diagnostics.extend(plan.diagnostics.iter().filter(|it| !is_shown(it)).cloned());
     }
-    // Naming the mask builds it, which plain JSON must not pay for.
+
     if !notes.is_empty() {
-        output.notes(&notes, &mask);
+        output.notes(&notes);
     }
     if !diagnostics.is_empty() {
         let mut seen = std::collections::HashSet::new();

@@ -66,8 +66,8 @@ fn listing(ours: &Plan, theirs: &Plan, program: &str, mask: &Mask) -> (Vec<Line>
     let mut lines = Vec::new();
     for Difference { subject, aspect, path, values } in &found {
         let heading =
-            mask.address(Role::Heading, subject).with(Role::Plain, format!(": {aspect} "));
-        lines.push(heading.followed_by(mask.address(Role::Name, path)));
+            Line::of(Role::Heading, subject.to_string()).with(Role::Plain, format!(": {aspect} "));
+        lines.push(heading.followed_by(Line::of(Role::Name, path.to_string())));
         for (name, value) in ["planscope", program].into_iter().zip(values) {
             let shown = value.as_ref().map(|it| mask.value(it, VALUE_WIDTH));
             let shown = shown.unwrap_or_else(|| Line::of(Role::Muted, "(absent)"));

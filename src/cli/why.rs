@@ -64,7 +64,7 @@ fn show(
             why::text(out, plan, explanation, &mask, output.style())
         }
     })?;
-    output.notes(&plan.notes, &mask);
+    output.notes(&plan.notes);
     output.diagnostics(&plan.diagnostics, &mask);
     Ok(())
 }

@@ -31,6 +31,7 @@ mod resource;
 mod result;
 mod scope;
 mod scopes;
+mod secrets;
 mod stored;
 mod targeting;
 mod trace;
@@ -48,6 +49,7 @@ pub use policy::{Flags, PlanningMode, Policy};
 pub use progress::{Progress, Snapshot};
 pub use result::*;
 pub use scopes::{ScopeAddress, Scopes};
+pub use secrets::{HIDDEN, Secrets, mask_saved_plan, sounds_secret};
 pub use trace::*;
 
 use crate::base::diagnostic::Diagnostic;
@@ -145,6 +147,7 @@ async fn plan_and_close(
     let mut earlier = services.providers.take_unreported();
     assemble::demote(&mut earlier);
     plan.diagnostics.append(&mut earlier);
+    secrets::conclude(&mut plan);
     assemble::without_repeats(&mut plan.diagnostics);
     plan
 }

@@ -8,7 +8,7 @@ use super::fingerprint::Key;
 use super::opened::OpenedValues;
 use super::runner::{Configured, Runner};
 use super::snapshot::recordable;
-use super::{Operation, Request, Response, fingerprint, not_recorded, reads_this_machine};
+use super::{Operation, Request, Response, fingerprint, from_provider, not_recorded, reads_this_machine};
 use crate::base::address::ObjectAddress;
 use crate::base::diagnostic::{Diagnostic, Diagnostics, has_errors};
 use crate::base::schema::Schemas;
@@ -138,7 +138,9 @@ impl Handle {
             *value = value.deeply_unmarked();
         }
         let start = Instant::now();
-        let response = Arc::new(provider.call(&request).await);
+        let mut response = provider.call(&request).await;
+        from_provider(&mut response.diagnostics);
+        let response = Arc::new(response);
         CallResult { response, took: start.elapsed(), cached: false }
     }
 }

@@ -175,6 +175,7 @@ async fn configure(
     if !has_errors(&diagnostics) {
         diagnostics.extend(provider.configure(&settings).await);
     }
+    super::from_provider(&mut diagnostics);
     if has_errors(&diagnostics) {
         return Err(diagnostics);
     }

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use super::detail::with_schema_marks;
 use super::diff::{Differ, Difference, Leaf, difference};
 use super::words::{self, Badge, Counts};
 use super::{Line, Mask, Role};
@@ -125,7 +124,7 @@ fn rows(plans: [&Plan; 2], subject: &RowAddress, differ: Differ<'_>) -> Vec<Attr
 }
 
 fn planned(instance: Option<&Instance>) -> Option<Value> {
-    with_schema_marks(instance?, instance?.planned.as_ref())
+    instance?.planned.clone()
 }
 
 fn object(plans: [&Plan; 2], errored: [bool; 2], address: &ObjectAddress, mask: &Mask) -> Row {
@@ -163,7 +162,7 @@ fn object(plans: [&Plan; 2], errored: [bool; 2], address: &ObjectAddress, mask: 
         badges.filter(|it| !matches!(it, Badge::Failed | Badge::Blocked)).collect();
     Row {
         subject: RowAddress::Object(address.clone()),
-        label: mask.address(Role::Plain, address),
+        label: Line::of(Role::Plain, address.to_string()),
         cells,
         badges: badges.into_iter().collect(),
         same,
@@ -207,7 +206,7 @@ fn own_summary(
         leaves.retain(|leaf| leaf.change == Difference::Real && !leaf.cells[2].is_empty());
         leaves
     };
-    let mut leaves = since(with_schema_marks(instance, instance.previous.as_ref()).as_ref());
+    let mut leaves = since(instance.previous.as_ref());
     if leaves.is_empty() && list_all_if_unchanged {
         leaves = since(None);
     }

@@ -23,7 +23,7 @@ pub fn one_line(result: &Result<Evaluated, Diagnostic>, mask: &Mask, width: usiz
     match result {
         Ok(Evaluated::Value(value)) => mask.value(value, width),
         Ok(Evaluated::Type(ty)) => Line::of(Role::Keyword, ty.to_string()),
-        Err(error) => Line::of(Role::Muted, mask.text(&error.detail)),
+        Err(error) => Line::of(Role::Muted, &error.detail),
     }
 }
 
@@ -75,7 +75,7 @@ impl Page<'_> {
             Kind::Null(ty) => self.put(Role::Keyword, null(ty)),
             Kind::Bool(truth) => self.put(Role::Keyword, truth.to_string()),
             Kind::Number(number) => self.put(Role::Number, number.to_string()),
-            Kind::String(text) => self.string(&self.mask.text(text), indent),
+            Kind::String(text) => self.string(text, indent),
             Kind::Tuple(_) => self.collection(value, "[", "]", indent),
             Kind::List(..) => self.collection(value, "tolist([", "])", indent),
             Kind::Set(..) => self.collection(value, "toset([", "])", indent),

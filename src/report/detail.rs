@@ -2,7 +2,7 @@
 
 use super::diff::{Differ, Difference, Leaf, Versions};
 use super::{Line, Mask};
-use crate::base::value::{Path, Step, Value};
+use crate::base::value::Path;
 use crate::planner::plan::{Action, Instance, OutputChange};
 
 #[derive(Clone, Debug, Default)]
@@ -51,7 +51,7 @@ impl Detail {
     /// The rows for one object: attributes that drifted or change, and unchanged ones if `show` asks. Every cell is
     /// masked, except in the rows that `show` reveals.
     pub fn of_instance(instance: &Instance, mask: &Mask, show: &DetailOptions) -> Self {
-        let [previous, prior, planned] = versions(instance);
+        let Instance { previous, prior, planned, .. } = instance;
         let present = [previous.is_some(), prior.is_some(), planned.is_some()];
         // Where a state lacks the object for a reason other than its action, as with an import or a forget, the
         // refreshed value stands in. Otherwise every attribute would show as added or removed.
@@ -107,31 +107,6 @@ impl Row {
         };
         Self { path, label, cells, action, drift, forces_replacement, note, masked }
     }
-}
-
-/// Previous, refreshed and planned, with the marks that the schema implies.
-pub(super) fn versions(instance: &Instance) -> [Option<Value>; 3] {
-    [&instance.previous, &instance.prior, &instance.planned]
-        .map(|it| with_schema_marks(instance, it.as_ref()))
-}
-
-/// One version of the instance's value, with the attributes that its schema calls sensitive marked as such.
-pub(super) fn with_schema_marks(instance: &Instance, value: Option<&Value>) -> Option<Value> {
-    let value = value?;
-    // `terraform_data` copies `input` to `output` without its marks. The mask can't recognise a small number or a bool
-    // by its text, so the marks are copied here.
-    if instance.provider.source.is_built_in()
-        && let Some(input) = value.get("input")
-    {
-        let is_copy = |step: Step| step.name().is_some_and(|name| &**name == "output");
-        let marks = input.path_marks();
-        return Some(value.map_children(|step, it| {
-            if is_copy(step) { it.with_path_marks(&marks) } else { it.clone() }
-        }));
-    }
-    Some(
-        instance.schema.as_ref().map_or_else(|| value.clone(), |it| it.block.mark_sensitive(value)),
-    )
 }
 
 pub(super) fn output_versions(output: &OutputChange) -> Versions<'_> {

@@ -39,15 +39,15 @@ pub fn all(diagnostics: &[Diagnostic], mask: &Mask) -> Vec<Line> {
 }
 
 /// `Error: Invalid index (main.tf:4)`
-pub fn headline(diagnostic: &Diagnostic, mask: &Mask) -> Line {
+pub fn headline(diagnostic: &Diagnostic) -> Line {
     let place = diagnostic.span.as_ref().map(|span| format!(" ({span})"));
-    title(diagnostic, mask).with(Role::Muted, place.unwrap_or_default())
+    title(diagnostic).with(Role::Muted, place.unwrap_or_default())
 }
 
-fn title(diagnostic: &Diagnostic, mask: &Mask) -> Line {
+fn title(diagnostic: &Diagnostic) -> Line {
     let word = if diagnostic.is_error() { "Error: " } else { "Warning: " };
     Line::of(role(diagnostic), word)
-        .followed_by(Line::joined(message(Role::Heading, &diagnostic.summary, mask), " "))
+        .followed_by(Line::joined(message(Role::Heading, &diagnostic.summary), " "))
 }
 
 fn role(diagnostic: &Diagnostic) -> Role {
@@ -60,7 +60,7 @@ fn role(diagnostic: &Diagnostic) -> Role {
 fn render(diagnostic: &Diagnostic, addresses: &[&str], mask: &Mask) -> Vec<Line> {
     let mut body = Vec::new();
     if !addresses.is_empty() {
-        let named = addresses.iter().take(NAMED_INSTANCES).map(|it| mask.address(Role::Name, it));
+        let named = addresses.iter().take(NAMED_INSTANCES).map(|it| Line::of(Role::Name, *it));
         let more = addresses.len().saturating_sub(NAMED_INSTANCES);
         let more = if more > 0 { format!(" and {more} more") } else { String::new() };
         body.push(
@@ -73,18 +73,17 @@ fn render(diagnostic: &Diagnostic, addresses: &[&str], mask: &Mask) -> Vec<Line>
         body.push(Line::of(Role::Muted, "at ").with(Role::Accent, span.to_string()));
         body.extend(excerpt(span, role(diagnostic), mask));
     }
-    body.extend(message(Role::Plain, &diagnostic.detail, mask));
-    let hint = diagnostic.hint.iter().flat_map(|hint| message(Role::Plain, hint, mask));
+    body.extend(message(Role::Plain, &diagnostic.detail));
+    let hint = diagnostic.hint.iter().flat_map(|hint| message(Role::Plain, hint));
     let leads = std::iter::once("Next: ").chain(std::iter::repeat("      "));
     body.extend(leads.zip(hint).map(|(lead, line)| Line::of(Role::Accent, lead).followed_by(line)));
     let body = body.into_iter().map(|line| if line.is_empty() { line } else { line.indented(2) });
-    std::iter::once(title(diagnostic, mask)).chain(body).collect()
+    std::iter::once(title(diagnostic)).chain(body).collect()
 }
 
-/// Masked before it is split, since a secret may span lines.
-fn message(role: Role, text: &str, mask: &Mask) -> Vec<Line> {
-    let masked = mask.text(text.trim()).replace('\t', "    ");
-    masked.lines().map(|line| Line::of(role, line.trim_end())).collect()
+fn message(role: Role, text: &str) -> Vec<Line> {
+    let text = text.trim().replace('\t', "    ");
+    text.lines().map(|line| Line::of(role, line.trim_end())).collect()
 }
 
 fn excerpt(span: &Span, role: Role, mask: &Mask) -> Vec<Line> {

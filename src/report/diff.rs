@@ -7,12 +7,13 @@ mod align;
 mod location;
 mod strings;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
 use self::location::Location;
 use super::{Line, Mask, Role};
 pub use crate::base::equivalence::{Difference, difference, same};
-use crate::base::equivalence::{embedded, is_blank};
+use crate::base::equivalence::{embedded, fingerprint, is_blank};
+use crate::base::text::plural;
 use crate::base::value::{Kind, Marks, Name, Path, Value};
 use crate::planner::plan::Action;
 
@@ -110,14 +111,15 @@ impl<'a> Differ<'a> {
 
     /// What is secret in one version is hidden in all.
     fn is_secret(&self, versions: Versions<'_>) -> bool {
-        let secret = |value: &Value| !value.marks().is_empty() || self.mask.hides(value);
-        !self.mask.is_revealing() && versions.into_iter().flatten().any(secret)
+        !self.mask.is_revealing() && versions.into_iter().flatten().any(Value::is_hidden)
     }
 
     fn walk(&self, location: &Location, versions: Versions<'_>, leaves: &mut Vec<Leaf>) {
         let found = leaves.len();
         if self.is_secret(versions) {
-            return leaves.push(self.leaf(location, versions, true));
+            let mut leaf = self.leaf(location, versions, !location.in_sensitive_set);
+            leaf.note = Line::joined([leaf.note, changed_blocks(versions)], ", ");
+            return leaves.push(leaf);
         }
         let filled: Vec<&Value> =
             versions.into_iter().flatten().filter(|it| it.is_known() && !is_blank(it)).collect();
@@ -176,7 +178,7 @@ impl<'a> Differ<'a> {
                 !is_map && !location.in_document() && everywhere && values.clone().all(is_blank);
             let stays = values.next().is_none_or(|first| values.all(|it| same(first, it)));
             if !(is_unset && stays) && self.wants(children) {
-                self.walk(&location.member(name, self.mask), children, leaves);
+                self.walk(&location.member(name), children, leaves);
             }
         }
     }
@@ -184,6 +186,9 @@ impl<'a> Differ<'a> {
     fn elements(&self, location: &Location, versions: Versions<'_>, leaves: &mut Vec<Leaf>) {
         let items = versions.map(|it| it.and_then(Value::items).unwrap_or_default());
         let is_set = versions.into_iter().flatten().any(|it| matches!(it.kind(), Kind::Set(..)));
+        let is_sensitive = versions.into_iter().flatten().any(|it| it.marks().sensitive);
+        let mut location = location.clone();
+        location.in_sensitive_set |= is_set && is_sensitive;
         let pair = if is_set { align::sets } else { align::lists };
         for (row, indices) in align::three(items, pair).into_iter().enumerate() {
             let children: Versions<'_> = std::array::from_fn(|side| match versions[side] {
@@ -217,7 +222,7 @@ impl<'a> Differ<'a> {
             let cell = |value: &Value| {
                 let width = if value.as_str().is_some() { usize::MAX } else { CELL_WIDTH };
                 mask.value(
-                    &value.clone().marked(if secret { Marks::SENSITIVE } else { Marks::NONE }),
+                    &value.clone().marked(if secret { Marks::MASKED } else { Marks::NONE }),
                     width,
                 )
             };
@@ -293,6 +298,27 @@ impl<'a> Differ<'a> {
             masked,
         }
     }
+}
+
+/// For a set of blocks that is hidden whole: `2 elements added, 1 removed, 3 unchanged`.
+fn changed_blocks([_, before, after]: Versions<'_>) -> Line {
+    let is_blocks = |it: &Value| {
+        matches!(it.kind(), Kind::Set(..)) && it.children().any(|it| it.fields().is_some())
+    };
+    if ![before, after].into_iter().flatten().any(is_blocks) || has_unknown([None, before, after]) {
+        return Line::default();
+    }
+    let [old, new] = [before, after].map(|it| it.and_then(Value::items).unwrap_or_default());
+    let known: HashSet<u64> = old.iter().map(fingerprint).collect();
+    let kept = new.iter().filter(|it| known.contains(&fingerprint(it))).count();
+    let (added, removed) = (new.len() - kept, old.len().saturating_sub(kept));
+    if added + removed == 0 {
+        return Line::default();
+    }
+    Line::of(
+        Role::Muted,
+        format!("{} added, {removed} removed, {kept} unchanged", plural(added, "element")),
+    )
 }
 
 fn alike(a: Option<&Value>, b: Option<&Value>) -> bool {

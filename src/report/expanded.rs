@@ -4,7 +4,7 @@ mod edges;
 
 use std::collections::HashMap;
 
-use super::{Mask, Role, steps};
+use super::steps;
 use crate::base::address::{InstanceKey, ModuleAddress, ObjectAddress};
 use crate::base::source::Span;
 use crate::planner::graph::{Edge, NodeId, NodeKind};
@@ -13,7 +13,7 @@ use crate::planner::plan::{
 };
 
 /// The expanded graph of one plan. Nodes, modules and steps are identified by their index in these lists and in the
-/// trace. Labels are masked.
+/// trace.
 #[derive(Clone, Debug, Default)]
 pub struct Expanded {
     /// The root is first, and a parent comes before its children.
@@ -77,10 +77,10 @@ pub struct Member {
 
 impl Expanded {
     /// Builds the graph from the plan's trace, so it holds the blocks that the walk reached, in a failed plan too.
-    pub fn of(plan: &Plan, mask: &Mask) -> Self {
+    pub fn of(plan: &Plan) -> Self {
         let mut builder = Builder {
             plan,
-            mask,
+
             graph: Self::default(),
             modules: HashMap::new(),
             nodes: HashMap::new(),
@@ -110,7 +110,7 @@ impl Expanded {
 
 struct Builder<'a> {
     plan: &'a Plan,
-    mask: &'a Mask,
+
     graph: Expanded,
     modules: HashMap<ModuleAddress, usize>,
     nodes: HashMap<(NodeId, usize), usize>,
@@ -140,7 +140,7 @@ impl Builder<'_> {
     }
 
     fn label(&self, address: impl std::fmt::Display) -> String {
-        self.mask.address(Role::Plain, address).to_string()
+        address.to_string()
     }
 
     fn node(&mut self, step: &TraceStep) -> usize {

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use super::expanded::{Expanded, Member, Node};
-use super::{Mask, Role, steps, words};
+use super::{Role, steps, words};
 use crate::planner::graph::{Edge, NodeKind};
 use crate::planner::plan::{Action, Plan};
 
@@ -18,7 +18,7 @@ const CLASSES: [(Role, &str, &str, &str); 7] = [
     (Role::Error, "failed", "#ffcecb", "#82071e"),
 ];
 
-pub fn dot(out: &mut dyn Write, plan: &Plan, mask: &Mask) -> io::Result<()> {
+pub fn dot(out: &mut dyn Write, plan: &Plan) -> io::Result<()> {
     // Graphviz reads both backslash escapes and HTML entities in a label.
     let text = |text: &str| text.replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;");
     writeln!(
@@ -29,7 +29,7 @@ pub fn dot(out: &mut dyn Write, plan: &Plan, mask: &Mask) -> io::Result<()> {
         out,
         "  node [shape=box, style=\"rounded,filled\", fillcolor=white, fontname=\"sans-serif\"];"
     )?;
-    for (depth, statement) in statements(plan, mask) {
+    for (depth, statement) in statements(plan) {
         write!(out, "{}", "  ".repeat(depth))?;
         match statement {
             Statement::Open(id, label) => {
@@ -63,7 +63,7 @@ pub fn dot(out: &mut dyn Write, plan: &Plan, mask: &Mask) -> io::Result<()> {
     writeln!(out, "}}")
 }
 
-pub fn mermaid(out: &mut dyn Write, plan: &Plan, mask: &Mask) -> io::Result<()> {
+pub fn mermaid(out: &mut dyn Write, plan: &Plan) -> io::Result<()> {
     // Labels pass through Mermaid's parser, Markdown and HTML, and an entity is plain text to all three.
     let text = |text: &str| -> String {
         let chars: Vec<char> = text.chars().collect();
@@ -87,7 +87,7 @@ pub fn mermaid(out: &mut dyn Write, plan: &Plan, mask: &Mask) -> io::Result<()> 
     for (_, name, fill, outline) in CLASSES {
         writeln!(out, "  classDef {name} fill:{fill},stroke:{outline},color:#1f2328")?;
     }
-    for (depth, statement) in statements(plan, mask) {
+    for (depth, statement) in statements(plan) {
         write!(out, "{}", "  ".repeat(depth))?;
         match statement {
             Statement::Open(id, label) => writeln!(out, "subgraph {id}[\"{}\"]", text(&label))?,
@@ -129,8 +129,8 @@ enum Link {
 }
 
 /// The whole drawing as statements, each with its depth of indentation.
-fn statements(plan: &Plan, mask: &Mask) -> Vec<(usize, Statement)> {
-    let graph = Expanded::of(plan, mask);
+fn statements(plan: &Plan) -> Vec<(usize, Statement)> {
+    let graph = Expanded::of(plan);
     let mut contents = vec![Contents::default(); graph.modules.len()];
     for (index, node) in graph.nodes.iter().enumerate() {
         contents[node.module].nodes.push(index);

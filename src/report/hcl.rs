@@ -3,10 +3,11 @@
 mod colour;
 
 use std::ops::Range;
+use std::sync::Arc;
 
-use super::mask::HIDDEN;
 use super::{Line, Mask, Role};
 use crate::base::source::{SourceFile, Span};
+use crate::planner::plan::HIDDEN;
 
 /// The whole lines that the span touches, coloured and masked. The first is line `span.line()`.
 pub fn lines(span: &Span, mask: &Mask) -> Vec<Line> {
@@ -18,13 +19,9 @@ pub fn inline(span: &Span, mask: &Mask) -> Line {
     Line::joined(exact(span, span.range(), mask).into_iter().map(unindented), " ")
 }
 
-/// A part of the lines that the span touches. Secrets are sought in the whole lines, since the part may cut one.
+/// A part of the lines that the span touches.
 pub(super) fn exact(span: &Span, part: Range<usize>, mask: &Mask) -> Vec<Line> {
-    let whole = whole_lines(span);
-    let relative = |at: usize| (whole.start + at).clamp(part.start, part.end) - part.start;
-    let hidden = mask.find_in_source(span.file(), whole.clone()).into_iter();
-    let hidden = hidden.map(|it| relative(it.start)..relative(it.end)).filter(|it| !it.is_empty());
-    painted(span.file().text().get(part.clone()).unwrap_or_default(), &hidden.collect::<Vec<_>>())
+    paint(span.file(), part, mask)
 }
 
 pub(super) fn whole_lines(span: &Span) -> Range<usize> {
@@ -34,7 +31,7 @@ pub(super) fn whole_lines(span: &Span) -> Range<usize> {
         ..text[end..].find('\n').map_or(text.len(), |at| end + at)
 }
 
-fn paint(file: &SourceFile, part: Range<usize>, mask: &Mask) -> Vec<Line> {
+fn paint(file: &Arc<SourceFile>, part: Range<usize>, mask: &Mask) -> Vec<Line> {
     painted(file.text().get(part.clone()).unwrap_or_default(), &mask.find_in_source(file, part))
 }
 

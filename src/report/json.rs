@@ -15,7 +15,7 @@ use serde_json::{Map, Value as Json, json};
 pub(super) use self::stream::write;
 use self::stream::{Object, sparse};
 pub use self::trace::trace;
-use super::Mask;
+
 use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::host::Flavor;
 use crate::base::source::Position;
@@ -67,8 +67,7 @@ fn write_plan(out: &mut dyn Write, plan: &Plan) -> io::Result<()> {
         json!({ "resource": address.to_string(), "attribute": values::path(path) })
     });
     document.list("relevant_attributes", relevant)?;
-    let mask = Mask::of((!plan.diagnostics.is_empty()).then_some(plan));
-    document.list("checks", checks::all(plan, &mask))?;
+    document.list("checks", checks::all(plan))?;
     if let Some(inputs) = &plan.inputs {
         document.field("timestamp", &format!("{:.0}", inputs.host.now))?;
     }
@@ -76,7 +75,7 @@ fn write_plan(out: &mut dyn Write, plan: &Plan) -> io::Result<()> {
     document.field("applyable", &(!errored && is_applyable(plan)))?;
     document.field("complete", &(!errored && whole))?;
     document.field("errored", &errored)?;
-    document.list("diagnostics", plan.diagnostics.iter().map(|it| diagnostic(it, &mask)))?;
+    document.list("diagnostics", plan.diagnostics.iter().map(diagnostic))?;
     document.end()
 }
 
@@ -101,7 +100,7 @@ fn variables(plan: &Plan) -> Map<String, Json> {
         .collect()
 }
 
-pub(super) fn diagnostic(diagnostic: &Diagnostic, mask: &Mask) -> Json {
+pub(super) fn diagnostic(diagnostic: &Diagnostic) -> Json {
     let position = |at: Position| json!({ "line": at.line, "column": at.column, "byte": at.byte });
     let range = diagnostic.span.as_ref().map(|span| {
         let (start, end) = (position(span.start()), position(span.end()));
@@ -112,10 +111,10 @@ pub(super) fn diagnostic(diagnostic: &Diagnostic, mask: &Mask) -> Json {
             Severity::Error => "error",
             Severity::Warning => "warning",
         },
-        "summary": mask.text(&diagnostic.summary),
-        "detail": mask.text(&diagnostic.detail),
-        "hint": diagnostic.hint.as_ref().map(|hint| mask.text(hint)),
-        "address": diagnostic.address.as_ref().map(|address| mask.text(address)),
+        "summary": diagnostic.summary,
+        "detail": diagnostic.detail,
+        "hint": diagnostic.hint,
+        "address": diagnostic.address,
         "range": range,
     }))
 }

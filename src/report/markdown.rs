@@ -14,7 +14,7 @@ const TWO_LINES: usize = 0;
 
 pub fn plan(out: &mut dyn Write, plan: &Plan, mask: &Mask) -> io::Result<()> {
     writeln!(out, "## Plan in mode {}\n\n**{}**", plan.options.mode, words::verdict(plan))?;
-    let destroyed = changes::destroyed(plan, mask);
+    let destroyed = changes::destroyed(plan);
     if !destroyed.is_empty() {
         writeln!(out, "\n> [!CAUTION]\n> This plan destroys objects.")?;
         fenced(out, "text", &destroyed)?;
@@ -27,7 +27,7 @@ pub fn plan(out: &mut dyn Write, plan: &Plan, mask: &Mask) -> io::Result<()> {
             entry(out, it)?;
         }
     }
-    titled(out, "Notes", &changes::remarks(plan, mask))?;
+    titled(out, "Notes", &changes::remarks(plan))?;
     titled(out, "Diagnostics", &diagnostics::all(&plan.diagnostics, mask))
 }
 

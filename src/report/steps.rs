@@ -52,9 +52,9 @@ pub fn describe(plan: &Plan, step: usize, mask: &Mask) -> Description {
                 it.add(name, [hcl::inline(span, mask)]);
                 it.add("value", mask.value_lines(value));
             }
-            it.add("desired", [keys(&expansion.desired, Role::Plain, FACT_KEYS, mask)]);
-            it.add("in state", [keys(&expansion.stored, Role::Plain, FACT_KEYS, mask)]);
-            it.add("orphans", [keys(&expansion.orphans, Role::Orphan, FACT_KEYS, mask)]);
+            it.add("desired", [keys(&expansion.desired, Role::Plain, FACT_KEYS)]);
+            it.add("in state", [keys(&expansion.stored, Role::Plain, FACT_KEYS)]);
+            it.add("orphans", [keys(&expansion.orphans, Role::Orphan, FACT_KEYS)]);
             it.add("flags", [flag_values(expansion.flags)]);
         }
         Event::Instance(object) => {
@@ -75,7 +75,7 @@ pub fn describe(plan: &Plan, step: usize, mask: &Mask) -> Description {
                 it.is_error()
                     && (it.address.as_ref() == Some(&address) || span.is_some() && it.span == *span)
             });
-            it.add("error", own.map(|it| diagnostics::headline(it, mask)));
+            it.add("error", own.map(|it| diagnostics::headline(it)));
         }
         Event::Configure | Event::Open(_) | Event::Check(_) | Event::Blocked => {}
     }
@@ -84,8 +84,7 @@ pub fn describe(plan: &Plan, step: usize, mask: &Mask) -> Description {
 
 pub fn headline(plan: &Plan, step: &TraceStep, mask: &Mask) -> Line {
     let said = |role, verb: &str| {
-        Line::of(role, format!("{verb} "))
-            .followed_by(mask.address(Role::Name, subject(plan, step)))
+        Line::of(role, format!("{verb} ")).followed_by(Line::of(Role::Name, subject(plan, step)))
     };
     let then = |line: Line, rest: Line| line.with(Role::Muted, ": ").followed_by(rest);
     match &step.event {
@@ -120,7 +119,6 @@ fn expanded(expansion: &ExpansionStep, mask: &Mask) -> Line {
             &expansion.desired,
             Role::Plain,
             HEADLINE_KEYS,
-            mask,
         )),
         (_, (name, Some((_, value)))) => Line::of(Role::Plain, format!("{name} = "))
             .followed_by(mask.value(value, HEADLINE_VALUE_WIDTH)),
@@ -136,7 +134,6 @@ fn expanded(expansion: &ExpansionStep, mask: &Mask) -> Line {
             stored,
             Role::Plain,
             HEADLINE_KEYS,
-            mask,
         )),
     }
 }
@@ -167,10 +164,10 @@ fn kind(kind: InstanceKind) -> Line {
     }
 }
 
-pub(super) fn keys(keys: &[InstanceKey], role: Role, limit: usize, mask: &Mask) -> Line {
+pub(super) fn keys(keys: &[InstanceKey], role: Role, limit: usize) -> Line {
     let named = keys.iter().take(limit).map(|key| match key {
         InstanceKey::None => Line::of(role, "(no key)"),
-        _ => mask.address(role, key),
+        _ => Line::of(role, key.to_string()),
     });
     match keys.len() {
         0 => Line::of(Role::Muted, "none"),
@@ -211,7 +208,7 @@ pub fn flag_values(flags: Flags) -> Line {
     )
 }
 
-/// The address of what the step is about, unmasked.
+/// The address of what the step is about.
 pub(super) fn subject(plan: &Plan, step: &TraceStep) -> String {
     match (&step.event, &plan.trace.graph.node(step.node).key.kind) {
         (Event::Expand(expansion), _) => expansion.address.to_string(),

@@ -42,12 +42,12 @@ pub fn plan(out: &mut dyn Write, plan: &Plan, mask: &Mask, style: Style) -> io::
             writeln!(out)?;
         }
     }
-    let mut ending = changes::remarks(plan, mask);
+    let mut ending = changes::remarks(plan);
     if !ending.is_empty() {
         ending.push(Line::default());
     }
     ending.push(words::verdict(plan));
-    ending.extend(changes::destroyed(plan, mask).into_iter().map(|line| line.indented(2)));
+    ending.extend(changes::destroyed(plan).into_iter().map(|line| line.indented(2)));
     // A blank line separates the verdict from the diagnostics, which follow it on a terminal.
     if !plan.diagnostics.is_empty() {
         ending.push(Line::default());

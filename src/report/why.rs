@@ -37,12 +37,12 @@ pub fn summary(explanation: &Explanation) -> Line {
 }
 
 /// The cause and what it is about. A finding that is only suspected has a `?` before it.
-pub fn label(finding: &Finding, mask: &Mask) -> Line {
-    aligned_label(finding, mask, 0)
+pub fn label(finding: &Finding) -> Line {
+    aligned_label(finding, 0)
 }
 
 /// For a list, with the cause's name in a column of this width.
-pub fn aligned_label(finding: &Finding, mask: &Mask, column: usize) -> Line {
+pub fn aligned_label(finding: &Finding, column: usize) -> Line {
     let role = match finding.cause {
         cause if cause.hides() => Role::Drift,
         Cause::Orphan => Role::Orphan,
@@ -55,13 +55,13 @@ pub fn aligned_label(finding: &Finding, mask: &Mask, column: usize) -> Line {
     Line::of(role, glyph)
         .followed_by(Line::of(role, finding.cause.name()).padded(column))
         .with(Role::Plain, "  ")
-        .followed_by(subject(finding, mask))
+        .followed_by(subject(finding))
 }
 
-fn subject(finding: &Finding, mask: &Mask) -> Line {
+fn subject(finding: &Finding) -> Line {
     match (&finding.address, &finding.attribute, &finding.source) {
-        (Some(address), Some(path), _) => mask.address(Role::Heading, format!("{address}.{path}")),
-        (Some(address), None, _) => mask.address(Role::Heading, address),
+        (Some(address), Some(path), _) => Line::of(Role::Heading, format!("{address}.{path}")),
+        (Some(address), None, _) => Line::of(Role::Heading, address),
         (None, _, Some(place)) => Line::of(Role::Heading, place.filename.clone()),
         (None, _, None) => Line::of(Role::Heading, "the whole plan"),
     }
@@ -71,18 +71,18 @@ fn subject(finding: &Finding, mask: &Mask) -> Line {
 pub fn body(finding: &Finding, mask: &Mask, width: usize) -> Vec<Line> {
     let confidence = finding.confidence.name();
     let place = finding.source.as_ref().map_or(String::new(), |it| format!(" · {it}"));
-    let mut lines = prose(Line::default(), &finding.summary, mask, width);
+    let mut lines = prose(Line::default(), &finding.summary, width);
     lines.extend([Line::of(Role::Muted, format!("{confidence}{place}")), Line::default()]);
     lines.extend(evidence(finding, mask, width));
     lines.push(Line::default());
-    lines.extend(prose(lead(Role::Accent, "fix"), &finding.fix, mask, width));
-    lines.extend(snippet(finding, mask).into_iter().map(|line| line.indented(LABEL + 1)));
-    lines.extend(prose(lead(Role::Accent, "confirm"), &finding.confirm, mask, width));
+    lines.extend(prose(lead(Role::Accent, "fix"), &finding.fix, width));
+    lines.extend(snippet(finding).into_iter().map(|line| line.indented(LABEL + 1)));
+    lines.extend(prose(lead(Role::Accent, "confirm"), &finding.confirm, width));
     lines
 }
 
 /// Warnings, what was checked, and what could not be.
-pub fn footer(explanation: &Explanation, mask: &Mask, width: usize) -> Vec<Line> {
+pub fn footer(explanation: &Explanation, width: usize) -> Vec<Line> {
     let mut lines = Vec::new();
     for (title, glyph, role, notes) in notes(explanation) {
         if !notes.is_empty() {
@@ -90,9 +90,7 @@ pub fn footer(explanation: &Explanation, mask: &Mask, width: usize) -> Vec<Line>
                 lines.push(Line::default());
             }
             lines.push(Line::of(Role::Heading, title));
-            lines.extend(
-                notes.iter().flat_map(|note| prose(Line::of(role, glyph), note, mask, width)),
-            );
+            lines.extend(notes.iter().flat_map(|note| prose(Line::of(role, glyph), note, width)));
         }
     }
     lines
@@ -119,8 +117,8 @@ fn hanging(lead: Line, lines: impl IntoIterator<Item = Line>) -> Vec<Line> {
         .collect()
 }
 
-fn prose(lead: Line, text: &str, mask: &Mask, width: usize) -> Vec<Line> {
-    let (text, room) = (mask.text(text), width.saturating_sub(lead.width()).max(20));
+fn prose(lead: Line, text: &str, width: usize) -> Vec<Line> {
+    let room = width.saturating_sub(lead.width()).max(20);
     let mut lines: Vec<Line> = Vec::new();
     for word in text.split_whitespace().map(|word| Line::of(Role::Plain, word)) {
         match lines.pop_if(|line| line.width() + word.width() < room) {
@@ -133,7 +131,7 @@ fn prose(lead: Line, text: &str, mask: &Mask, width: usize) -> Vec<Line> {
 
 fn evidence(finding: &Finding, mask: &Mask, width: usize) -> Vec<Line> {
     let lines_of = |fact: &Evidence| match fact {
-        Evidence::Text(text) => prose(Line::default(), text, mask, width),
+        Evidence::Text(text) => prose(Line::default(), text, width),
         Evidence::Value(label, None) => {
             vec![lead(Role::Muted, label).with(Role::Muted, "(not set)")]
         }
@@ -147,7 +145,7 @@ fn evidence(finding: &Finding, mask: &Mask, width: usize) -> Vec<Line> {
             hanging(lead, shortened(lines))
         }
         Evidence::Edit(path, [live, planned]) => {
-            let name = mask.address(Role::Plain, path).to_string();
+            let name = path.to_string();
             let leaves = Differ::new(mask).named(&name, [live, live, planned].map(Option::as_ref));
             hanging(
                 lead(Role::Muted, "the plan"),
@@ -172,13 +170,13 @@ fn shortened(mut lines: Vec<Line>) -> Vec<Line> {
     lines
 }
 
-/// The configuration or command to paste, masked.
-pub fn snippet(finding: &Finding, mask: &Mask) -> Vec<Line> {
+/// The configuration or command to paste. It is never masked, since a finding puts no marked value in it.
+pub fn snippet(finding: &Finding) -> Vec<Line> {
     finding
         .snippet
         .iter()
         .flat_map(|it| it.lines())
-        .map(|line| mask.line(Role::String, line))
+        .map(|line| Line::of(Role::String, line))
         .collect()
 }
 
@@ -193,13 +191,13 @@ pub fn text(
     let mut lines =
         vec![words::verdict(plan), summary(explanation).with(Role::Plain, "."), Line::default()];
     for finding in &explanation.findings {
-        lines.push(label(finding, mask));
+        lines.push(label(finding));
         lines.extend(
             body(finding, mask, width.saturating_sub(2)).into_iter().map(|line| line.indented(2)),
         );
         lines.push(Line::default());
     }
-    lines.extend(footer(explanation, mask, width));
+    lines.extend(footer(explanation, width));
     write_lines(out, &lines, style.colour)
 }
 
@@ -219,20 +217,15 @@ pub fn markdown(
         summary(explanation)
     )?;
     for (number, finding) in (1..).zip(&explanation.findings) {
-        writeln!(
-            out,
-            "\n### {number}. `{}`: {}",
-            finding.cause.name(),
-            code(&subject(finding, mask))
-        )?;
+        writeln!(out, "\n### {number}. `{}`: {}", finding.cause.name(), code(&subject(finding)))?;
         fenced(out, "text", &body(&Finding { snippet: None, ..finding.clone() }, mask, WIDTH))?;
-        fenced(out, "", &snippet(finding, mask))?;
+        fenced(out, "", &snippet(finding))?;
     }
     for (title, glyph, role, notes) in notes(explanation).into_iter().filter(|it| !it.3.is_empty())
     {
         writeln!(out, "\n### {title}")?;
         let lines: Vec<Line> =
-            notes.iter().flat_map(|note| prose(Line::of(role, glyph), note, mask, WIDTH)).collect();
+            notes.iter().flat_map(|note| prose(Line::of(role, glyph), note, WIDTH)).collect();
         fenced(out, "text", &lines)?;
     }
     Ok(())
@@ -248,30 +241,29 @@ pub fn json(
     let joined =
         |lines: Vec<Line>| lines.iter().map(Line::to_string).collect::<Vec<_>>().join("\n");
     let findings = explanation.findings.iter().map(|it| {
-        let fix = std::iter::once(mask.line(Role::Plain, &it.fix)).chain(snippet(it, mask));
+        let fix = std::iter::once(Line::of(Role::Plain, &it.fix)).chain(snippet(it));
         json!({
             "cause": it.cause.name(),
-            "address": it.address.as_ref().map(|it| mask.address(Role::Plain, it).to_string()),
-            "attribute": it.attribute.as_ref().map(|it| mask.address(Role::Plain, it).to_string()),
+            "address": it.address,
+            "attribute": it.attribute.as_ref().map(ToString::to_string),
             "confidence": it.confidence.name(),
             "source": it.source.as_ref().map(|it| json!({"filename": it.filename, "line": it.line})),
-            "summary": mask.text(&it.summary),
+            "summary": it.summary,
             "evidence": joined(evidence(it, mask, usize::MAX)),
             "fix": joined(fix.collect()),
-            "confirm": mask.text(&it.confirm),
+            "confirm": it.confirm,
         })
     });
-    let masked = |notes: &[String]| notes.iter().map(|it| mask.text(it)).collect::<Vec<_>>();
+
     let mut document = json!({
         "findings": findings.collect::<Vec<_>>(),
-        "warnings": masked(&explanation.warnings),
-        "checked": masked(&explanation.checked),
-        "unchecked": masked(&explanation.unchecked),
+        "warnings": explanation.warnings,
+        "checked": explanation.checked,
+        "unchecked": explanation.unchecked,
         "errored": plan.errored(),
     });
     if plan.errored() {
-        document["diagnostics"] =
-            plan.diagnostics.iter().map(|it| super::json::diagnostic(it, mask)).collect();
+        document["diagnostics"] = plan.diagnostics.iter().map(super::json::diagnostic).collect();
     }
     super::json::write(out, &document)?;
     writeln!(out)

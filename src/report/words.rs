@@ -81,7 +81,7 @@ pub fn check_status(status: CheckStatus) -> &'static str {
 /// Why the instance gets its action, and what else happened to it, a sentence to a line.
 pub fn reasons(instance: &Instance, mask: &Mask) -> Vec<Line> {
     let mut lines = Vec::new();
-    let mut say = |role: Role, text: &str| lines.push(mask.line(role, text));
+    let mut say = |role: Role, text: &str| lines.push(Line::of(role, text));
     match instance.outcome {
         Outcome::Done => {}
         Outcome::Failed => say(Role::Error, "Failed: its error says why"),
@@ -109,7 +109,7 @@ pub fn reasons(instance: &Instance, mask: &Mask) -> Vec<Line> {
     }
     lines.extend(instance.import.as_ref().map(|key| {
         match key {
-            ImportKey::Id(id) => mask.line(Role::Accent, format_args!("Imported by id {id}")),
+            ImportKey::Id(id) => Line::of(Role::Accent, format!("Imported by id {id}")),
             ImportKey::Identity(identity) => Line::of(Role::Accent, "Imported by identity ")
                 .followed_by(mask.value(identity, usize::MAX)),
         }
@@ -138,7 +138,7 @@ fn action_reason(instance: &Instance) -> Option<String> {
 }
 
 fn cause(cause: &Cause, mask: &Mask) -> Line {
-    let say = |text: String| mask.line(Role::Muted, text);
+    let say = |text: String| Line::of(Role::Muted, text);
     match cause {
         Cause::Trigger { entry, by } => say(format!("Triggered by {by}, through "))
             .followed_by(hcl::inline(entry, mask))

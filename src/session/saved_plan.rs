@@ -11,7 +11,7 @@ use crate::base::document;
 use crate::base::value::{Marks, Type, Value};
 use crate::lang::config::CoreVersion;
 use crate::planner::plan::{
-    CheckInstance, CheckResult, CheckStatus, Mode, Options, OutputChange, Plan,
+    CheckInstance, CheckResult, CheckStatus, Mode, Options, OutputChange, Plan, mask_saved_plan,
 };
 use file::File;
 
@@ -112,6 +112,7 @@ fn plan(name: &str, file: &File, known_mode: Option<Mode>) -> Result<Plan, Parse
         .filter_map(|it| Some((it.resource.parse().ok()?, file::path(&it.attribute))))
         .collect();
     plan.trace = walk::infer(&file.configuration.root_module, &plan);
+    mask_saved_plan(&mut plan);
     if known_mode.is_none() {
         plan.notes.push(format!(
             "{name} doesn't say how it was planned: {mode} mode and the flags are inferred, and \

@@ -248,9 +248,7 @@ impl App {
 
     fn copy(&mut self) {
         let text = match self.planned() {
-            Some(planned) if self.view_is_live() => {
-                self.tab().view.copy().map(|it| planned.shown().mask.text(it))
-            }
+            Some(_) if self.view_is_live() => self.tab().view.copy(),
             Some(planned) => {
                 Some(crate::tui::widgets::canvas::plain_text(&planned.latest.summary.problems))
             }

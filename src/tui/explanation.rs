@@ -21,7 +21,7 @@ pub struct ExplanationResult {
     pub explanation: Explanation,
     pub mask: Mask,
     pub summary: Line,
-    /// The masked label of each finding, for the filter.
+    /// The label of each finding, for the filter.
     pub labels: Vec<String>,
     /// The width of the longest cause name, for aligning the labels.
     pub cause_width: usize,
@@ -41,11 +41,8 @@ impl ExplanationTask {
             let explanation = source.why(&shown.plan, &query, &progress).await;
             blocking(move || {
                 let mask = why::mask(&shown.plan, &explanation);
-                let labels = explanation
-                    .findings
-                    .iter()
-                    .map(|it| why::label(it, &mask).to_string())
-                    .collect();
+                let labels =
+                    explanation.findings.iter().map(|it| why::label(it).to_string()).collect();
                 let cause_width =
                     explanation.findings.iter().map(|it| it.cause.name().len()).max().unwrap_or(0);
                 ExplanationResult {

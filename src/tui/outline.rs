@@ -1,7 +1,7 @@
 //! A plan as a tree of modules, resources, objects and outputs, with what matters most first.
 
 use std::collections::HashMap;
-use std::fmt::Display;
+
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::Range;
 
@@ -19,7 +19,7 @@ const QUIET_ROWS: usize = 3;
 pub struct Outline {
     /// In pre-order: each node is followed by its descendants.
     pub nodes: Vec<Node>,
-    /// The masked address of each node.
+    /// The address of each node.
     pub addresses: Vec<String>,
     pub counts: Counts,
     places: HashMap<Selection, usize>,
@@ -28,7 +28,7 @@ pub struct Outline {
 pub struct Node {
     pub subject: Selection,
     pub item: Item,
-    /// The part of the address that its parents don't show, masked.
+    /// The part of the address that its parents don't show.
     pub label: String,
     /// `count 2→1`, or an output's value.
     pub note: Line,
@@ -69,7 +69,7 @@ impl Outline {
     /// Builds the tree, with a row for every object and root output. Siblings are sorted by [`Priority`], and all text
     /// is masked.
     pub fn of(plan: &Plan, mask: &Mask) -> Self {
-        let mut builder = Builder::new(plan, mask);
+        let mut builder = Builder::new(plan);
         let mut first = 0;
         for objects in plan.instances.chunk_by(same_resource) {
             builder.resource(objects, first);
@@ -83,7 +83,7 @@ impl Outline {
         root.sum_and_sort();
         outline.counts = root.node.counts;
         for child in root.children {
-            outline.append(child, None, mask);
+            outline.append(child, None);
         }
         outline
     }
@@ -102,7 +102,7 @@ impl Outline {
         std::iter::successors(self.nodes[node].parent, |&it| self.nodes[it].parent)
     }
 
-    fn append(&mut self, Branch { node, children }: Branch, parent: Option<usize>, mask: &Mask) {
+    fn append(&mut self, Branch { node, children }: Branch, parent: Option<usize>) {
         let index = self.nodes.len();
         let depth = parent.map_or(0, |it| self.nodes[it].depth + 1);
         if let Selection::Object(object) = &node.subject {
@@ -111,10 +111,10 @@ impl Outline {
             self.places.entry(resource).or_insert(index);
         }
         self.places.entry(node.subject.clone()).or_insert(index);
-        self.addresses.push(masked(mask, &node.subject));
+        self.addresses.push(node.subject.to_string());
         self.nodes.push(Node { parent, depth, ..node });
         for child in children {
-            self.append(child, Some(index), mask);
+            self.append(child, Some(index));
         }
         self.nodes[index].subtree = index..self.nodes.len();
     }
@@ -184,7 +184,6 @@ impl Branch {
 }
 
 struct Builder<'a> {
-    mask: &'a Mask,
     /// Each with its parent's index, which is lower than its own.
     branches: Vec<(usize, Branch)>,
     modules: HashMap<ModuleAddress, usize>,
@@ -194,13 +193,13 @@ struct Builder<'a> {
 impl<'a> Builder<'a> {
     const ROOT: usize = 0;
 
-    fn new(plan: &'a Plan, mask: &'a Mask) -> Self {
+    fn new(plan: &'a Plan) -> Self {
         let expansions = plan.trace.steps.iter().filter_map(|step| match &step.event {
             Event::Expand(expansion) => Some((&*expansion.address, &**expansion)),
             _ => None,
         });
         let (branches, modules) = (Vec::new(), HashMap::new());
-        let mut builder = Self { mask, branches, modules, expansions: expansions.collect() };
+        let mut builder = Self { branches, modules, expansions: expansions.collect() };
         let root = Node::new(Selection::Module(ModuleAddress::root()), Item::Group, String::new());
         builder.add(Self::ROOT, root);
         builder
@@ -217,7 +216,7 @@ impl<'a> Builder<'a> {
         }
         let Some((parent, step)) = address.split_last() else { return Self::ROOT };
         let parent = self.module(&parent);
-        let label = masked(self.mask, format_args!("module.{}{}", step.name, step.key));
+        let label = format!("module.{}{}", step.name, step.key);
         let index =
             self.add(parent, Node::new(Selection::Module(address.clone()), Item::Group, label));
         self.modules.insert(address.clone(), index);
@@ -243,8 +242,8 @@ impl<'a> Builder<'a> {
         for (offset, object) in objects.iter().enumerate() {
             let label = match (&object.address.instance.key, &object.address.deposed) {
                 (InstanceKey::None, None) => "(current)".to_owned(),
-                (key, None) => masked(self.mask, key),
-                (key, Some(deposed)) => masked(self.mask, format_args!("{key}({deposed})")),
+                (key, None) => key.to_string(),
+                (key, Some(deposed)) => format!("{key}({deposed})"),
             };
             self.add(group, object_node(object, first + offset, label));
         }
@@ -260,10 +259,6 @@ impl<'a> Builder<'a> {
             }
         }
     }
-}
-
-fn masked(mask: &Mask, address: impl Display) -> String {
-    mask.address(Role::Plain, address).to_string()
 }
 
 fn same_resource(a: &Instance, b: &Instance) -> bool {

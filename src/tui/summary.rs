@@ -25,10 +25,10 @@ pub struct Summary {
 impl Summary {
     pub fn of(plan: &Plan, mask: &Mask) -> Self {
         let notes: Vec<Line> = (plan.notes.iter())
-            .map(|note| Line::of(Role::Accent, "Note: ").followed_by(mask.line(Role::Plain, note)))
+            .map(|note| Line::of(Role::Accent, "Note: ").followed_by(Line::of(Role::Plain, note)))
             .collect();
         let worst = plan.diagnostics.iter().min_by_key(|it| it.severity);
-        let headline = worst.map(|it| diagnostics::headline(it, mask));
+        let headline = worst.map(|it| diagnostics::headline(it));
         let headline = headline.or_else(|| notes.first().cloned());
         let mut problems = diagnostics::all(&plan.diagnostics, mask);
         for note in notes {
@@ -45,12 +45,12 @@ impl Summary {
             blank: is_blank(plan),
             headline,
             problems,
-            slow_calls: slow_calls(plan, mask),
+            slow_calls: slow_calls(plan),
         }
     }
 }
 
-fn slow_calls(plan: &Plan, mask: &Mask) -> Vec<Line> {
+fn slow_calls(plan: &Plan) -> Vec<Line> {
     let mut calls = Vec::new();
     for instance in &plan.instances {
         calls.extend(instance.calls.iter().filter_map(|call| match call.status {
@@ -64,7 +64,7 @@ fn slow_calls(plan: &Plan, mask: &Mask) -> Vec<Line> {
     let rows = calls.iter().take(SLOWEST_CALLS).map(|(took, cached, name, address)| {
         Line::of(Role::Number, format!("{:>5} ms  ", took.as_millis()))
             .with(Role::Name, format!("{name:<20} "))
-            .followed_by(mask.address(Role::Plain, address))
+            .followed_by(Line::of(Role::Plain, address.to_string()))
             .with(Role::Muted, if *cached { "  remembered" } else { "" })
     });
     [Line::of(Role::Muted, total), Line::default()].into_iter().chain(rows).collect()

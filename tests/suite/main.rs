@@ -9,6 +9,7 @@ mod explorer;
 mod faults;
 mod graph;
 mod layers;
+mod masks;
 mod planner;
 #[cfg(unix)]
 mod plugins;

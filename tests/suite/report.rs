@@ -2,7 +2,7 @@
 
 mod exports;
 mod json;
-mod secrets;
+
 mod text;
 
 use std::io::{self, Write};

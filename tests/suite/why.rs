@@ -62,8 +62,7 @@ impl Explained {
 
     /// `● cause  address.attribute`, with `?` for what is only suspected.
     fn labels(&self) -> Vec<String> {
-        let mask = why::mask(&self.plan, &self.explanation);
-        self.explanation.findings.iter().map(|it| why::label(it, &mask).to_string()).collect()
+        self.explanation.findings.iter().map(|it| why::label(it).to_string()).collect()
     }
 
     /// That a field of a finding's JSON holds this text.

@@ -16,8 +16,8 @@ pub fn convert(value: &Value, to: &Type) -> Result<Value, PathError> {
         return Ok(value.clone());
     }
     match change(value, to) {
-        Ok(changed) => Ok(changed.marked(value.marks)),
-        Err(error) if value.marks.is_empty() => Err(error),
+        Ok(changed) => Ok(changed.marked(value.marks())),
+        Err(error) if value.marks().is_empty() => Err(error),
         Err(error) => Err(PathError::new(error.message)),
     }
 }

@@ -1,17 +1,17 @@
 use std::fmt;
 
-use super::{Kind, Value};
+use super::{Kind, Marks, Value};
 use crate::base::text::Quoted;
 
-/// A one-line HCL literal, for messages. It never shows a part that is sensitive or ephemeral.
+/// A one-line HCL literal, for messages. It never shows a part that is marked.
 impl fmt::Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let separator = |index| if index == 0 { "" } else { ", " };
-        if self.marks.sensitive {
-            return f.write_str("(sensitive value)");
-        }
-        if self.marks.ephemeral {
+        if self.marks() == Marks::EPHEMERAL {
             return f.write_str("(ephemeral value)");
+        }
+        if !self.marks().is_empty() {
+            return f.write_str("(sensitive value)");
         }
         match &self.kind {
             Kind::Null(_) => f.write_str("null"),

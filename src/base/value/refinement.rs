@@ -119,7 +119,8 @@ impl Value {
         match &self.kind {
             Kind::Unknown(ty, _) if *ty != Type::Dynamic => {
                 let known = self.refinement().cloned().unwrap_or_default();
-                Self::refined(ty.clone(), Refinement { not_null: true, ..known }).marked(self.marks)
+                Self::refined(ty.clone(), Refinement { not_null: true, ..known })
+                    .marked(self.marks())
             }
             _ => self,
         }

@@ -5,13 +5,25 @@ use super::{Kind, Marks, Number, Type, Value};
 use crate::base::text::is_printable;
 
 impl Value {
-    /// Builds a set: removes duplicates, sorts the items as Terraform does (case `lang-set-order`), and moves their
-    /// marks to the set. Items that contain unknowns may turn out to differ, so none of them is removed.
+    /// Builds a set: removes duplicates, sorts the items as Terraform does (case `lang-set-order`), and moves
+    /// Terraform's marks to the set, leaving a mask on each part that had one.
+    /// Items that contain unknowns may turn out to differ, so none of them is removed.
     pub fn set(element: impl Into<Arc<Type>>, items: impl IntoIterator<Item = Value>) -> Self {
         let mut marks = Marks::NONE;
         let unmark = |item: Value| {
-            marks |= item.deep_marks();
-            item.deeply_unmarked()
+            let Marks { sensitive, ephemeral, .. } = item.deep_marks();
+            if !sensitive && !ephemeral {
+                return item;
+            }
+            marks |= Marks { sensitive, ephemeral, ..Marks::NONE };
+            item.map_marks(&|part| {
+                let Marks { private, .. } = part.marks();
+                Marks {
+                    private,
+                    masked: part.marks().masked || part.is_hidden() && part.marks().restricts(),
+                    ..Marks::NONE
+                }
+            })
         };
         let mut items: Vec<Value> = items.into_iter().map(unmark).collect();
         items.sort_by_cached_key(SortKey::of);

@@ -10,13 +10,12 @@ use super::{Kind, Marks, Value};
 #[repr(C, packed)]
 pub(super) struct Summary {
     parts: u32,
-    /// The top three bits are the flags below; the rest is the nesting depth.
+    /// From the top: four bits of marks, one for an unknown, and the nesting depth.
     bits: u16,
 }
 
-const SENSITIVE: u16 = 1 << 15;
-const EPHEMERAL: u16 = 1 << 14;
-const UNKNOWN: u16 = 1 << 13;
+const MARKS_SHIFT: u16 = 12;
+const UNKNOWN: u16 = 1 << 11;
 const LEVELS: u16 = UNKNOWN - 1;
 
 impl Summary {
@@ -28,15 +27,14 @@ impl Summary {
             parts = parts.saturating_add(below).saturating_add(1 + text);
             levels = levels.max((bits & LEVELS) + 1);
             flags |= (bits & !LEVELS)
-                | (SENSITIVE * u16::from(child.marks.sensitive))
-                | (EPHEMERAL * u16::from(child.marks.ephemeral))
+                | (u16::from(child.marks) << MARKS_SHIFT)
                 | (UNKNOWN * u16::from(!child.is_known()));
         }
         Self { parts, bits: flags | levels.min(LEVELS) }
     }
 
     pub fn marks(self) -> Marks {
-        Marks { sensitive: self.bits & SENSITIVE != 0, ephemeral: self.bits & EPHEMERAL != 0 }
+        Marks::from_bits((self.bits >> MARKS_SHIFT) as u8)
     }
 
     pub fn has_unknown(self) -> bool {

@@ -96,6 +96,8 @@ pub struct Variable {
     pub constraint: Option<TypeConstraint>,
     /// Already converted to the type constraint.
     pub default: Option<Value>,
+    /// The `default` arguments as written: in its ordinary file, then in each override file.
+    pub written_defaults: Vec<Expr>,
     pub description: Option<String>,
     pub nullable: bool,
     pub sensitive: bool,

@@ -52,9 +52,11 @@ impl Reader {
         }
         let layers = self.layers(declaration, &VARIABLE);
         let (constraint, default, nullable) = self.type_and_default(declaration, &layers);
+        let written = layers.contents().filter_map(|it| it.attribute("default"));
         let variable = Variable {
             constraint,
             default,
+            written_defaults: written.map(|it| it.expr.clone()).collect(),
             nullable,
             description: self.last_text(&layers, "description").map(|it| it.value),
             sensitive: self.last_flag(&layers, "sensitive").unwrap_or(false),

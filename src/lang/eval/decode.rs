@@ -253,7 +253,7 @@ impl Decoder<'_> {
 
     fn label(&mut self, labels: &Expr, context: DynamicContext) -> Result<Name, Diagnostic> {
         let value = convert(&self.evaluate(labels, context)?, &Type::tuple([Type::String])).ok();
-        let public = value.filter(|value| value.deep_marks().is_empty());
+        let public = value.filter(|value| !value.deep_marks().restricts());
         public.and_then(|value| value.items()?.first()?.as_str().map(Name::from)).ok_or_else(|| {
             let detail = "labels must hold one string that is known, not null and not sensitive.";
             Diagnostic::error("Invalid dynamic block label", detail).at(&labels.span)

@@ -23,7 +23,8 @@ impl ResultCache {
     /// The cached result, if the expression at this span last had these inputs. The inputs alone must determine the
     /// result: the span only bounds the cache to one entry for each expression.
     pub(super) fn get(&self, span: &Span, inputs: &[Value]) -> Option<Value> {
-        let same = |(a, b): (&Value, &Value)| a.is_clone_of(b) || !Self::is_large(a) && a == b;
+        let same =
+            |(a, b): (&Value, &Value)| a.is_clone_of(b) || !Self::is_large(a) && a.is_identical(b);
         let results = self.0.lock();
         let (earlier, result) = results.get(span)?;
         (earlier.len() == inputs.len() && earlier.iter().zip(inputs).all(same))

@@ -7,6 +7,7 @@ use super::Context;
 use crate::base::address::{Name, ObjectAddress, ProviderAddress};
 use crate::base::schema::Schema;
 use crate::base::value::Value;
+use crate::planner::plan::Secrets;
 use crate::provider::{Handle, ImportKey, Object, Operation, Request, Response, is_not_recorded};
 
 const DEADLINE: Duration = Duration::from_secs(60);
@@ -16,6 +17,7 @@ pub struct Probe {
     handle: Handle,
     type_name: Name,
     about: Option<ObjectAddress>,
+    secrets: Arc<Secrets>,
 }
 
 impl Probe {
@@ -30,7 +32,12 @@ impl Probe {
         let handle = handle.ok_or_else(|| {
             ProbeError::Failed(format!("{provider} is not configured in this plan"))
         })?;
-        Ok(Self { handle, type_name: type_name.clone(), about: about.cloned() })
+        Ok(Self {
+            handle,
+            type_name: type_name.clone(),
+            about: about.cloned(),
+            secrets: context.refreshed.secrets.clone(),
+        })
     }
 
     pub async fn call(&self, operation: Operation) -> Result<Arc<Response>, ProbeError> {
@@ -41,7 +48,9 @@ impl Probe {
         let response = tokio::time::timeout(DEADLINE, asking).await.map_err(late)?.response;
         match response.diagnostics.iter().find(|it| it.is_error()) {
             Some(error) if is_not_recorded(error) => Err(ProbeError::NotRecorded),
-            Some(error) => Err(ProbeError::Failed(format!("{}: {}", error.summary, error.detail))),
+            Some(error) => Err(ProbeError::Failed(
+                self.secrets.redact(&format!("{}: {}", error.summary, error.detail)),
+            )),
             None => Ok(response),
         }
     }
@@ -62,7 +71,7 @@ impl Probe {
         let Some(stub) = response.objects.first().filter(|it| !it.value.is_null()) else {
             return Ok(None);
         };
-        Ok(self.read(stub.clone()).await?.map(|it| schema.block.mark_sensitive(&it.value)))
+        Ok(self.read(stub.clone()).await?.map(|it| Secrets::mask_copies(&it.value, &schema.block)))
     }
 }
 

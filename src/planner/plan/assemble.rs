@@ -79,7 +79,10 @@ pub fn outputs(walk: &Walk) -> Vec<OutputChange> {
         let action = match before {
             _ if after.is_null() && before.is_none_or(Value::is_null) => Action::NoOp,
             None => Action::Create,
-            Some(before) if before.surely_equals(after) && before.marks() == after.marks() => {
+            Some(before)
+                if before.surely_equals(after)
+                    && before.marks().sensitive == after.marks().sensitive =>
+            {
                 Action::NoOp
             }
             Some(_) => Action::Update,
@@ -112,10 +115,10 @@ fn output(
     after: Option<&Value>,
 ) -> OutputChange {
     let sensitive = before.into_iter().chain(after).any(|it| it.marks().sensitive);
-    let marks = Marks { sensitive, ephemeral: false };
-    let whole = |it: Option<&Value>| {
-        it.map_or(Value::null(Type::Dynamic), Value::deeply_unmarked).marked(marks)
-    };
+    let marks = Marks::declared(sensitive, false);
+    let masks =
+        |it: &Value| it.map_marks(&|part| Marks { masked: part.marks().masked, ..Marks::NONE });
+    let whole = |it: Option<&Value>| it.map_or(Value::null(Type::Dynamic), masks).marked(marks);
     let span = context.inputs.config.module.outputs.get(name).map(|it| it.header.clone());
     OutputChange { name: name.clone(), action, before: whole(before), after: whole(after), span }
 }

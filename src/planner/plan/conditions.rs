@@ -1,11 +1,12 @@
 //! Validations, preconditions, postconditions and assertions.
 
-use super::{CheckInstance, CheckStatus};
+use super::{CheckInstance, CheckStatus, HIDDEN};
 use crate::base::diagnostic::{Diagnostic, Diagnostics, Severity};
 use crate::base::source::Span;
 use crate::base::value::{Type, convert};
 use crate::lang::config::Condition;
 use crate::lang::eval::{Scope, evaluate};
+use crate::lang::syntax::{Expr, ExprKind, TemplatePart};
 
 /// How to report a condition that doesn't hold.
 #[derive(Clone, Copy)]
@@ -44,11 +45,11 @@ impl CheckResults {
                     self.unknown.push(condition.condition.span.clone());
                     self.note(CheckStatus::Unknown, None)
                 }
-                Ok(ConditionResult::Fails(message)) => {
+                Ok(ConditionResult::Fails { message, shown }) => {
                     self.fail(&message);
                     let rule = &condition.condition.span;
                     failure.severity.map(|severity| {
-                        let failed = Diagnostic::new(severity, failure.summary, message);
+                        let failed = Diagnostic::new(severity, failure.summary, shown);
                         match failure.place {
                             Some(place) => failed.hint(format!("The rule is at {rule}.")).at(place),
                             None => failed.at(rule),
@@ -93,7 +94,11 @@ pub struct Stopped;
 enum ConditionResult {
     Holds,
     Unknown,
-    Fails(String),
+    /// `message` is for the JSON plan, and `shown` for people.
+    Fails {
+        message: String,
+        shown: String,
+    },
 }
 
 fn evaluate_condition(
@@ -111,15 +116,36 @@ fn evaluate_condition(
         Diagnostic::error("Invalid error message", format!("It is unsuitable: {error}."))
             .at(&condition.error_message.span)
     })?;
-    Ok(match (truth.as_bool(), text.as_str()) {
-        (None, _) => ConditionResult::Unknown,
-        (Some(true), _) => ConditionResult::Holds,
-        _ if !text.marks().is_empty() => {
-            ConditionResult::Fails("The message is left out, as it holds a sensitive value.".into())
+    match truth.as_bool() {
+        None => return Ok(ConditionResult::Unknown),
+        Some(true) => return Ok(ConditionResult::Holds),
+        Some(false) => {}
+    }
+    let message = match text.as_str() {
+        _ if text.marks().restricts() => LEFT_OUT,
+        Some(text) => text.trim(),
+        None => "The condition is false, and its message is not known.",
+    };
+    let shown = if text.marks().restricts() || text.marks().is_empty() {
+        message.into()
+    } else {
+        without_secrets(&condition.error_message, scope).unwrap_or(LEFT_OUT.into())
+    };
+    Ok(ConditionResult::Fails { message: message.into(), shown })
+}
+
+const LEFT_OUT: &str = "The message is left out, as it holds a sensitive value.";
+
+/// Renders a message with its marked interpolations hidden. `None` unless it is a template without directives.
+fn without_secrets(message: &Expr, scope: &dyn Scope) -> Option<String> {
+    let ExprKind::Template(parts) = &message.kind else { return None };
+    let render = |part: &TemplatePart| match part {
+        TemplatePart::Text(text) => Some(text.clone()),
+        TemplatePart::Interpolation(expr) => {
+            let value = convert(&evaluate(expr, scope).ok()?, &Type::String).ok()?;
+            Some(if value.marks().is_empty() { value.as_str()? } else { HIDDEN }.to_owned())
         }
-        (_, Some(text)) => ConditionResult::Fails(text.trim().into()),
-        (_, None) => {
-            ConditionResult::Fails("The condition is false, and its message is not known.".into())
-        }
-    })
+        TemplatePart::If { .. } | TemplatePart::For { .. } => None,
+    };
+    Some(parts.iter().map(render).collect::<Option<String>>()?.trim().to_owned())
 }

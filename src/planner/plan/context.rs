@@ -8,6 +8,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::ephemerals::Ephemerals;
 use super::removals::Removal;
+use super::secrets::Tracker;
 use super::stored::Stored;
 use super::{Inputs, Options, Progress};
 use crate::base::address::{ObjectAddress, ResourcePath};
@@ -28,6 +29,7 @@ pub struct PlanContext {
     pub imports: HashMap<ResourcePath, Vec<Arc<Import>>>,
     /// One for each provider call that `-parallelism` allows at once.
     pub permits: Semaphore,
+    pub(super) secrets: Tracker,
 }
 
 /// A plan's ties to the outside: whom it calls, whom it tells, and who can stop it.

@@ -4,7 +4,7 @@ use super::{OrphanReason, Rule};
 use crate::base::address::InstanceKey;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::limits;
-use crate::base::value::{Kind, Name, Type, Value, convert};
+use crate::base::value::{Kind, Marks, Name, Type, Value, convert};
 use crate::lang::config::Repetition;
 use crate::lang::eval::{Scope, evaluate};
 use crate::lang::syntax::Expr;
@@ -164,10 +164,12 @@ fn for_each(value: &Value) -> Result<Option<Vec<(InstanceKey, Each)>>, String> {
     if value.marks().sensitive {
         return Err("Its value is sensitive, and instance keys are shown to everyone.".into());
     }
+    // The keys are shown to everyone, but a masked map's values stay masked.
+    let marks = if value.fields().is_some() { value.marks() } else { Marks::NONE };
     let entry = |key: &Name, value: &Value| {
         (
             InstanceKey::Key(key.clone()),
-            Each::Entry { key: Value::string(key), value: value.clone() },
+            Each::Entry { key: Value::string(key), value: value.clone().marked(marks) },
         )
     };
     let mut instances: Vec<_> = match value.kind() {

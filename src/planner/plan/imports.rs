@@ -119,7 +119,7 @@ fn target(import: &Import, scope: &ModuleScope<'_>) -> Result<InstanceAddress, D
             _ => None,
         };
         match key {
-            Some(key) if value.marks().is_empty() => Ok(key),
+            Some(key) if !value.marks().restricts() => Ok(key),
             _ => {
                 let detail = "A key must be a string or whole number that is not sensitive.";
                 Err(Diagnostic::error(summary, detail).at(&expr.span))
@@ -138,7 +138,7 @@ fn key(import: &Import, schema: &Schema, scope: &ModuleScope<'_>) -> Result<Impo
         ImportBy::Id(expr) => {
             let summary = "Invalid import id argument";
             let value = convert(&plain(expr, scope, summary)?, &Type::String).ok();
-            let id = value.as_ref().filter(|it| it.marks().is_empty()).and_then(Value::as_str);
+            let id = value.as_ref().filter(|it| !it.marks().restricts()).and_then(Value::as_str);
             id.filter(|id| !id.is_empty()).map(|id| ImportKey::Id(id.into())).ok_or_else(|| {
                 let detail = "It must be a string that is neither empty nor sensitive.";
                 Diagnostic::error(summary, detail).at(&expr.span)

@@ -11,6 +11,7 @@ mod proposed;
 mod read_ahead;
 mod refresh;
 mod resource_context;
+mod secrets;
 mod validate;
 mod validity;
 
@@ -120,6 +121,7 @@ async fn plan_with_provider(
         InstanceContext { resource, object, client, instance, checks, unread: None, exposed: None };
     progress.start(address);
     let result = context.plan().await;
+    context.follow_secrets(result.is_err()).await;
     progress.finish(address);
 
     let InstanceContext { client, mut instance, checks, unread, mut exposed, .. } = context;

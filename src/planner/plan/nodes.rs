@@ -58,6 +58,7 @@ fn each_value(
             continue;
         };
         node.report(&module, found.diagnostics);
+        let value = node.walk.context.secrets.mark(node.key, value);
         node.step(&module, Event::Value(value.clone()));
         node.output.values.insert(module, value);
     }

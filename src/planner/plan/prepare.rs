@@ -7,6 +7,7 @@ use tokio::sync::Semaphore;
 
 use super::context::{PlanContext, Services};
 use super::moves::Moves;
+use super::secrets::Tracker;
 use super::{Inputs, Options, changes, imports, removals, targeting, warnings};
 use crate::base::address::ProviderSource;
 use crate::base::diagnostic::{Diagnostic, Diagnostics};
@@ -59,6 +60,7 @@ pub async fn context(
     let (graph, errors) = graph::build(root, stored_providers(), &catalog, flavor)?;
     diagnostics.extend(errors);
     let mut context = PlanContext {
+        secrets: Tracker::new(inputs, &graph, &catalog),
         inputs: inputs.clone(),
         options: options.clone(),
         services: services.clone(),

@@ -5,7 +5,7 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Flags, Inputs, Options, PlanningMode, Scopes, Trace};
+use super::{Flags, Inputs, Options, PlanningMode, Scopes, Secrets, Trace};
 use crate::base::address::{
     InstanceAddress, Name, ObjectAddress, ProviderAddress, ResourceAddress, ResourceMode,
     ResourcePath,
@@ -39,6 +39,7 @@ pub struct Plan {
     pub scopes: Option<Scopes>,
     /// What a person should know about where this plan came from, such as what a saved plan can't tell.
     pub notes: Vec<String>,
+    pub secrets: Arc<Secrets>,
 }
 
 impl Plan {
@@ -57,6 +58,7 @@ impl Plan {
             trace: Trace::default(),
             scopes: None,
             notes: Vec::new(),
+            secrets: Arc::default(),
         }
     }
 

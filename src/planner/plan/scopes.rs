@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::SystemTime;
 
+use super::context::PlanContext;
 use super::expansion::Expansion;
 use super::scope::ModuleScope;
 use super::walk::Walk;
@@ -59,6 +60,10 @@ impl Scopes {
     /// The schemas of every provider that the configuration or the state needs.
     pub fn catalog(&self) -> &Catalog {
         &self.walk.context.catalog
+    }
+
+    pub(super) fn context(&self) -> &Arc<PlanContext> {
+        &self.walk.context
     }
 
     /// The value keeps its marks. It reads nothing from the cloud, but blocks while a provider's function runs.

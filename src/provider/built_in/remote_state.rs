@@ -6,7 +6,7 @@ use super::{blame, computed, member, optional, with_member};
 use crate::base::address::InstanceAddress;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::schema::{Attribute, Schema};
-use crate::base::value::{Fields, Type, Value};
+use crate::base::value::{Fields, Marks, Type, Value};
 use crate::provider::RemoteStates;
 
 pub fn schema() -> Arc<Schema> {
@@ -45,6 +45,8 @@ pub async fn read(
     };
     let defaults =
         config.get("defaults").and_then(Value::fields).into_iter().flat_map(Fields::cloned);
-    let outputs = state.outputs.iter().map(|(name, it)| (name.clone(), it.deeply_unmarked()));
+    // Terraform drops an output's sensitivity here, so the plan must too.
+    let masked = |it: &Value| it.map_marks(&|_| Marks::MASKED);
+    let outputs = state.outputs.iter().map(|(name, it)| (name.clone(), masked(it)));
     Ok(with_member(config, "outputs", Value::object(defaults.chain(outputs))))
 }

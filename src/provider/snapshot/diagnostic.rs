@@ -63,6 +63,7 @@ impl StoredDiagnostic {
     pub fn load(&self) -> Diagnostic {
         let severity = if self.is_error { Severity::Error } else { Severity::Warning };
         let mut diagnostic = Diagnostic::new(severity, &self.summary, &self.detail);
+        diagnostic.is_from_provider = true;
         diagnostic.hint.clone_from(&self.hint);
         diagnostic.path = self.path.as_ref().map(StoredPath::load);
         diagnostic

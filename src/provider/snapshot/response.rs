@@ -12,7 +12,7 @@ use super::diagnostic::{StoredDiagnostic, StoredPath};
 use super::schemas::{StoredFunction, each};
 use crate::base::address::{Name, ResourceMode};
 use crate::base::schema::{Schema, Schemas};
-use crate::base::value::{Type, Value, json};
+use crate::base::value::{Marks, Type, Value, json};
 use crate::provider::cache::{Cache, CacheEntry, RequestInfo, ValueSchema};
 use crate::provider::fingerprint::{Fingerprint, Key};
 use crate::provider::{Listed, Object, Response, msgpack};
@@ -55,6 +55,9 @@ struct StoredObject {
     private: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     identity: Option<StoredValue>,
+    /// Where the value is masked: at another state's sensitive outputs.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    masked: Vec<StoredPath>,
 }
 
 /// JSON, which people can read, wherever that gives back the very same value.
@@ -192,22 +195,27 @@ impl Shape {
     }
 
     fn store(&self, Object { value, private, identity }: &Object) -> Option<StoredObject> {
+        let masked = value.masked_paths().iter().map(StoredPath::store).collect();
         let cleaned = self.resource.as_ref().map(|it| it.block.without_write_only(value));
         let identity = match identity {
             Some(identity) => Some(StoredValue::store(identity, &self.identity)?),
             None => None,
         };
         let value = StoredValue::store(cleaned.as_ref().unwrap_or(value), &self.value)?;
-        Some(StoredObject { value, private: BASE64_STANDARD.encode(private), identity })
+        Some(StoredObject { value, private: BASE64_STANDARD.encode(private), identity, masked })
     }
 
-    fn load(&self, StoredObject { value, private, identity }: &StoredObject) -> Option<Object> {
+    fn load(
+        &self,
+        StoredObject { value, private, identity, masked }: &StoredObject,
+    ) -> Option<Object> {
         let identity = match identity {
             Some(identity) => Some(identity.load(&self.identity)?),
             None => None,
         };
         let private = BASE64_STANDARD.decode(private).ok()?.into();
-        Some(Object { value: value.load(&self.value)?, private, identity })
+        let marks: Vec<_> = masked.iter().map(|path| (path.load(), Marks::MASKED)).collect();
+        Some(Object { value: value.load(&self.value)?.with_path_marks(&marks), private, identity })
     }
 }
 

@@ -1,8 +1,8 @@
 //! A position inside a value that is being compared.
 
 use crate::base::value::{Name, Path, Step};
-use crate::report::mask::is_bare_key;
-use crate::report::{Line, Mask, Role};
+use crate::report::mask::{is_bare_key, quoted};
+use crate::report::{Line, Role};
 
 /// The position in the three forms that a diff needs: a unique key, a label, and the provider's attribute path.
 #[derive(Clone, Default)]
@@ -16,6 +16,9 @@ pub struct Location {
     /// The path as the provider knows it. It stops at a string that holds a JSON or YAML document.
     attribute: Path,
     document: Document,
+    /// Whether it lies in a sensitive set. There an old value is hidden because it might be secret, and that says nothing
+    /// of the new one.
+    pub in_sensitive_set: bool,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -31,14 +34,14 @@ impl Location {
         Self { label: Line::of(Role::Plain, name), ..Self::default() }
     }
 
-    pub fn member(&self, name: &Name, mask: &Mask) -> Self {
+    pub fn member(&self, name: &Name) -> Self {
         let label = if self.label.is_empty() {
             Line::of(Role::Plain, &**name)
         } else if is_bare_key(name) {
             let dot = if self.document == Document::Root { "" } else { "." };
-            Line::of(Role::Plain, dot).followed_by(mask.line(Role::Plain, name))
+            Line::of(Role::Plain, format!("{dot}{name}"))
         } else {
-            let key = mask.quoted(name, usize::MAX).tinted(Role::Plain);
+            let key = quoted(name, usize::MAX).tinted(Role::Plain);
             Line::of(Role::Plain, "[").followed_by(key).with(Role::Plain, "]")
         };
         self.child(Step::Attribute(name.clone()), Step::Attribute(name.clone()), label)
@@ -80,6 +83,7 @@ impl Location {
             context: self.context.clone(),
             attribute,
             document,
+            in_sensitive_set: self.in_sensitive_set,
         }
     }
 }

@@ -21,9 +21,6 @@ impl Differ<'_> {
         leaves: &mut Vec<Leaf>,
     ) {
         let texts = versions.map(|it| it.and_then(Value::as_str).filter(|text| !text.is_empty()));
-        if texts.into_iter().flatten().any(|text| self.would_split_secret(text)) {
-            return;
-        }
         if let Some(documents) = documents(texts, embedded::json) {
             return self.documents(location, versions, &documents, leaves);
         }
@@ -47,15 +44,6 @@ impl Differ<'_> {
         if filled.into_iter().any(has_lines) {
             self.lines(location, versions, leaves);
         }
-    }
-
-    /// Whether parsing or splitting the text would break up a secret. The mask finds secrets by their text, and would
-    /// miss the pieces.
-    fn would_split_secret(&self, text: &str) -> bool {
-        let mut secrets = self.mask.find(text).into_iter().filter_map(|range| text.get(range));
-        secrets.any(|secret| {
-            secret.contains(['\n', '"', '\'', '\\', ',', '[', '{']) || secret.contains(": ")
-        })
     }
 
     fn documents(
@@ -85,7 +73,7 @@ impl Differ<'_> {
             let unknown = versions.map(|it| it.filter(|it| !it.is_known()));
             let draw = |mask: &Mask| {
                 std::array::from_fn(|side| match (lines[side], unknown[side]) {
-                    (Some(line), _) => mask.line(Role::String, line.trim_end_matches(['\n', '\r'])),
+                    (Some(line), _) => Line::of(Role::String, line.trim_end_matches(['\n', '\r'])),
                     (None, unknown) => {
                         unknown.map(|it| mask.value(it, usize::MAX)).unwrap_or_default()
                     }

@@ -6,16 +6,15 @@ use super::stream::sparse;
 use super::values;
 use crate::base::address::InstanceAddress;
 use crate::planner::plan::{CheckInstance, CheckResult, Plan};
-use crate::report::Mask;
 use crate::report::words::check_status;
 
-pub fn all(plan: &Plan, mask: &Mask) -> impl Iterator<Item = Json> {
+pub fn all(plan: &Plan) -> impl Iterator<Item = Json> {
     let mut results: Vec<&CheckResult> = plan.checks.iter().collect();
     results.sort_by_key(|it| &it.address);
-    results.into_iter().map(|result| check(result, mask))
+    results.into_iter().map(check)
 }
 
-fn check(result: &CheckResult, mask: &Mask) -> Json {
+fn check(result: &CheckResult) -> Json {
     // The address is from before expansion, so it has no keys and splits at its dots.
     let parts: Vec<&str> = result.address.split('.').collect();
     let calls = parts.chunks_exact(2).take_while(|pair| pair[0] == "module").count();
@@ -35,7 +34,7 @@ fn check(result: &CheckResult, mask: &Mask) -> Json {
     }));
     let suffix = format!(".{}", local.join("."));
     let instances = result.instances.iter().map(|instance| {
-        let problems = instance.problems.iter().map(|it| json!({ "message": mask.text(it) }));
+        let problems = instance.problems.iter().map(|it| json!({ "message": it }));
         sparse(json!({
             "address": instance_address(instance, result.kind, &suffix),
             "status": check_status(instance.status),

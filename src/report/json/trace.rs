@@ -9,7 +9,7 @@ use crate::base::address::InstanceKey;
 use crate::planner::plan::{
     Action, CallStatus, Event, ExpansionStep, InstanceKind, InstanceStep, Plan,
 };
-use crate::report::{Mask, Role, hcl, steps, words};
+use crate::report::{Mask, hcl, steps, words};
 
 pub fn trace(out: &mut dyn Write, plan: &Plan, mask: &Mask) -> io::Result<()> {
     for (index, step) in plan.trace.steps.iter().enumerate() {
@@ -19,19 +19,19 @@ pub fn trace(out: &mut dyn Write, plan: &Plan, mask: &Mask) -> io::Result<()> {
             }
             Event::Configure => ("configure", Json::Null),
             Event::Expand(expansion) => ("expand", expand(expansion, mask)),
-            Event::Instance(it) => ("instance", instance(it, steps::calls(plan, step, it), mask)),
+            Event::Instance(it) => ("instance", instance(it, steps::calls(plan, step, it))),
             Event::Open(_) => ("open", Json::Null),
             Event::Check(status) => ("check", json!({ "status": words::check_status(*status) })),
             Event::Failed => ("failed", Json::Null),
             Event::Blocked => ("blocked", Json::Null),
         };
         let address = match &step.event {
-            Event::Instance(it) => mask.address(Role::Plain, &it.address.instance),
-            _ => mask.address(Role::Plain, steps::subject(plan, step)),
+            Event::Instance(it) => it.address.instance.to_string(),
+            _ => steps::subject(plan, step),
         };
         let mut line = json!({
             "event": event,
-            "address": address.to_string(),
+            "address": address,
             "step": index + 1,
             "pass": steps::pass_name(step.pass),
         });
@@ -42,10 +42,7 @@ pub fn trace(out: &mut dyn Write, plan: &Plan, mask: &Mask) -> io::Result<()> {
         writeln!(out)?;
     }
     for diagnostic in plan.diagnostics.iter().filter(|it| it.is_error()) {
-        write(
-            out,
-            &json!({ "event": "error", "diagnostic": super::diagnostic(diagnostic, mask) }),
-        )?;
+        write(out, &json!({ "event": "error", "diagnostic": super::diagnostic(diagnostic) }))?;
         writeln!(out)?;
     }
     Ok(())
@@ -53,11 +50,7 @@ pub fn trace(out: &mut dyn Write, plan: &Plan, mask: &Mask) -> io::Result<()> {
 
 fn expand(expansion: &ExpansionStep, mask: &Mask) -> Json {
     let addresses = |keys: &[InstanceKey]| -> Json {
-        keys.iter()
-            .map(|key| {
-                mask.address(Role::Plain, format_args!("{}{key}", expansion.address)).to_string()
-            })
-            .collect()
+        keys.iter().map(|key| format!("{}{key}", expansion.address)).collect()
     };
     let (rule, argument) = steps::rule(&expansion.rule);
     let mut fields = json!({
@@ -78,7 +71,6 @@ fn expand(expansion: &ExpansionStep, mask: &Mask) -> Json {
 fn instance<'a>(
     step: &InstanceStep,
     calls: impl IntoIterator<Item = &'a crate::planner::plan::Call>,
-    mask: &Mask,
 ) -> Json {
     let calls = calls.into_iter().map(|call| match call.status {
         CallStatus::Made { .. } => json!({ "name": call.name, "made": true }),
@@ -88,7 +80,7 @@ fn instance<'a>(
         "kind": step.kind.name(),
         "deposed": step.address.deposed,
         "orphan_reason": match step.kind {
-            InstanceKind::Orphan(reason) => Some(mask.text(reason)),
+            InstanceKind::Orphan(reason) => Some(reason.to_string()),
             InstanceKind::Desired | InstanceKind::Deposed => None,
         },
         "skip_refresh": step.flags.skip_refresh,

@@ -1,8 +1,9 @@
 //! Values as masked HCL literals.
 
-use super::{HIDDEN, Mask, pieces};
+use super::Mask;
 use crate::base::text::Quoted;
 use crate::base::value::{Kind, Name, Value};
+use crate::planner::plan::HIDDEN;
 use crate::report::{Line, Role};
 
 /// A container no wider than this stays on one line.
@@ -36,36 +37,25 @@ impl Mask {
         lines.push(lead.with(Role::Muted, open));
         for (step, child) in value.steps() {
             match step.name() {
-                Some(name) => self.spread(self.key(name), child, indent + 2, "", lines),
+                Some(name) => self.spread(key(name), child, indent + 2, "", lines),
                 None => self.spread(Line::default(), child, indent + 2, ",", lines),
             }
         }
         lines.push(Line::of(Role::Muted, format!("{close}{end}")).indented(indent));
     }
+}
 
-    /// `name = `
-    fn key(&self, name: &Name) -> Line {
-        let key = if is_bare_key(name) {
-            self.line(Role::Name, name)
-        } else {
-            self.quoted(name, usize::MAX)
-        };
-        key.with(Role::Muted, " = ")
-    }
+/// `name = `
+fn key(name: &Name) -> Line {
+    let key =
+        if is_bare_key(name) { Line::of(Role::Name, &**name) } else { quoted(name, usize::MAX) };
+    key.with(Role::Muted, " = ")
+}
 
-    /// Secrets are found before the text is escaped or shortened, either of which could disguise one.
-    pub(in crate::report) fn quoted(&self, text: &str, width: usize) -> Line {
-        let hidden = self.find(text);
-        let line = pieces(text, &hidden).fold(Line::of(Role::String, "\""), |line, piece| {
-            let Some(shown) = piece else { return line.with(Role::Sensitive, HIDDEN) };
-            // Escape only a prefix, but one long enough to overflow the width, so that the caller still cuts it and
-            // adds `…`.
-            let enough = shown.ceil_char_boundary(width.saturating_add(1).saturating_mul(32));
-            let quoted = Quoted(&shown[..enough]).to_string();
-            line.with(Role::String, &quoted[1..quoted.len() - 1])
-        });
-        line.with(Role::String, "\"")
-    }
+/// A long text is escaped only so far as to overflow the width, so that the caller still cuts it and adds `…`.
+pub fn quoted(text: &str, width: usize) -> Line {
+    let enough = text.ceil_char_boundary(width.saturating_add(1).saturating_mul(32));
+    Line::of(Role::String, Quoted(&text[..enough]).to_string())
 }
 
 pub fn is_bare_key(key: &str) -> bool {
@@ -94,7 +84,7 @@ impl Inline<'_> {
             _ if self.mask.hides(value) => Line::of(Role::Sensitive, HIDDEN),
             Kind::Bool(truth) => Line::of(Role::Keyword, truth.to_string()),
             Kind::Number(number) => Line::of(Role::Number, number.to_string()),
-            Kind::String(text) => self.mask.quoted(text, self.room),
+            Kind::String(text) => quoted(text, self.room),
             Kind::List(..) | Kind::Set(..) | Kind::Tuple(_) => {
                 return self.members("[", value, "]");
             }
@@ -113,7 +103,7 @@ impl Inline<'_> {
                 return;
             }
             self.add(Line::of(Role::Muted, if index == 0 { "" } else { ", " }));
-            self.add(step.name().map(|name| self.mask.key(name)).unwrap_or_default());
+            self.add(step.name().map(key).unwrap_or_default());
             self.value(child);
         }
         self.add(Line::of(Role::Muted, close));

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use crate::base::address::ObjectAddress;
 use crate::planner::plan::{Action, Event, InstanceKind, Pass, Plan};
 use crate::report::words::{self, Counts};
-use crate::report::{Line, Mask, Role};
+use crate::report::{Line, Role};
 
 /// The planned state as the walk has built it up to and including a step.
 #[derive(Clone, Debug, Default)]
@@ -67,14 +67,18 @@ impl StateSoFar {
 }
 
 impl ObjectSoFar {
-    pub fn line(&self, mask: &Mask) -> Line {
+    pub fn line(&self) -> Line {
         let Some((kind, action)) = self.reached else {
-            return mask.address(Role::Muted, &self.address).with(Role::Muted, "  as stored");
+            return Line::of(Role::Muted, self.address.to_string())
+                .with(Role::Muted, "  as stored");
         };
         let status = match action {
             None if !self.in_state => Line::of(Role::Muted, "not in state"),
             _ => words::object_action_line(&self.address, action),
         };
-        Line::joined([mask.address(Role::Plain, &self.address), super::kind(kind), status], "  ")
+        Line::joined(
+            [Line::of(Role::Plain, self.address.to_string()), super::kind(kind), status],
+            "  ",
+        )
     }
 }

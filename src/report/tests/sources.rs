@@ -33,8 +33,9 @@ fn a_diagnostic_has_its_place_excerpt_and_next_step() {
 
 #[test]
 fn any_span_of_any_text_has_an_excerpt() {
-    let file = SourceFile::new("main.tf", "\u{feff}é = \"${a\\\r\n\n<<E\n/* \"secret é\" %{");
-    let mask = mask_of(&update(secret("secret é"), secret("secret é")));
+    let file =
+        SourceFile::new("main.tf", "\u{feff}é = \"${a\\\r\n\n<<E\n/*\ntoken = \"secret é\" %{");
+    let mask = Mask::of([]);
     for start in 0..=file.text().len() {
         for end in start..=file.text().len() {
             let lines = told(&file.span(start..end), &mask).join("\n");
@@ -59,6 +60,8 @@ fn a_variable_file_shows_no_values_while_nothing_says_which_are_secret() {
     assert_eq!(lines[2], "    1 │ password = (sensitive)");
     let shown = |text| told(&span("main.tf", text, "="), &Mask::of([&failed])).swap_remove(2);
     assert_eq!(shown("db_password = \"hunter2\" oops"), "    1 │ db_password = (sensitive)");
+    let variable = "variable \"a\" {\n  default = \"hunter2\"\n  sensitive = true\n}";
+    assert_eq!(shown(variable), "    2 │   default = (sensitive)");
     assert_eq!(shown("name = \"shop\" oops"), "    1 │ name = \"shop\" oops");
 }
 
@@ -88,12 +91,4 @@ fn source_is_coloured_by_token() {
         (Role::Comment, "# why"),
     ];
     assert_eq!(coloured.map(|it| (it.role(), it.text())).collect::<Vec<_>>(), expected);
-}
-
-#[test]
-fn a_secret_heredoc_is_hidden_line_by_line() {
-    let text = "key = <<-E\r\n  ab\r\n  a longer line\r\n  E\r\n";
-    let mask = mask_of(&update(secret("ab\r\na longer line\r\n"), secret("")));
-    let lines = plain(&hcl::lines(&span("main.tf", text, text), &mask));
-    assert_eq!(lines, ["key = <<-E", "  (sensitive)", "  (sensitive)", "  E"]);
 }

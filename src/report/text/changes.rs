@@ -58,9 +58,10 @@ fn is_listed(it: &Instance) -> bool {
         && (it.action() != Action::NoOp || it.moved_from.is_some() || it.import.is_some())
 }
 
-fn heading(sign: Line, instance: &Instance, what: Line, badges: &[Badge], mask: &Mask) -> Line {
-    let address =
-        sign.with(Role::Plain, " ").followed_by(mask.address(Role::Heading, &instance.address));
+fn heading(sign: Line, instance: &Instance, what: Line, badges: &[Badge]) -> Line {
+    let address = sign
+        .with(Role::Plain, " ")
+        .followed_by(Line::of(Role::Heading, instance.address.to_string()));
     let place =
         Line::of(Role::Muted, instance.span.as_ref().map(ToString::to_string).unwrap_or_default());
     Line::joined([address, what, words::badge_line(badges), place], "  ")
@@ -69,7 +70,7 @@ fn heading(sign: Line, instance: &Instance, what: Line, badges: &[Badge], mask: 
 pub fn change(instance: &Instance, mask: &Mask, width: usize) -> Entry {
     let action = instance.action();
     let role = words::action_role(action);
-    let [_, prior, planned] = detail::versions(instance);
+    let Instance { prior, planned, .. } = instance;
     let before = if instance.is_managed() { prior.as_ref() } else { None };
     let after = if action == Action::Delete { None } else { planned.as_ref() };
     let mut diff = Vec::new();
@@ -88,7 +89,7 @@ pub fn change(instance: &Instance, mask: &Mask, width: usize) -> Entry {
     let mut badges = words::badges(instance);
     badges.retain(|it| *it != Badge::Normalised);
     Entry {
-        heading: heading(sign, instance, what, &badges, mask),
+        heading: heading(sign, instance, what, &badges),
         reasons: words::reasons(instance, mask),
         diff,
         destroys: action.destroys(),
@@ -96,9 +97,9 @@ pub fn change(instance: &Instance, mask: &Mask, width: usize) -> Entry {
 }
 
 pub fn drift(instance: &Instance, mask: &Mask, width: usize) -> Entry {
-    let [previous, prior, _] = detail::versions(instance);
+    let Instance { previous, prior, .. } = instance;
     let (sign, mut diff) = (instance.drift().map_or(" ", words::glyph), Vec::new());
-    if let (Some(previous), Some(prior)) = (&previous, &prior) {
+    if let (Some(previous), Some(prior)) = (previous, prior) {
         let leaves = Differ::new(mask).object([Some(previous), Some(previous), Some(prior)]);
         let (real, noise): (Vec<_>, Vec<_>) =
             leaves.into_iter().partition(|it| it.change == Difference::Real);
@@ -118,13 +119,8 @@ pub fn drift(instance: &Instance, mask: &Mask, width: usize) -> Entry {
     }
     // An object that also has a planned change gets its reasons there.
     let reasons = if is_listed(instance) { Vec::new() } else { words::reasons(instance, mask) };
-    let heading = heading(
-        Line::of(Role::Drift, sign),
-        instance,
-        Line::default(),
-        &words::badges(instance),
-        mask,
-    );
+    let heading =
+        heading(Line::of(Role::Drift, sign), instance, Line::default(), &words::badges(instance));
     Entry { heading, reasons, diff, destroys: false }
 }
 
@@ -150,9 +146,9 @@ fn outputs(plan: &Plan, mask: &Mask, width: usize) -> Entry {
 }
 
 /// What else a reader should know before the verdict.
-pub fn remarks(plan: &Plan, mask: &Mask) -> Vec<Line> {
+pub fn remarks(plan: &Plan) -> Vec<Line> {
     let mut lines: Vec<Line> =
-        plan.notes.iter().map(|note| mask.line(Role::Warning, note)).collect();
+        plan.notes.iter().map(|note| Line::of(Role::Warning, note)).collect();
     let mut list = |role, lead: &str, test: &dyn Fn(&Instance) -> bool| {
         let found: Vec<_> = plan.instances.iter().filter(|it| test(it)).collect();
         if !found.is_empty() {
@@ -161,7 +157,7 @@ pub fn remarks(plan: &Plan, mask: &Mask) -> Vec<Line> {
                 found
                     .iter()
                     .take(LISTED)
-                    .map(|it| mask.address(Role::Muted, &it.address).indented(2)),
+                    .map(|it| Line::of(Role::Muted, it.address.to_string()).indented(2)),
             );
             lines.extend(
                 Some(more(found.len())).filter(|it| !it.is_empty()).map(|it| it.indented(1)),
@@ -181,12 +177,12 @@ pub fn remarks(plan: &Plan, mask: &Mask) -> Vec<Line> {
 }
 
 /// The objects that the plan destroys. They are repeated under the verdict, so that they can't scroll out of sight.
-pub fn destroyed(plan: &Plan, mask: &Mask) -> Vec<Line> {
+pub fn destroyed(plan: &Plan) -> Vec<Line> {
     let found: Vec<_> = plan.instances.iter().filter(|it| it.action().destroys()).collect();
     let named = found.iter().take(LISTED).map(|it| {
         words::action_line(Some(it.action()))
             .padded(10)
-            .followed_by(mask.address(Role::Plain, &it.address))
+            .followed_by(Line::of(Role::Plain, it.address.to_string()))
     });
     named.chain(Some(more(found.len())).filter(|it| !it.is_empty())).collect()
 }

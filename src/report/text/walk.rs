@@ -42,8 +42,8 @@ fn details(plan: &Plan, step: &TraceStep, mask: &Mask) -> Vec<Line> {
             let written = written.filter(|(source, value)| source.to_string() != value.to_string());
             let orphans =
                 Some(&expansion.orphans).filter(|it| !matches!(it[..], [] | [InstanceKey::None]));
-            let orphans = orphans
-                .map(|it| labelled("orphans", steps::keys(it, Role::Orphan, NAMED_ORPHANS, mask)));
+            let orphans =
+                orphans.map(|it| labelled("orphans", steps::keys(it, Role::Orphan, NAMED_ORPHANS)));
             written
                 .map(|(source, _)| labelled(&format!("{name} ="), source))
                 .into_iter()

@@ -31,7 +31,7 @@ use self::playback::Playback;
 use self::scene::{Scene, Shape};
 use crate::planner::explain::SourceLocation;
 use crate::report::steps::{Description, ObjectSoFar, StateSoFar, describe};
-use crate::report::{Line, Mask, Role};
+use crate::report::{Line, Role};
 use crate::tui::keys::{Command, Scope};
 use crate::tui::selection::Selection;
 use crate::tui::view::{Context, View};
@@ -94,8 +94,6 @@ enum Pane {
 struct State {
     objects: Vec<ObjectSoFar>,
     summary: Line,
-    /// Of the plan that the objects are from, which may no longer be the one on screen.
-    mask: Mask,
 }
 
 impl View for GraphView {
@@ -187,7 +185,7 @@ impl View for GraphView {
             }
             Pane::State => {
                 let state = self.states.get()?;
-                plain_text(&state.objects.iter().map(|it| it.line(&state.mask)).collect::<Vec<_>>())
+                plain_text(&state.objects.iter().map(|it| it.line()).collect::<Vec<_>>())
             }
         })
     }
@@ -259,7 +257,7 @@ impl GraphView {
         let step = self.playback.up_to_step().min(scene.model.steps().len().saturating_sub(1));
         self.states.want((shown.id, step), context.effects, move || {
             let state = StateSoFar::at(&shown.plan, step);
-            State { summary: state.summary(), objects: state.objects, mask: shown.mask.clone() }
+            State { summary: state.summary(), objects: state.objects }
         });
     }
 

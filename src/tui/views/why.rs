@@ -28,7 +28,7 @@ const COPIED_WIDTH: usize = 100;
 #[derive(Default)]
 pub struct WhyView {
     task: ExplanationTask,
-    /// What the question is about, and its masked name. `None` is the whole plan.
+    /// What the question is about, and its name. `None` is the whole plan.
     focus: Option<(Selection, Line)>,
     /// The plans and focuses that the user asked to probe. Nothing else is ever probed.
     probed: Vec<(u64, Option<Focus>)>,
@@ -124,7 +124,7 @@ impl View for WhyView {
             Command::NextPane => self.in_detail = !self.in_detail,
             Command::Right => self.in_detail = true,
             Command::Explain => {
-                let name = |it: &Selection| context.shown.mask.address(Role::Accent, it);
+                let name = |it: &Selection| Line::of(Role::Accent, it.to_string());
                 self.focus = self.selection().map(|it| (it.clone(), name(&it)));
                 (self.stale, self.in_detail) = (true, false);
             }
@@ -184,7 +184,7 @@ impl View for WhyView {
     fn copy(&self) -> Option<String> {
         let result = self.task.result()?;
         Some(plain_text(&match self.finding().filter(|it| it.snippet.is_some()) {
-            Some(finding) => why::snippet(finding, &result.mask),
+            Some(finding) => why::snippet(finding),
             None => {
                 [vec![self.label(result, self.cursor.index, 0)], self.body(result, COPIED_WIDTH)]
                     .concat()
@@ -248,7 +248,7 @@ impl WhyView {
 
     fn label(
         &self,
-        ExplanationResult { explanation, mask, .. }: &ExplanationResult,
+        ExplanationResult { explanation, .. }: &ExplanationResult,
         place: usize,
         column: usize,
     ) -> Line {
@@ -256,7 +256,7 @@ impl WhyView {
             self.rows.get(place).and_then(|&row| explanation.findings.get(row)),
             explanation.warnings.len(),
         ) {
-            (Some(finding), _) => why::aligned_label(finding, mask, column),
+            (Some(finding), _) => why::aligned_label(finding, column),
             (None, 0) => Line::of(Role::Muted, "What was checked, and what was not"),
             (None, count) => Line::of(
                 Role::Warning,
@@ -272,7 +272,7 @@ impl WhyView {
     ) -> Vec<Line> {
         match self.finding() {
             Some(finding) => why::body(finding, mask, width),
-            None => why::footer(explanation, mask, width),
+            None => why::footer(explanation, width),
         }
     }
 

@@ -43,7 +43,7 @@ pub fn waiting(canvas: &mut Canvas<'_>, area: Rect, heading: &str, progress: &Sn
         Line::of(Role::Plain, progress_text(progress)),
         Line::default(),
     ];
-    // Instance keys are left out: there is no mask until the plan is done, and a key may be a secret.
+
     let mut blocks: Vec<String> =
         progress.active.iter().map(|it| it.instance.path().to_string()).collect();
     blocks.dedup();

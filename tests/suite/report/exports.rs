@@ -42,10 +42,9 @@ fn markdown_keeps_users_text_as_text() {
 #[test]
 fn dot_and_mermaid_keep_users_text_inside_labels() {
     let plan = awkward().plan(Mode::Normal);
-    let mask = Mask::of([&plan]);
-    let dot = written(|out| export::dot(out, &plan, &mask));
+    let dot = written(|out| export::dot(out, &plan));
     assert!(dot.contains(r#"label="test_thing.a[\"</code>|\\\"]&amp;amp;\"]\n+ create"#), "{dot}");
-    let mermaid = written(|out| export::mermaid(out, &plan, &mask));
+    let mermaid = written(|out| export::mermaid(out, &plan));
     assert!(
         mermaid.contains(
             "test_thing.a#91;#34;#60;#47;code#62;#124;#92;#34;#93;#38;amp#59;#34;#93;<br>"
@@ -56,7 +55,7 @@ fn dot_and_mermaid_keep_users_text_inside_labels() {
 
 #[test]
 fn an_edge_inside_a_module_stays_in_its_instance() {
-    let graph = Expanded::of(&chained(2), &Mask::revealing());
+    let graph = Expanded::of(&chained(2));
     let name = |node: usize| {
         format!("{} {}", graph.modules[graph.nodes[node].module].label, graph.nodes[node].label)
     };
@@ -75,14 +74,14 @@ fn an_edge_inside_a_module_stays_in_its_instance() {
 
 #[test]
 fn edges_between_large_modules_grow_with_their_size() {
-    let graph = Expanded::of(&chained(300), &Mask::revealing());
+    let graph = Expanded::of(&chained(300));
     assert_eq!(graph.nodes.len(), 2 + 4 * 300);
     assert!(graph.edges.len() < 10 * 300, "{}", graph.edges.len());
 }
 
 #[test]
 fn both_walks_of_a_destroy_share_a_member() {
-    let graph = Expanded::of(&shrinking().plan(Mode::Destroy), &Mask::revealing());
+    let graph = Expanded::of(&shrinking().plan(Mode::Destroy));
     let node = graph.nodes.iter().find(|it| it.label == "test_thing.a").unwrap();
     let members: Vec<_> = node
         .members

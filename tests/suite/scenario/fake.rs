@@ -21,7 +21,8 @@ use tokio::sync::Barrier;
 
 /// `test_thing` has the strings `id` (computed), `value`, `zone` (forces replacement), `secret` (sensitive),
 /// `token` (write-only) and `size` (optional and computed), the map `tags`, and a set of `rule` blocks with `port`
-/// and a computed `arn`. `data.test_lookup` gives its `key` back as `result`. The value "refused" fails a plan or lookup.
+/// and a computed `arn`. `data.test_lookup` gives its `key` back as `result`. The value "refused" fails a plan or lookup,
+/// and "quoted" fails a plan with a message that quotes the arguments. The provider has `region` and `login` (sensitive).
 /// With the region "unreachable", configuring the provider never ends.
 #[derive(Default)]
 pub struct Fake {
@@ -30,6 +31,8 @@ pub struct Fake {
     pub has_no_others: AtomicBool,
     /// Attributes that every upgrade sets.
     pub upgrade: Mutex<Json>,
+    /// What every `terraform_remote_state` finds: the outputs of a state file.
+    pub remote_outputs: Mutex<Json>,
     calls: Mutex<Vec<String>>,
     group: OnceLock<Barrier>,
     reading: AtomicUsize,
@@ -157,6 +160,14 @@ impl Provider for Fake {
                 let diagnostics = Diagnostic::error("Refused", "The cloud said no.").into();
                 Response { diagnostics, ..Response::default() }
             }
+            Operation::Plan { config, .. }
+                if config.children().any(|it| it.as_str() == Some("quoted")) =>
+            {
+                let given: Vec<_> = config.children().filter_map(Value::as_str).collect();
+                let diagnostics =
+                    Diagnostic::error("Refused", format!("Got {}.", given.join(" "))).into();
+                Response { diagnostics, ..Response::default() }
+            }
             Operation::Upgrade { raw: RawState::Json(text), .. } => {
                 let stored = changed(&thing().empty_value(), &serde_json::from_str(text).unwrap());
                 response(changed(&stored, &self.upgrade.lock()))
@@ -201,7 +212,10 @@ impl Launcher for Installed {
             (ResourceMode::Data, [("test_lookup".into(), lookup.clone())].into()),
             (ResourceMode::Ephemeral, [("test_lookup".into(), lookup)].into()),
         ];
-        let provider = Some(schema(flat([("region", optional())])));
+        let provider = Some(schema(flat([
+            ("region", optional()),
+            ("login", Attribute { sensitive: true, ..optional() }),
+        ])));
         Ok(Arc::new(SchemaTable {
             provider,
             lists: [("test_thing".into(), schema(flat([])))].into(),
@@ -224,6 +238,12 @@ impl RemoteStates for Installed {
         _: &Value,
         _: &str,
     ) -> Result<Option<State>, Diagnostic> {
-        Ok(None)
+        let outputs = self.0.remote_outputs.lock().clone();
+        if outputs.is_null() {
+            return Ok(None);
+        }
+        let state =
+            serde_json::json!({"version": 4, "serial": 1, "lineage": "other", "outputs": outputs});
+        State::parse("other", state.to_string().as_bytes()).map(Some)
     }
 }

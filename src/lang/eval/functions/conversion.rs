@@ -5,7 +5,7 @@ use super::arguments::Arguments;
 use super::error::bad_argument;
 use super::signature::{ANY, Function};
 use crate::base::host::Flavor;
-use crate::base::value::{Marks, Type, Value, convert};
+use crate::base::value::{Kind, Marks, Type, Value, convert};
 
 pub fn functions() -> Vec<Function> {
     let any = |name, body| {
@@ -20,9 +20,7 @@ pub fn functions() -> Vec<Function> {
         any("toset", |it| to(it, Type::set(Type::Dynamic))),
         any("tomap", |it| to(it, Type::map(Type::Dynamic))),
         any("sensitive", |it| Ok(it[0].clone().marked(Marks::SENSITIVE))),
-        any("nonsensitive", |it| {
-            Ok(it[0].clone().unmarked().marked(Marks { sensitive: false, ..it[0].marks() }))
-        }),
+        any("nonsensitive", |it| Ok(nonsensitive(&it[0]))),
         any("issensitive", |it| {
             let is_sensitive = it[0].marks().sensitive;
             let is_decided =
@@ -44,6 +42,13 @@ fn to(arguments: &Arguments, ty: Type) -> Result {
             Err(bad_argument(0, format!("cannot convert {given} to {ty}: {error}")))
         }
     }
+}
+
+/// It lifts our own marks too, since its author says that the value may be shown.
+fn nonsensitive(value: &Value) -> Value {
+    let is_set = matches!(value.kind(), Kind::Set(..));
+    let shown = if is_set { value.deeply_unmarked() } else { value.clone().unmarked() };
+    shown.marked(Marks::declared(false, value.marks().ephemeral))
 }
 
 fn ephemeral_as_null(value: &Value) -> Value {

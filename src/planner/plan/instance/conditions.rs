@@ -63,6 +63,10 @@ impl InstanceContext<'_> {
         if self.instance.planned.is_none() && self.self_is_missing() {
             self.refuse_self(block)?;
         }
+        // A message may quote `self`.
+        if !block.lifecycle.postconditions.is_empty() {
+            self.mask_secrets();
+        }
         let object = self.exposed.as_ref().or(self.instance.planned.as_ref());
         let object = object.cloned().unwrap_or_else(Value::dynamic);
         let scope = ModuleScope { self_value: Some((&Referent::SelfObject, &object)), ..scope };

@@ -66,11 +66,7 @@ impl InstanceContext<'_> {
 
     async fn request_read(&mut self, config: &Value) -> Result<Value, Stopped> {
         self.request_validation(config).await?;
-        let operation = Operation::ReadData {
-            address: self.client.address.instance.clone(),
-            config: config.deeply_unmarked(),
-            meta: self.client.meta.clone(),
-        };
+        let operation = self.read_operation(config);
         let value = self.client.object(operation).await?.value;
         if value.is_null() || !value.is_wholly_known() {
             return Err(self
@@ -85,6 +81,14 @@ impl InstanceContext<'_> {
             diagnostic.severity = Severity::Warning;
             self.unread
                 .get_or_insert_with(|| format!("{}: {}", diagnostic.summary, diagnostic.detail));
+        }
+    }
+
+    pub(super) fn read_operation(&self, config: &Value) -> Operation {
+        Operation::ReadData {
+            address: self.client.address.instance.clone(),
+            config: config.deeply_unmarked(),
+            meta: self.client.meta.clone(),
         }
     }
 }

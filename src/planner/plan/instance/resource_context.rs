@@ -146,7 +146,7 @@ pub fn chosen_key(
         }
     };
     let text = value.transpose()?.and_then(|it| convert(&it, &Type::String).ok());
-    let key = text.as_ref().filter(|it| it.marks().is_empty()).and_then(|it| it.as_str());
+    let key = text.as_ref().filter(|it| !it.marks().restricts()).and_then(|it| it.as_str());
     key.map(|key| InstanceKey::Key(key.into())).ok_or_else(|| {
         let detail = "It must be a known string that is not sensitive.";
         Diagnostic::error("Invalid provider instance key", detail).at(&expr.span)

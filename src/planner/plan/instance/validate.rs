@@ -35,6 +35,7 @@ pub async fn validate(node: &mut NodeContext<'_>, resource: &ResourceContext<'_>
         match evaluate_any(block, schema, &ModuleScope::new(resource.walk, config, &module)) {
             Ok(config) => {
                 let (context, name) = (&resource.walk.context, block.resource.type_name.clone());
+                context.secrets.send(None, &config, &schema.block);
                 let request = Request { name, operation: validation(block.resource.mode, &config) };
                 let result = context
                     .call(
@@ -88,7 +89,7 @@ fn evaluate_body(
     schema: &Schema,
     scope: &ModuleScope<'_>,
 ) -> Result<Value, Diagnostics> {
-    let config = decode(&block.body, &schema.block, scope)?;
+    let config = decode(&block.body, &schema.block, scope)?.without_private();
     if block.resource.mode == ResourceMode::Ephemeral || !config.deep_marks().ephemeral {
         return Ok(config);
     }
@@ -135,6 +136,11 @@ impl InstanceContext<'_> {
             self.client.diagnostics.extend(errors);
             Stopped
         })?;
+        self.client.context.secrets.send(
+            Some(&self.object.address),
+            &config,
+            &self.client.schema.block,
+        );
         self.instance.config = Some(self.client.schema.block.without_write_only(&config));
         Ok(config)
     }

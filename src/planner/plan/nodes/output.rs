@@ -55,5 +55,5 @@ fn value_of(output: &Output, scope: &ModuleScope<'_>) -> Result<Value, Diagnosti
             .hint("Leave the value out with ephemeralasnull().")
             .at(&output.value.span));
     }
-    Ok(value.marked(Marks { sensitive: output.sensitive, ephemeral: output.ephemeral }))
+    Ok(value.marked(Marks::declared(output.sensitive, output.ephemeral)))
 }

@@ -40,13 +40,14 @@ pub async fn provider(node: &mut NodeContext<'_>, address: &ProviderAddress) {
     };
     let mut diagnostics = Vec::new();
     for (key, config) in all_settings {
+        let keyed = ProviderAddress { key: key.clone(), ..address.clone() };
+        context.secrets.configure(&keyed, &config, &schema.block);
         let found = if walk.policy.only_validates {
             let request =
                 Request { name: "".into(), operation: Operation::ValidateProvider { config } };
             let handle = context.services.providers.unconfigured(&address.source);
             context.call(&handle, None, request).await.response.diagnostics.clone()
         } else {
-            let keyed = ProviderAddress { key: key.clone(), ..address.clone() };
             let (handle, found) = configure(walk, &keyed, config).await;
             node.output.handles.extend(handle.map(|handle| (key, handle)));
             found

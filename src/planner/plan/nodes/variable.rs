@@ -7,6 +7,7 @@ use crate::base::source::Span;
 use crate::base::value::{Marks, Value};
 use crate::lang::config::Variable;
 use crate::lang::eval::{Referent, TypeConstraint, evaluate};
+use crate::planner::graph::{NodeKey, NodeKind};
 use crate::planner::plan::conditions::{Failure, Stopped};
 use crate::planner::plan::node_context::NodeContext;
 use crate::planner::plan::scope::ModuleScope;
@@ -30,7 +31,7 @@ fn settle(
     scope: &ModuleScope<'_>,
     found: &mut Evaluation,
 ) -> Result<Value, Stopped> {
-    let marks = Marks { sensitive: variable.sensitive, ephemeral: variable.ephemeral };
+    let marks = Marks::declared(variable.sensitive, variable.ephemeral);
     let unknown =
         || variable.constraint.as_ref().map_or_else(Value::dynamic, TypeConstraint::unknown);
     let is_validation = scope.walk.policy.only_validates;
@@ -41,7 +42,12 @@ fn settle(
     } else {
         prepare(variable, given.as_ref()).map_err(|error| found.stop(error.at(place)))?
     };
-    let value = value.marked(marks);
+    // Marked here already, since a validation's message may quote it.
+    let node = NodeKey {
+        module: scope.config.path.clone(),
+        kind: NodeKind::Variable(variable.name.clone()),
+    };
+    let value = scope.walk.context.secrets.mark(&node, value.marked(marks));
 
     let itself = Referent::Variable(variable.name.clone());
     let scope = ModuleScope { self_value: Some((&itself, &value)), ..*scope };
@@ -88,7 +94,7 @@ fn prepare(variable: &Variable, given: Option<&Given>) -> Result<Value, Diagnost
     }
     let Some(constraint) = &variable.constraint else { return Ok(value.clone()) };
     // Marked first, so that the error says nothing of a sensitive value's insides.
-    let marks = Marks { sensitive: variable.sensitive, ephemeral: variable.ephemeral };
+    let marks = Marks::declared(variable.sensitive, variable.ephemeral);
     constraint.apply(&value.clone().marked(marks)).map_err(|error| {
         let detail =
             format!("The value of var.{name} set by {origin} doesn't suit its type: {error}.");

@@ -117,10 +117,8 @@ fn errors(pair: &Pair, side: usize, subject: &RowAddress) -> Vec<Line> {
     let is_own = |it: &Diagnostic| it.address.as_ref() == Some(&address);
     let has_own = all.iter().any(is_own);
     let lines = all.iter().filter(|it| !has_own || is_own(it)).take(ERRORS).flat_map(|it| {
-        // Masked whole, since a secret may span lines.
-        let detail = pair.mask.text(&it.detail);
-        let detail: Vec<_> = detail.lines().map(|line| Line::of(Role::Plain, line)).collect();
-        [diagnostics::headline(it, &pair.mask)].into_iter().chain(detail)
+        let detail = it.detail.lines().map(|line| Line::of(Role::Plain, line));
+        [diagnostics::headline(it)].into_iter().chain(detail)
     });
     lines.collect()
 }

@@ -18,7 +18,7 @@ pub struct Pair {
     /// With the differences first, and among them the orphans.
     pub comparison: Comparison,
     pub differences: usize,
-    /// The masked address of each row.
+    /// The address of each row.
     pub addresses: Vec<String>,
     /// The width that each column needs to show everything: the address with its badges, then each side.
     pub natural: [usize; 3],
@@ -54,7 +54,7 @@ impl Pair {
             addresses: comparison
                 .rows
                 .iter()
-                .map(|it| mask.address(Role::Plain, Selection::from(&it.subject)).to_string())
+                .map(|it| Selection::from(&it.subject).to_string())
                 .collect(),
             differences: comparison.differences(),
             sides,

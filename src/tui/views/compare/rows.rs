@@ -91,7 +91,7 @@ impl Rows<'_> {
 
     fn failures(&self) -> Vec<Line> {
         let failures = self.pair.comparison.sides.iter().filter_map(|side| {
-            let error = diagnostics::headline(side.errors.first()?, &self.pair.mask);
+            let error = diagnostics::headline(side.errors.first()?);
             Some(
                 Line::of(Role::Error, format!(" {} failed. ", side.mode.name().to_uppercase()))
                     .followed_by(error),

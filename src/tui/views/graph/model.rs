@@ -37,7 +37,7 @@ pub struct Element {
     pub children: Vec<Id>,
     /// The ids of this element and its descendants.
     pub subtree: Range<Id>,
-    /// Masked, like `address`.
+
     pub label: String,
     pub address: String,
     /// `count 2→1`

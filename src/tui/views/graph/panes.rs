@@ -224,7 +224,7 @@ impl GraphView {
         let summary = state.map(|it| clip(&it.summary, room * 3 / 4)).unwrap_or_default();
         canvas.caption(area, &summary);
         if let Some(span) = &model.elements[element].span {
-            let place = model.shown.mask.line(Role::Muted, span);
+            let place = Line::of(Role::Muted, span.to_string());
             canvas.caption_right(area, &clip_middle(&place, room - summary.width()));
         }
     }
@@ -254,7 +254,7 @@ impl GraphView {
         canvas.scrollbar(inner, window.start, state.objects.len());
         for (row, index) in inner.rows().zip(window) {
             let marker = Line::of(Role::Accent, if found == Some(index) { "▶" } else { " " });
-            let line = marker.followed_by(state.objects[index].line(&state.mask));
+            let line = marker.followed_by(state.objects[index].line());
             canvas.line(row, &clip_middle(&line, usize::from(row.width.saturating_sub(1))));
         }
         if state.objects.is_empty() {

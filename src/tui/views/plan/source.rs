@@ -112,7 +112,11 @@ impl Listing<'_> {
         self.block("module", &[&call.name], Some(&call.header), |out| {
             let version = call.version.iter().map(|it| ("version", it));
             for (name, it) in [("source", &call.source)].into_iter().chain(version) {
-                out.setting(name, out.mask.line(Role::String, Quoted(&it.value)), Some(&it.span));
+                out.setting(
+                    name,
+                    Line::of(Role::String, Quoted(&it.value).to_string()),
+                    Some(&it.span),
+                );
             }
             out.repetition(&call.repetition);
             for (inner, outer) in &call.providers {

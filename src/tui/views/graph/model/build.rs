@@ -7,7 +7,7 @@ use super::{Element, ElementKind, Id, Key, Link, Model, ROOT};
 use crate::base::address::{InstanceKey, ModuleAddress, ObjectAddress};
 use crate::planner::graph::NodeKind;
 use crate::planner::plan::{Action, Event};
-use crate::report::Role;
+
 use crate::report::expanded::Expanded;
 use crate::report::words::{Badge, Counts, badges};
 use crate::tui::view::DisplayedPlan;
@@ -15,7 +15,7 @@ use crate::tui::view::DisplayedPlan;
 impl Model {
     /// This is linear in the plan's size, so call it in the background.
     pub fn of(shown: Arc<DisplayedPlan>) -> Self {
-        let expanded = Expanded::of(&shown.plan, &shown.mask);
+        let expanded = Expanded::of(&shown.plan);
         let links = expanded.edges.iter().map(|&(from, to, edge)| Link { from, to, edge });
         let model = Self {
             shown,
@@ -134,7 +134,7 @@ impl Builder<'_> {
             self.model.elements[id].badges.push(Badge::Orphan);
             self.model.elements[id].notable = true;
         }
-        let prefix = self.model.shown.mask.address(Role::Plain, address.prefix()).to_string();
+        let prefix = address.prefix().to_string();
         let mut nodes = contents.nodes[module].clone();
         nodes.retain(|&node| !matches!(expanded.nodes[node].kind, NodeKind::ModuleEnd(_)));
         // Providers are walked first, but matter least to the picture.
@@ -155,7 +155,7 @@ impl Builder<'_> {
 
     fn add_module(&mut self, module: usize, parent: Id, label: String) {
         let address = &self.expanded.modules[module].address;
-        let text = self.model.shown.mask.address(Role::Plain, address).to_string();
+        let text = address.to_string();
         let id = self.add(Key::Module(address.clone()), parent, label, text);
         self.fill_module(module, id);
     }
@@ -194,8 +194,7 @@ impl Builder<'_> {
                     );
                 }
                 for member in members {
-                    let text =
-                        self.model.shown.mask.address(Role::Plain, &member.address).to_string();
+                    let text = member.address.to_string();
                     let key = Key::Object(member.address.clone());
                     let row = self.add(key, id, member.label.clone(), text);
                     self.fill_object(&member.address, row);
