@@ -3,4 +3,5 @@
 pub mod console;
 pub mod explain;
 pub mod graph;
+pub mod origins;
 pub mod plan;

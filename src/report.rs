@@ -13,6 +13,7 @@ pub mod hcl;
 pub mod json;
 pub mod markdown;
 mod mask;
+pub mod origins;
 pub mod steps;
 mod styled;
 #[cfg(test)]

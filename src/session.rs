@@ -16,10 +16,12 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use crate::base::diagnostic::{Diagnostic, Diagnostics};
+use crate::base::task::blocking;
 use crate::base::host::{Disk, read_bounded};
 use crate::base::limits;
 use crate::lang::config::CoreVersion;
 use crate::planner::explain::{self, Explanation, Query, RunEnvironment};
+use crate::planner::origins;
 use crate::planner::plan::{Mode, Options, Plan, PlanRequest, Progress};
 use crate::session::recording::{Capture, Recording, Replay};
 use crate::session::saved_plan::SavedPlan;
@@ -89,6 +91,18 @@ impl Session {
     /// Loads what is not yet loaded, then plans. All plans share the providers' cached responses, so a second request
     /// reads nothing that the first has read. Calls may overlap, and dropping the future cancels it.
     pub async fn plan(&self, request: &PlanRequest, progress: &Arc<Progress>) -> Plan {
+        let mut plan = self.plan_source(request, progress).await;
+        if !plan.errored() {
+            return plan;
+        }
+        blocking(move || {
+            origins::annotate(&mut plan);
+            plan
+        })
+        .await
+    }
+
+    async fn plan_source(&self, request: &PlanRequest, progress: &Arc<Progress>) -> Plan {
         match &self.source {
             Source::Workspace(live) => live.plan(request, progress).await,
             Source::Recording(replay) => replay.plan(request, progress).await,

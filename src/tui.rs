@@ -7,6 +7,7 @@ pub mod console;
 mod editor;
 mod explanation;
 pub mod keys;
+pub mod origins;
 mod outline;
 pub mod plans;
 pub mod selection;

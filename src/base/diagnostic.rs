@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::{Deref, DerefMut};
 
 use crate::base::source::Span;
-use crate::base::value::Path;
+use crate::base::value::{Path, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Severity {
@@ -49,6 +49,16 @@ pub struct Details {
     pub path: Option<Path>,
     /// The words are a provider's, so they may quote a secret. A finished plan has cut those out.
     pub is_from_provider: bool,
+    /// The values that the expression had, in the instance that `address` names.
+    pub operands: Vec<Operand>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Operand {
+    pub name: String,
+    pub value: Value,
+    /// Completes "from …".
+    pub from: Option<String>,
 }
 
 impl Diagnostic {
@@ -64,6 +74,7 @@ impl Diagnostic {
             address: None,
             path: None,
             is_from_provider: false,
+            operands: Vec::new(),
         }))
     }
 

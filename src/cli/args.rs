@@ -220,7 +220,7 @@ fn mode() -> impl TypedValueParser<Value = Mode> {
 
 #[derive(Args)]
 pub struct Why {
-    /// A module, resource, instance or root output, perhaps with an attribute after it
+    /// A module, resource, instance, attribute, variable, local or output, or a block's count or for_each
     pub address: Option<Focus>,
     /// Allow extra reads: list unmanaged objects, and find attributes that providers never read
     #[arg(long)]

@@ -26,6 +26,11 @@ pub async fn run(Why { address, probe, id, observed, print }: Why) -> Outcome {
         let work = async |session: &Arc<Session>| {
             let plan = plan_with_progress(session, &request.options(session)?).await;
             let explanation = explain(session, &plan, &query).await;
+            if !explanation.errors.is_empty() {
+                session.close().await;
+                request.output.diagnostics(&plan.diagnostics, &why::mask(&plan, &explanation));
+                return Err(explanation.errors);
+            }
             let status =
                 request.status(plan.errored() && !explanation.explains_failure, plan.has_changes());
             let output = request.output;

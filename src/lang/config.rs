@@ -42,6 +42,7 @@ use crate::base::diagnostic::Diagnostics;
 use crate::base::host::Host;
 use crate::base::source::Span;
 use crate::base::value::Value;
+use crate::lang::eval::Lines;
 
 /// A node of the module tree: the root or one module call, with its children. Calls of the same directory share its
 /// [`Module`].
@@ -128,4 +129,18 @@ pub struct InputValue {
     /// Completes "set by …": `terraform.tfvars`, `-var`, `TF_VAR_region`.
     pub origin: String,
     pub span: Option<Span>,
+    /// Where its parts are written, if a file sets it. A recording keeps this, and not the span.
+    pub lines: Option<Arc<Lines>>,
+    /// The values that lost to this one, strongest first.
+    pub overridden: Vec<OverriddenValue>,
+}
+
+/// A value for a root variable that a stronger source replaced.
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
+pub struct OverriddenValue {
+    pub origin: String,
+    pub lines: Option<Lines>,
+    /// `None` if it is invalid, and in a recording, which holds only the values that a plan used.
+    #[serde(skip)]
+    pub value: Option<Value>,
 }

@@ -12,6 +12,7 @@ pub mod functions;
 mod locate;
 mod loops;
 mod operators;
+mod outline;
 mod reference;
 mod result_cache;
 mod template;
@@ -22,9 +23,10 @@ mod uses;
 use std::sync::Arc;
 
 pub use constraint::TypeConstraint;
-pub use decode::{Layout, decode};
+pub use decode::{Dynamic, Layout, decode, decode_with};
 pub use locate::locate;
-pub use reference::{PathKind, Reference, Referent};
+pub use outline::{Lines, Outline, Written};
+pub use reference::{PathKind, Reference, Referent, Traversal};
 pub use result_cache::ResultCache;
 pub use uses::Uses;
 
@@ -91,6 +93,22 @@ pub type ProviderCall<'a> = Box<dyn Fn(Vec<Value>) -> Result<Value, String> + 'a
 /// [`Scope::host`].
 pub fn evaluate(expr: &Expr, scope: &dyn Scope) -> Result<Value, Diagnostic> {
     Evaluator::new(scope).result(expr)
+}
+
+/// What the loops, `dynamic` blocks and splat around an expression give it.
+#[derive(Default)]
+pub struct Bound {
+    /// Innermost last.
+    pub names: Vec<(Name, Value)>,
+    pub splat_item: Option<Value>,
+}
+
+/// Evaluates a part of a larger expression or body again, as in one turn of the loops around it.
+pub fn evaluate_with(expr: &Expr, scope: &dyn Scope, bound: Bound) -> Result<Value, Diagnostic> {
+    let mut evaluator = Evaluator::new(scope);
+    evaluator.bound = bound.names;
+    evaluator.splat_items.extend(bound.splat_item);
+    evaluator.result(expr)
 }
 
 /// Evaluates with no references and no functions, as for a default or a variable file.

@@ -1,12 +1,12 @@
 //! Says why a plan is clean when the infrastructure is not, and why it changes what it changes.
 
 mod attributes;
-mod chain;
 mod change;
 mod finding;
 mod ignored;
 mod known_bugs;
 mod listing;
+mod origin;
 mod probe;
 mod query;
 mod read_gap;
@@ -64,6 +64,9 @@ pub async fn why(
         out.unchecked.push("Anything: the plan failed before it reached any object.".into());
         return out;
     }
+    if origin::value(asked, query, &mut out) {
+        return out;
+    }
     let mut context = Context { asked, refreshed: asked, providers, environment, query, progress };
     let normal = context
         .plan_again(&Options { plans_unignored: true, ..asked.options.in_mode(Mode::Normal) })
@@ -81,6 +84,7 @@ pub async fn why(
     change::check(&context, &mut out);
     refresh_only::check(&context, &mut out).await;
     known_bugs::check(&context, &mut out);
+    origin::check(&context, &mut out);
 
     let unplanned = context
         .instances()

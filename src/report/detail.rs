@@ -18,6 +18,8 @@ pub struct Detail {
 pub struct Row {
     /// Identifies the row in [`DetailOptions::reveal`]. It may contain secrets, so display `label` instead.
     pub path: Path,
+    /// The path in the object itself. It stops at a string that holds a document.
+    pub attribute: Path,
     /// `tags.Owner`, `ingress[1].port`, `policy » Statement[0].Effect`, `user_data:12`.
     pub label: Line,
     /// Previous, refreshed, planned: one line each, and empty where there is nothing.
@@ -96,7 +98,7 @@ impl Detail {
 impl Row {
     fn of(leaf: Leaf, present: [bool; 3]) -> Self {
         let label = leaf.full_label();
-        let Leaf { path, mut cells, action, forces_replacement, note, masked, .. } = leaf;
+        let Leaf { path, attribute, mut cells, action, forces_replacement, note, masked, .. } = leaf;
         for (cell, _) in cells.iter_mut().zip(present).filter(|(_, present)| !present) {
             *cell = Line::default();
         }
@@ -105,7 +107,7 @@ impl Row {
             Difference::Noise => Drift::Noise,
             Difference::Real => Drift::Real,
         };
-        Self { path, label, cells, action, drift, forces_replacement, note, masked }
+        Self { path, attribute, label, cells, action, drift, forces_replacement, note, masked }
     }
 }
 

@@ -3,13 +3,14 @@
 use std::collections::HashMap;
 
 use super::{Line, Mask, Role, hcl};
-use crate::base::diagnostic::{Diagnostic, Severity};
+use crate::base::diagnostic::{Diagnostic, Operand, Severity};
 use crate::base::source::Span;
 
 const EXCERPT_LINES: usize = 6;
 /// In a longer source line, as in minified JSON, only the text around the error is shown.
 const EXCERPT_WIDTH: usize = 160;
 const LEAD_BYTES: usize = 60;
+const OPERAND_WIDTH: usize = 60;
 const NAMED_INSTANCES: usize = 3;
 
 /// Severity and summary, file and line, the masked source excerpt, the detail and the next step. Not wrapped.
@@ -73,12 +74,26 @@ fn render(diagnostic: &Diagnostic, addresses: &[&str], mask: &Mask) -> Vec<Line>
         body.push(Line::of(Role::Muted, "at ").with(Role::Accent, span.to_string()));
         body.extend(excerpt(span, role(diagnostic), mask));
     }
+    if addresses.len() > 1 && !diagnostic.operands.is_empty() {
+        body.push(Line::of(Role::Muted, "in the first of those,"));
+    }
+    body.extend(diagnostic.operands.iter().map(|it| operand(it, mask)));
     body.extend(message(Role::Plain, &diagnostic.detail));
     let hint = diagnostic.hint.iter().flat_map(|hint| message(Role::Plain, hint));
     let leads = std::iter::once("Next: ").chain(std::iter::repeat("      "));
     body.extend(leads.zip(hint).map(|(lead, line)| Line::of(Role::Accent, lead).followed_by(line)));
     let body = body.into_iter().map(|line| if line.is_empty() { line } else { line.indented(2) });
     std::iter::once(title(diagnostic)).chain(body).collect()
+}
+
+/// `with var.size = "huge", from main.tf:3`
+fn operand(Operand { name, value, from }: &Operand, mask: &Mask) -> Line {
+    let from = from.as_ref().map(|it| format!(", from {it}")).unwrap_or_default();
+    Line::of(Role::Muted, "with ")
+        .with(Role::Name, name)
+        .with(Role::Muted, " = ")
+        .followed_by(mask.value(value, OPERAND_WIDTH))
+        .with(Role::Muted, from)
 }
 
 fn message(role: Role, text: &str) -> Vec<Line> {

@@ -32,6 +32,8 @@ pub type Versions<'a> = [Option<&'a Value>; 3];
 pub struct Leaf {
     /// Unique among the rows. A list element's step is its aligned row number, not its index.
     pub path: Path,
+    /// The path in the object itself. It stops at a string that holds a document.
+    pub attribute: Path,
     pub label: Line,
     /// Set if the row is one line of the text that the label names.
     pub line: Option<usize>,
@@ -279,6 +281,7 @@ impl<'a> Differ<'a> {
         let forcing = Line::of(Role::Replace, if forces { "forces replacement" } else { "" });
         Leaf {
             path: location.path.clone(),
+            attribute: location.attribute.clone(),
             label: location.label.clone(),
             line: None,
             cells: strings::focused(cells).map(|cell| cell.cut(CELL_WIDTH)),

@@ -6,14 +6,16 @@ use serde_json::json;
 
 use super::diff::Differ;
 use super::markdown::{code, fenced};
+use super::origins::{self, Room};
 use super::text::{Style, rows, write_lines};
 use super::{Line, Mask, Role, hcl, words};
-use crate::planner::explain::{Cause, Confidence, Evidence, Explanation, Finding};
+use crate::planner::explain::{Cause, Confidence, Evidence, Explanation, Finding, SourceLocation};
 use crate::planner::plan::Plan;
 
 /// A value that needs more is cut; the plan's own views have it whole.
 const MAX_VALUE_LINES: usize = 24;
 const LABEL: usize = 11;
+const WIDEST_TREE: usize = 140;
 
 pub fn mask(plan: &Plan, explanation: &Explanation) -> Mask {
     Mask::of(explanation.plans.iter().map(|it| &**it).chain([plan]))
@@ -22,12 +24,16 @@ pub fn mask(plan: &Plan, explanation: &Explanation) -> Mask {
 /// `2 differences hidden, 1 suspected · 3 causes of change`
 pub fn summary(explanation: &Explanation) -> Line {
     let hidden = explanation.hidden();
-    let changes = explanation.findings.iter().filter(|it| !it.cause.hides()).count();
-    let suspected = explanation.findings.len() - hidden - changes;
+    let count = |test: fn(Cause) -> bool| explanation.findings.iter().filter(|it| test(it.cause)).count();
+    let (errors, traced) = (count(|it| it == Cause::Error), count(|it| it == Cause::Origin));
+    let suspected = count(Cause::hides) - hidden;
+    let changes = explanation.findings.len() - count(Cause::hides) - errors - traced;
     let parts = [
+        (errors, Role::Error, format!("{} traced", words::plural(errors, "error"))),
         (hidden, Role::Drift, format!("{} hidden", words::plural(hidden, "difference"))),
         (suspected, Role::Warning, format!("{suspected} suspected")),
         (changes, Role::Plain, format!("{} of change", words::plural(changes, "cause"))),
+        (traced, Role::Plain, format!("{} traced", words::plural(traced, "value"))),
     ];
     let line = Line::joined(
         parts.into_iter().filter(|it| it.0 > 0).map(|(_, role, text)| Line::of(role, text)),
@@ -45,6 +51,8 @@ pub fn label(finding: &Finding) -> Line {
 pub fn aligned_label(finding: &Finding, column: usize) -> Line {
     let role = match finding.cause {
         cause if cause.hides() => Role::Drift,
+        Cause::Error => Role::Error,
+        Cause::Origin => Role::Accent,
         Cause::Orphan => Role::Orphan,
         Cause::ForcesReplacement | Cause::ReplaceTriggered | Cause::Tainted | Cause::IndexShift => {
             Role::Replace
@@ -74,7 +82,9 @@ pub fn body(finding: &Finding, mask: &Mask, width: usize) -> Vec<Line> {
     let mut lines = prose(Line::default(), &finding.summary, width);
     lines.extend([Line::of(Role::Muted, format!("{confidence}{place}")), Line::default()]);
     lines.extend(evidence(finding, mask, width));
-    lines.push(Line::default());
+    if !finding.fix.is_empty() {
+        lines.push(Line::default());
+    }
     lines.extend(prose(lead(Role::Accent, "fix"), &finding.fix, width));
     lines.extend(snippet(finding).into_iter().map(|line| line.indented(LABEL + 1)));
     lines.extend(prose(lead(Role::Accent, "confirm"), &finding.confirm, width));
@@ -151,6 +161,10 @@ fn evidence(finding: &Finding, mask: &Mask, width: usize) -> Vec<Line> {
                 lead(Role::Muted, "the plan"),
                 shortened(rows::lines(&leaves, width.saturating_sub(LABEL + 1))),
             )
+        }
+        Evidence::Origins { origins, is_subject } => {
+            let room = if *is_subject { Room::FULL } else { Room::BRIEF };
+            origins::lines(origins, room, *is_subject, mask, width.min(WIDEST_TREE))
         }
         Evidence::Code(label, span) => {
             let (lead, place) =
@@ -240,6 +254,7 @@ pub fn json(
 ) -> io::Result<()> {
     let joined =
         |lines: Vec<Line>| lines.iter().map(Line::to_string).collect::<Vec<_>>().join("\n");
+    let place = |it: &SourceLocation| json!({"filename": it.filename, "line": it.line});
     let findings = explanation.findings.iter().map(|it| {
         let fix = std::iter::once(Line::of(Role::Plain, &it.fix)).chain(snippet(it));
         json!({
@@ -247,7 +262,8 @@ pub fn json(
             "address": it.address,
             "attribute": it.attribute.as_ref().map(ToString::to_string),
             "confidence": it.confidence.name(),
-            "source": it.source.as_ref().map(|it| json!({"filename": it.filename, "line": it.line})),
+            "source": it.source.as_ref().map(place),
+            "origins": it.origins.iter().map(place).collect::<Vec<_>>(),
             "summary": it.summary,
             "evidence": joined(evidence(it, mask, usize::MAX)),
             "fix": joined(fix.collect()),

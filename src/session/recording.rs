@@ -20,7 +20,8 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::document;
 use crate::base::host::{Flavor, Snapshot};
 use crate::base::value::{Type, json};
-use crate::lang::config::CoreVersion;
+use crate::lang::config::{CoreVersion, OverriddenValue};
+use crate::lang::eval::Lines;
 use crate::planner::plan::{Inputs, Mode, Options};
 use crate::provider;
 use crate::session::workspace::{Invocation, Settings};
@@ -83,6 +84,12 @@ struct Variable {
     /// `{"value", "type"}`. An ephemeral variable has none.
     #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "present")]
     given: Option<Json>,
+    /// Where a file set it. Of an ephemeral variable, only the first line.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    lines: Option<Lines>,
+    /// The sources that lost, each with its first line and without its value.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    overridden: Vec<OverriddenValue>,
 }
 
 /// Tells a null from a field that is left out.
@@ -192,7 +199,14 @@ fn variables(inputs: &Inputs) -> Result<BTreeMap<String, Variable>, Diagnostic> 
         let is_kept = declared.get(name).is_some_and(|it| !it.ephemeral);
         let given = is_kept.then(|| json::encode(&input.value, &Type::Dynamic)).transpose();
         let given = given.map_err(|error| unrecordable(&format!("var.{name}"), &error))?;
-        Ok((name.to_string(), Variable { origin: input.origin.clone(), given }))
+        let lines = input.lines.as_deref().map(|it| if is_kept { it.clone() } else { it.start() });
+        let overridden = input.overridden.iter().map(|it| OverriddenValue {
+            origin: it.origin.clone(),
+            lines: it.lines.as_ref().map(Lines::start),
+            value: None,
+        });
+        let (origin, overridden) = (input.origin.clone(), overridden.collect());
+        Ok((name.to_string(), Variable { origin, given, lines, overridden }))
     });
     stored.collect()
 }

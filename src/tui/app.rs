@@ -3,6 +3,7 @@
 mod chrome;
 mod help;
 mod input;
+mod origins;
 
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
@@ -12,6 +13,7 @@ use tui_input::Input;
 
 use super::console::{self, ConsolePane};
 use super::keys::{Command, Scope, key_of};
+use super::origins::OriginsPane;
 use super::plans::{Planned, Plans, Source};
 use super::selection::Selection;
 use super::view::{Context, PROGRESS_INTERVAL, View};
@@ -48,6 +50,7 @@ pub struct App {
     current: usize,
     selection: Option<Selection>,
     overlays: Vec<Overlay>,
+    origins: Option<OriginsPane>,
     console: ConsolePane,
     /// Whether keys go to the current tab's query.
     typing: bool,
@@ -85,6 +88,7 @@ impl App {
             current: 0,
             selection: None,
             overlays: Vec::new(),
+            origins: None,
             console: ConsolePane::default(),
             typing: false,
             message: None,
@@ -120,6 +124,7 @@ impl App {
         self.plans.set_variables(&self.console.interpreter.variables);
         self.plans.want(self.mode, &mut self.effects);
         self.with_view(|view, context| view.sync(context));
+        self.sync_origins();
         self.sync_console();
         if !matches!(self.description.kind, SourceKind::SavedPlan(_)) {
             self.plans.plan_ahead(self.mode, self.toggled_mode(), &mut self.effects);
@@ -129,7 +134,8 @@ impl App {
 
     /// How often the view wants [`Event::Tick`].
     pub fn tick(&self) -> Option<Duration> {
-        if self.overlays.is_empty() && self.view_is_live() { self.tab().view.tick() } else { None }
+        let is_on_top = self.overlays.is_empty() && self.origins.is_none();
+        if is_on_top && self.view_is_live() { self.tab().view.tick() } else { None }
     }
 
     /// How soon the screen needs redrawing without any event. `None` unless it shows progress or the age of a reading.
@@ -163,6 +169,7 @@ impl App {
             Command::Back if self.problem_pane().is_some() => {
                 self.dismissed = self.planned().map(|it| it.latest.id);
             }
+            Command::Origins => self.open_origins(),
             Command::Console => self.open_console(),
             Command::Edit => self.edit(),
             Command::Copy => self.copy(),
@@ -200,7 +207,7 @@ impl App {
         let Some(planned) = self.planned() else {
             return self.say("The plan is not finished yet.");
         };
-        let selection = self.tab().view.selection();
+        let selection = self.origins_selection().or_else(|| self.tab().view.selection());
         self.console.open(console::scope_of(selection.as_ref(), &planned.latest.plan));
     }
 
@@ -238,7 +245,11 @@ impl App {
             self.planned().filter(|it| it.latest.summary.blank || self.problem_pane().is_some());
         let diagnostics = errors.iter().flat_map(|it| &it.latest.plan.diagnostics);
         let error = diagnostics.filter(|it| it.is_error()).find_map(|it| it.span.as_ref());
-        match error.map(SourceLocation::from).or_else(|| self.tab().view.place()) {
+        let place = match &self.origins {
+            Some(origins) => origins.place(),
+            None => error.map(SourceLocation::from).or_else(|| self.tab().view.place()),
+        };
+        match place {
             Some(SourceLocation { filename, line }) => {
                 self.effects.push(Effect::Edit { file: directory.join(filename), line })
             }
@@ -248,6 +259,7 @@ impl App {
 
     fn copy(&mut self) {
         let text = match self.planned() {
+            Some(_) if self.origins.is_some() => self.origins.as_ref().and_then(OriginsPane::copy),
             Some(_) if self.view_is_live() => self.tab().view.copy(),
             Some(planned) => {
                 Some(crate::tui::widgets::canvas::plain_text(&planned.latest.summary.problems))

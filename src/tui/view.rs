@@ -7,6 +7,7 @@ use std::time::Duration;
 use ratatui::layout::{Position, Rect};
 
 use super::keys::{Command, Scope};
+use super::origins::Topic;
 use super::outline::Outline;
 use super::plans::Plans;
 use super::selection::Selection;
@@ -46,6 +47,11 @@ pub trait View {
 
     /// Called when the user enters the view, possibly before it has anything to show.
     fn select(&mut self, selection: &Selection);
+
+    /// What `o` gives the origins of.
+    fn topic(&self) -> Option<Topic> {
+        self.selection().map(Topic::from)
+    }
 
     /// Where `e` opens the editor.
     fn place(&self) -> Option<SourceLocation>;

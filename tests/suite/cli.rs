@@ -2,6 +2,7 @@
 
 mod commands;
 mod console;
+mod origins;
 #[cfg(unix)]
 mod files;
 mod flags;

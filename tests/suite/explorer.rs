@@ -2,6 +2,7 @@
 
 mod compare;
 mod console;
+mod origins;
 mod review;
 mod shell;
 mod why;

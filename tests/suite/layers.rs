@@ -26,6 +26,7 @@ const ORDER: &[&str] = &[
     "planner::graph",
     "planner::plan",
     "planner::console",
+    "planner::origins",
     "planner::explain",
     "session::workspace",
     "session::saved_plan",

@@ -10,6 +10,7 @@ mod faults;
 mod graph;
 mod layers;
 mod masks;
+mod origins;
 mod planner;
 #[cfg(unix)]
 mod plugins;

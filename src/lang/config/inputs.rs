@@ -2,16 +2,17 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::Arc;
 
 use super::files::{Parsed, unreadable};
 use super::reader::{Reader, constant};
-use super::{Assignment, InputValue, Module, Variable};
+use super::{Assignment, InputValue, Module, OverriddenValue, Variable};
 use crate::base::address::Name;
 use crate::base::diagnostic::{Diagnostic, Diagnostics, has_errors};
 use crate::base::host::{EntryKind, Host};
 use crate::base::source::SourceFile;
 use crate::base::value::Value;
-use crate::lang::eval;
+use crate::lang::eval::{self, Lines};
 use crate::lang::syntax::{self, Expr};
 
 /// Collects the values given for the root module's variables, before conversion and defaults.
@@ -38,8 +39,10 @@ pub fn root_values(
     let mut values = BTreeMap::new();
     for (name, variable) in &root.variables {
         match given.get(name) {
-            Some(given) => values
-                .extend(reader.ok_or_report(given.value(variable)).map(|it| (name.clone(), it))),
+            Some(given) => {
+                let value = strongest(given, variable).and_then(|it| reader.ok_or_report(it));
+                values.extend(value.map(|it| (name.clone(), it)));
+            }
             None if variable.default.is_none() && all_read => {
                 reader.diagnostics.push(missing(variable))
             }
@@ -64,8 +67,16 @@ pub fn with_overrides(
     let mut values = known.clone();
     for (name, variable) in &root.variables {
         if let Some(given) = inputs.given.get(name)
-            && let Some(value) = inputs.reader.ok_or_report(given.value(variable))
+            && let Some(value) = strongest(given, variable)
+            && let Some(mut value) = inputs.reader.ok_or_report(value)
         {
+            if let Some(InputValue { value: earlier, origin, lines, overridden, .. }) =
+                values.remove(name)
+            {
+                let lines = lines.map(Arc::unwrap_or_clone);
+                value.overridden.push(OverriddenValue { origin, lines, value: Some(earlier) });
+                value.overridden.extend(overridden);
+            }
             values.insert(name.clone(), value);
         }
     }
@@ -92,8 +103,8 @@ fn automatic_files(host: &Host) -> Vec<Assignment> {
 struct Inputs<'a> {
     root: &'a Module,
     host: &'a Host,
-    /// The latest value for each variable, unevaluated, so that an error in an overridden value is never reported.
-    given: BTreeMap<Name, Given>,
+    /// Each variable's values, weakest first. They are unevaluated, so that an error in one that loses is never reported.
+    given: BTreeMap<Name, Vec<Given>>,
     reader: Reader,
 }
 
@@ -117,7 +128,8 @@ impl Inputs<'_> {
             }
             Assignment::Flag { name, text } => (name, text, "-var".to_owned()),
         };
-        self.given.insert(name.as_str().into(), Given::Text { text: text.clone(), origin });
+        let given = Given::Text { text: text.clone(), origin };
+        self.given.entry(name.as_str().into()).or_default().push(given);
     }
 
     fn add_override(&mut self, name: &str, text: &str) {
@@ -127,7 +139,7 @@ impl Inputs<'_> {
             let error = Diagnostic::error("Value for undeclared variable", detail);
             self.reader.diagnostics.push(error.hint(format!("Type `unset var.{name}` there.")));
         }
-        self.given.insert(name.into(), Given::Override(text.into()));
+        self.given.entry(name.into()).or_default().push(Given::Override(text.into()));
     }
 
     fn add_file(&mut self, path: &Path) {
@@ -156,7 +168,7 @@ impl Inputs<'_> {
                 let warning = Diagnostic::warning("Value for undeclared variable", detail);
                 self.reader.diagnostics.push(self.with_hint(warning, &name));
             }
-            self.given.insert(name, Given::InFile(attribute.expr));
+            self.given.entry(name).or_default().push(Given::InFile(attribute.expr));
         }
     }
 
@@ -166,23 +178,44 @@ impl Inputs<'_> {
     }
 }
 
+/// The last of a variable's values, which wins.
+fn strongest(all: &[Given], variable: &Variable) -> Option<Result<InputValue, Diagnostic>> {
+    let (last, earlier) = all.split_last()?;
+    let overridden = earlier.iter().rev().map(|it| OverriddenValue {
+        origin: it.origin(),
+        lines: it.expr().map(Lines::of),
+        value: it.value(variable).ok(),
+    });
+    Some(last.value(variable).map(|value| InputValue {
+        value,
+        origin: last.origin(),
+        span: last.expr().map(|it| it.span.clone()),
+        lines: last.expr().map(|it| Lines::of(it).into()),
+        overridden: overridden.collect(),
+    }))
+}
+
 impl Given {
-    fn value(&self, variable: &Variable) -> Result<InputValue, Diagnostic> {
+    fn value(&self, variable: &Variable) -> Result<Value, Diagnostic> {
         match self {
-            Self::InFile(expr) => {
-                let origin = expr.span.file().name().to_owned();
-                Ok(InputValue { value: constant(expr)?, origin, span: Some(expr.span.clone()) })
-            }
+            Self::InFile(expr) => constant(expr),
+            Self::Text { text, origin } => from_text(text, origin, variable),
             Self::Override(text) => {
-                let expr = syntax::parse_expression(&SourceFile::new("<console>", text.as_str()))?;
-                Ok(InputValue { value: constant(&expr)?, origin: "the console".into(), span: None })
+                constant(&syntax::parse_expression(&SourceFile::new("<console>", text.as_str()))?)
             }
-            Self::Text { text, origin } => Ok(InputValue {
-                value: from_text(text, origin, variable)?,
-                origin: origin.clone(),
-                span: None,
-            }),
         }
+    }
+
+    fn origin(&self) -> String {
+        match self {
+            Self::InFile(expr) => expr.span.file().name().to_owned(),
+            Self::Text { origin, .. } => origin.clone(),
+            Self::Override(_) => "the console".into(),
+        }
+    }
+
+    fn expr(&self) -> Option<&Expr> {
+        if let Self::InFile(expr) = self { Some(expr) } else { None }
     }
 }
 

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use crate::base::address::{ModulePath, Name, ProviderSource, Resource, ResourcePath, Target};
 use crate::base::source::{Span, Spanned};
 use crate::base::value::{Path, Value};
-use crate::lang::eval::{Reference, TypeConstraint};
+use crate::lang::eval::{Reference, TypeConstraint, Written};
 use crate::lang::syntax::{Attribute, Body, Expr};
 
 #[derive(Clone, Debug, Default)]
@@ -98,6 +98,7 @@ pub struct Variable {
     pub default: Option<Value>,
     /// The `default` arguments as written: in its ordinary file, then in each override file.
     pub written_defaults: Vec<Expr>,
+    pub written_default: Option<Written>,
     pub description: Option<String>,
     pub nullable: bool,
     pub sensitive: bool,

@@ -7,7 +7,7 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::host::Flavor;
 use crate::base::source::Span;
 use crate::base::value::Value;
-use crate::lang::eval::{Referent, TypeConstraint};
+use crate::lang::eval::{Lines, Referent, TypeConstraint, Written};
 use crate::lang::syntax::Content;
 
 const VARIABLE: BodySchema = BodySchema {
@@ -52,11 +52,13 @@ impl Reader {
         }
         let layers = self.layers(declaration, &VARIABLE);
         let (constraint, default, nullable) = self.type_and_default(declaration, &layers);
+        let as_written = |expr| Some(Written { value: constant(expr).ok()?, lines: Lines::of(expr) });
         let written = layers.contents().filter_map(|it| it.attribute("default"));
         let variable = Variable {
             constraint,
             default,
             written_defaults: written.map(|it| it.expr.clone()).collect(),
+            written_default: layers.last("default").and_then(as_written),
             nullable,
             description: self.last_text(&layers, "description").map(|it| it.value),
             sensitive: self.last_flag(&layers, "sensitive").unwrap_or(false),

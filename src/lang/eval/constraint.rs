@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::reference::unquoted;
-use super::{constant, suggest};
+use super::{Lines, Written, constant, suggest};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::text::Quoted;
 use crate::base::value::{Kind, Name, ObjectType, PathError, Step, Type, Value, convert};
@@ -23,6 +23,8 @@ pub struct TypeConstraint {
 struct Defaults {
     /// The defaults of this object's attributes, with nested defaults already applied.
     values: BTreeMap<Name, Value>,
+    /// The same defaults as they were written.
+    written: BTreeMap<Name, Written>,
     /// The defaults of nested types, keyed by attribute or tuple index. The key `None` applies to every element of a
     /// collection.
     inner: BTreeMap<Option<Step>, Defaults>,
@@ -53,12 +55,16 @@ impl TypeConstraint {
             ExprKind::Variable(name) if &**name == "map" => {
                 Ok(Self::plain(Type::map(Type::Dynamic)))
             }
-            _ => Self::parse_strictly(&inner).map_err(|mut error| {
-                if is_string {
+            _ if !is_string => Self::parse_strictly(&inner),
+            // The spans of what was parsed from the string don't point into the file.
+            _ => {
+                let mut parsed = Self::parse_strictly(&inner).map_err(|mut error| {
                     error.span = Some(expr.span.clone());
-                }
-                error
-            }),
+                    error
+                })?;
+                parsed.defaults.place_at(&Lines::of(expr));
+                Ok(parsed)
+            }
         }
     }
 
@@ -116,6 +122,8 @@ impl TypeConstraint {
             let inner = Self::parse_strictly(expr)?;
             if let Some(default) = default {
                 defaults.values.insert(name.clone(), inner.default_value(default)?);
+                let written = Written { value: constant(default)?, lines: Lines::of(default) };
+                defaults.written.insert(name.clone(), written);
             }
             let ty = defaults.adopt(Some(Step::Attribute(name.clone())), inner);
             if attributes.insert(name, ty).is_some() {
@@ -139,6 +147,15 @@ impl TypeConstraint {
         convert(&self.defaults.fill(value), &self.ty)
     }
 
+    /// The defaults of the object at this path in a value of the type. `None` if there are none there or below.
+    pub fn defaults_at(&self, path: &[Step]) -> Option<&BTreeMap<Name, Written>> {
+        let defaults = path.iter().try_fold(&self.defaults, |defaults, step| {
+            let step = step.name().map_or(step.clone(), |name| Step::Attribute(name.clone()));
+            defaults.inner.get(&None).or_else(|| defaults.inner.get(&Some(step)))
+        })?;
+        if defaults.is_empty() { None } else { Some(&defaults.written) }
+    }
+
     /// An unknown of this type.
     pub fn unknown(&self) -> Value {
         Value::unknown(self.ty.without_optional())
@@ -148,6 +165,15 @@ impl TypeConstraint {
 impl Defaults {
     fn is_empty(&self) -> bool {
         self.values.is_empty() && self.inner.is_empty()
+    }
+
+    fn place_at(&mut self, lines: &Lines) {
+        for written in self.written.values_mut() {
+            written.lines = lines.clone();
+        }
+        for inner in self.inner.values_mut() {
+            inner.place_at(lines);
+        }
     }
 
     /// Stores a nested constraint's defaults under `step`, and returns its type.

@@ -5,12 +5,12 @@ mod layout;
 
 use std::collections::{BTreeMap, HashSet};
 
-pub(super) use dynamic::Dynamic;
+pub use dynamic::Dynamic;
 pub use layout::Layout;
 
 use super::evaluator::{Evaluator, redact};
 use super::loops::{entries, not_iterable_reason};
-use super::{Scope, suggest};
+use super::{Bound, Scope, suggest};
 use crate::base::diagnostic::{Diagnostic, Diagnostics};
 use crate::base::limits;
 use crate::base::schema::{self, NestedBlock, Nesting};
@@ -27,12 +27,19 @@ use crate::lang::syntax::{Attribute, Block, Body, Expr};
 ///
 /// On failure it gives every distinct error in the body, not just the first. The provider's own validation is not run.
 pub fn decode(body: &Body, block: &schema::Block, scope: &dyn Scope) -> Result<Value, Diagnostics> {
-    let mut decoder = Decoder {
-        evaluator: Evaluator::new(scope),
-        errors: Vec::new(),
-        bad_references: Vec::new(),
-        generated: 0,
-    };
+    decode_with(body, block, scope, Bound::default())
+}
+
+/// Like [`decode`], for the body of a block inside `dynamic` blocks.
+pub fn decode_with(
+    body: &Body,
+    block: &schema::Block,
+    scope: &dyn Scope,
+    bound: Bound,
+) -> Result<Value, Diagnostics> {
+    let mut decoder =
+        Decoder { evaluator: Evaluator::new(scope), errors: Vec::new(), bad_references: Vec::new(), generated: 0 };
+    decoder.evaluator.bound = bound.names;
     let value = decoder.body(body, block, DynamicContext { marks: Marks::NONE, is_known: true });
     // Terraform resolves all the references of a body before it evaluates any of it.
     let Decoder { errors, bad_references, .. } = decoder;

@@ -34,6 +34,7 @@ mod yaml;
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
+pub(super) use yaml::outline as yaml_outline;
 pub use error::{FunctionError, FunctionErrorKind};
 pub use signature::{Function, call_provider};
 pub use template::EnclosingTemplate;

@@ -73,7 +73,7 @@ pub(super) fn unquoted(expr: &Expr) -> Cow<'_, Expr> {
 }
 
 /// An expression taken apart into its start and the attribute and index steps after it.
-pub(super) struct Traversal<'a> {
+pub struct Traversal<'a> {
     pub root: &'a Expr,
     /// Each is the whole expression up to that step.
     pub steps: Vec<&'a Expr>,

@@ -2,17 +2,19 @@
 
 mod deferred;
 mod replace;
+mod upstream;
 mod values;
 
 use std::collections::{HashMap, HashSet};
 
 use super::attributes::{self, value_at};
-use super::chain::{Chain, TraceTarget, Tracer};
 use super::{Cause, Context, Evidence, Explanation, Finding, Focus, shift};
 use crate::base::address::{ModuleAddress, Name, ObjectAddress};
 use crate::base::equivalence::{fingerprint, is_blank};
 use crate::base::value::{Path, Value};
 use crate::lang::config::{IgnoreChanges, ModuleCall};
+use crate::planner::graph::NodeKind;
+use crate::planner::origins::{Origins, Tracer};
 use crate::planner::plan::{self, Action, Instance, InstanceKind, Plan};
 
 const CONFIRM_NO_CHANGE: &str = "The plan no longer lists the change.";
@@ -85,16 +87,6 @@ impl<'a> ChangeExplainer<'a> {
         }
     }
 
-    fn follow(&mut self, instance: &'a Instance, path: &Path, target: TraceTarget) -> Chain<'a> {
-        let chain = self
-            .tracer
-            .as_ref()
-            .map(|it| it.of_attribute(instance, path, target))
-            .unwrap_or_default();
-        self.upstream.extend(chain.origin);
-        chain
-    }
-
     fn on(
         &self,
         cause: Cause,
@@ -148,6 +140,16 @@ impl<'a> ChangeExplainer<'a> {
         Some(caller.module.calls.get(&step.name)?)
     }
 
+    /// The origins of the `count` or `for_each` that no longer has an orphan's key.
+    fn keys_of(&self, instance: &Instance, reason: plan::OrphanReason) -> Option<Origins> {
+        let (tracer, address) = (self.tracer.as_ref()?, &instance.address.instance);
+        let subject = match reason {
+            plan::OrphanReason::ModuleInstanceRemoved => tracer.missing_module(&address.module),
+            _ => tracer.expansion(&address.module, &NodeKind::Resource(address.resource.clone())),
+        };
+        tracer.sources(&subject?)
+    }
+
     fn orphan(&mut self, instance: &'a Instance) {
         let InstanceKind::Orphan(reason) = instance.kind else { return };
         let address = &instance.address.instance;
@@ -161,6 +163,7 @@ impl<'a> ChangeExplainer<'a> {
             .about(instance)
             .at(rule)
             .with(rule.map(|it| Evidence::Code("keys from", it.clone())))
+            .with_origins(self.keys_of(instance, reason), false)
             .with_text("The state holds it, and the configuration no longer asks for it.");
         let stays = "The plan no longer destroys it.";
         let candidates =

@@ -1,11 +1,14 @@
 //! What `why` finds. Values keep their marks, and text is masked by whoever shows it.
 
-use std::fmt::{self, Display};
+use std::fmt::Display;
 use std::sync::Arc;
 
 use crate::base::address::ObjectAddress;
+use crate::base::diagnostic::Diagnostics;
 use crate::base::source::Span;
 use crate::base::value::{Path, Value};
+use crate::planner::origins::Origins;
+pub use crate::planner::origins::Place as SourceLocation;
 use crate::planner::plan::{Instance, Plan};
 
 #[derive(Clone, Default)]
@@ -13,6 +16,8 @@ pub struct Explanation {
     /// By cause, the most likely first.
     pub findings: Vec<Finding>,
     pub warnings: Vec<String>,
+    /// Why the question has no answer, as when it names nothing in the plan.
+    pub errors: Diagnostics,
     /// Possible causes that were checked and ruled out.
     pub checked: Vec<String>,
     /// Possible causes that could not be checked, and why.
@@ -41,6 +46,8 @@ pub struct Finding {
     pub object: Option<ObjectAddress>,
     pub attribute: Option<Path>,
     pub source: Option<SourceLocation>,
+    /// The lines where the value entered, the closest first.
+    pub origins: Vec<SourceLocation>,
     pub summary: String,
     pub evidence: Vec<Evidence>,
     pub fix: String,
@@ -52,6 +59,8 @@ pub struct Finding {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Cause {
+    /// An error, with the values that its expression had.
+    Error,
     RefreshSkipped,
     IgnoreChanges,
     Unmanaged,
@@ -67,11 +76,15 @@ pub enum Cause {
     Drift,
     ConfigChanged,
     CreateBeforeDestroy,
+    /// Where the value in question comes from, whether or not it changes.
+    Origin,
 }
 
 impl Cause {
     pub fn name(self) -> &'static str {
         match self {
+            Self::Error => "error",
+            Self::Origin => "origin",
             Self::RefreshSkipped => "refresh_skipped",
             Self::IgnoreChanges => "ignore_changes",
             Self::Unmanaged => "unmanaged",
@@ -90,9 +103,9 @@ impl Cause {
         }
     }
 
-    /// Whether this cause hides a difference from the plan. The other causes explain a change that the plan has.
+    /// Whether this cause hides a difference from the plan.
     pub fn hides(self) -> bool {
-        self <= Self::Unconfigured
+        (Self::RefreshSkipped..=Self::Unconfigured).contains(&self)
     }
 }
 
@@ -111,25 +124,6 @@ impl Confidence {
     }
 }
 
-/// A line of a file, which need not be one that the configuration loaded.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct SourceLocation {
-    pub filename: String,
-    pub line: usize,
-}
-
-impl From<&Span> for SourceLocation {
-    fn from(span: &Span) -> Self {
-        Self { filename: span.file().name().into(), line: span.line() }
-    }
-}
-
-impl Display for SourceLocation {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:{}", self.filename, self.line)
-    }
-}
-
 #[derive(Clone, Debug)]
 pub enum Evidence {
     Text(String),
@@ -139,6 +133,8 @@ pub enum Evidence {
     Edit(Path, [Option<Value>; 2]),
     /// A piece of the configuration.
     Code(&'static str, Span),
+    /// Where a value comes from. Unless it is the finding's subject, only its closest inputs are shown.
+    Origins { origins: Arc<Origins>, is_subject: bool },
 }
 
 impl Finding {
@@ -150,6 +146,7 @@ impl Finding {
             object: None,
             attribute: None,
             source: None,
+            origins: Vec::new(),
             summary: summary.into(),
             evidence: Vec::new(),
             fix: String::new(),
@@ -183,6 +180,12 @@ impl Finding {
     pub(super) fn with(mut self, facts: impl IntoIterator<Item = Evidence>) -> Self {
         self.evidence.extend(facts);
         self
+    }
+
+    pub(super) fn with_origins(mut self, origins: impl Into<Option<Origins>>, is_subject: bool) -> Self {
+        let Some(origins) = origins.into() else { return self };
+        self.origins = origins.places();
+        self.with([Evidence::Origins { origins: origins.into(), is_subject }])
     }
 
     pub(super) fn with_text(self, text: impl Into<String>) -> Self {

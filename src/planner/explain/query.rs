@@ -8,6 +8,7 @@ use crate::base::source::SourceFile;
 use crate::base::value::Path;
 use crate::lang::eval::Reference;
 use crate::lang::syntax::parse_expression;
+use crate::planner::origins::{Item, Subject};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Query {
@@ -26,6 +27,8 @@ pub enum Focus {
     Objects(Target, Path),
     /// Of the root module.
     Output(Name),
+    /// A variable, a local, any other output, or a block's `count` or `for_each`.
+    Value(Subject),
 }
 
 /// `--observed`: an attribute's value as the user sees it outside Terraform, in a cloud console for example.
@@ -40,7 +43,7 @@ impl Query {
         match &self.focus {
             None => true,
             Some(Focus::Objects(target, _)) => target.contains(address),
-            Some(Focus::Output(_)) => false,
+            Some(Focus::Output(_) | Focus::Value(_)) => false,
         }
     }
 
@@ -72,8 +75,12 @@ impl FromStr for Focus {
 
     /// Splits the text into an address and an attribute path, taking the longest prefix that parses as an address.
     fn from_str(text: &str) -> Result<Self, String> {
-        if let Some(name) = text.strip_prefix("output.") {
-            return Ok(Self::Output(name.into()));
+        match text.parse() {
+            Ok(Subject { module, item: Item::Output(name), want }) if module.is_root() && want.path.0.is_empty() => {
+                return Ok(Self::Output(name));
+            }
+            Ok(Subject { item: Item::Object(..), .. }) | Err(_) => {}
+            Ok(subject) => return Ok(Self::Value(subject)),
         }
         let with_attribute = text.rmatch_indices('.').find_map(|(dot, _)| {
             let target = text[..dot].parse().ok().filter(|it: &Target| it.resource().is_some())?;
@@ -118,7 +125,15 @@ mod tests {
             let Ok(Focus::Objects(target, path)) = text.parse() else { panic!("{text}") };
             assert_eq!([target.to_string(), path.to_string()], [address, attribute]);
         }
-        assert!("module.m.oops".parse::<Focus>().is_err());
+        assert!("module.m.".parse::<Focus>().is_err());
+    }
+
+    #[test]
+    fn a_name_that_is_no_object_is_a_value() {
+        for text in ["local.n", "module.m[0].var.a.b", "a.b.count", "module.m.for_each", "output.o[1]"] {
+            let Ok(Focus::Value(subject)) = text.parse() else { panic!("{text}") };
+            assert_eq!(subject.to_string(), text);
+        }
     }
 
     #[test]

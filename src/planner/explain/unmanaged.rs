@@ -5,7 +5,7 @@ use std::fmt::Display;
 
 use super::attributes::{first_few, shell_word};
 use super::probe::{Probe, ProbeError};
-use super::{Cause, Context, Evidence, Explanation, Finding, Focus};
+use super::{Cause, Context, Evidence, Explanation, Finding, Focus, origin};
 use crate::base::address::{InstanceAddress, InstanceKey, ProviderAddress, ResourceMode, Target};
 use crate::base::equivalence::is_blank;
 use crate::base::text::{Quoted, plural};
@@ -148,8 +148,17 @@ fn absent(context: &Context<'_>, target: &Target, planned: Option<&Instance>) ->
         Some(span) if !options.targets.is_empty() || !options.excludes.is_empty() => {
             return untargeted().at(Some(span)).with_text("It is declared, and not in the state.");
         }
-        Some(span) => new("Its block is declared, but count or for_each gives no such instance.")
-            .at(Some(span)),
+        Some(span) => {
+            let finding = new("Its block is declared, but count or for_each gives no such instance.");
+            match origin::expansion(plan, target) {
+                Some(origins) => {
+                    let finding = finding.at(Some(span)).with_origins(origins, true);
+                    // Terraform refuses an import to an instance that the configuration doesn't ask for.
+                    return finding.with_fix("If it should exist, change one of those values.", "The plan creates it.");
+                }
+                None => finding.at(Some(span)),
+            }
+        }
         None => new("It was never declared here: no block and no stored object has this address."),
     };
     let similar = near_misses(context, target);

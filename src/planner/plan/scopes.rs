@@ -8,12 +8,13 @@ use super::expansion::Expansion;
 use super::scope::ModuleScope;
 use super::walk::Walk;
 use crate::base::address::{
-    InstanceAddress, InstanceKey, ModuleAddress, ProviderAddress, ResourceMode,
+    InstanceAddress, InstanceKey, ModuleAddress, Name, ProviderAddress, ResourceMode,
 };
 use crate::base::diagnostic::Diagnostic;
+use crate::base::schema::Schema;
 use crate::base::value::{Step, Value};
 use crate::lang::config::Config;
-use crate::lang::eval::{Referent, Uses, evaluate};
+use crate::lang::eval::{Referent, Scope, Uses, evaluate};
 use crate::lang::syntax::Expr;
 use crate::planner::graph::{Catalog, NodeKind, resolve};
 use crate::provider::Handle;
@@ -85,6 +86,33 @@ impl Scopes {
             expr,
             &ModuleScope { each, self_value: Some((&Referent::SelfObject, &object)), ..scope },
         )
+    }
+
+    /// Lends what expressions see in a module instance, which has no `count`, `each` or `self`.
+    pub fn in_module<T>(
+        &self,
+        module: &ModuleAddress,
+        look: impl FnOnce(&dyn Scope) -> T,
+    ) -> Result<T, Diagnostic> {
+        Ok(look(&ModuleScope::new(&self.walk, self.config_of(module)?, module)))
+    }
+
+    /// The value of a variable, local, output or resource. `None` if it failed, was blocked or was left out.
+    pub fn value(&self, module: &ModuleAddress, kind: NodeKind) -> Option<&Value> {
+        let id = self.walk.context.graph.find(&module.path(), kind)?;
+        self.walk.output(id)?.values.get(module)
+    }
+
+    /// The keys of a module call's instances, in order. `None` if it was not expanded.
+    pub fn module_keys(&self, caller: &ModuleAddress, call: &Name) -> Option<Vec<InstanceKey>> {
+        let id = self.walk.context.graph.find(&caller.path(), NodeKind::ModuleCall(call.clone()))?;
+        Some(self.walk.output(id)?.calls.get(caller)?.keys().cloned().collect())
+    }
+
+    /// The schema of a resource or a provider configuration.
+    pub fn schema(&self, module: &ModuleAddress, kind: NodeKind) -> Option<&Arc<Schema>> {
+        let graph = &self.walk.context.graph;
+        graph.node_config(graph.find(&module.path(), kind)?).schema.as_ref()
     }
 
     /// The provider at this address, with the settings that this plan gave it.

@@ -14,7 +14,7 @@ pub struct Location {
     /// Identifies the enclosing element, as in `in name = "web"`.
     pub context: Line,
     /// The path as the provider knows it. It stops at a string that holds a JSON or YAML document.
-    attribute: Path,
+    pub attribute: Path,
     document: Document,
     /// Whether it lies in a sensitive set. There an old value is hidden because it might be secret, and that says nothing
     /// of the new one.

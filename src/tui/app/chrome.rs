@@ -33,6 +33,9 @@ impl App {
         self.draw_header(canvas, header);
         let view_height = body.height - self.console.height(body.height);
         self.draw_body(canvas, Rect { height: view_height, ..body });
+        if let Some(origins) = &mut self.origins {
+            origins.draw(canvas, Rect { height: view_height, ..body });
+        }
         let in_console = self.console.draw(canvas, below(body, view_height));
         let cursor = self.draw_footer(canvas, footer).or(in_console);
         for overlay in &mut self.overlays {
@@ -244,7 +247,7 @@ impl App {
             .filter(|it| !it.hint.is_empty())
             .partition(|it| matches!(it.command, Command::Help | Command::Quit));
         first.sort_by_key(|it| {
-            !matches!(it.command, Command::ToggleRefreshOnly | Command::Filter | Command::Explain)
+            !matches!(it.command, Command::ToggleRefreshOnly | Command::Filter | Command::Explain | Command::Origins)
         });
         let width: usize = last.iter().map(|it| key_of(it.command).len() + it.hint.len() + 3).sum();
         let width = cells(width - 2).min(area.width);

@@ -1,4 +1,5 @@
-//! Sends each key and click to whatever is on top: an overlay, the console, the filter's prompt, or the view.
+//! Sends each key and click to whatever is on top: an overlay, the console, the filter's prompt, the origins, or the
+//! view.
 
 use crossterm::event::{
     Event, KeyCode, KeyEvent, KeyEventKind, KeyModifiers, MouseButton, MouseEvent, MouseEventKind,
@@ -55,6 +56,7 @@ impl App {
                 let reaction = overlay.key(key, command);
                 self.react(reaction);
             }
+            _ if self.origins.is_some() => self.origins_key(key, command),
             (Some(command), None) => self.run(command),
             (None, None) => {}
         }
@@ -99,6 +101,12 @@ impl App {
         if action == MouseAction::Click {
             self.console.is_open = false;
             (self.typing, self.message) = (false, None);
+        }
+        if let Some(origins) = &mut self.origins {
+            if !origins.mouse(action, at) {
+                self.origins = None;
+            }
+            return;
         }
         let button = self.buttons.iter().find(|(area, _)| area.contains(at));
         match (action, button) {

@@ -33,6 +33,7 @@ use crate::planner::explain::SourceLocation;
 use crate::report::steps::{Description, ObjectSoFar, StateSoFar, describe};
 use crate::report::{Line, Role};
 use crate::tui::keys::{Command, Scope};
+use crate::tui::origins::Topic;
 use crate::tui::selection::Selection;
 use crate::tui::view::{Context, View};
 use crate::tui::widgets::canvas::{Canvas, plain_text};
@@ -167,6 +168,14 @@ impl View for GraphView {
 
     fn step(&self) -> Option<usize> {
         self.playback.rewound.then_some(self.playback.step)
+    }
+
+    fn topic(&self) -> Option<Topic> {
+        Some(match self.selection.clone()? {
+            Key::Module(module) => Topic::Module(module),
+            Key::Block(module, kind) => Topic::Block(module, kind),
+            Key::Object(object) => Selection::Object(object).into(),
+        })
     }
 
     fn place(&self) -> Option<SourceLocation> {

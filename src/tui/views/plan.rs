@@ -24,6 +24,7 @@ use crate::report::detail::DetailOptions;
 use crate::report::{Line, Role, text};
 use crate::tui::explanation::ExplanationTask;
 use crate::tui::keys::{Command, Scope};
+use crate::tui::origins::Topic;
 use crate::tui::outline::Item;
 use crate::tui::selection::Selection;
 use crate::tui::view::{Context, DisplayedPlan, View};
@@ -51,6 +52,8 @@ pub struct PlanView {
     subject: Option<(u64, usize)>,
     pager: Pager,
     in_detail: bool,
+    /// The row of the attribute table that the cursor is on.
+    attribute: usize,
     source: bool,
     show: DetailOptions,
     prompt: Option<Prompt>,
@@ -90,7 +93,7 @@ impl View for PlanView {
         }
         let subject = self.tree.node().map(|node| (shown.id, node));
         if subject != self.subject {
-            (self.subject, self.pager) = (subject, Pager::default());
+            (self.subject, self.pager, self.attribute) = (subject, Pager::default(), 0);
             self.show.reveal.clear();
             if !matches!(self.prompt, Some(Prompt::ActionFilter(_))) {
                 self.prompt = None;
@@ -126,7 +129,8 @@ impl View for PlanView {
             && is_safe
             && let Some(page) = self.page.get()
         {
-            page.draw(canvas, detail_area, &mut self.pager, self.in_detail);
+            let cursor = self.in_detail.then_some(&mut self.attribute);
+            page.draw(canvas, detail_area, &mut self.pager, cursor);
         } else {
             canvas.pane(detail_area, &Line::default(), self.in_detail);
         }
@@ -154,10 +158,10 @@ impl View for PlanView {
             Command::Reveal => self.offer_secrets(context),
             Command::Choose(_) | Command::Confirm => self.answer(command, context),
             _ => {
-                if self.in_detail {
-                    self.pager.command(command);
-                } else {
+                if !self.in_detail {
                     self.tree.command(command, &shown.outline);
+                } else if let Some(page) = self.page.get() {
+                    page.scroll(command, &mut self.pager, &mut self.attribute);
                 }
             }
         }
@@ -202,6 +206,15 @@ impl View for PlanView {
         self.tree.chosen = Some(selection.clone());
         self.show.reveal.clear();
         self.stale = true;
+    }
+
+    fn topic(&self) -> Option<Topic> {
+        let is_current = self.in_detail && self.page.key() == self.request().as_ref();
+        let path = if is_current { self.page.get()?.attribute(self.attribute) } else { None };
+        Some(match (self.selection()?, path) {
+            (Selection::Object(object), Some(path)) => Topic::Attribute(object.instance, path.clone()),
+            (selection, _) => selection.into(),
+        })
     }
 
     fn place(&self) -> Option<SourceLocation> {

@@ -6,12 +6,13 @@ use ratatui::layout::{Position, Rect};
 
 use crate::base::address::Target;
 use crate::base::value::Path;
-use crate::planner::explain::{Finding, Focus, Query, SourceLocation};
+use crate::planner::explain::{Cause, Finding, Focus, Query, SourceLocation};
 use crate::report::compare::RowAddress;
 use crate::report::words::plural;
 use crate::report::{Line, Role, why};
 use crate::tui::explanation::{ExplanationResult, ExplanationTask};
 use crate::tui::keys::{Command, Scope};
+use crate::tui::origins::Topic;
 use crate::tui::selection::Selection;
 use crate::tui::view::{Context, PROGRESS_INTERVAL, View};
 use crate::tui::widgets::canvas::{Canvas, below, cells, clip_middle, plain_text, row};
@@ -173,6 +174,17 @@ impl View for WhyView {
     fn select(&mut self, selection: &Selection) {
         if self.chosen.replace(selection.clone()).as_ref() != Some(selection) {
             (self.focus, self.chosen_label, self.stale) = (None, None, true);
+        }
+    }
+
+    fn topic(&self) -> Option<Topic> {
+        let Some(finding) = self.finding() else { return self.selection().map(Topic::from) };
+        match (&finding.object, &finding.address) {
+            _ if finding.cause == Cause::Error => Some(Topic::Error),
+            (Some(object), _) => {
+                Some(Topic::Attribute(object.instance.clone(), finding.attribute.clone().unwrap_or_default()))
+            }
+            (None, address) => address.as_ref()?.parse().ok().map(Topic::Subject),
         }
     }
 

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use ratatui::layout::{Margin, Position, Rect};
 
-use super::canvas::{Canvas, wrap};
+use super::canvas::{Canvas, below, cells, wrap};
 use crate::report::Line;
 use crate::tui::keys::Command;
 
@@ -82,6 +82,8 @@ pub struct Pager {
     entry: usize,
     /// Lines from the start of `entry`. It may lie outside the entry until the next draw.
     offset: isize,
+    /// Each entry in sight and how many rows it has there, as of the last draw.
+    visible: Vec<(usize, usize)>,
     area: Rect,
 }
 
@@ -89,6 +91,17 @@ impl Pager {
     /// The topmost entry in sight, as of the last draw.
     pub fn first(&self) -> usize {
         self.entry
+    }
+
+    /// The entries in sight and their rows, as of the last draw.
+    pub fn visible(&self) -> impl Iterator<Item = (usize, Rect)> {
+        let mut rest = self.area;
+        let placed = self.visible.iter().map(move |&(entry, rows)| {
+            let place = Rect { height: cells(rows).min(rest.height), ..rest };
+            rest = below(rest, place.height);
+            (entry, place)
+        });
+        placed.filter(|it| !it.1.is_empty())
     }
 
     /// Whether the command was a vertical movement.
@@ -142,8 +155,9 @@ impl Pager {
         }
         let mut skip = self.offset.max(0).unsigned_abs();
         let (mut lines, mut next) = (Vec::new(), self.entry);
+        self.visible.clear();
         while next < count && lines.len() < height {
-            let entry = layout(next);
+            let (entry, before) = (layout(next), lines.len());
             next += 1;
             if !lines.is_empty() {
                 lines.extend(entry);
@@ -152,6 +166,7 @@ impl Pager {
             } else {
                 (self.entry, skip) = (next, skip - entry.len());
             }
+            self.visible.push((next - 1, lines.len() - before));
         }
         self.offset = if self.entry == count { 0 } else { skip.cast_signed() };
         (lines, next)

@@ -1,6 +1,9 @@
 mod decode;
 mod encode;
+mod outline;
 mod scalar;
+
+pub use outline::outline;
 
 use super::signature::{ANY, Function, STRING};
 use crate::base::value::{Type, Value};

@@ -1,11 +1,10 @@
 //! Why a data source is read only during apply.
 
 use super::ChangeExplainer;
-use super::values::unknown_origin;
 use crate::base::source::Span;
 use crate::base::value::{Path, Value};
-use crate::planner::explain::chain::TraceTarget;
 use crate::planner::explain::{Cause, Evidence, Finding};
+use crate::planner::origins::Subject;
 use crate::planner::plan::{self, Instance, Reason};
 
 impl<'a> ChangeExplainer<'a> {
@@ -27,15 +26,15 @@ impl<'a> ChangeExplainer<'a> {
             .next();
         let finding = match (unknown, waits_for) {
             (Some(path), _) => {
-                let chain = self.follow(instance, &path, TraceTarget::Unknown);
-                let (summary, fix) = unknown_origin(&chain, false, true);
+                let upstream = self.follow_unknown(Subject::attribute(&instance.address.instance, &path));
+                let (summary, fix) = upstream.unknown_start();
                 let finding = self.on(
                     Cause::DeferredRead,
                     "It is read during apply, as an argument is not known yet.",
                     instance,
                     &path,
                 );
-                finding.with_text(summary).with(chain.facts()).with_fix(fix, confirm)
+                finding.with_text(summary).with_origins(upstream.origins, false).with_fix(fix, confirm)
             }
             (None, Some(pending)) => {
                 self.upstream.push(pending);

@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 
 use super::{CONFIRM_NO_CHANGE, ChangeExplainer};
-use crate::base::address::Name;
+use crate::base::address::{ModuleAddress, Name};
 use crate::base::value::Path;
 use crate::planner::explain::attributes::{
     self, differ_at, differing, first_name, is_unset, overlap, value_at,
 };
-use crate::planner::explain::chain::{Chain, TraceTarget};
 use crate::planner::explain::{Cause, Evidence, Explanation, Finding};
+use crate::planner::origins::{Item, Subject};
 use crate::planner::plan::{Action, Instance};
 
 impl<'a> ChangeExplainer<'a> {
@@ -76,12 +76,12 @@ impl<'a> ChangeExplainer<'a> {
             );
         }
         if !has_drifted || differ_at(&instance.previous, &instance.planned, path) {
-            let chain = self.follow(instance, path, TraceTarget::Change);
-            let summary = match chain.origin {
+            let upstream = self.follow_change(&Subject::attribute(&instance.address.instance, path));
+            let summary = match upstream.object {
                 Some(origin) => {
                     format!("Its value comes from {}, which has changed.", origin.address)
                 }
-                None if is_unset(instance, path) => {
+                None if is_unset(instance, path) && upstream.origins.as_ref().is_none_or(|it| it.root().is_entry()) => {
                     "The configuration doesn't set it, so the provider plans its default.".into()
                 }
                 None => "The configuration asks for another value than the last apply left.".into(),
@@ -91,19 +91,18 @@ impl<'a> ChangeExplainer<'a> {
                 .map(|it| Evidence::Code("set by", it.clone()));
             let fix = "If that is not meant, undo the edit, or check the variables that this plan was given.";
             self.findings
-                .push(finding.with(code).with(chain.facts()).with_fix(fix, CONFIRM_NO_CHANGE));
+                .push(finding.with(code).with_origins(upstream.origins, false).with_fix(fix, CONFIRM_NO_CHANGE));
         }
     }
 
     pub(super) fn unknown(&mut self, instance: &'a Instance, path: &Path) {
-        let chain = self.follow(instance, path, TraceTarget::Unknown);
-        let (summary, fix) =
-            unknown_origin(&chain, is_unset(instance, path), self.tracer.is_some());
+        let upstream = self.follow_unknown(Subject::attribute(&instance.address.instance, path));
+        let (summary, fix) = upstream.unknown_start();
         let finding = self.on(Cause::UnknownValue, summary, instance, path);
         let values = [("live", &instance.prior), ("planned", &instance.planned)]
             .map(|(label, it)| attributes::version(label, it, instance, path));
         self.findings.push(
-            finding.with(values).with(chain.facts()).with_fix(fix, "The plan shows its value."),
+            finding.with(values).with_origins(upstream.origins, false).with_fix(fix, "The plan shows its value."),
         );
     }
 
@@ -114,15 +113,12 @@ impl<'a> ChangeExplainer<'a> {
         if output.action == Action::NoOp {
             return out.checked.push(format!("output.{name} has the value that the state holds."));
         }
-        let target =
-            if output.after.is_wholly_known() { TraceTarget::Change } else { TraceTarget::Unknown };
-        let chain = self.tracer.as_ref().map(|it| it.of_output(name, target)).unwrap_or_default();
-        self.upstream.extend(chain.origin);
-        let (cause, (summary, fix)) = match (target, chain.origin) {
-            (TraceTarget::Unknown, _) => {
-                (Cause::UnknownValue, unknown_origin(&chain, false, self.tracer.is_some()))
-            }
-            (TraceTarget::Change, Some(origin)) => {
+        let subject = Subject::new(ModuleAddress::root(), Item::Output(name.clone()), Path::default());
+        let is_known = output.after.is_wholly_known();
+        let upstream = if is_known { self.follow_change(&subject) } else { self.follow_unknown(subject) };
+        let (cause, (summary, fix)) = match upstream.object {
+            _ if !is_known => (Cause::UnknownValue, upstream.unknown_start()),
+            Some(origin) => {
                 let cause = if origin.action() == Action::NoOp {
                     Cause::Drift
                 } else {
@@ -136,7 +132,7 @@ impl<'a> ChangeExplainer<'a> {
                     ),
                 )
             }
-            (TraceTarget::Change, None) => (
+            None => (
                 Cause::ConfigChanged,
                 (
                     "The configuration gives it another value.".into(),
@@ -149,39 +145,6 @@ impl<'a> ChangeExplainer<'a> {
         let finding =
             Finding::new(cause, summary).named(format!("output.{name}")).at(output.span.as_ref());
         self.findings
-            .push(finding.with(values).with(chain.facts()).with_fix(fix, CONFIRM_NO_CHANGE));
+            .push(finding.with(values).with_origins(upstream.origins, false).with_fix(fix, CONFIRM_NO_CHANGE));
     }
-}
-
-/// A sentence that says where a "known after apply" value originates, and one that says what to do about it.
-pub(super) fn unknown_origin(
-    chain: &Chain<'_>,
-    is_computed: bool,
-    can_follow: bool,
-) -> (String, String) {
-    let (start, fix) = match chain.origin {
-        Some(it) if it.action() == Action::Read => (
-            format!("at {}, whose read is put off until apply", it.address),
-            format!("Let {} be read while planning.", it.address),
-        ),
-        Some(it) => {
-            let action = it.action().names().join(" and ");
-            (
-                format!("at {}, which the plan would {action}", it.address),
-                format!("Apply {} first, or use a value of it that is configured.", it.address),
-            )
-        }
-        None if !can_follow => {
-            ("somewhere that a saved plan doesn't show".into(), "Ask in the workspace.".into())
-        }
-        None if is_computed => (
-            "here: the provider computes it".into(),
-            "Nothing is wrong; it is set during apply.".into(),
-        ),
-        None => (
-            "at a function such as timestamp() or uuid()".into(),
-            "Use a value that stays the same between plans.".into(),
-        ),
-    };
-    (format!("It is known only after apply. That begins {start}."), fix)
 }

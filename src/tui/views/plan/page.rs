@@ -1,5 +1,7 @@
 //! What the detail pane says about one row of the tree. It is made in the background.
 
+use std::ops::Range;
+
 use ratatui::layout::{Margin, Rect};
 
 use super::source::{self, SourceLine};
@@ -13,7 +15,7 @@ use crate::report::{Line, Mask, Role, diagnostics, steps, words};
 use crate::tui::keys::Command;
 use crate::tui::outline::Item;
 use crate::tui::view::DisplayedPlan;
-use crate::tui::widgets::canvas::{Canvas, hanging, row, wrap};
+use crate::tui::widgets::canvas::{Canvas, below, hanging, row, wrap};
 use crate::tui::widgets::screens::key_hints;
 use crate::tui::widgets::scroll::Pager;
 
@@ -117,7 +119,44 @@ impl Page {
         rows.filter(|it| it.masked).map(|it| (it.path.clone(), it.label.clone())).collect()
     }
 
-    pub fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, pager: &mut Pager, focused: bool) {
+    /// The pager's entries that are rows of the table.
+    fn row_entries(&self) -> Range<usize> {
+        let first = self.head.len() + 1;
+        first..first + self.table.as_ref().map_or(0, |it| it.detail.rows.len())
+    }
+
+    /// The path of the attribute in a row of the table.
+    pub fn attribute(&self, row: usize) -> Option<&Path> {
+        Some(&self.table.as_ref()?.detail.rows.get(row)?.attribute)
+    }
+
+    /// Moves the cursor a row, and scrolls if that row is out of sight. Other movements take the cursor along.
+    pub fn scroll(&self, command: Command, pager: &mut Pager, cursor: &mut usize) {
+        let wanted = match command {
+            Command::Down => Some(*cursor + 1),
+            Command::Up => cursor.checked_sub(1),
+            Command::Top => Some(0),
+            Command::Bottom => Some(self.row_entries().len()),
+            _ => None,
+        };
+        let is_step = matches!(command, Command::Up | Command::Down);
+        if !is_step || !self.rows_in_sight(pager).iter().any(|it| Some(it.0) == wanted) {
+            pager.command(command);
+        }
+        *cursor = wanted.unwrap_or(*cursor);
+    }
+
+    /// The table's rows that the last draw showed, but for one that only the heading's line is left of.
+    fn rows_in_sight(&self, pager: &Pager) -> Vec<(usize, Rect)> {
+        let entries = self.row_entries();
+        let rows = pager.visible().filter(|it| entries.contains(&it.0));
+        let rows = rows.map(|(entry, place)| (entry - entries.start, below(place, u16::from(entry == pager.first()))));
+        rows.filter(|it| !it.1.is_empty()).collect()
+    }
+
+    /// `cursor` is a row of the table, and is kept in sight. Only a pane that has the keys has one.
+    pub fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, pager: &mut Pager, cursor: Option<&mut usize>) {
+        let focused = cursor.is_some();
         let inner = canvas.detail_pane(area, &self.title, focused);
         canvas.caption(area, &self.caption);
         let place = self.place.as_ref().map(|it| Line::of(Role::Muted, it.to_string()));
@@ -152,6 +191,12 @@ impl Page {
             let top = row(inner, 0).inner(Margin::new(1, 0));
             canvas.clear(top);
             canvas.line(top, &it.heading(top.width.into()));
+        }
+        if let Some(cursor) = cursor
+            && let Some((row, place)) = self.rows_in_sight(pager).into_iter().min_by_key(|it| it.0.abs_diff(*cursor))
+        {
+            *cursor = row;
+            canvas.highlight(place, true);
         }
     }
 }
