@@ -10,6 +10,7 @@ use super::flags::Flags;
 use super::spelling;
 use crate::planner::explain::{Focus, Observation};
 use crate::planner::plan::Mode;
+use crate::report::expanded::Show;
 
 pub const EXAMPLES: &str = "\
 Examples:
@@ -58,7 +59,7 @@ pub enum Command {
   planscope plan -refresh-only
   planscope plan --json | jq '.resource_changes[].address'
   planscope plan --format markdown --from plan.json")]
-    Plan(Print),
+    Plan(PrintOrDraw),
     /// Print the planned states of several modes side by side, from one refresh
     #[command(after_help = "Examples:
   planscope compare
@@ -67,8 +68,9 @@ pub enum Command {
     /// Print the planner's walk, step by step
     #[command(after_help = "Examples:
   planscope trace -refresh-only
-  planscope trace --format dot | dot -Tsvg > graph.svg")]
-    Trace(Print),
+  planscope trace --format dot --show resources | dot -Tsvg > graph.svg
+  planscope trace --format mermaid --show resources --focus module.network")]
+    Trace(PrintOrDraw),
     /// Say why something changes or doesn't; with no address, all that the plan hides
     #[command(after_help = "Examples:
   planscope why
@@ -133,7 +135,10 @@ impl Cli {
             None => Some(&self.explore.screen.flags),
             Some(Command::Explore(Explore { screen, .. }))
             | Some(Command::Demo(screen) | Command::Open { screen, .. }) => Some(&screen.flags),
-            Some(Command::Plan(print) | Command::Trace(print))
+            Some(
+                Command::Plan(PrintOrDraw { print, .. })
+                | Command::Trace(PrintOrDraw { print, .. }),
+            )
             | Some(Command::Compare(Compare { print, .. }) | Command::Why(Why { print, .. })) => {
                 Some(&print.flags)
             }
@@ -193,6 +198,29 @@ impl Print {
     pub fn format(&self) -> Format {
         if self.json { Format::Json } else { self.format }
     }
+}
+
+#[derive(Args)]
+pub struct PrintOrDraw {
+    #[command(flatten)]
+    pub graph: GraphFlags,
+    #[command(flatten)]
+    pub print: Print,
+}
+
+#[derive(Args, Default)]
+pub struct GraphFlags {
+    /// What a dot or mermaid graph holds [default: all]
+    #[arg(long, value_name = "WHAT", value_parser = show())]
+    pub show: Option<Show>,
+    /// Draw only this block or module, all that it needs and all that needs it
+    #[arg(long, value_name = "ADDRESS")]
+    pub focus: Option<String>,
+}
+
+fn show() -> impl TypedValueParser<Value = Show> {
+    PossibleValuesParser::new(Show::ALL.map(Show::name))
+        .try_map(|name| Show::ALL.into_iter().find(|it| it.name() == name).ok_or("no such choice"))
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]

@@ -2,14 +2,16 @@
 
 use std::io::{self, Write};
 
-use super::args::{Compare, Format, Print};
+use super::args::{Compare, Format, GraphFlags, Print, PrintOrDraw};
 use super::output::{Output, plan_with_progress, to_stdout, unsupported};
 use super::request::Request;
 use super::{Outcome, Status};
 use crate::base::diagnostic::{Diagnostic, Diagnostics};
 use crate::base::task::blocking;
 use crate::planner::plan::{Mode, Options, Plan};
-use crate::report::{Mask, export, json, markdown, text};
+use crate::report::expanded::Show;
+use crate::report::export::Drawing;
+use crate::report::{Mask, json, markdown, text};
 use crate::session::Session;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -19,15 +21,15 @@ enum Report {
     Trace,
 }
 
-pub async fn plan(args: Print) -> Outcome {
-    run(Report::Plan, args, Vec::new()).await
+pub async fn plan(PrintOrDraw { graph, print }: PrintOrDraw) -> Outcome {
+    run(Report::Plan, print, graph, Vec::new()).await
 }
 
-pub async fn trace(args: Print) -> Outcome {
-    if args.format() == Format::Markdown {
+pub async fn trace(PrintOrDraw { graph, print }: PrintOrDraw) -> Outcome {
+    if print.format() == Format::Markdown {
         return Err(unsupported("trace prints text, json, dot or mermaid."));
     }
-    run(Report::Trace, args, Vec::new()).await
+    run(Report::Trace, print, graph, Vec::new()).await
 }
 
 pub async fn compare(Compare { modes: given, print }: Compare) -> Outcome {
@@ -44,11 +46,16 @@ pub async fn compare(Compare { modes: given, print }: Compare) -> Outcome {
         let error = Diagnostic::error("Nothing to compare", "--modes names only one mode.");
         return Err(error.hint("Name two or more: --modes normal,destroy.").into());
     }
-    run(Report::Compare, print, modes).await
+    run(Report::Compare, print, GraphFlags::default(), modes).await
 }
 
-async fn run(report: Report, args: Print, modes: Vec<Mode>) -> Outcome {
+async fn run(report: Report, args: Print, graph: GraphFlags, modes: Vec<Mode>) -> Outcome {
     let (format, mode_is_typed) = (args.format(), args.flags.planning.names_a_mode());
+    if (graph.show.is_some() || graph.focus.is_some())
+        && !matches!(format, Format::Dot | Format::Mermaid)
+    {
+        return Err(unsupported("--show and --focus need --format dot or --format mermaid."));
+    }
     // `compare -destroy` sets that mode beside the normal one.
     let compared = |asked: Mode| {
         if !modes.is_empty() {
@@ -78,7 +85,7 @@ async fn run(report: Report, args: Print, modes: Vec<Mode>) -> Outcome {
             let (output, closing) = (request.output, session.close());
             printed = true;
             // On its own thread, a write to a stalled pipe holds up neither signals nor the providers' exit.
-            let printing = blocking(move || show(report, format, plans.leak(), output));
+            let printing = blocking(move || show(report, format, &graph, plans.leak(), output));
             tokio::join!(printing, closing).0.map(|()| status)
         };
         request.with_session(work).await
@@ -88,18 +95,31 @@ async fn run(report: Report, args: Print, modes: Vec<Mode>) -> Outcome {
         Err(diagnostics) if format == Format::Json && !printed => {
             let failed = |mode| Plan::failed(&Options::new(mode), diagnostics.clone());
             let plans: Vec<_> = compared(Mode::Normal).into_iter().map(failed).collect();
-            show(report, format, &plans, Output::new(true)).map(|()| Status::Failed)
+            show(report, format, &GraphFlags::default(), &plans, Output::new(true))
+                .map(|()| Status::Failed)
         }
         outcome => outcome,
     }
 }
 
-fn show(report: Report, format: Format, plans: &[Plan], output: Output) -> Result<(), Diagnostics> {
+fn show(
+    report: Report,
+    format: Format,
+    graph: &GraphFlags,
+    plans: &[Plan],
+    output: Output,
+) -> Result<(), Diagnostics> {
     let plans: Vec<&Plan> = plans.iter().collect();
     let Some(&first) = plans.first() else { return Ok(()) };
 
     let mask = Mask::of(plans.iter().copied());
     let style = output.style();
+    let held = graph.show.unwrap_or(Show::All);
+    let drawing = matches!(format, Format::Dot | Format::Mermaid).then(|| match &graph.focus {
+        Some(address) => Drawing::focused(first, held, address),
+        None => Ok(Drawing::of(first, held)),
+    });
+    let drawn = drawing.as_ref().and_then(|it| it.as_ref().ok());
     let write = |out: &mut dyn Write| -> io::Result<()> {
         match (report, format) {
             (Report::Plan, Format::Text) => text::plan(out, first, &mask, style),
@@ -110,8 +130,8 @@ fn show(report: Report, format: Format, plans: &[Plan], output: Output) -> Resul
             (Report::Trace, Format::Text) => text::trace(out, first, &mask, style),
             (Report::Trace, Format::Json) => json::trace(out, first, &mask),
             (_, Format::Markdown) => markdown::plan(out, first, &mask),
-            (_, Format::Dot) => export::dot(out, first),
-            (_, Format::Mermaid) => export::mermaid(out, first),
+            (_, Format::Dot) => drawn.map_or(Ok(()), |it| it.dot(out)),
+            (_, Format::Mermaid) => drawn.map_or(Ok(()), |it| it.mermaid(out)),
         }
     };
     to_stdout(write)?;
@@ -132,7 +152,9 @@ fn show(report: Report, format: Format, plans: &[Plan], output: Output) -> Resul
         };
         diagnostics.extend(plan.diagnostics.iter().filter(|it| !is_shown(it)).cloned());
     }
-
+    if format == Format::Mermaid {
+        diagnostics.extend(drawn.and_then(Drawing::mermaid_warning));
+    }
     if !notes.is_empty() {
         output.notes(&notes);
     }
@@ -141,5 +163,5 @@ fn show(report: Report, format: Format, plans: &[Plan], output: Output) -> Resul
         diagnostics.retain(|it| seen.insert(it.clone()));
         output.diagnostics(&diagnostics, &mask);
     }
-    Ok(())
+    drawing.and_then(Result::err).map_or(Ok(()), |error| Err(error.into()))
 }

@@ -1,16 +1,25 @@
 //! The graph after expansion: a node for each block in each module instance.
 
+mod choice;
 mod edges;
+mod shown;
 
 use std::collections::HashMap;
 
-use super::steps;
+pub use self::choice::{EdgeDirection, Hidden, Show};
+pub use self::shown::Shown;
+use super::words::{self, Badge};
+use super::{Role, steps};
 use crate::base::address::{InstanceKey, ModuleAddress, ObjectAddress};
 use crate::base::source::Span;
 use crate::planner::graph::{Edge, NodeId, NodeKind};
 use crate::planner::plan::{
-    Action, Event, ExpansionStep, Flags, InstanceKind, InstanceStep, Plan, Rule, TraceStep,
+    Action, CheckStatus, Event, ExpansionStep, Flags, InstanceKind, InstanceStep, Plan, Rule,
+    TraceStep,
 };
+
+/// From a node to one that needs it.
+pub type Link = (usize, usize, Edge);
 
 /// The expanded graph of one plan. Nodes, modules and steps are identified by their index in these lists and in the
 /// trace.
@@ -20,8 +29,8 @@ pub struct Expanded {
     pub modules: Vec<Module>,
     /// In the order of the walk.
     pub nodes: Vec<Node>,
-    /// From a node to one that needs it; sorted, without repeats.
-    pub edges: Vec<(usize, usize, Edge)>,
+    /// Sorted, without repeats.
+    pub edges: Vec<Link>,
     /// For each step of the trace, its node.
     pub step_nodes: Vec<usize>,
     places: HashMap<ObjectAddress, (usize, usize)>,
@@ -58,6 +67,17 @@ pub struct Node {
     pub changes: bool,
     pub failed: bool,
     pub blocked: bool,
+    /// It is a resource or module call that has instances or orphans, or was blocked before it could tell; or it is
+    /// anything that failed.
+    pub prominent: bool,
+    /// It changes, failed or is blocked, or has a notable member.
+    pub notable: bool,
+}
+
+impl Node {
+    pub fn is_value(&self) -> bool {
+        matches!(self.kind, NodeKind::Variable(_) | NodeKind::Local(_) | NodeKind::Output(_))
+    }
 }
 
 /// An object as of its last step. A destroy plan walks twice, so most objects have two steps there.
@@ -71,8 +91,19 @@ pub struct Member {
     pub action: Option<Action>,
     pub in_planned_state: bool,
     pub failed: bool,
+    /// Without the one for noise.
+    pub badges: Vec<Badge>,
     /// Never empty.
     pub steps: Vec<usize>,
+}
+
+impl Member {
+    /// Whether it changes, drifted, failed, moved or is an orphan.
+    pub fn is_notable(&self) -> bool {
+        self.failed
+            || self.action.is_some_and(|it| it != Action::NoOp)
+            || self.badges.iter().any(|badge| *badge != Badge::Untargeted)
+    }
 }
 
 impl Expanded {
@@ -95,6 +126,12 @@ impl Expanded {
             node.changes |=
                 node.members.iter().any(|it| it.action.is_some_and(|it| it != Action::NoOp));
             node.failed |= node.members.iter().any(|it| it.failed);
+            let is_block = matches!(node.kind, NodeKind::Resource(_) | NodeKind::ModuleCall(_));
+            node.prominent |= !node.members.is_empty() || node.failed || (node.blocked && is_block);
+            node.notable |= node.changes
+                || node.failed
+                || node.blocked
+                || node.members.iter().any(Member::is_notable);
             let places = node.members.iter().enumerate();
             graph.places.extend(places.map(|(place, it)| (it.address.clone(), (index, place))));
         }
@@ -166,6 +203,8 @@ impl Builder<'_> {
                 changes,
                 failed: false,
                 blocked: false,
+                prominent: false,
+                notable: false,
             });
             self.graph.nodes.len() - 1
         })
@@ -181,7 +220,11 @@ impl Builder<'_> {
             Event::Blocked => node.blocked = true,
             Event::Expand(expansion) => self.expand(place, &step.module, expansion),
             Event::Instance(instance) => self.member(place, index, instance),
-            Event::Value(_) | Event::Configure | Event::Open(_) | Event::Check(_) => {}
+            Event::Open(_) => node.prominent = true,
+            Event::Check(status) if *status >= CheckStatus::Fail => {
+                (node.prominent, node.notable) = (true, true);
+            }
+            Event::Value(_) | Event::Configure | Event::Check(_) => {}
         }
     }
 
@@ -190,6 +233,7 @@ impl Builder<'_> {
         if node.repetition.is_empty() {
             node.repetition = repetition(expansion);
         }
+        node.prominent |= !expansion.desired.is_empty() || !expansion.orphans.is_empty();
         let NodeKind::ModuleCall(name) = node.kind.clone() else { return };
         for (keys, orphan) in [(&expansion.desired, false), (&expansion.orphans, true)] {
             for key in keys {
@@ -209,6 +253,8 @@ impl Builder<'_> {
             (Some(deposed), InstanceKey::None) => self.label(format_args!("(deposed {deposed})")),
             (Some(deposed), _) => key + &self.label(format_args!(" (deposed {deposed})")),
         };
+        let mut badges = self.plan.instance(address).map(words::badges).unwrap_or_default();
+        badges.retain(|badge| *badge != Badge::Normalised);
         let mut member = Member {
             address: address.clone(),
             label,
@@ -217,6 +263,7 @@ impl Builder<'_> {
             action,
             in_planned_state,
             failed,
+            badges,
             steps: vec![step],
         };
         if let Some(&(node, at)) = self.graph.places.get(address) {

@@ -1,5 +1,6 @@
 //! The steps of a trace, in words.
 
+mod parts;
 mod so_far;
 
 pub use so_far::{ObjectSoFar, StateSoFar};
@@ -24,7 +25,7 @@ const FACT_LINES: usize = 200;
 pub struct Description {
     /// `expand aws_ssm_parameter.flag: count = 1, state holds [0] [1]`
     pub headline: Line,
-    /// A label and its text: `count`, `desired`, `in state`, `orphans`, `flags`, `calls`. An empty label continues the last.
+    /// A label and its text: `count`, `where`, `desired`, `in state`, `orphans`, `flags`, `calls`. An empty label continues the last.
     pub facts: Vec<(&'static str, Line)>,
 }
 
@@ -50,6 +51,7 @@ pub fn describe(plan: &Plan, step: usize, mask: &Mask) -> Description {
         Event::Expand(expansion) => {
             if let (name, Some((span, value))) = rule(&expansion.rule) {
                 it.add(name, [hcl::inline(span, mask)]);
+                it.add("where", parts::lines(plan, step, mask));
                 it.add("value", mask.value_lines(value));
             }
             it.add("desired", [keys(&expansion.desired, Role::Plain, FACT_KEYS)]);

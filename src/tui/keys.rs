@@ -59,6 +59,12 @@ pub enum Command {
 
     StepForward,
     StepBack,
+    StepInto,
+    StepBackInto,
+    RunForward,
+    RunBack,
+    PickStop,
+    RunTo(Stop),
     NextExpansion,
     PreviousExpansion,
     FirstStep,
@@ -69,11 +75,22 @@ pub enum Command {
     FollowDependent,
     Focus,
     ToggleChangesOnly,
+    ToggleHidden,
     Inspect,
     PanLeft,
     PanDown,
     PanUp,
     PanRight,
+}
+
+/// What a run through the walk stops at.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Stop {
+    #[default]
+    Any,
+    Change,
+    Orphan,
+    Failure,
 }
 
 /// Where a key works.
@@ -141,6 +158,11 @@ pub const GROUPS: &[Group] = &[
     Group { title: "Walk", scope: Scope::Graph, bindings: &[
         bind("]", Command::StepForward, "step forward", "step"),
         bind("[", Command::StepBack, "step back", "back"),
+        bind(")", Command::StepInto, "step forward, hidden steps too", ""),
+        bind("(", Command::StepBackInto, "step back, hidden steps too", ""),
+        bind("n", Command::RunForward, "next change, orphan or failure", "next change"),
+        bind("N", Command::RunBack, "the previous one", ""),
+        bind("R", Command::PickStop, "pick which of them to run to", ""),
         bind("}", Command::NextExpansion, "next expansion", "expansion"),
         bind("{", Command::PreviousExpansion, "previous expansion", ""),
         bind("0", Command::FirstStep, "first step", ""),
@@ -153,7 +175,8 @@ pub const GROUPS: &[Group] = &[
         bind(">", Command::FollowDependent, "follow an edge to a dependent", ""),
         bind("f", Command::Focus, "focus on the selection's edges", "focus"),
         bind("c", Command::ToggleChangesOnly, "changes only, or all", "changes"),
-        bind("i", Command::Inspect, "variables and locals", ""),
+        bind("v", Command::ToggleHidden, "draw values and empty blocks", ""),
+        bind("i", Command::Inspect, "list the module's values", "values"),
         bind("H", Command::PanLeft, "pan left", ""),
         bind("J", Command::PanDown, "pan down", ""),
         bind("K", Command::PanUp, "pan up", ""),

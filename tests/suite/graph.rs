@@ -1,11 +1,13 @@
 //! The Graph view, on real plans.
 
+mod hidden;
 mod picture;
 mod stepping;
 #[cfg(unix)]
 mod terminal;
 
 use planscope::planner::plan::{Mode, Plan};
+use planscope::tui::app::Event;
 use serde_json::json;
 
 use crate::scenario::Scenario;
@@ -74,7 +76,8 @@ fn open(size: (u16, u16)) -> Screen {
 
 fn open_on(size: (u16, u16), planner: impl Fn(Mode) -> Plan + Send + Sync + 'static) -> Screen {
     let mut screen = Screen::open(size, planner);
-    screen.press("3");
+    // The picture is laid out for the width of the first frame.
+    screen.press("3").send(Event::Wake);
     screen
 }
 
@@ -105,7 +108,8 @@ fn it_looks_right_at_both_sizes() {
 
 #[test]
 fn no_size_or_order_of_keys_breaks_it_or_shows_the_secret() {
-    let keys: Vec<char> = "][}{0$ t<>fciHJKLhjklgG\r\r-+\t\x1b\x1b\x04\x15ry".chars().collect();
+    let keys: Vec<char> =
+        "][)(nNRv/}{0$ t<>fciHJKLhjklgG\r\r-+\t\x1b\x1b\x04\x15ry".chars().collect();
     let sizes = [(0, 0), (1, 1), (2, 30), (200, 3), (7, 5), (13, 9), (41, 17), SMALL, (125, 20)];
     let mut random = fastrand::Rng::with_seed(4);
     let mut screen = open(SMALL);
@@ -129,4 +133,6 @@ fn a_failure_shows_on_its_box_and_on_what_waits_for_it() {
     let main = MAIN.replace("\"after\"", "\"refused\"");
     let mut screen = open_on(HUGE, move |mode| shop(&main, mode));
     screen.shows(&["[0]", "FAILED"]).shows(&["│ blocked"]);
+    screen.press("Rjjj\r");
+    screen.shows(&["plan test_thing.flag[0]", "failed"]);
 }

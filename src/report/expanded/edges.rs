@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::Expanded;
+use super::{Expanded, Link};
 use crate::base::address::ModuleStep;
 use crate::planner::graph::{Edge, Graph, NodeId, NodeKind};
 
@@ -10,7 +10,7 @@ use crate::planner::graph::{Edge, Graph, NodeId, NodeKind};
 /// this, each instance keeps only the edge from the instance at the same position.
 const ALL_TO_ALL: usize = 4096;
 
-pub fn between(expanded: &Expanded, graph: &Graph) -> Vec<(usize, usize, Edge)> {
+pub fn between(expanded: &Expanded, graph: &Graph) -> Vec<Link> {
     // A block's nodes inside each module instance, at any depth.
     let mut within: HashMap<(NodeId, &[ModuleStep]), Vec<usize>> = HashMap::new();
     let module = |node: usize| expanded.modules[expanded.nodes[node].module].address.steps();

@@ -5,6 +5,7 @@
 
 mod camera;
 mod facts;
+mod filtered;
 mod geometry;
 mod input;
 mod inspect;
@@ -24,6 +25,7 @@ use std::time::Duration;
 use ratatui::layout::{Position, Rect};
 
 use self::camera::Camera;
+use self::inspect::{Inspection, Values};
 use self::model::{Id, Key, Model, ROOT};
 use self::node_text::NodeText;
 use self::options::ViewOptions;
@@ -38,12 +40,12 @@ use crate::tui::selection::Selection;
 use crate::tui::view::{Context, View};
 use crate::tui::widgets::canvas::{Canvas, plain_text};
 use crate::tui::widgets::mouse::MouseAction;
-use crate::tui::widgets::overlay::Overlay;
-use crate::tui::widgets::scroll::Scroll;
+use crate::tui::widgets::scroll::{Pager, Scroll};
 use crate::tui::work::{Derived, discard};
 
 /// The time that playing spends on a step.
 const PLAY_INTERVAL: Duration = Duration::from_millis(450);
+const RESIZE_DELAY: Duration = Duration::from_millis(50);
 
 const NO_STEP: &str = "The walk has no step for this.";
 
@@ -53,12 +55,12 @@ pub struct GraphView {
     scenes: Derived<(u64, ViewOptions), Arc<Scene>>,
     descriptions: Derived<(u64, Option<usize>), Description>,
     states: Derived<(u64, usize), State>,
-    values: Derived<u64, (Line, Vec<Line>)>,
-    /// How often the user has asked for values.
-    inspections: u64,
+    values: Derived<(u64, Inspection), Values>,
     /// Commands that came before the first scene did.
     queued_commands: Vec<Command>,
 
+    /// The text after `/`. It searches the values while their pane is open, and the picture otherwise.
+    query: String,
     options: ViewOptions,
     playback: Playback,
     selection: Option<Key>,
@@ -71,11 +73,14 @@ pub struct GraphView {
     /// The elements in the open menu of edges.
     choices: Option<(Arc<Model>, Vec<Id>)>,
 
+    /// The columns that the view had in the last frame.
+    width: usize,
     pane: Pane,
     camera: Camera,
     /// Whether the camera keeps the selection in sight, as it does until the user pans.
     follow: bool,
     step_text: Scroll,
+    value_list: Pager,
     state_list: Scroll,
     /// The same for the list of objects, until the user scrolls it.
     follow_in_state: bool,
@@ -90,6 +95,7 @@ enum Pane {
     Picture,
     Step,
     State,
+    Values,
 }
 
 struct State {
@@ -104,6 +110,9 @@ impl View for GraphView {
 
     fn sync(&mut self, context: &mut Context<'_>) {
         let shown = context.shown.clone();
+        let query = if self.pane == Pane::Values { "" } else { &self.query };
+        query.clone_into(&mut self.options.query);
+        self.options.width = self.width;
         if self.models.want(shown.id, context.effects, move || Arc::new(Model::of(shown))) {
             self.options.revealed.clone_from(&self.selection);
         }
@@ -128,6 +137,7 @@ impl View for GraphView {
     }
 
     fn draw(&mut self, canvas: &mut Canvas<'_>, area: Rect) {
+        self.width = area.width.into();
         match self.scene() {
             Some(scene) => self.draw_panes(canvas, area, &scene),
             None => canvas.notice(area, &[Line::of(Role::Muted, "Laying out the graph…")]),
@@ -148,7 +158,7 @@ impl View for GraphView {
     }
 
     fn filter(&mut self, query: &str) {
-        query.trim().clone_into(&mut self.options.query);
+        query.trim().clone_into(&mut self.query);
     }
 
     fn selection(&self) -> Option<Selection> {
@@ -192,6 +202,7 @@ impl View for GraphView {
                 let facts = facts::lines(description, usize::MAX, None);
                 format!("{}\n{}", description.headline, plain_text(&facts))
             }
+            Pane::Values => plain_text(&self.values.get()?.lines),
             Pane::State => {
                 let state = self.states.get()?;
                 plain_text(&state.objects.iter().map(|it| it.line()).collect::<Vec<_>>())
@@ -200,7 +211,11 @@ impl View for GraphView {
     }
 
     fn tick(&self) -> Option<Duration> {
-        self.playback.playing.then_some(PLAY_INTERVAL)
+        if self.playback.playing {
+            return Some(PLAY_INTERVAL);
+        }
+        // Only drawing tells the width, and only an event starts a new layout.
+        (self.options.width != self.width).then_some(RESIZE_DELAY)
     }
 }
 
@@ -236,18 +251,22 @@ impl GraphView {
         discard(before, context.effects);
     }
 
-    /// Makes the selection visible: opens elements that are folded only for their size, lifts filters after a jump, or
-    /// else moves the selection to a match of the search.
+    /// Makes the selection visible: opens elements that are folded only for their size, draws a hidden block, lifts
+    /// filters after a jump, or else moves the selection to a match of the search.
     fn reveal_selection(&mut self, scene: &Scene) {
         let is_current = self.scenes.key().is_some_and(|(_, options)| *options == self.options);
         let Some(element) = self.selected(scene) else { return };
         let wanted = self.selection.as_ref().map_or(element, |key| scene.model.nearest(key));
-        if scene.kept[wanted] && scene.shape(wanted).is_none() {
+        let passes = scene.filtered.passes[wanted];
+        if passes && scene.shape(wanted).is_none() {
             self.options.revealed.clone_from(&self.selection);
-        } else if !scene.kept[wanted] && is_current && self.must_show {
+            if !scene.filtered.kept[wanted] {
+                self.options.add_to_trail(&scene.model.elements[wanted].key);
+            }
+        } else if !passes && is_current && self.must_show {
             self.options.changes_only = false;
             self.options.focus = self.options.focus.take().and(self.selection.clone());
-        } else if !scene.kept[wanted] && is_current && !self.options.query.is_empty() {
+        } else if !passes && is_current && !self.options.query.is_empty() {
             self.choose(scene.model.elements[element].key.clone());
         }
         self.must_show &= !is_current;
@@ -271,13 +290,22 @@ impl GraphView {
     }
 
     fn sync_values(&mut self, scene: &Scene, context: &mut Context<'_>) {
-        let (model, up_to_step) = (scene.model.clone(), self.playback.up_to_step());
-        let element = self.selected(scene).unwrap_or(ROOT);
-        let job = move || inspect::values(&model, element, up_to_step);
-        if self.inspections > 0 && self.values.want(self.inspections, context.effects, job) {
-            context.overlay =
-                self.values.get().cloned().map(|(title, lines)| Overlay::text(title, lines));
+        if self.pane != Pane::Values {
+            return;
         }
+        let model = scene.model.clone();
+        let inspection = Inspection {
+            module: model.module_of(self.selected(scene).unwrap_or(ROOT)),
+            up_to_step: self.playback.up_to_step(),
+            query: self.query.clone(),
+        };
+        // Stepping inside one module keeps the place in the list.
+        let before = self.values.key().map(|(_, it)| (it.module, &it.query));
+        if before != Some((inspection.module, &inspection.query)) {
+            self.value_list = Pager::default();
+        }
+        let key = (model.shown.id, inspection.clone());
+        self.values.want(key, context.effects, move || Values::of(&model, &inspection));
     }
 
     fn choose(&mut self, key: Key) {
@@ -296,9 +324,8 @@ impl GraphView {
     /// The selected element, even if a fold hides it. If the filters or this plan leave it out, a fallback.
     fn selected(&self, scene: &Scene) -> Option<Id> {
         let wanted = self.selection.as_ref().map(|key| scene.model.nearest(key));
-
-        let kept = wanted.filter(|&id| id != ROOT && scene.kept[id]);
-        kept.or_else(|| scene.first_innermost().map(|it| it.element))
+        let passing = wanted.filter(|&id| id != ROOT && scene.filtered.passes[id]);
+        passing.or_else(|| scene.first_innermost().map(|it| it.element))
     }
 
     /// The shape that is drawn as selected. Before its block expands, an instance is not drawn.

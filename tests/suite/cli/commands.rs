@@ -131,3 +131,16 @@ fn what_was_typed_never_reaches_the_terminal_raw() {
         assert!(ran.code == Some(1) && !ran.stderr.contains('\x1b'), "{ran:#?}");
     }
 }
+
+#[test]
+fn a_graph_too_large_for_mermaid_names_the_flags_that_help() {
+    let config = "resource \"terraform_data\" \"a\" {\n  count = 500\n}\n";
+    let sandbox = Sandbox::empty().file("main.tf", config);
+    let warning = sandbox.run("trace --format mermaid").ok().prints("flowchart").stderr;
+    assert!(warning.contains("501 edges") && warning.contains("--show resources"), "{warning}");
+    for line in ["plan --format mermaid --show resources", "trace --format dot"] {
+        assert_eq!(sandbox.run(line).ok().stderr, "");
+    }
+    sandbox.run("trace --show resources").fails_with("need --format dot");
+    sandbox.run("trace --format dot --focus terraform_data.b").fails_with("No such address");
+}

@@ -27,7 +27,7 @@ fn edges_lead_into_and_out_of_modules() {
 #[test]
 fn focus_and_changes_only_leave_out_the_rest() {
     let mut screen = open(HUGE);
-    select(&mut screen, "local.label")
+    select(screen.press("v"), "local.label")
         .press("f")
         .shows(&["╭ var.flags"])
         .shows(&["╭ test_thing.page"]);
@@ -91,7 +91,7 @@ fn the_selection_follows_to_and_from_other_views() {
 #[test]
 fn the_mouse_selects_folds_pans_and_seeks() {
     let mut screen = open(HUGE);
-    assert_eq!(selected(screen.click("output.values")), "output.values");
+    assert_eq!(selected(screen.press("v").click("output.values")), "output.values");
     screen.click("▾ test_thing.flag").click("▾ test_thing.flag").shows(&["▸ test_thing.flag"]);
 
     let mut screen = open(SMALL);

@@ -34,20 +34,13 @@ pub fn lines(description: &Description, width: usize, rows: Option<usize>) -> Ve
     brief.into_iter().flat_map(spread).collect()
 }
 
-/// Each fact as one line; and while those are more than `rows`, short ones side by side.
+/// Each fact as one line; and while those take more than `rows`, short ones side by side. A long one is given two.
 fn condensed<'a>(facts: &[(&'a str, Line)], room: usize, rows: usize) -> Vec<(&'a str, Line)> {
-    let facts: Vec<_> = facts.chunk_by(|_, (label, _)| label.is_empty()).collect();
-    let mut excess = facts.len().saturating_sub(rows);
+    let facts: Vec<_> = facts.chunk_by(|_, (label, _)| label.is_empty()).map(on_one_line).collect();
+    let long = facts.iter().filter(|(_, text)| text.width() > room).count();
+    let mut excess = (facts.len() + long).saturating_sub(rows);
     let mut lines: Vec<(&str, Line)> = Vec::new();
-    for fact in facts {
-        let label = fact.first().map_or("", |(label, _)| label);
-        let unindented = fact.iter().map(|(_, line)| {
-            Line(line.0.iter().skip_while(|it| it.text().trim().is_empty()).cloned().collect())
-        });
-        let text = match label {
-            "value" => unindented.reduce(continued).unwrap_or_default(),
-            _ => Line::joined(unindented, " · "),
-        };
+    for (label, text) in facts {
         let beside = Line::of(Role::Muted, format!("    {label}  ")).followed_by(text.clone());
         match lines.last_mut().filter(|(_, it)| excess > 0 && it.width() + beside.width() <= room) {
             Some((_, last)) => {
@@ -58,6 +51,18 @@ fn condensed<'a>(facts: &[(&'a str, Line)], room: usize, rows: usize) -> Vec<(&'
         }
     }
     lines
+}
+
+fn on_one_line<'a>(fact: &[(&'a str, Line)]) -> (&'a str, Line) {
+    let label = fact.first().map_or("", |(label, _)| label);
+    let unindented = fact.iter().map(|(_, line)| {
+        Line(line.0.iter().skip_while(|it| it.text().trim().is_empty()).cloned().collect())
+    });
+    let text = match label {
+        "value" => unindented.reduce(continued).unwrap_or_default(),
+        _ => Line::joined(unindented, " · "),
+    };
+    (label, text)
 }
 
 /// An object's members need commas once they share a line.

@@ -18,8 +18,6 @@ use super::geometry::{Area, Point, Size, Stroke, merged};
 
 /// The row of a box, from its top, where edges meet it.
 pub const PORT: usize = 1;
-/// Boxes without edges are set in rows at least this wide.
-const SHELF: usize = 70;
 
 #[derive(Debug, Default)]
 pub struct Layout {
@@ -34,8 +32,9 @@ pub struct Layout {
 }
 
 impl Layout {
-    /// Edges are pairs of places in `sizes`. One that closes a cycle runs from right to left.
-    pub fn of(sizes: &[Size], edges: &[(usize, usize)]) -> Self {
+    /// Edges are pairs of places in `sizes`. One that closes a cycle runs from right to left. Boxes without edges
+    /// are set in rows as wide as `room`, or as the rest of the picture.
+    pub fn of(sizes: &[Size], edges: &[(usize, usize)], room: usize) -> Self {
         let mut layers = Layers::of(sizes, edges);
         order::untangle(&mut layers);
         let rows = place::rows(&layers, sizes);
@@ -57,7 +56,7 @@ impl Layout {
             size.include(stroke.area());
         }
         let loose = boxes.iter_mut().enumerate().filter(|(slot, _)| !linked(slot));
-        shelve(loose.map(|(_, area)| area), &mut size);
+        shelve(loose.map(|(_, area)| area), room, &mut size);
         let undrawn = (0..edges.len()).filter(|&edge| layers.direction(edge).is_none()).count();
         Self { size, boxes, strokes, undrawn, layers, routes }
     }
@@ -85,17 +84,25 @@ pub enum Direction {
     Backward,
 }
 
-/// Sets boxes like words in a paragraph, below all that `size` covers.
-fn shelve<'a>(boxes: impl Iterator<Item = &'a mut Area>, size: &mut Size) {
-    let width = size.width.max(SHELF);
-    let mut at = Point { x: 0, y: size.height };
+/// Sets boxes like words in a paragraph, below all that `size` covers. Beside a tall box, low ones are stacked.
+fn shelve<'a>(boxes: impl Iterator<Item = &'a mut Area>, room: usize, size: &mut Size) {
+    let width = size.width.max(room);
+    // The boxes of the last stack together.
+    let mut stack = Area { y: size.height, ..Area::default() };
     for area in boxes {
-        if at.x > 0 && at.x + area.width > width {
-            at = Point { x: 0, y: size.height };
+        let beside = if stack.width == 0 { 0 } else { stack.right() + 1 };
+        let fits_under =
+            stack.bottom() + area.height <= size.height && stack.x + area.width <= width;
+        if fits_under {
+            *area = area.moved(Point { x: stack.x, y: stack.bottom() });
+            stack = stack.union(*area);
+        } else {
+            let fits_beside = beside + area.width <= width;
+            let (x, y) = if fits_beside { (beside, stack.y) } else { (0, size.height) };
+            *area = area.moved(Point { x, y });
+            stack = *area;
         }
-        *area = area.moved(at);
         size.include(*area);
-        at.x = area.right() + 1;
     }
 }
 

@@ -8,8 +8,9 @@ use std::sync::Arc;
 
 use crate::base::address::{InstanceKey, ModuleAddress, ObjectAddress, ResourceAddress};
 use crate::base::source::Span;
-use crate::planner::graph::{Edge, NodeKind};
+use crate::planner::graph::NodeKind;
 use crate::planner::plan::{Event, TraceStep};
+use crate::report::expanded::{Expanded, Node};
 use crate::report::words::{Badge, Counts};
 use crate::tui::selection::Selection;
 use crate::tui::view::DisplayedPlan;
@@ -22,7 +23,7 @@ pub const ROOT: Id = 0;
 pub struct Model {
     pub shown: Arc<DisplayedPlan>,
     pub elements: Vec<Element>,
-    pub links: Vec<Link>,
+    pub expanded: Expanded,
     /// For each node of the expanded graph, its element. A module's end belongs to its call.
     pub node_elements: Vec<Id>,
     step_elements: Vec<Id>,
@@ -33,6 +34,8 @@ pub struct Model {
 pub struct Element {
     pub key: Key,
     pub kind: ElementKind,
+    /// In the expanded graph. A keyed instance of a resource or module has none.
+    pub node: Option<usize>,
     pub parent: Id,
     pub children: Vec<Id>,
     /// The ids of this element and its descendants.
@@ -51,6 +54,7 @@ pub struct Element {
     pub badges: Vec<Badge>,
     /// Totals over the element and its descendants.
     pub counts: Counts,
+    pub objects: usize,
     /// It, or something in it, changes, drifted, failed or is an orphan.
     pub notable: bool,
 }
@@ -62,13 +66,6 @@ pub enum ElementKind {
     /// A resource or module call: its children are its instances.
     List,
     Leaf,
-}
-
-/// An edge between two nodes of the expanded graph.
-pub struct Link {
-    pub from: usize,
-    pub to: usize,
-    pub edge: Edge,
 }
 
 /// Names an element in any plan.
@@ -129,6 +126,16 @@ impl Model {
         self.step_elements.get(step).copied()
     }
 
+    pub fn node(&self, id: Id) -> Option<&Node> {
+        self.expanded.nodes.get(self.elements[id].node?)
+    }
+
+    /// The module instance that an element is or lies in.
+    pub fn module_of(&self, id: Id) -> Id {
+        let mut outwards = self.with_ancestors(id);
+        outwards.find(|&id| self.elements[id].kind == ElementKind::Module).unwrap_or(ROOT)
+    }
+
     pub fn get(&self, key: &Key) -> Option<Id> {
         self.index.get(key).copied()
     }
@@ -178,37 +185,5 @@ impl Model {
     /// The last of an element's own steps up to `up_to_step`.
     pub fn latest(&self, id: Id, up_to_step: usize) -> Option<&Event> {
         self.event(*self.elements[id].steps.iter().rfind(|&&step| step <= up_to_step)?)
-    }
-
-    /// What an element needs, or what needs it, outside itself.
-    pub fn neighbours(&self, id: Id, towards: EdgeDirection) -> Vec<Id> {
-        let inside = &self.elements[self.block_of(id)].subtree;
-        let links = self.links.iter().filter(|link| link.edge != Edge::Structure);
-        let crossing = links.filter_map(|link| {
-            let (near, far) = towards.ends(link);
-            let (near, far) = (self.node_elements[near], self.node_elements[far]);
-            (inside.contains(&near) && !inside.contains(&far))
-                .then_some((link.edge == Edge::Provider, far))
-        });
-        let mut found: Vec<_> = crossing.collect();
-        found.sort_unstable();
-        found.dedup();
-        found.into_iter().map(|(_, far)| far).collect()
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum EdgeDirection {
-    Dependencies,
-    Dependents,
-}
-
-impl EdgeDirection {
-    /// The link's ends as (near, far), when it is followed in this direction.
-    pub fn ends(self, link: &Link) -> (usize, usize) {
-        match self {
-            Self::Dependencies => (link.to, link.from),
-            Self::Dependents => (link.from, link.to),
-        }
     }
 }

@@ -136,9 +136,14 @@ impl<'a> NodeText<'a> {
         if !self.is_reached() {
             return Line::default();
         }
-        let noun = if self.element.kind == ElementKind::List { "instance" } else { "node" };
-        let size = Line::of(Role::Muted, plural(self.element.children.len(), noun));
-        Line::joined([size, self.tally()], "  ")
+        let instances = plural(self.element.children.len(), "instance");
+        let objects = plural(self.element.objects, "object");
+        let size = match (self.element.kind, &self.element.key) {
+            (ElementKind::List, Key::Block(_, NodeKind::Resource(_))) => instances,
+            (ElementKind::List, _) => format!("{instances}, {objects}"),
+            (ElementKind::Module | ElementKind::Leaf, _) => objects,
+        };
+        Line::joined([Line::of(Role::Muted, size), self.tally()], "  ")
     }
 
     /// `+1 -2  2 ORPHAN`, once all inside is walked.

@@ -12,6 +12,7 @@ use super::model::Id;
 use super::node_text::{Columns, NodeText};
 use super::scene::{Level, Scene, Shape, ShapeKind};
 use super::wires::{Weight, Wires};
+use crate::report::expanded::Hidden;
 use crate::report::{Line, Role};
 use crate::tui::keys::Command;
 use crate::tui::theme::Ui;
@@ -45,6 +46,16 @@ pub fn more(node_text: NodeText<'_>, left_out: usize) -> Line {
     let more = Line::of(Role::Muted, format!("{left_out} more: "))
         .followed_by(key_hints(&[(Command::Open, "shows all")]));
     Line::joined([node_text.tally(), more], " · ")
+}
+
+/// What is hidden: by kind if that fits in `room` cells, and otherwise as a total.
+pub fn hidden_note(hidden: &Hidden, room: usize) -> Line {
+    let by_kind = Line::of(Role::Muted, format!("hidden: {}", hidden.phrases().join(", ")));
+    match hidden.total() {
+        0 => Line::default(),
+        _ if by_kind.width() <= room => by_kind,
+        total => Line::of(Role::Muted, format!("{total} hidden")),
+    }
 }
 
 impl Painter<'_, '_> {
@@ -111,7 +122,9 @@ impl Painter<'_, '_> {
         self.border(area, border, style);
         let (is_open, caption) = match shape.form {
             ShapeKind::Frame { left_out } if node_text.is_reached() => {
-                (true, more(node_text, left_out))
+                let room = area.width.min(self.camera.viewport().width).saturating_sub(4);
+                let hidden = self.scene.filtered.hidden_in.get(&shape.element);
+                (true, hidden.map_or_else(|| more(node_text, left_out), |it| hidden_note(it, room)))
             }
             _ => (false, node_text.flags()),
         };

@@ -4,11 +4,12 @@ use ratatui::layout::{Constraint, Layout, Margin, Rect};
 
 use super::geometry::Area;
 use super::model::Model;
-use super::paint::Painter;
+use super::paint::{Painter, hidden_note};
 use super::scene::{Scene, ShapeKind};
 use super::{GraphView, Pane, facts};
 use crate::planner::plan::{Event, Pass};
 use crate::report::steps::headline;
+use crate::report::words::plural;
 use crate::report::{Line, Role};
 use crate::tui::keys::Command;
 use crate::tui::widgets::canvas::{Canvas, cells, clip, clip_middle, row};
@@ -19,12 +20,15 @@ const WIDE: u16 = 130;
 /// Under this height the picture gets all of it.
 const LOW: u16 = 14;
 
+const FINISHED_PLAN: &str = " finished plan ";
+
 /// Where the last frame put things, for the mouse.
 #[derive(Clone, Copy, Default)]
 pub struct Areas {
     pub timeline: Rect,
     pub step: Rect,
     pub state: Rect,
+    pub values: Rect,
 }
 
 impl GraphView {
@@ -45,6 +49,7 @@ impl GraphView {
             Pane::Picture if area.height < LOW => 0,
             Pane::Picture => (area.height.saturating_mul(2) / 7).clamp(7, 12),
             Pane::Step | Pane::State => area.height / 2,
+            Pane::Values => area.height - area.height / 3,
         };
         let [top, bottom] =
             area.layout(&Layout::vertical([Constraint::Fill(1), Constraint::Length(height)]));
@@ -55,11 +60,13 @@ impl GraphView {
             }
             Pane::Picture | Pane::Step => self.areas.step = bottom,
             Pane::State => self.areas.state = bottom,
+            Pane::Values => self.areas.values = bottom,
         }
         self.draw_picture(canvas, top, scene);
         self.draw_timeline(canvas, row(top, 0).inner(Margin::new(1, 0)), &scene.model);
         self.draw_step(canvas, scene);
         self.draw_state(canvas, scene);
+        self.draw_values(canvas);
     }
 
     fn draw_picture(&mut self, canvas: &mut Canvas<'_>, area: Rect, scene: &Scene) {
@@ -109,12 +116,12 @@ impl GraphView {
         }
         let offscreen = self.offscreen(scene);
         let room = usize::from(area.width).saturating_sub(offscreen.width() + 8);
-        canvas.caption(area, &clip(&self.showing(scene), room));
+        canvas.caption(area, &clip(&self.showing(scene, room), room));
         canvas.caption_right(area, &offscreen);
     }
 
     /// What the picture is of, and the key that changes that.
-    fn showing(&self, scene: &Scene) -> Line {
+    fn showing(&self, scene: &Scene, room: usize) -> Line {
         let model = &scene.model;
         let chip = |text: String| Line::of(Role::Warning, text);
         let focus = self
@@ -134,13 +141,26 @@ impl GraphView {
         if undrawn > 0 {
             chips.push(chip(format!("{undrawn} long edges not drawn")));
         }
-        chips.push(match (focus.is_some() || self.options.changes_only, self.playback.rewound) {
-            (true, _) => key_hints(&[(Command::Back, "shows more")]),
-            (false, true) => key_hints(&[(Command::Back, "shows the finished plan")]),
-            (false, false) => Line::of(Role::Muted, "finished plan · ")
-                .followed_by(key_hints(&[(Command::StepForward, "walks through it")])),
-        });
-        Line::joined(chips, " · ")
+        if focus.is_some() || self.options.changes_only {
+            chips.push(key_hints(&[(Command::Back, "shows more")]));
+        } else if self.playback.rewound {
+            chips.push(key_hints(&[(Command::Back, "shows the finished plan")]));
+        } else if !self.options.trail.is_empty() {
+            chips.push(key_hints(&[(Command::Back, "puts values away")]));
+        }
+        let chips = Line::joined(chips, " · ");
+        if self.options.everything {
+            return Line::joined(
+                [chips, key_hints(&[(Command::ToggleHidden, "hides values")])],
+                " · ",
+            );
+        }
+        if scene.filtered.hidden.total() == 0 {
+            return chips;
+        }
+        let key = key_hints(&[(Command::ToggleHidden, "shows")]);
+        let room = room.saturating_sub(chips.width() + key.width() + 6);
+        Line::joined([chips, hidden_note(&scene.filtered.hidden, room), key], " · ")
     }
 
     /// How many boxes lie out of sight on each side.
@@ -169,11 +189,13 @@ impl GraphView {
     }
 
     fn draw_timeline(&mut self, canvas: &mut Canvas<'_>, area: Rect, model: &Model) {
-        let (step, total) = (self.playback.step, model.steps().len());
-        let label = format!(" step {} of {total} ", total.min(step + 1));
+        let total = model.steps().len();
+        let step = self.playback.up_to_step().min(total.saturating_sub(1));
+        let label = |step: usize| format!(" step {} of {total} ", step + 1);
         // The bar keeps its place as the number grows.
-        let gap = " ".repeat(total.to_string().len().saturating_sub((step + 1).to_string().len()));
-        let rest = canvas.line(area, &Line::of(Role::Heading, label).with(Role::Plain, gap));
+        let width = label(total.saturating_sub(1)).len().max(FINISHED_PLAN.len());
+        let label = if self.playback.rewound { label(step) } else { FINISHED_PLAN.to_owned() };
+        let rest = canvas.line(area, &Line::of(Role::Heading, label).padded(width));
         let length = usize::from((area.width / 6).min(rest.width));
         let done =
             (length.saturating_sub(1) * step).checked_div(total.saturating_sub(1)).unwrap_or(0);
@@ -182,6 +204,12 @@ impl GraphView {
             .with(Role::Muted, "─".repeat(length.saturating_sub(done + 1)));
         self.areas.timeline = Rect { width: cells(length), ..rest };
         let rest = canvas.line(rest, &bar);
+        if !self.playback.rewound {
+            let steps = Line::of(Role::Muted, format!(" {} · ", plural(total, "step")));
+            let hint = key_hints(&[(Command::StepForward, "walks through it ")]);
+            canvas.line(rest, &steps.followed_by(hint));
+            return;
+        }
         let Some(step) = model.steps().get(step) else { return };
         let pass = match step.pass {
             Pass::PreDestroy => " pre-destroy:",
@@ -189,7 +217,11 @@ impl GraphView {
             Pass::Plan => "",
         };
         let headline = headline(&model.shown.plan, step, &model.shown.mask);
-        let headline = Line::of(Role::Warning, pass).with(Role::Plain, " ").followed_by(headline);
+        let mut headline =
+            Line::of(Role::Warning, pass).with(Role::Plain, " ").followed_by(headline);
+        if headline.width() >= rest.width.into() && !step.module.is_root() {
+            headline = without_prefix(&headline, &step.module.prefix());
+        }
         // An instance's outcome comes last, and its address is in the pane below.
         let cut = if matches!(step.event, Event::Instance(_)) { clip_middle } else { clip };
         canvas.line(
@@ -209,7 +241,7 @@ impl GraphView {
         };
         let step = self.described(scene);
         let mut title = Line::of(Role::Heading, &model.elements[element].address);
-        if let Some(step) = step.filter(|&step| step != self.playback.step) {
+        if let Some(step) = step.filter(|&step| step != self.playback.up_to_step()) {
             title.push(Role::Muted, format!(" · at step {} · ", step + 1));
             title = title.followed_by(key_hints(&[(Command::GoToStep, "goes there")]));
         }
@@ -227,6 +259,19 @@ impl GraphView {
             let place = Line::of(Role::Muted, span.to_string());
             canvas.caption_right(area, &clip_middle(&place, room - summary.width()));
         }
+    }
+
+    fn draw_values(&mut self, canvas: &mut Canvas<'_>) {
+        let area = self.areas.values;
+        if area.is_empty() {
+            return;
+        }
+        let values = self.values.get();
+        let title = values.map(|it| it.title.clone()).unwrap_or_default();
+        let inner = canvas.detail_pane(area, &title, true);
+        self.value_list.draw_text(canvas, inner, values.map_or(&[], |it| &it.lines));
+        let hints = [(Command::Filter, "searches"), (Command::Inspect, "closes")];
+        canvas.caption(area, &key_hints(&hints));
     }
 
     fn draw_state(&mut self, canvas: &mut Canvas<'_>, scene: &Scene) {
@@ -261,4 +306,12 @@ impl GraphView {
             canvas.line(inner, &Line::of(Role::Muted, " No objects."));
         }
     }
+}
+
+/// The line with `…` in place of the module that its address starts with.
+fn without_prefix(line: &Line, prefix: &str) -> Line {
+    line.0.iter().fold(Line::default(), |line, it| match it.text().strip_prefix(prefix) {
+        Some(rest) => line.with(Role::Muted, "…").with(it.role(), rest),
+        None => line.with(it.role(), it.text()),
+    })
 }

@@ -4,6 +4,7 @@ mod compose;
 
 use std::sync::Arc;
 
+use super::filtered::Filtered;
 use super::geometry::{Area, Point, Size, Stroke};
 use super::layout::Layout;
 use super::model::{Id, Model};
@@ -19,8 +20,7 @@ pub struct Scene {
     /// Each before those inside it.
     pub shapes: Vec<Shape>,
     pub levels: Vec<Level>,
-    /// For each element, whether it passes the filters, even if a fold then hides it.
-    pub kept: Vec<bool>,
+    pub filtered: Filtered,
     /// By element, its place in `shapes`.
     places: Vec<Option<usize>>,
 }
@@ -66,10 +66,15 @@ impl Scene {
 
     /// The element's shape, or that of the fold which hides it.
     pub fn cover(&self, element: Id) -> Option<&Shape> {
-        if !self.kept[element] {
+        if !self.filtered.kept[element] {
             return None;
         }
         self.model.with_ancestors(element).find_map(|id| self.shape(id))
+    }
+
+    /// Whether a step works on something in the picture.
+    pub fn shows_step(&self, step: usize) -> bool {
+        self.model.element_at(step).is_some_and(|id| self.filtered.kept[id])
     }
 
     /// The nearest to the picture's corner, among the notable ones if there are any.

@@ -5,6 +5,7 @@ use super::*;
 type Edges = Vec<(usize, usize)>;
 
 const SMALL: Size = Size { width: 8, height: 3 };
+const ROOM: usize = 70;
 
 fn random(seed: u64, cycles: bool) -> (Vec<Size>, Edges) {
     let mut random = fastrand::Rng::with_seed(seed);
@@ -23,7 +24,7 @@ fn random(seed: u64, cycles: bool) -> (Vec<Size>, Edges) {
 fn each_random(check: impl Fn(u64, &Edges, &Layout)) {
     for seed in 0..200 {
         let (sizes, edges) = random(seed, seed % 4 == 0);
-        check(seed, &edges, &Layout::of(&sizes, &edges));
+        check(seed, &edges, &Layout::of(&sizes, &edges, ROOM));
     }
 }
 
@@ -91,10 +92,10 @@ fn shared_lines_suggest_no_edge_that_is_not_there() {
 fn only_a_cycle_turns_an_edge_around() {
     for seed in 0..50 {
         let (sizes, edges) = random(seed, false);
-        let layout = Layout::of(&sizes, &edges);
+        let layout = Layout::of(&sizes, &edges, ROOM);
         assert!((0..edges.len()).all(|edge| layout.direction(edge) == Some(Direction::Forward)));
     }
-    let layout = Layout::of(&[SMALL; 2], &[(0, 1), (1, 0), (1, 1)]);
+    let layout = Layout::of(&[SMALL; 2], &[(0, 1), (1, 0), (1, 1)], ROOM);
     let directions = [0, 1, 2].map(|edge| layout.direction(edge));
     assert_eq!(directions, [Some(Direction::Forward), Some(Direction::Backward), None]);
 }
@@ -102,9 +103,9 @@ fn only_a_cycle_turns_an_edge_around() {
 #[test]
 fn crossings_that_can_be_avoided_are() {
     let zigzag = [(0, 3), (0, 4), (1, 3), (2, 4), (2, 5)];
-    assert_eq!(crossings(&Layout::of(&[SMALL; 6], &zigzag)), 0);
+    assert_eq!(crossings(&Layout::of(&[SMALL; 6], &zigzag, ROOM)), 0);
     let complete = [(0, 2), (0, 3), (1, 2), (1, 3)];
-    assert_eq!(crossings(&Layout::of(&[SMALL; 4], &complete)), 1);
+    assert_eq!(crossings(&Layout::of(&[SMALL; 4], &complete, ROOM)), 1);
 }
 
 #[test]
@@ -117,7 +118,7 @@ fn large_graphs_stay_narrow_and_take_few_strokes() {
         ((1..count).flat_map(|it| [(it - 1, it), (it - 1, count - 1)]).collect(), count),
     ];
     for (edges, columns) in shapes {
-        let layout = Layout::of(&vec![SMALL; count], &edges);
+        let layout = Layout::of(&vec![SMALL; count], &edges, ROOM);
         assert!(layout.size.width <= columns * (SMALL.width + 6), "{:?}", layout.size);
         assert!(layout.strokes.len() < 8 * count);
         assert!((0..edges.len()).all(|edge| layout.direction(edge).is_some()));
@@ -127,7 +128,7 @@ fn large_graphs_stay_narrow_and_take_few_strokes() {
 #[test]
 fn a_wide_box_pushes_only_what_is_beside_it() {
     let wide = Size { width: 200, height: 9 };
-    let layout = Layout::of(&[wide, SMALL, SMALL, SMALL, SMALL], &[(0, 1), (2, 3), (4, 1)]);
+    let layout = Layout::of(&[wide, SMALL, SMALL, SMALL, SMALL], &[(0, 1), (2, 3), (4, 1)], ROOM);
     let gap = |from: usize, to: usize| layout.boxes[to].x - layout.boxes[from].right();
     assert!(gap(0, 1) <= 8 && gap(2, 3) <= 4 && gap(4, 1) <= 4, "{:?}", layout.boxes);
     assert!(layout.boxes[3].right() < 30);
@@ -150,4 +151,12 @@ fn edges_that_only_cross_are_never_drawn_as_joined() {
             }
         }
     });
+}
+
+#[test]
+fn boxes_without_edges_fill_the_room_and_stack_beside_a_tall_one() {
+    let tall = Size { width: 20, height: 6 };
+    let layout = Layout::of(&[tall, SMALL, SMALL, SMALL, tall], &[], 40);
+    let corners: Vec<_> = layout.boxes.iter().map(|it| (it.x, it.y)).collect();
+    assert_eq!(corners, [(0, 0), (21, 0), (21, 3), (30, 0), (0, 6)]);
 }

@@ -3,24 +3,23 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::{Element, ElementKind, Id, Key, Link, Model, ROOT};
-use crate::base::address::{InstanceKey, ModuleAddress, ObjectAddress};
+use super::{Element, ElementKind, Id, Key, Model, ROOT};
+use crate::base::address::{InstanceKey, ModuleAddress};
 use crate::planner::graph::NodeKind;
-use crate::planner::plan::{Action, Event};
-
-use crate::report::expanded::Expanded;
-use crate::report::words::{Badge, Counts, badges};
+use crate::planner::plan::Event;
+use crate::report::Role;
+use crate::report::expanded::{Expanded, Member};
+use crate::report::words::{Badge, Counts};
 use crate::tui::view::DisplayedPlan;
 
 impl Model {
     /// This is linear in the plan's size, so call it in the background.
     pub fn of(shown: Arc<DisplayedPlan>) -> Self {
         let expanded = Expanded::of(&shown.plan);
-        let links = expanded.edges.iter().map(|&(from, to, edge)| Link { from, to, edge });
         let model = Self {
             shown,
             elements: Vec::new(),
-            links: links.collect(),
+            expanded: Expanded::default(),
             node_elements: vec![ROOT; expanded.nodes.len()],
             step_elements: Vec::new(),
             index: HashMap::new(),
@@ -33,6 +32,7 @@ impl Model {
         }
         builder.assign_steps();
         let mut model = builder.model;
+        model.expanded = expanded;
         model.sum_up();
         model
     }
@@ -52,10 +52,12 @@ impl Model {
             };
         }
         for id in (1..self.elements.len()).rev() {
-            let Element { parent, counts, notable, lifetime, ref subtree, .. } = self.elements[id];
+            let Element { parent, counts, objects, notable, lifetime, ref subtree, .. } =
+                self.elements[id];
             let end = subtree.end;
             let parent = &mut self.elements[parent];
             parent.counts.add(&counts);
+            parent.objects += objects;
             parent.notable |= notable;
             parent.subtree.end = parent.subtree.end.max(end);
             let both = parent.lifetime.into_iter().chain(lifetime);
@@ -108,6 +110,7 @@ impl Builder<'_> {
         self.model.elements.push(Element {
             key,
             kind: ElementKind::Leaf,
+            node: None,
             parent,
             children: Vec::new(),
             subtree: id..id + 1,
@@ -120,6 +123,7 @@ impl Builder<'_> {
             lifetime: None,
             badges: Vec::new(),
             counts: Counts::default(),
+            objects: 0,
             notable: false,
         });
         id
@@ -167,11 +171,12 @@ impl Builder<'_> {
         let id = self.add(key, parent, node.label.clone(), format!("{prefix}{}", node.label));
         self.model.node_elements[index] = id;
         let element = &mut self.model.elements[id];
+        element.node = Some(index);
         element.span.clone_from(&node.span);
         if !expanded.modules[node.module].orphan {
             element.repetition.clone_from(&node.repetition);
         }
-        element.notable = node.changes || node.failed || node.blocked;
+        element.notable = node.notable;
         element.counts.failed =
             usize::from((node.failed || node.blocked) && node.members.is_empty());
 
@@ -182,7 +187,7 @@ impl Builder<'_> {
         match (contents.instances[index].as_slice(), node.members.as_slice()) {
             ([], []) => {}
             (&[only], _) if is_unkeyed(only) => self.fill_module(only, id),
-            ([], [only]) if only.label.is_empty() => self.fill_object(&only.address, id),
+            ([], [only]) if only.label.is_empty() => self.fill_object(only, id),
             (modules, members) => {
                 self.model.elements[id].kind = ElementKind::List;
                 for &module in modules {
@@ -197,23 +202,20 @@ impl Builder<'_> {
                     let text = member.address.to_string();
                     let key = Key::Object(member.address.clone());
                     let row = self.add(key, id, member.label.clone(), text);
-                    self.fill_object(&member.address, row);
+                    self.fill_object(member, row);
                 }
             }
         }
     }
 
-    fn fill_object(&mut self, address: &ObjectAddress, id: Id) {
-        self.model.index.insert(Key::Object(address.clone()), id);
+    fn fill_object(&mut self, member: &Member, id: Id) {
+        self.model.index.insert(Key::Object(member.address.clone()), id);
         let element = &mut self.model.elements[id];
-        element.object = Some(address.clone());
-        if let Some(instance) = self.model.shown.plan.instance(address) {
-            element.badges = badges(instance);
-            element.badges.retain(|badge| *badge != Badge::Normalised);
-            element.counts = Counts::of([instance]);
-            element.notable |= instance.action() != Action::NoOp
-                || element.badges.iter().any(|badge| *badge != Badge::Untargeted);
-        }
+        element.object = Some(member.address.clone());
+        element.objects = 1;
+        element.badges.clone_from(&member.badges);
+        element.counts = Counts::of(self.model.shown.plan.instance(&member.address));
+        element.notable |= member.is_notable();
     }
 
     fn assign_steps(&mut self) {

@@ -4,13 +4,14 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::{Level, Scene, Shape, ShapeKind};
-use crate::planner::graph::Edge;
+use crate::report::expanded::Link;
+use crate::tui::views::graph::filtered::Filtered;
 use crate::tui::views::graph::geometry::{Area, Point, Size};
 use crate::tui::views::graph::layout::Layout;
 use crate::tui::views::graph::model::{ElementKind, Id, Model, ROOT};
 use crate::tui::views::graph::node_text::{Columns, FINISHED, NodeText};
 use crate::tui::views::graph::options::{Fold, ViewOptions};
-use crate::tui::views::graph::paint::more;
+use crate::tui::views::graph::paint::{hidden_note, more};
 
 /// A module call opens by itself if it holds no more elements than this.
 const SMALL_MODULE: usize = 40;
@@ -22,13 +23,14 @@ const INSET: Point = Point { x: 2, y: 1 };
 impl Scene {
     /// Lays out the elements that pass the filters. This is slow for a large plan, so call it in the background.
     pub fn of(model: Arc<Model>, options: &ViewOptions) -> Self {
-        let kept = options.kept(&model);
+        let filtered = Filtered::of(&model, options);
         let revealed = options.revealed.as_ref().map_or(ROOT, |key| model.nearest(key));
-        let edges = lifted_edges(&model, options, &kept);
+        let edges = lifted_edges(&model, &filtered.shown.edges);
         let (size, content) =
-            Measurer { model: &model, options, kept: &kept, revealed, edges }.graph(ROOT);
+            Measurer { model: &model, options, filtered: &filtered, revealed, edges }.graph(ROOT);
         let places = vec![None; model.elements.len()];
-        let mut scene = Self { model, size, shapes: Vec::new(), levels: Vec::new(), kept, places };
+        let mut scene =
+            Self { model, size, shapes: Vec::new(), levels: Vec::new(), filtered, places };
         scene.place_content(content, Point::default());
         scene
     }
@@ -82,7 +84,7 @@ enum Content {
 struct Measurer<'a> {
     model: &'a Model,
     options: &'a ViewOptions,
-    kept: &'a [bool],
+    filtered: &'a Filtered,
     revealed: Id,
     /// By module, between its children.
     edges: HashMap<Id, Vec<(Id, Id)>>,
@@ -90,7 +92,12 @@ struct Measurer<'a> {
 
 impl Measurer<'_> {
     fn children(&self, id: Id) -> Vec<Id> {
-        self.model.elements[id].children.iter().copied().filter(|&child| self.kept[child]).collect()
+        self.model.elements[id]
+            .children
+            .iter()
+            .copied()
+            .filter(|&child| self.filtered.kept[child])
+            .collect()
     }
 
     fn leads_to_revealed(&self, id: Id) -> bool {
@@ -98,13 +105,15 @@ impl Measurer<'_> {
     }
 
     fn is_small(&self, id: Id) -> bool {
-        let kept = self.kept[self.model.elements[id].subtree.clone()].iter().filter(|kept| **kept);
+        let kept = self.filtered.kept[self.model.elements[id].subtree.clone()]
+            .iter()
+            .filter(|kept| **kept);
         kept.take(SMALL_MODULE + 1).count() <= SMALL_MODULE
     }
 
     fn is_open(&self, id: Id, is_small: bool) -> bool {
         let element = &self.model.elements[id];
-        element.children.iter().any(|&child| self.kept[child])
+        element.children.iter().any(|&child| self.filtered.kept[child])
             && match self.options.fold_of(&element.key) {
                 Fold::Open => true,
                 Fold::Shut => false,
@@ -131,7 +140,9 @@ impl Measurer<'_> {
         };
         let finished = NodeText::of(self.model, id, FINISHED);
         let borders = finished.title(is_open).width().max(more(finished, left_out).width());
-        let width = inner.width.max(borders) + 2 * INSET.x;
+        let hidden = self.filtered.hidden_in.get(&id);
+        let note = if is_open { hidden.map_or(0, |it| hidden_note(it, 0).width()) } else { 0 };
+        let width = inner.width.max(borders).max(note) + 2 * INSET.x;
         let form = if is_open { ShapeKind::Frame { left_out } } else { ShapeKind::Box };
         Measured {
             element: id,
@@ -150,7 +161,9 @@ impl Measurer<'_> {
         let mut edges: Vec<_> = edges.filter_map(|&(from, to)| slot(from).zip(slot(to))).collect();
         edges.sort_unstable();
         edges.dedup();
-        let layout = Layout::of(&boxes.iter().map(|it| it.size).collect::<Vec<_>>(), &edges);
+        let frames = self.model.with_ancestors(id).count();
+        let room = self.options.width.saturating_sub(2 * INSET.x * (frames + 1));
+        let layout = Layout::of(&boxes.iter().map(|it| it.size).collect::<Vec<_>>(), &edges, room);
         let size = layout.size;
         (
             size,
@@ -216,21 +229,13 @@ impl Measurer<'_> {
 }
 
 /// Groups edges by the innermost module that contains both ends, and attaches each to that module's direct children.
-fn lifted_edges(model: &Model, options: &ViewOptions, kept: &[bool]) -> HashMap<Id, Vec<(Id, Id)>> {
-    let focused = options.focused(model);
+fn lifted_edges(model: &Model, links: &[Link]) -> HashMap<Id, Vec<(Id, Id)>> {
     let holds = |outer: Id, inner: Id| model.elements[outer].subtree.contains(&inner);
     let apart = |one, other| model.with_ancestors(one).take_while(|&id| !holds(id, other)).last();
     let mut edges: HashMap<Id, Vec<_>> = HashMap::new();
-    for link in &model.links {
-        let (from, to) = (model.node_elements[link.from], model.node_elements[link.to]);
-        // Nearly every resource has an edge from one provider, and these would bury the rest.
-        let is_drawn =
-            link.edge != Edge::Provider || focused.contains(&from) || focused.contains(&to);
-        if is_drawn
-            && kept[from]
-            && kept[to]
-            && let Some((from, to)) = apart(from, to).zip(apart(to, from))
-        {
+    for &(from, to, _) in links {
+        let (from, to) = (model.node_elements[from], model.node_elements[to]);
+        if let Some((from, to)) = apart(from, to).zip(apart(to, from)) {
             edges.entry(model.elements[from].parent).or_default().push((from, to));
         }
     }
