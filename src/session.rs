@@ -16,9 +16,9 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use crate::base::diagnostic::{Diagnostic, Diagnostics};
-use crate::base::task::blocking;
 use crate::base::host::{Disk, read_bounded};
 use crate::base::limits;
+use crate::base::task::blocking;
 use crate::lang::config::CoreVersion;
 use crate::planner::explain::{self, Explanation, Query, RunEnvironment};
 use crate::planner::origins;

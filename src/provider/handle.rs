@@ -8,7 +8,9 @@ use super::fingerprint::Key;
 use super::opened::OpenedValues;
 use super::runner::{Configured, Runner};
 use super::snapshot::recordable;
-use super::{Operation, Request, Response, fingerprint, from_provider, not_recorded, reads_this_machine};
+use super::{
+    Operation, Request, Response, fingerprint, from_provider, not_recorded, reads_this_machine,
+};
 use crate::base::address::ObjectAddress;
 use crate::base::diagnostic::{Diagnostic, Diagnostics, has_errors};
 use crate::base::schema::Schemas;

@@ -98,7 +98,8 @@ impl Detail {
 impl Row {
     fn of(leaf: Leaf, present: [bool; 3]) -> Self {
         let label = leaf.full_label();
-        let Leaf { path, attribute, mut cells, action, forces_replacement, note, masked, .. } = leaf;
+        let Leaf { path, attribute, mut cells, action, forces_replacement, note, masked, .. } =
+            leaf;
         for (cell, _) in cells.iter_mut().zip(present).filter(|(_, present)| !present) {
             *cell = Line::default();
         }

@@ -8,8 +8,8 @@ use std::collections::HashMap;
 
 pub use self::choice::{EdgeDirection, Hidden, Show};
 pub use self::shown::Shown;
+use super::steps;
 use super::words::{self, Badge};
-use super::{Role, steps};
 use crate::base::address::{InstanceKey, ModuleAddress, ObjectAddress};
 use crate::base::source::Span;
 use crate::planner::graph::{Edge, NodeId, NodeKind};

@@ -6,8 +6,8 @@ mod statements;
 use std::io::{self, Write};
 
 use self::statements::{Arrow, Statement};
-use super::expanded::{Expanded, Show};
 use super::Role;
+use super::expanded::{Expanded, Show};
 use crate::base::diagnostic::Diagnostic;
 use crate::planner::graph::Edge;
 use crate::planner::plan::Plan;
@@ -41,11 +41,7 @@ impl Drawing {
 
     /// Only the blocks at or inside `address`, all that they need and all that needs them. Instance keys may be left
     /// out of the address.
-    pub fn focused(
-        plan: &Plan,
-        show: Show,
-        address: &str,
-    ) -> Result<Self, Diagnostic> {
+    pub fn focused(plan: &Plan, show: Show, address: &str) -> Result<Self, Diagnostic> {
         let graph = Expanded::of(plan);
         let focus = statements::Focus::on(&graph, address).ok_or_else(|| {
             Diagnostic::error("No such address", format!("The graph has nothing at {address}."))

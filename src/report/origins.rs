@@ -93,10 +93,12 @@ pub fn rows(origins: &Origins, open: &HashSet<OriginId>, inputs: usize) -> Vec<R
                 let stem = format!("{}{below}", row.stem);
                 Row { id, depth: row.depth + 1, role, fold, stem, is_last: false }
             };
-            let mut children: Vec<_> = origin.inputs.iter().take(inputs).map(|it| child(*it, Fold::Leaf)).collect();
+            let mut children: Vec<_> =
+                origin.inputs.iter().take(inputs).map(|it| child(*it, Fold::Leaf)).collect();
             let more = origin.inputs.len() - children.len();
             if more > 0 || origin.is_cut {
-                children.push(child((row.role, row.id), Fold::More((!origin.is_cut).then_some(more))));
+                children
+                    .push(child((row.role, row.id), Fold::More((!origin.is_cut).then_some(more))));
             }
             if let Some(last) = children.last_mut() {
                 last.is_last = true;
@@ -110,7 +112,7 @@ pub fn rows(origins: &Origins, open: &HashSet<OriginId>, inputs: usize) -> Vec<R
 
 /// `module.a.local.n = 3`
 pub fn title(origin: &Origin, mask: &Mask, value_width: usize) -> Line {
-    with_value(mask.address(Role::Heading, &origin.hop.name), origin, mask, value_width)
+    with_value(Line::of(Role::Heading, &origin.hop.name), origin, mask, value_width)
 }
 
 fn with_value(name: Line, origin: &Origin, mask: &Mask, width: usize) -> Line {
@@ -128,15 +130,24 @@ pub fn how(origin: &Origin, mask: &Mask) -> Line {
         Some(span) if !is_hidden => hcl::inline(span, mask),
         _ => Line::default(),
     };
-    let alias = alias(origin).map(|it| Line::of(Role::Muted, "← ").followed_by(mask.address(Role::Plain, it)));
+    let alias =
+        alias(origin).map(|it| Line::of(Role::Muted, "← ").followed_by(Line::of(Role::Plain, it)));
     let words = match &origin.source {
         Source::Expression if !is_hidden => return expression,
         Source::Failed(summary) => {
-            return Line::joined([expression, mask.line(Role::Error, summary)], GAP);
+            return Line::joined([expression, Line::of(Role::Error, summary)], GAP);
         }
-        Source::Skipped => return Line::joined([Line::of(Role::Warning, "not evaluated"), expression], GAP),
+        Source::Skipped => {
+            return Line::joined([Line::of(Role::Warning, "not evaluated"), expression], GAP);
+        }
         Source::Constant if alias.is_none() && is_computed(origin) => return expression,
-        Source::Expression | Source::Constant | Source::Given(_) | Source::DataFile | Source::Function | Source::Index | Source::Object => "",
+        Source::Expression
+        | Source::Constant
+        | Source::Given(_)
+        | Source::DataFile
+        | Source::Function
+        | Source::Index
+        | Source::Object => "",
         Source::Default => "default",
         Source::TypeDefault => "optional() default",
         Source::File => "whole file",
@@ -155,7 +166,8 @@ pub fn how(origin: &Origin, mask: &Mask) -> Line {
 
 /// Whether a constant's source says more than its value does.
 fn is_computed(origin: &Origin) -> bool {
-    origin.value.is_none() || origin.expression.as_ref().is_some_and(|it| it.text().contains(['(', '?']))
+    origin.value.is_none()
+        || origin.expression.as_ref().is_some_and(|it| it.text().contains(['(', '?']))
 }
 
 /// The last name that the value is a copy of, if that is another than its own.
@@ -165,11 +177,12 @@ fn alias(origin: &Origin) -> Option<&str> {
 }
 
 /// The copies that the row doesn't name: `via var.days, each.value.days`.
-pub fn via(origin: &Origin, mask: &Mask) -> Line {
-    let named = if origin.is_entry() || origin.source == Source::Index { alias(origin) } else { None };
+pub fn via(origin: &Origin) -> Line {
+    let named =
+        if origin.is_entry() || origin.source == Source::Index { alias(origin) } else { None };
     let mut seen = HashSet::from(["", &origin.hop.name, named.unwrap_or_default()]);
     let names = origin.copies.iter().filter(|it| seen.insert(&it.name));
-    let names = Line::joined(names.map(|it| mask.address(Role::Muted, &it.name)), ", ");
+    let names = Line::joined(names.map(|it| Line::of(Role::Muted, &it.name)), ", ");
     if names.is_empty() { names } else { Line::of(Role::Muted, "via ").followed_by(names) }
 }
 
@@ -183,7 +196,8 @@ pub fn place(origin: &Origin, folders: usize) -> Line {
     };
     let name = &place.filename;
     let name = name.rmatch_indices('/').nth(folders).map_or(&name[..], |(at, _)| &name[at + 1..]);
-    let line = if origin.source == Source::File { String::new() } else { format!(":{}", place.line) };
+    let line =
+        if origin.source == Source::File { String::new() } else { format!(":{}", place.line) };
     Line::of(role, format!("{name}{line}"))
 }
 
@@ -198,7 +212,13 @@ pub struct Layout<'a> {
 
 impl<'a> Layout<'a> {
     /// `folders` is as for [`place`].
-    pub fn new(origins: &'a Origins, rows: &[Row], mask: &'a Mask, width: usize, folders: usize) -> Self {
+    pub fn new(
+        origins: &'a Origins,
+        rows: &[Row],
+        mask: &'a Mask,
+        width: usize,
+        folders: usize,
+    ) -> Self {
         let mut layout = Self { origins, mask, width, folders, column: 0 };
         let shown = rows.iter().filter(|it| it.depth > 0 && !how(&origins[it.id], mask).is_empty());
         let widths = shown.map(|it| layout.label(it, width / 4).width());
@@ -219,12 +239,18 @@ impl<'a> Layout<'a> {
             _ => how(origin, self.mask),
         };
         if row.depth == 0 {
-            let how = if how.is_empty() { Line::of(Role::Comment, root_words(origin)) } else { how };
-            return how.cut(room.max(LEAST_HOW)).padded(room).with(Role::Plain, GAP).followed_by(place);
+            let how =
+                if how.is_empty() { Line::of(Role::Comment, root_words(origin)) } else { how };
+            return how
+                .cut(room.max(LEAST_HOW))
+                .padded(room)
+                .with(Role::Plain, GAP)
+                .followed_by(place);
         }
         // The value takes what the expression leaves, and at least a quarter of the row.
         let name = self.label(row, 0).width();
-        let spare = room.saturating_sub(name + if how.is_empty() { 0 } else { how.width() + GAP.len() });
+        let spare =
+            room.saturating_sub(name + if how.is_empty() { 0 } else { how.width() + GAP.len() });
         let most = room.saturating_sub(name).max(LEAST_VALUE);
         let mut left = self.label(row, spare.max(self.width / 4).max(LEAST_VALUE).min(most));
         if self.column + GAP.len() + how.width().min(2 * LEAST_HOW) <= room {
@@ -234,14 +260,21 @@ impl<'a> Layout<'a> {
         if !how.is_empty() && rest >= LEAST_HOW.min(how.width()) {
             left = left.with(Role::Plain, GAP).followed_by(how.cut(rest));
         }
-        if place.is_empty() { left } else { left.padded(room).with(Role::Plain, GAP).followed_by(place) }
+        if place.is_empty() {
+            left
+        } else {
+            left.padded(room).with(Role::Plain, GAP).followed_by(place)
+        }
     }
 
     fn label(&self, row: &Row, value_width: usize) -> Line {
         let origin = &self.origins[row.id];
-        let label = with_value(self.mask.address(Role::Name, &origin.hop.name), origin, self.mask, value_width);
+        let label =
+            with_value(Line::of(Role::Name, &origin.hop.name), origin, self.mask, value_width);
         branch(row).followed_by(match row.role {
-            origins::Role::Overridden => Line::of(Role::Warning, "overridden: ").followed_by(label.tinted(Role::Muted)),
+            origins::Role::Overridden => {
+                Line::of(Role::Warning, "overridden: ").followed_by(label.tinted(Role::Muted))
+            }
             _ => label,
         })
     }
@@ -258,12 +291,19 @@ fn root_words(origin: &Origin) -> &'static str {
 }
 
 fn branch(row: &Row) -> Line {
-    let (corner, end) = (if row.is_last { '└' } else { '├' }, if row.fold == Fold::Closed { '▸' } else { '─' });
+    let (corner, end) =
+        (if row.is_last { '└' } else { '├' }, if row.fold == Fold::Closed { '▸' } else { '─' });
     Line::of(Role::Muted, format!("{}{corner}{end} ", row.stem))
 }
 
 /// The tree as text. Without `has_root`, only the inputs.
-pub fn lines(origins: &Origins, room: Room, has_root: bool, mask: &Mask, width: usize) -> Vec<Line> {
+pub fn lines(
+    origins: &Origins,
+    room: Room,
+    has_root: bool,
+    mask: &Mask,
+    width: usize,
+) -> Vec<Line> {
     let rows = rows(origins, &opened(origins, room), room.inputs);
     let layout = Layout::new(origins, &rows, mask, width, usize::MAX);
     let mut lines = Vec::new();
@@ -273,15 +313,23 @@ pub fn lines(origins: &Origins, room: Room, has_root: bool, mask: &Mask, width: 
     }
     for row in rows.iter().skip(usize::from(!has_root)) {
         lines.push(layout.line(row));
-        let via = via(&origins[row.id], mask);
+        let via = via(&origins[row.id]);
         if !via.is_empty() && matches!(row.fold, Fold::Leaf | Fold::Open | Fold::Closed) {
-            let (own, below) = (if row.is_last { "   " } else { "│  " }, if row.fold == Fold::Open { "│ " } else { "  " });
-            lines.push(Line::of(Role::Muted, format!("{}{own}{below}", row.stem)).followed_by(via).cut(width));
+            let (own, below) = (
+                if row.is_last { "   " } else { "│  " },
+                if row.fold == Fold::Open { "│ " } else { "  " },
+            );
+            lines.push(
+                Line::of(Role::Muted, format!("{}{own}{below}", row.stem))
+                    .followed_by(via)
+                    .cut(width),
+            );
         }
     }
     let closed = rows.iter().filter(|it| it.fold == Fold::Closed).count();
     if has_root && closed > 0 {
-        let note = format!("▸ marks {} with inputs that are not shown.", words::plural(closed, "value"));
+        let note =
+            format!("▸ marks {} with inputs that are not shown.", words::plural(closed, "value"));
         lines.push(Line::of(Role::Muted, note));
     }
     lines

@@ -24,7 +24,8 @@ pub fn mask(plan: &Plan, explanation: &Explanation) -> Mask {
 /// `2 differences hidden, 1 suspected · 3 causes of change`
 pub fn summary(explanation: &Explanation) -> Line {
     let hidden = explanation.hidden();
-    let count = |test: fn(Cause) -> bool| explanation.findings.iter().filter(|it| test(it.cause)).count();
+    let count =
+        |test: fn(Cause) -> bool| explanation.findings.iter().filter(|it| test(it.cause)).count();
     let (errors, traced) = (count(|it| it == Cause::Error), count(|it| it == Cause::Origin));
     let suspected = count(Cause::hides) - hidden;
     let changes = explanation.findings.len() - count(Cause::hides) - errors - traced;

@@ -52,7 +52,8 @@ impl OriginsPane {
 
     /// Follows the topic again whenever the plan is another.
     pub fn sync(&mut self, shown: &Arc<DisplayedPlan>, effects: &mut Vec<Effect>) {
-        let (key, topic, shown) = ((shown.id, self.topic.clone()), self.topic.clone(), shown.clone());
+        let (key, topic, shown) =
+            ((shown.id, self.topic.clone()), self.topic.clone(), shown.clone());
         let job = move || Answer { origins: topic.origins(&shown.plan), shown };
         if self.task.want(key, effects, job) {
             let origins = self.task.get().and_then(|it| it.origins.as_ref().ok());
@@ -92,7 +93,9 @@ impl OriginsPane {
     /// Whether the overlay stays open.
     pub fn mouse(&mut self, action: MouseAction, at: Position) -> bool {
         match (action, self.cursor.row_at(at, self.rows.len())) {
-            (MouseAction::Wheel(command @ (Command::Up | Command::Down)), _) => _ = self.command(command),
+            (MouseAction::Wheel(command @ (Command::Up | Command::Down)), _) => {
+                _ = self.command(command)
+            }
             (MouseAction::Click, Some(row)) => {
                 self.cursor.index = row;
                 self.command(Command::Right);
@@ -149,7 +152,8 @@ impl OriginsPane {
     }
 
     fn list(&mut self) {
-        self.rows = self.origins().map(|it| origins::rows(it, &self.open, ROOM.inputs)).unwrap_or_default();
+        self.rows =
+            self.origins().map(|it| origins::rows(it, &self.open, ROOM.inputs)).unwrap_or_default();
     }
 
     /// The answer stays on screen while a new plan's is worked out, but not while another topic's is.

@@ -2,7 +2,6 @@
 
 mod commands;
 mod console;
-mod origins;
 #[cfg(unix)]
 mod files;
 mod flags;
@@ -10,6 +9,7 @@ mod flags;
 mod hostile;
 #[cfg(target_os = "linux")]
 mod limits;
+mod origins;
 #[cfg(unix)]
 mod prompts;
 #[cfg(unix)]

@@ -8,6 +8,7 @@ use std::io::{self, Write};
 
 use planscope::planner::explain::{self, Query, RunEnvironment};
 use planscope::planner::plan::{Mode, Plan};
+use planscope::report::expanded::Show;
 use planscope::report::text::Style;
 use planscope::report::{
     Mask, diagnostics, export, hcl, json as print, markdown, steps, text, why,
@@ -38,7 +39,7 @@ impl Forms {
             ("markdown", each(&markdown::plan)),
             ("errors", each(&errors)),
             ("trace", each(&trace)),
-            ("graph", each(&|out, plan, _| export::dot(out, plan).and(export::mermaid(out, plan)))),
+            ("graph", each(&graphs)),
             ("source", each(&source)),
             ("compare", compare),
             ("why", findings(scenario, &scenario.plan(Mode::Normal))),
@@ -92,6 +93,15 @@ fn trace(out: &mut dyn Write, plan: &Plan, mask: &Mask) -> io::Result<()> {
     let steps = 0..plan.trace.steps.len();
     let facts = steps.flat_map(|index| steps::describe(plan, index, mask).facts);
     text::write_lines(out, &facts.map(|(_, line)| line).collect::<Vec<_>>(), false)
+}
+
+fn graphs(out: &mut dyn Write, plan: &Plan, _: &Mask) -> io::Result<()> {
+    for show in Show::ALL {
+        let drawing = export::Drawing::of(plan, show);
+        drawing.dot(out)?;
+        drawing.mermaid(out)?;
+    }
+    Ok(())
 }
 
 /// The whole of each file that declares or sets something.

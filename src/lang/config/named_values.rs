@@ -52,7 +52,8 @@ impl Reader {
         }
         let layers = self.layers(declaration, &VARIABLE);
         let (constraint, default, nullable) = self.type_and_default(declaration, &layers);
-        let as_written = |expr| Some(Written { value: constant(expr).ok()?, lines: Lines::of(expr) });
+        let as_written =
+            |expr| Some(Written { value: constant(expr).ok()?, lines: Lines::of(expr) });
         let written = layers.contents().filter_map(|it| it.attribute("default"));
         let variable = Variable {
             constraint,

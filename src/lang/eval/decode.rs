@@ -37,8 +37,12 @@ pub fn decode_with(
     scope: &dyn Scope,
     bound: Bound,
 ) -> Result<Value, Diagnostics> {
-    let mut decoder =
-        Decoder { evaluator: Evaluator::new(scope), errors: Vec::new(), bad_references: Vec::new(), generated: 0 };
+    let mut decoder = Decoder {
+        evaluator: Evaluator::new(scope),
+        errors: Vec::new(),
+        bad_references: Vec::new(),
+        generated: 0,
+    };
     decoder.evaluator.bound = bound.names;
     let value = decoder.body(body, block, DynamicContext { marks: Marks::NONE, is_known: true });
     // Terraform resolves all the references of a body before it evaluates any of it.

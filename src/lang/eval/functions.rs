@@ -34,11 +34,11 @@ mod yaml;
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
-pub(super) use yaml::outline as yaml_outline;
 pub use error::{FunctionError, FunctionErrorKind};
 pub use signature::{Function, call_provider};
 pub use template::EnclosingTemplate;
 pub use tfvars::call_terraform;
+pub(super) use yaml::outline as yaml_outline;
 
 use crate::base::host::Flavor;
 

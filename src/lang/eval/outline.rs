@@ -117,13 +117,19 @@ mod tests {
     fn lines(outline: Option<Outline>, paths: &[&str]) -> Vec<usize> {
         let step = |it: &str| it.parse().map_or_else(|_| Step::Key(it.into()), Step::Index);
         let outline = outline.unwrap();
-        paths.iter().map(|it| outline.line_of(&it.split('.').map(step).collect::<Vec<_>>())).collect()
+        paths
+            .iter()
+            .map(|it| outline.line_of(&it.split('.').map(step).collect::<Vec<_>>()))
+            .collect()
     }
 
     #[test]
     fn a_json_part_is_on_its_own_line() {
         let text = "\r\n{\"a\": [1, 2],\r\n\"${b}\": [\r\n\t1,\r\n{\"c\": 2}]}\r\n";
-        assert_eq!(lines(Outline::of_json(text), &["a.1", "${b}", "${b}.0", "${b}.1.c"]), [2, 3, 4, 5]);
+        assert_eq!(
+            lines(Outline::of_json(text), &["a.1", "${b}", "${b}.0", "${b}.1.c"]),
+            [2, 3, 4, 5]
+        );
     }
 
     #[test]

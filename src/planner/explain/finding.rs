@@ -134,7 +134,10 @@ pub enum Evidence {
     /// A piece of the configuration.
     Code(&'static str, Span),
     /// Where a value comes from. Unless it is the finding's subject, only its closest inputs are shown.
-    Origins { origins: Arc<Origins>, is_subject: bool },
+    Origins {
+        origins: Arc<Origins>,
+        is_subject: bool,
+    },
 }
 
 impl Finding {
@@ -182,7 +185,11 @@ impl Finding {
         self
     }
 
-    pub(super) fn with_origins(mut self, origins: impl Into<Option<Origins>>, is_subject: bool) -> Self {
+    pub(super) fn with_origins(
+        mut self,
+        origins: impl Into<Option<Origins>>,
+        is_subject: bool,
+    ) -> Self {
         let Some(origins) = origins.into() else { return self };
         self.origins = origins.places();
         self.with([Evidence::Origins { origins: origins.into(), is_subject }])

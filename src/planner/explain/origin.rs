@@ -24,13 +24,20 @@ pub fn value(plan: &Plan, query: &Query, out: &mut Explanation) -> bool {
     let Some(tracer) = tracer else {
         if is_value {
             let detail = format!("{subject} can't be followed: this plan holds no expressions.");
-            out.errors.push(Diagnostic::error("No origins", detail).hint("Ask in the workspace, or with a recording."));
+            out.errors.push(
+                Diagnostic::error("No origins", detail)
+                    .hint("Ask in the workspace, or with a recording."),
+            );
         }
         return is_value;
     };
     match tracer.resolve(&subject) {
         // A part of a module's output is spelled like a resource.
-        Ok(all) if is_value || !subject.module.is_root() && all.iter().all(|it| matches!(it.item, Item::Output(_))) => {
+        Ok(all)
+            if is_value
+                || !subject.module.is_root()
+                    && all.iter().all(|it| matches!(it.item, Item::Output(_))) =>
+        {
             answer(&tracer, &all, out);
         }
         Err(error) if is_value => out.errors.push(error),
@@ -52,7 +59,11 @@ pub fn check(context: &Context<'_>, out: &mut Explanation) {
                 answer(&tracer, &all, out);
             }
             Err(error) if out.findings.is_empty() && context.instances().next().is_some() => {
-                out.warnings.push(format!("{} {}", error.detail, error.hint.as_deref().unwrap_or_default()));
+                out.warnings.push(format!(
+                    "{} {}",
+                    error.detail,
+                    error.hint.as_deref().unwrap_or_default()
+                ));
             }
             Err(_) => {}
         }
@@ -83,9 +94,13 @@ fn is_expansion(subject: &Subject) -> bool {
 fn subject(focus: &Focus) -> Option<Subject> {
     Some(match focus {
         Focus::Value(subject) => subject.clone(),
-        Focus::Output(name) => Subject::new(ModuleAddress::root(), Item::Output(name.clone()), Path::default()),
+        Focus::Output(name) => {
+            Subject::new(ModuleAddress::root(), Item::Output(name.clone()), Path::default())
+        }
         Focus::Objects(Target::Instance(it), path) => Subject::attribute(it, path),
-        Focus::Objects(Target::Resource(it), path) => Subject::attribute(&it.instance(InstanceKey::None), path),
+        Focus::Objects(Target::Resource(it), path) => {
+            Subject::attribute(&it.instance(InstanceKey::None), path)
+        }
         Focus::Objects(Target::Module(_), _) => return None,
     })
 }
@@ -93,12 +108,16 @@ fn subject(focus: &Focus) -> Option<Subject> {
 fn answer(tracer: &Tracer<'_>, subjects: &[Subject], out: &mut Explanation) {
     for subject in subjects.iter().take(INSTANCES) {
         let Some(origins) = tracer.origins(subject) else {
-            out.unchecked.push(format!("Where {subject} comes from: the plan has no value for it."));
+            out.unchecked
+                .push(format!("Where {subject} comes from: the plan has no value for it."));
             continue;
         };
         let mut finding = Finding::new(Cause::Origin, summary(&origins));
         finding = match subject.instance() {
-            Some(address) => Finding { object: Some(address.current()), ..finding.named(address).on(&subject.want.path) },
+            Some(address) => Finding {
+                object: Some(address.current()),
+                ..finding.named(address).on(&subject.want.path)
+            },
             None => finding.named(subject),
         };
         finding.source = origins.root().place().cloned();
@@ -122,15 +141,23 @@ fn errors(tracer: &Tracer<'_>, context: &Context<'_>, out: &mut Explanation) {
     };
     let mut seen = HashSet::new();
     let errors = context.asked.diagnostics.iter().filter(|it| {
-        it.is_error() && it.address.as_deref().is_some_and(is_in_focus) && seen.insert((&it.summary, &it.detail, &it.span))
+        it.is_error()
+            && it.address.as_deref().is_some_and(is_in_focus)
+            && seen.insert((&it.summary, &it.detail, &it.span))
     });
     for error in errors.take(ERRORS) {
-        let Some((origins, address)) = tracer.of_error(error).zip(error.address.as_ref()) else { continue };
+        let Some((origins, address)) = tracer.of_error(error).zip(error.address.as_ref()) else {
+            continue;
+        };
         let unknowns = starts(origins.unknowns());
         let finding = Finding::new(Cause::Error, format!("{}: {}", error.summary, error.detail));
         let mut finding = finding.named(address).at(error.span.as_ref());
-        let fix = error.hint.clone().unwrap_or("Change the expression, or a value where it enters.".into());
-        finding = finding.with_origins(origins, true).with_fix(fix, "The plan no longer has this error.");
+        let fix = error
+            .hint
+            .clone()
+            .unwrap_or("Change the expression, or a value where it enters.".into());
+        finding =
+            finding.with_origins(origins, true).with_fix(fix, "The plan no longer has this error.");
         if !unknowns.is_empty() {
             finding = finding.with_text(format!("What is not known begins at {unknowns}."));
         }
@@ -147,13 +174,19 @@ fn summary(origins: &Origins) -> String {
         ends.retain(|it| !is_computed(it));
     }
     let failure = origins.all().into_iter().find_map(|it| match &it.origin.source {
-        Source::Failed(summary) if origins.root().value.is_none() => Some((summary, it.origin.place()?)),
+        Source::Failed(summary) if origins.root().value.is_none() => {
+            Some((summary, it.origin.place()?))
+        }
         _ => None,
     });
     match (failure, starts(ends)) {
-        (Some((summary, place)), _) => format!("It has no value, because of an error at {place}: {summary}."),
+        (Some((summary, place)), _) => {
+            format!("It has no value, because of an error at {place}: {summary}.")
+        }
         _ if origins.root().value.is_none() => "The plan did not evaluate it.".into(),
-        _ if !unknowns.is_empty() && origins.root().value.as_ref().is_some_and(|it| !it.is_wholly_known()) => {
+        _ if !unknowns.is_empty()
+            && origins.root().value.as_ref().is_some_and(|it| !it.is_wholly_known()) =>
+        {
             format!("It is known only after apply. That begins at {unknowns}.")
         }
         (_, ends) if ends.is_empty() => "It is computed from the values below.".into(),
@@ -164,5 +197,7 @@ fn summary(origins: &Origins) -> String {
 /// Where these values entered, for a sentence.
 fn starts<'a>(origins: impl IntoIterator<Item = &'a Origin>) -> String {
     let mut seen = HashSet::new();
-    first_few(origins.into_iter().filter_map(Origin::describe_start).filter(|it| seen.insert(it.clone())))
+    first_few(
+        origins.into_iter().filter_map(Origin::describe_start).filter(|it| seen.insert(it.clone())),
+    )
 }

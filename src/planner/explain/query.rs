@@ -76,7 +76,9 @@ impl FromStr for Focus {
     /// Splits the text into an address and an attribute path, taking the longest prefix that parses as an address.
     fn from_str(text: &str) -> Result<Self, String> {
         match text.parse() {
-            Ok(Subject { module, item: Item::Output(name), want }) if module.is_root() && want.path.0.is_empty() => {
+            Ok(Subject { module, item: Item::Output(name), want })
+                if module.is_root() && want.path.0.is_empty() =>
+            {
                 return Ok(Self::Output(name));
             }
             Ok(Subject { item: Item::Object(..), .. }) | Err(_) => {}
@@ -130,7 +132,9 @@ mod tests {
 
     #[test]
     fn a_name_that_is_no_object_is_a_value() {
-        for text in ["local.n", "module.m[0].var.a.b", "a.b.count", "module.m.for_each", "output.o[1]"] {
+        for text in
+            ["local.n", "module.m[0].var.a.b", "a.b.count", "module.m.for_each", "output.o[1]"]
+        {
             let Ok(Focus::Value(subject)) = text.parse() else { panic!("{text}") };
             assert_eq!(subject.to_string(), text);
         }

@@ -149,12 +149,16 @@ fn absent(context: &Context<'_>, target: &Target, planned: Option<&Instance>) ->
             return untargeted().at(Some(span)).with_text("It is declared, and not in the state.");
         }
         Some(span) => {
-            let finding = new("Its block is declared, but count or for_each gives no such instance.");
+            let finding =
+                new("Its block is declared, but count or for_each gives no such instance.");
             match origin::expansion(plan, target) {
                 Some(origins) => {
                     let finding = finding.at(Some(span)).with_origins(origins, true);
                     // Terraform refuses an import to an instance that the configuration doesn't ask for.
-                    return finding.with_fix("If it should exist, change one of those values.", "The plan creates it.");
+                    return finding.with_fix(
+                        "If it should exist, change one of those values.",
+                        "The plan creates it.",
+                    );
                 }
                 None => finding.at(Some(span)),
             }

@@ -25,7 +25,8 @@ fn completes(result: &Value, source: &Value) -> bool {
     if let (Some(items), Some(from)) = (result.items(), source.items()) {
         if is_set(result) || is_set(source) {
             let has_source = |it| from.iter().any(|from| completes(it, from));
-            return items.len() <= from.len() && (from.len() > PAIRED || items.iter().all(has_source));
+            return items.len() <= from.len()
+                && (from.len() > PAIRED || items.iter().all(has_source));
         }
         return items.len() == from.len() && items.iter().zip(from).all(|(a, b)| completes(a, b));
     }

@@ -35,7 +35,12 @@ struct Nested<'a> {
 }
 
 impl<'a> Tracer<'a> {
-    pub(super) fn setting(&self, name: String, inside: &Inside<'a, '_>, want: &Want) -> Option<Definition<'a>> {
+    pub(super) fn setting(
+        &self,
+        name: String,
+        inside: &Inside<'a, '_>,
+        want: &Want,
+    ) -> Option<Definition<'a>> {
         let value = match &inside.value {
             Some(whole) => Some(want.part_of(whole)?),
             None => None,
@@ -54,17 +59,23 @@ impl<'a> Tracer<'a> {
                 Some((result, raw)) => aligned(&rest, &result, raw),
                 None => (rest, true),
             };
-            let value = value.filter(|it| !it.is_null() || !is_exact).or_else(|| wanted.part_of(&raw?));
+            let value =
+                value.filter(|it| !it.is_null() || !is_exact).or_else(|| wanted.part_of(&raw?));
             let mut definition = self.define_term(name, value, &term, &wanted);
             definition.is_copy &= is_exact;
             return Some(definition);
         }
         let written = nested_blocks(inside, member);
-        let (Some(nested), Some(first_block)) = (Layout(inside.schema).nested(member), written.first()) else {
-            let is_known = inside.schema.attributes.contains(member) || inside.schema.blocks.contains(member);
-            return is_known.then(|| Definition::new(name, value, Source::Unset, Some(inside.header.into())));
+        let (Some(nested), Some(first_block)) =
+            (Layout(inside.schema).nested(member), written.first())
+        else {
+            let is_known =
+                inside.schema.attributes.contains(member) || inside.schema.blocks.contains(member);
+            return is_known
+                .then(|| Definition::new(name, value, Source::Unset, Some(inside.header.into())));
         };
-        if let Some((inner, want)) = self.one_block(&written, &nested, &inside.frame, result, &rest) {
+        if let Some((inner, want)) = self.one_block(&written, &nested, &inside.frame, result, &rest)
+        {
             return self.setting(name, &inner, &want);
         }
         let wanted = if rest.is_own_keys() { rest.keys() } else { rest.whole() };
@@ -73,7 +84,14 @@ impl<'a> Tracer<'a> {
     }
 
     /// The block that the path leads into, and what is wanted of it.
-    fn one_block<'s>(&self, written: &[Nested<'a>], nested: &'s NestedBlock, frame: &Frame<'a>, result: Option<Value>, want: &Want) -> Option<(Inside<'a, 's>, Want)> {
+    fn one_block<'s>(
+        &self,
+        written: &[Nested<'a>],
+        nested: &'s NestedBlock,
+        frame: &Frame<'a>,
+        result: Option<Value>,
+        want: &Want,
+    ) -> Option<(Inside<'a, 's>, Want)> {
         let (schema, mut all) = (&nested.block, Vec::new());
         for block in written {
             all.extend(self.generated(block, frame)?.into_iter().map(|frame| (block, frame)));
@@ -84,16 +102,19 @@ impl<'a> Tracer<'a> {
         let place = match (nested.nesting, step) {
             (_, None) => 0,
             (Nesting::List, Some(Step::Index(index))) => *index,
-            (Nesting::Map, Some(step)) => {
-                all.iter().position(|(block, frame)| self.label(block, frame).as_ref() == step.name())?
-            }
+            (Nesting::Map, Some(step)) => all
+                .iter()
+                .position(|(block, frame)| self.label(block, frame).as_ref() == step.name())?,
             _ => {
-                let decoded = all.iter().map(|(block, frame)| self.decode(&block.content.body, schema, frame));
+                let decoded = all
+                    .iter()
+                    .map(|(block, frame)| self.decode(&block.content.body, schema, frame));
                 pick(value.as_ref()?, decoded.collect::<Option<Vec<_>>>()?.iter())?
             }
         };
         let (block, frame) = all.into_iter().nth(place)?;
-        let inner = Inside { body: &block.content.body, header: block.header, schema, frame, value };
+        let inner =
+            Inside { body: &block.content.body, header: block.header, schema, frame, value };
         Some((inner, want.after(usize::from(!is_single))))
     }
 
@@ -106,22 +127,39 @@ impl<'a> Tracer<'a> {
 
     fn label(&self, block: &Nested<'a>, frame: &Frame<'a>) -> Option<Name> {
         match block.labels {
-            Some(labels) => Some(self.value(&frame.term(labels))?.items()?.first()?.as_str()?.into()),
+            Some(labels) => {
+                Some(self.value(&frame.term(labels))?.items()?.first()?.as_str()?.into())
+            }
             None => Some(block.content.labels.first()?.value.clone()),
         }
     }
 
     /// The arguments in a body that hold this span, one for each block that is generated around them.
-    pub(super) fn arguments_at(&self, inside: &Inside<'a, '_>, span: &Span, found: &mut Vec<Term<'a>>) {
+    pub(super) fn arguments_at(
+        &self,
+        inside: &Inside<'a, '_>,
+        span: &Span,
+        found: &mut Vec<Term<'a>>,
+    ) {
         let content = Layout(inside.schema).content(inside.body);
         let arguments = content.attributes.iter().filter(|it| holds(&it.span, span));
         found.extend(arguments.map(|it| inside.frame.term(&it.expr)));
         for block in borrowed(content.blocks).filter(|it| holds(&it.span, span)) {
-            let Some((written, nested)) = read(block).zip(Layout(inside.schema).nested(block.subject())) else { continue };
+            let Some((written, nested)) =
+                read(block).zip(Layout(inside.schema).nested(block.subject()))
+            else {
+                continue;
+            };
             let for_each = written.repeat.iter().map(|it| it.0).filter(|it| holds(&it.span, span));
             found.extend(for_each.map(|it| inside.frame.term(it)));
             for frame in self.generated(&written, &inside.frame).into_iter().flatten() {
-                let inner = Inside { body: &written.content.body, header: written.header, schema: &nested.block, frame, value: None };
+                let inner = Inside {
+                    body: &written.content.body,
+                    header: written.header,
+                    schema: &nested.block,
+                    frame,
+                    value: None,
+                };
                 self.arguments_at(&inner, span, found);
             }
         }
@@ -129,7 +167,8 @@ impl<'a> Tracer<'a> {
 
     /// Sensitive if the schema says that the subject's path is, or leads into, a secret.
     pub(super) fn schema_marks(&self, subject: &Subject) -> Marks {
-        let mut block = self.scopes.schema(&subject.module, subject.item.node_kind()).map(|it| &it.block);
+        let mut block =
+            self.scopes.schema(&subject.module, subject.item.node_kind()).map(|it| &it.block);
         for name in subject.want.steps().iter().filter_map(Step::name) {
             let Some(current) = block else { break };
             if !attribute_marks(current, name).is_empty() {
@@ -148,21 +187,43 @@ impl<'a> Search<'_, 'a> {
     fn body(&mut self, inside: &Inside<'a, '_>, want: &Want, role: Role) {
         let content = Layout(inside.schema).content(inside.body);
         for attribute in &content.attributes {
-            let has_secret = inside.schema.nested(&attribute.name).is_some_and(|it| it.block.any_attribute(is_secret));
-            let marks = if has_secret { Marks::SENSITIVE } else { attribute_marks(inside.schema, &attribute.name) };
+            let has_secret = inside
+                .schema
+                .nested(&attribute.name)
+                .is_some_and(|it| it.block.any_attribute(is_secret));
+            let marks = if has_secret {
+                Marks::SENSITIVE
+            } else {
+                attribute_marks(inside.schema, &attribute.name)
+            };
             self.gather(&inside.frame.term(&attribute.expr), &want.whole().marked(marks), role);
         }
         for block in borrowed(content.blocks) {
-            if let Some((written, nested)) = read(block).zip(Layout(inside.schema).nested(block.subject())) {
+            if let Some((written, nested)) =
+                read(block).zip(Layout(inside.schema).nested(block.subject()))
+            {
                 self.blocks(&[written], &nested, &inside.frame, &want.whole(), role);
             }
         }
     }
 
-    fn blocks(&mut self, written: &[Nested<'a>], nested: &NestedBlock, frame: &Frame<'a>, want: &Want, role: Role) {
+    fn blocks(
+        &mut self,
+        written: &[Nested<'a>],
+        nested: &NestedBlock,
+        frame: &Frame<'a>,
+        want: &Want,
+        role: Role,
+    ) {
         for block in written {
             let visit = |search: &mut Self, frame| {
-                let inside = Inside { body: &block.content.body, header: block.header, schema: &nested.block, frame, value: None };
+                let inside = Inside {
+                    body: &block.content.body,
+                    header: block.header,
+                    schema: &nested.block,
+                    frame,
+                    value: None,
+                };
                 if !want.is_own_keys() || nested.nesting == Nesting::Set {
                     search.body(&inside, want, role);
                 }
@@ -179,7 +240,12 @@ impl<'a> Search<'_, 'a> {
     }
 }
 
-fn blocks_definition<'a>(search: Search<'_, 'a>, name: String, value: Option<Value>, header: &Span) -> Definition<'a> {
+fn blocks_definition<'a>(
+    search: Search<'_, 'a>,
+    name: String,
+    value: Option<Value>,
+    header: &Span,
+) -> Definition<'a> {
     let source = if search.is_constant() { Source::Constant } else { Source::Expression };
     let definition = Definition::new(name, value, source, Some(header.into()));
     search.finish(Definition { expression: Some(header.clone()), ..definition })
@@ -202,12 +268,16 @@ fn read(block: &Block) -> Option<Nested<'_>> {
 
 /// A body lends its blocks whenever it is read by the schema that planned it.
 fn borrowed(blocks: Vec<Cow<'_, Block>>) -> impl Iterator<Item = &Block> {
-    blocks.into_iter().filter_map(|it| if let Cow::Borrowed(block) = it { Some(block) } else { None })
+    blocks
+        .into_iter()
+        .filter_map(|it| if let Cow::Borrowed(block) = it { Some(block) } else { None })
 }
 
 pub fn holds(outer: &Span, inner: &Span) -> bool {
     let (outer_range, inner_range) = (outer.range(), inner.range());
-    outer.file().name() == inner.file().name() && outer_range.start <= inner_range.start && inner_range.end <= outer_range.end
+    outer.file().name() == inner.file().name()
+        && outer_range.start <= inner_range.start
+        && inner_range.end <= outer_range.end
 }
 
 fn is_secret(attribute: &schema::Attribute) -> bool {

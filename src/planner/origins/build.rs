@@ -40,7 +40,9 @@ impl<'a> Tracer<'a> {
     fn define_lead(&self, lead: Lead<'a>) -> Option<Definition<'a>> {
         match lead {
             Lead::Named(subject) => self.define(&subject),
-            Lead::Term { name, value, term, want } => Some(self.define_term(name, value, &term, &want)),
+            Lead::Term { name, value, term, want } => {
+                Some(self.define_term(name, value, &term, &want))
+            }
             Lead::End(definition) => Some(*definition),
         }
     }
@@ -76,7 +78,17 @@ impl<'a> Builder<'_, 'a> {
         }
         let Definition { source, expression, has_constant, leads, is_cut, .. } = last;
         let (id, inputs) = (OriginId(self.nodes.len()), Vec::new());
-        self.nodes.push(Origin { hop, copies, value, source, expression, is_secret, has_constant, inputs, is_cut });
+        self.nodes.push(Origin {
+            hop,
+            copies,
+            value,
+            source,
+            expression,
+            is_secret,
+            has_constant,
+            inputs,
+            is_cut,
+        });
         self.pending.insert((tie, id), leads);
         id
     }

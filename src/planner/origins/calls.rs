@@ -46,7 +46,13 @@ fn name(call: &Call) -> &str {
 }
 
 impl<'a> Tracer<'a> {
-    pub(super) fn narrow_call(&self, term: &Term<'a>, call: &'a Call, want: &Want, choices: &mut Choices<'a>) -> Option<Next<'a>> {
+    pub(super) fn narrow_call(
+        &self,
+        term: &Term<'a>,
+        call: &'a Call,
+        want: &Want,
+        choices: &mut Choices<'a>,
+    ) -> Option<Next<'a>> {
         let result = self.value(term)?;
         if name(call) == "try" && !call.expands {
             return self.narrow_try(term, call, want, choices);
@@ -74,7 +80,11 @@ impl<'a> Tracer<'a> {
                 self.converted(term, only.term.clone(), want)
             }
             ("coalesce" | "coalescelist", _) if result.is_known() => {
-                let is_empty = |it: &Value| it.is_null() || it.as_str() == Some("") || name(call) == "coalescelist" && it.children().next().is_none();
+                let is_empty = |it: &Value| {
+                    it.is_null()
+                        || it.as_str() == Some("")
+                        || name(call) == "coalescelist" && it.children().next().is_none()
+                };
                 let taken = arguments.iter().position(|it| !is_empty(&it.value))?;
                 choices.extend(arguments[..taken].iter().map(|it| it.part(&wanted)));
                 Some(arguments[taken].next(want))
@@ -109,10 +119,18 @@ impl<'a> Tracer<'a> {
         }
     }
 
-    fn narrow_try(&self, term: &Term<'a>, call: &'a Call, want: &Want, choices: &mut Choices<'a>) -> Option<Next<'a>> {
+    fn narrow_try(
+        &self,
+        term: &Term<'a>,
+        call: &'a Call,
+        want: &Want,
+        choices: &mut Choices<'a>,
+    ) -> Option<Next<'a>> {
         for argument in call.arguments.iter().map(|it| term.with(it)) {
             match self.value(&argument) {
-                Some(value) if value.is_wholly_known() => return Some(Next::Term(argument, want.clone())),
+                Some(value) if value.is_wholly_known() => {
+                    return Some(Next::Term(argument, want.clone()));
+                }
                 Some(_) => return None,
                 None if want.only_unknown => {}
                 None => choices.push((argument, want.whole())),
@@ -164,7 +182,12 @@ impl<'a> Tracer<'a> {
 }
 
 /// For a function that builds a collection from the elements of others: where the wanted `element` was.
-fn element_of<'a>(name: &str, arguments: &[Argument<'a>], element: &Value, want: &Want) -> Option<Next<'a>> {
+fn element_of<'a>(
+    name: &str,
+    arguments: &[Argument<'a>],
+    element: &Value,
+    want: &Want,
+) -> Option<Next<'a>> {
     let first = want.steps().first()?;
     let Step::Index(index) = *first else {
         return match (name, arguments) {
@@ -174,7 +197,11 @@ fn element_of<'a>(name: &str, arguments: &[Argument<'a>], element: &Value, want:
             ("zipmap", [keys, values]) => {
                 let is_key = |it: &Value| it.as_str() == first.name().map(|it| &**it);
                 let place = [Step::Index(keys.value.items()?.iter().rposition(is_key)?)];
-                Some(if want.is_own_key() { keys.next(&want.whole().at(place)) } else { values.element(&place, want) })
+                Some(if want.is_own_key() {
+                    keys.next(&want.whole().at(place))
+                } else {
+                    values.element(&place, want)
+                })
             }
             _ => None,
         };
@@ -232,7 +259,8 @@ impl<'a> Search<'_, 'a> {
     /// For a call whose result is not one part of one argument.
     pub fn call_operands(&mut self, term: &Term<'a>, call: &'a Call, want: &Want, role: Role) {
         let tracer = self.tracer;
-        let mut operands: Vec<_> = call.arguments.iter().map(|it| (term.with(it), want.whole())).collect();
+        let mut operands: Vec<_> =
+            call.arguments.iter().map(|it| (term.with(it), want.whole())).collect();
         let first = operands.first().and_then(|it| tracer.value(&it.0));
         let is_shape = want.is_own_keys() && !call.expands;
         let result = tracer.value(term);
@@ -264,7 +292,9 @@ impl<'a> Search<'_, 'a> {
             }
             (name, Some(path))
                 if !want.only_unknown
-                    && (name == "templatefile" || name.starts_with("file") && !matches!(name, "fileset" | "fileexists")) =>
+                    && (name == "templatefile"
+                        || name.starts_with("file")
+                            && !matches!(name, "fileset" | "fileexists")) =>
             {
                 let contents = if name == "templatefile" { None } else { result.as_ref() };
                 if let Some(file) = tracer.file(path, contents, &want.whole()) {

@@ -101,7 +101,11 @@ impl<'a> Frame<'a> {
     }
 
     /// Inside one instance of a block.
-    pub fn of_instance(module: &ModuleAddress, repetition: &'a Repetition, key: &InstanceKey) -> Self {
+    pub fn of_instance(
+        module: &ModuleAddress,
+        repetition: &'a Repetition,
+        key: &InstanceKey,
+    ) -> Self {
         Self { expansion: repetition.expr(), key: key.clone(), ..Self::of(module) }
     }
 
@@ -135,18 +139,24 @@ impl<'a> Frame<'a> {
         };
         // The evaluator marks a loop's result and not its variables, but here those are shown.
         let value = value.marked(of.value.marks());
-        let (name, of, step, outer) = (name.clone(), of.clone(), step.cloned(), self.binding.clone());
-        Self { binding: Some(Rc::new(Binding { name, value, side, of, step, outer })), ..self.clone() }
+        let (name, of, step, outer) =
+            (name.clone(), of.clone(), step.cloned(), self.binding.clone());
+        Self {
+            binding: Some(Rc::new(Binding { name, value, side, of, step, outer })),
+            ..self.clone()
+        }
     }
 
     /// In one turn of a `for`.
     pub fn turn(&self, key: Option<&Name>, value: &Name, of: &Rc<Loop<'a>>, step: &Step) -> Self {
-        let keyed = key.map_or_else(|| self.clone(), |key| self.bind(key, Side::Key, of, Some(step)));
+        let keyed =
+            key.map_or_else(|| self.clone(), |key| self.bind(key, Side::Key, of, Some(step)));
         keyed.bind(value, Side::Value, of, Some(step))
     }
 
     fn bound(&self) -> Bound {
-        let mut names: Vec<_> = self.bindings().map(|it| (it.name.clone(), it.value.clone())).collect();
+        let mut names: Vec<_> =
+            self.bindings().map(|it| (it.name.clone(), it.value.clone())).collect();
         let splat_item = names.iter().find(|it| &*it.0 == SPLAT_ITEM).map(|it| it.1.clone());
         names.reverse();
         Bound { names, splat_item }
@@ -166,7 +176,8 @@ pub fn as_key(step: Step) -> Step {
 
 impl<'a> Tracer<'a> {
     pub(super) fn evaluate(&self, term: &Term<'a>) -> Result<Value, Diagnostic> {
-        let afresh = || self.in_frame(&term.frame, |it| evaluate_with(term.expr, it, term.frame.bound()))?;
+        let afresh =
+            || self.in_frame(&term.frame, |it| evaluate_with(term.expr, it, term.frame.bound()))?;
         match &term.expr.kind {
             ExprKind::Literal(value) => return Ok(value.clone()),
             _ if term.frame.binding.is_some() => return afresh(),
@@ -194,12 +205,18 @@ impl<'a> Tracer<'a> {
         self.value_as(term, &Type::Bool)?.as_bool()
     }
 
-    pub(super) fn decode(&self, body: &Body, schema: &schema::Block, frame: &Frame<'a>) -> Option<Value> {
+    pub(super) fn decode(
+        &self,
+        body: &Body,
+        schema: &schema::Block,
+        frame: &Frame<'a>,
+    ) -> Option<Value> {
         self.in_frame(frame, |it| decode_with(body, schema, it, frame.bound())).ok()?.ok()
     }
 
     pub(super) fn enter_loop(&self, collection: Term<'a>, is_spread: bool) -> Option<Rc<Loop<'a>>> {
-        let (value, uses_values, uses_keys) = (self.value(&collection)?, false.into(), false.into());
+        let (value, uses_values, uses_keys) =
+            (self.value(&collection)?, false.into(), false.into());
         Some(Rc::new(Loop { collection, value, is_spread, uses_values, uses_keys }))
     }
 
@@ -216,8 +233,13 @@ impl<'a> Tracer<'a> {
         Some((collection, step))
     }
 
-    fn in_frame<T>(&self, frame: &Frame<'a>, look: impl FnOnce(&dyn Scope) -> T) -> Result<T, Diagnostic> {
-        self.scopes.in_module(&frame.module, |module| look(&FrameScope { tracer: self, frame, module }))
+    fn in_frame<T>(
+        &self,
+        frame: &Frame<'a>,
+        look: impl FnOnce(&dyn Scope) -> T,
+    ) -> Result<T, Diagnostic> {
+        self.scopes
+            .in_module(&frame.module, |module| look(&FrameScope { tracer: self, frame, module }))
     }
 }
 
@@ -248,7 +270,11 @@ impl Scope for FrameScope<'_, '_> {
         self.module.host()
     }
 
-    fn provider_function(&self, provider: &str, function: &str) -> Result<ProviderFunction<'_>, Diagnostic> {
+    fn provider_function(
+        &self,
+        provider: &str,
+        function: &str,
+    ) -> Result<ProviderFunction<'_>, Diagnostic> {
         self.module.provider_function(provider, function)
     }
 

@@ -35,7 +35,11 @@ impl<'a> Tracer<'a> {
             Item::Variable(name) => self.variable(module, name, value, want)?,
             Item::Local(name) => {
                 let term = Frame::of(module).term(&declared.locals.get(name)?.expr);
-                self.typed(&Typed { name: item.to_string(), value, constraint: None }, Given::Term(term), want)?
+                self.typed(
+                    &Typed { name: item.to_string(), value, constraint: None },
+                    Given::Term(term),
+                    want,
+                )?
             }
             Item::Output(name) => {
                 let output = declared.outputs.get(name)?;
@@ -47,9 +51,15 @@ impl<'a> Tracer<'a> {
                 let want = want.marked(marks(output.sensitive, output.ephemeral));
                 self.typed(&typed, Given::Term(Frame::of(module).term(&output.value)), &want)?
             }
-            Item::Expansion(it, _) => self.repeated(subject, &declared.resources.get(it)?.repetition)?,
-            Item::CallExpansion(it, _) => self.repeated(subject, &declared.calls.get(it)?.repetition)?,
-            Item::Call(name, key) => self.call(subject, &module.child(name, key.clone()), declared.calls.get(name)?),
+            Item::Expansion(it, _) => {
+                self.repeated(subject, &declared.resources.get(it)?.repetition)?
+            }
+            Item::CallExpansion(it, _) => {
+                self.repeated(subject, &declared.calls.get(it)?.repetition)?
+            }
+            Item::Call(name, key) => {
+                self.call(subject, &module.child(name, key.clone()), declared.calls.get(name)?)
+            }
             Item::Object(..) => self.attribute(subject)?,
             Item::Arguments(..) => self.argument(subject)?,
             Item::Provider(address) => self.provider_setting(subject, address)?,
@@ -68,10 +78,16 @@ impl<'a> Tracer<'a> {
             search.add(Role::Decisive, Lead::Named(expansion));
         }
         for name in call.arguments.keys() {
-            let variable = Subject::new(called.clone(), Item::Variable(name.clone()), Path::default());
+            let variable =
+                Subject::new(called.clone(), Item::Variable(name.clone()), Path::default());
             search.add(Role::Choice, Lead::Named(variable));
         }
-        search.finish(Definition::new(subject.item.to_string(), None, Source::Object, Some((&call.header).into())))
+        search.finish(Definition::new(
+            subject.item.to_string(),
+            None,
+            Source::Object,
+            Some((&call.header).into()),
+        ))
     }
 
     fn repeated(&self, subject: &Subject, repetition: &'a Repetition) -> Option<Definition<'a>> {
@@ -86,7 +102,13 @@ impl<'a> Tracer<'a> {
         Some(self.define_term(want.name(&subject.item, whole.as_ref()), value, &term, &want))
     }
 
-    fn variable(&self, module: &ModuleAddress, name: &Name, value: Option<&'a Value>, want: &Want) -> Option<Definition<'a>> {
+    fn variable(
+        &self,
+        module: &ModuleAddress,
+        name: &Name,
+        value: Option<&'a Value>,
+        want: &Want,
+    ) -> Option<Definition<'a>> {
         let variable = self.config(module)?.module.variables.get(name)?;
         let given = match module.split_last() {
             None => self.inputs.variables.get(name).map(Given::Input),
@@ -96,14 +118,18 @@ impl<'a> Tracer<'a> {
                 call.arguments.get(name).map(|it| Given::Term(frame.term(&it.expr)))
             }
         };
-        let default = variable.written_default.as_ref().map(|it| Given::Written(it, Source::Default));
-        let is_null = given.as_ref().and_then(|it| self.given_value(it)).is_some_and(|it| it.is_null());
-        let typed = Typed { name: format!("var.{name}"), value, constraint: variable.constraint.as_ref() };
+        let default =
+            variable.written_default.as_ref().map(|it| Given::Written(it, Source::Default));
+        let is_null =
+            given.as_ref().and_then(|it| self.given_value(it)).is_some_and(|it| it.is_null());
+        let typed =
+            Typed { name: format!("var.{name}"), value, constraint: variable.constraint.as_ref() };
         let want = want.marked(marks(variable.sensitive, variable.ephemeral));
         match (given, default) {
             (Some(null), Some(default)) if is_null && !variable.nullable => {
                 let mut definition = self.typed(&typed, default, &want)?;
-                let null = self.given(typed.name.clone(), self.given_value(&null), &null, &want.whole());
+                let null =
+                    self.given(typed.name.clone(), self.given_value(&null), &null, &want.whole());
                 definition.leads.push((Role::Overridden, Lead::End(Box::new(null))));
                 Some(definition)
             }
@@ -112,11 +138,17 @@ impl<'a> Tracer<'a> {
     }
 
     /// Finds the wanted part in what was given, or in the type's defaults.
-    fn typed(&self, typed: &Typed<'a>, mut given: Given<'a>, want: &Want) -> Option<Definition<'a>> {
+    fn typed(
+        &self,
+        typed: &Typed<'a>,
+        mut given: Given<'a>,
+        want: &Want,
+    ) -> Option<Definition<'a>> {
         let name = want.name(&typed.name, typed.value);
         let Some(whole) = typed.value else {
             // A variable that its type or a validation refused still has the value that it was given.
-            let refused = if typed.name.starts_with("var.") { self.given_value(&given) } else { None };
+            let refused =
+                if typed.name.starts_with("var.") { self.given_value(&given) } else { None };
             let value = refused.filter(Value::is_known).and_then(|it| want.part_of(&it));
             return Some(self.given(name, value, &given, want));
         };
@@ -128,16 +160,20 @@ impl<'a> Tracer<'a> {
             let found = Path(align(&result, &raw, &steps[depth..]));
             let is_null = !found.0.is_empty() && raw.at(&found).is_some_and(Value::is_null);
             let missing = (depth + found.0.len()).saturating_sub(usize::from(is_null));
-            let default = steps.get(missing).and_then(Step::name).and_then(|name| {
-                typed.constraint?.defaults_at(&steps[..missing])?.get(name)
-            });
+            let default = steps
+                .get(missing)
+                .and_then(Step::name)
+                .and_then(|name| typed.constraint?.defaults_at(&steps[..missing])?.get(name));
             if let Some(default) = default {
                 (given, depth) = (Given::Written(default, Source::TypeDefault), missing + 1);
                 continue;
             }
             let (wanted, is_exact) = aligned(&want.after(depth), &result, &raw);
             if !is_exact && value.is_null() {
-                let place = self.given(String::new(), None, &given, &wanted.keys().at(wanted.path.0.clone())).hop.place;
+                let place = self
+                    .given(String::new(), None, &given, &wanted.keys().at(wanted.path.0.clone()))
+                    .hop
+                    .place;
                 return Some(Definition::new(name, Some(value), Source::Unset, place));
             }
             let mut definition = self.given(name, Some(value), &given, &wanted);
@@ -164,7 +200,13 @@ impl<'a> Tracer<'a> {
         }
     }
 
-    fn given(&self, name: String, value: Option<Value>, given: &Given<'a>, want: &Want) -> Definition<'a> {
+    fn given(
+        &self,
+        name: String,
+        value: Option<Value>,
+        given: &Given<'a>,
+        want: &Want,
+    ) -> Definition<'a> {
         match given {
             Given::Term(term) => self.define_term(name, value, term, want),
             Given::Written(written, source) => {
@@ -178,11 +220,18 @@ impl<'a> Tracer<'a> {
                         Some(whole) => Some(lost.part_of(whole)?),
                         None => None,
                     };
-                    let (source, at) = (Source::Given(it.origin.clone()), it.lines.as_ref().map(|it| place(it, want)));
+                    let (source, at) = (
+                        Source::Given(it.origin.clone()),
+                        it.lines.as_ref().map(|it| place(it, want)),
+                    );
                     Some((Role::Overridden, Lead::end(name.clone(), value, source, at)))
                 });
-                let (leads, at) = (leads.collect(), input.lines.as_deref().map(|it| place(it, want)));
-                Definition { leads, ..Definition::new(name, value, Source::Given(input.origin.clone()), at) }
+                let (leads, at) =
+                    (leads.collect(), input.lines.as_deref().map(|it| place(it, want)));
+                Definition {
+                    leads,
+                    ..Definition::new(name, value, Source::Given(input.origin.clone()), at)
+                }
             }
         }
     }
@@ -191,16 +240,24 @@ impl<'a> Tracer<'a> {
 impl<'a> Search<'_, 'a> {
     /// Adds the defaults that the type fills in anywhere inside `raw`, which is the wanted part as it was given.
     fn type_defaults(&mut self, typed: &Typed<'a>, raw: &Value, want: &Want) {
-        let Some(defaults) = typed.constraint.and_then(|it| it.defaults_at(want.steps())) else { return };
+        let Some(defaults) = typed.constraint.and_then(|it| it.defaults_at(want.steps())) else {
+            return;
+        };
         if !self.may_go_on() {
             return;
         }
         for (name, default) in defaults {
             if raw.fields().is_some() && raw.get(name).is_none_or(Value::is_null) {
-                let marks = typed.value.and_then(|it| it.part(&want.path)).map_or(Marks::NONE, |it| it.deep_marks());
+                let marks = typed
+                    .value
+                    .and_then(|it| it.part(&want.path))
+                    .map_or(Marks::NONE, |it| it.deep_marks());
                 let value = default.value.clone().marked(want.marks | marks);
                 let at = place(&default.lines, &want.whole());
-                self.add(Role::Source, Lead::end(name.to_string(), Some(value), Source::TypeDefault, Some(at)));
+                self.add(
+                    Role::Source,
+                    Lead::end(name.to_string(), Some(value), Source::TypeDefault, Some(at)),
+                );
             }
         }
         for (step, child) in raw.steps() {

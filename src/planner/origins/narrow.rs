@@ -20,9 +20,10 @@ impl<'a> Tracer<'a> {
                 Next::Term(term.with(items.get(*index)?), want.after(1))
             }
             ExprKind::Object(entries) => self.narrow_object(term, entries, want, &mut choices)?,
-            ExprKind::Variable(_) | ExprKind::SplatItem | ExprKind::Attribute(..) | ExprKind::Index(..) => {
-                self.narrow_chain(term, want, &mut choices)?
-            }
+            ExprKind::Variable(_)
+            | ExprKind::SplatItem
+            | ExprKind::Attribute(..)
+            | ExprKind::Index(..) => self.narrow_chain(term, want, &mut choices)?,
             ExprKind::Splat { source, each } => self.narrow_splat(term, source, each, want)?,
             ExprKind::Conditional { condition, then, otherwise } => {
                 let arm = if self.truth(&term.with(condition))? { then } else { otherwise };
@@ -57,7 +58,12 @@ impl<'a> Tracer<'a> {
     }
 
     /// For a value that is another one, perhaps converted.
-    pub(super) fn converted(&self, result: &Term<'a>, source: Term<'a>, want: &Want) -> Option<Next<'a>> {
+    pub(super) fn converted(
+        &self,
+        result: &Term<'a>,
+        source: Term<'a>,
+        want: &Want,
+    ) -> Option<Next<'a>> {
         let want = match (self.value(result), self.value(&source)) {
             (Some(result), Some(source)) => {
                 let (want, is_exact) = aligned(want, &result, &source);
@@ -70,7 +76,13 @@ impl<'a> Tracer<'a> {
         Some(Next::Term(source, want))
     }
 
-    fn narrow_object(&self, term: &Term<'a>, entries: &'a [(Expr, Expr)], want: &Want, choices: &mut Choices<'a>) -> Option<Next<'a>> {
+    fn narrow_object(
+        &self,
+        term: &Term<'a>,
+        entries: &'a [(Expr, Expr)],
+        want: &Want,
+        choices: &mut Choices<'a>,
+    ) -> Option<Next<'a>> {
         let first = as_key(want.steps().first()?.clone());
         let makers = self.makers(term, || {
             let mut makers = Makers::new();
@@ -88,7 +100,13 @@ impl<'a> Tracer<'a> {
         Some(Next::Term(term.with(value), want.after(1)))
     }
 
-    fn narrow_splat(&self, term: &Term<'a>, source: &'a Expr, each: &'a Expr, want: &Want) -> Option<Next<'a>> {
+    fn narrow_splat(
+        &self,
+        term: &Term<'a>,
+        source: &'a Expr,
+        each: &'a Expr,
+        want: &Want,
+    ) -> Option<Next<'a>> {
         let of = self.enter_loop(term.with(source), false)?;
         let (step, is_sequence) = (want.steps().first()?, of.value.items().is_some());
         self.value(term)?.child(step)?;
@@ -97,7 +115,13 @@ impl<'a> Tracer<'a> {
         Some(Next::Term(frame.term(each), want.after(1)))
     }
 
-    fn narrow_for(&self, term: &Term<'a>, it: &'a For, want: &Want, choices: &mut Choices<'a>) -> Option<Next<'a>> {
+    fn narrow_for(
+        &self,
+        term: &Term<'a>,
+        it: &'a For,
+        want: &Want,
+        choices: &mut Choices<'a>,
+    ) -> Option<Next<'a>> {
         let first = as_key(want.steps().first()?.clone());
         let of = self.enter_loop(term.with(&it.collection), false)?;
         let turn = |step: &Step| term.frame.turn(it.key_name.as_ref(), &it.value_name, &of, step);
@@ -131,10 +155,15 @@ impl<'a> Tracer<'a> {
             return Some(Next::Term(frame.term(it.key.as_ref()?), want.whole()));
         }
         let want = want.after(taken);
-        (want.aspect != Aspect::Key || !want.steps().is_empty()).then(|| Next::Term(frame.term(&it.value), want))
+        (want.aspect != Aspect::Key || !want.steps().is_empty())
+            .then(|| Next::Term(frame.term(&it.value), want))
     }
 
-    fn makers(&self, term: &Term<'a>, work_out: impl FnOnce() -> Option<Makers>) -> Option<Rc<Makers>> {
+    fn makers(
+        &self,
+        term: &Term<'a>,
+        work_out: impl FnOnce() -> Option<Makers>,
+    ) -> Option<Rc<Makers>> {
         if term.frame.binding.is_some() {
             return work_out().map(Rc::new);
         }

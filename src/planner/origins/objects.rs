@@ -8,7 +8,9 @@ use super::frame::Frame;
 use super::search::{Definition, Lead, Search};
 use super::subject::steps;
 use super::{Item, Place, Role, Source, Subject, Tracer, Want};
-use crate::base::address::{InstanceAddress, InstanceKey, ModuleStep, ProviderAddress, ResourceMode};
+use crate::base::address::{
+    InstanceAddress, InstanceKey, ModuleStep, ProviderAddress, ResourceMode,
+};
 use crate::base::equivalence::{Difference, difference, is_blank, same};
 use crate::base::value::{Path, Step, Value};
 use crate::lang::config::{IgnoreChanges, ResourceBlock};
@@ -29,7 +31,8 @@ impl<'a> Tracer<'a> {
     pub(super) fn object(&self, address: &InstanceAddress) -> Option<Value> {
         let instance = self.plan.instance(&address.current());
         let seen = || {
-            let all = self.scopes.value(&address.module, NodeKind::Resource(address.resource.clone()))?;
+            let all =
+                self.scopes.value(&address.module, NodeKind::Resource(address.resource.clone()))?;
             match &address.key {
                 InstanceKey::None => Some(all),
                 InstanceKey::Index(index) => all.child(&Step::Index(*index)),
@@ -37,7 +40,10 @@ impl<'a> Tracer<'a> {
             }
         };
         let planned = instance.and_then(|it| it.planned.as_ref());
-        planned.or_else(|| seen().filter(|it| it.is_known())).or_else(|| instance?.prior.as_ref()).cloned()
+        planned
+            .or_else(|| seen().filter(|it| it.is_known()))
+            .or_else(|| instance?.prior.as_ref())
+            .cloned()
     }
 
     pub(super) fn attribute(&self, subject: &Subject) -> Option<Definition<'a>> {
@@ -51,10 +57,21 @@ impl<'a> Tracer<'a> {
         };
         let (name, value) = (want.name(&subject.item, Some(&object)), want.part_of(&object)?);
         let want = &want.marked(self.schema_marks(subject));
-        let arguments = |want| Subject { module: subject.module.clone(), item: Item::Arguments(address.resource.clone(), address.key.clone()), want };
-        let source = if want.steps().is_empty() && (value.is_wholly_known() || !want.only_unknown) { Source::Object } else { source(&address, instance, &value, want) };
-        let mut definition = Definition::new(name, Some(value.clone()), source, block.map(|it| (&it.header).into()));
-        let Some((block, config)) = block.zip(self.configured(&address)) else { return Some(definition) };
+        let arguments = |want| Subject {
+            module: subject.module.clone(),
+            item: Item::Arguments(address.resource.clone(), address.key.clone()),
+            want,
+        };
+        let source = if want.steps().is_empty() && (value.is_wholly_known() || !want.only_unknown) {
+            Source::Object
+        } else {
+            source(&address, instance, &value, want)
+        };
+        let mut definition =
+            Definition::new(name, Some(value.clone()), source, block.map(|it| (&it.header).into()));
+        let Some((block, config)) = block.zip(self.configured(&address)) else {
+            return Some(definition);
+        };
         if want.steps().is_empty() {
             return Some(self.whole_object(definition, &arguments(want.clone()), &config));
         }
@@ -64,7 +81,9 @@ impl<'a> Tracer<'a> {
         let (planned, name) = (object.part(&want.path)?, definition.hop.name.clone());
         let is_set = configured.as_ref().is_some_and(|it| !it.is_null());
         if configured.as_ref().is_some_and(|it| fits(&planned, it))
-            && (planned.is_wholly_known() || !want.only_unknown || configured.as_ref().is_some_and(|it| !it.is_wholly_known()))
+            && (planned.is_wholly_known()
+                || !want.only_unknown
+                || configured.as_ref().is_some_and(|it| !it.is_wholly_known()))
             && let Some(mut argument) = self.argument(&arguments(wanted.clone()))
         {
             // A write-only argument is null in the plan, whatever it is given.
@@ -78,17 +97,29 @@ impl<'a> Tracer<'a> {
             return Some(Definition { source: Source::Expression, leads, is_copy, ..definition });
         }
         let role = match ignoring(block, &want.path) {
-            Some(place) if is_set && planned.is_known() && instance.is_some_and(|it| it.prior.is_some()) => {
+            Some(place)
+                if is_set
+                    && planned.is_known()
+                    && instance.is_some_and(|it| it.prior.is_some()) =>
+            {
                 (definition.source, definition.hop.place) = (Source::Ignored, Some(place));
                 Role::Overridden
             }
             // The plan keeps what the object has, as refresh-only does, unless that is only another spelling.
-            _ if is_set && matches!(definition.source, Source::State | Source::Refresh) && difference(configured.as_ref(), Some(&planned)) == Difference::Real => Role::Overridden,
+            _ if is_set
+                && matches!(definition.source, Source::State | Source::Refresh)
+                && difference(configured.as_ref(), Some(&planned)) == Difference::Real =>
+            {
+                Role::Overridden
+            }
             _ if is_set => Role::Source,
             _ => Role::Choice,
         };
         // An argument that is written, and null, says why the provider was left to decide.
-        let is_written = block.settings.iter().any(|it| !it.in_lifecycle && Some(&it.name) == want.steps()[0].name());
+        let is_written = block
+            .settings
+            .iter()
+            .any(|it| !it.in_lifecycle && Some(&it.name) == want.steps()[0].name());
         if is_written && (is_set || is_exact) && !want.only_unknown {
             definition.leads.push((role, Lead::Named(arguments(wanted))));
         }
@@ -96,12 +127,18 @@ impl<'a> Tracer<'a> {
     }
 
     /// The inputs of a whole instance are its key and its arguments. Those that the plan changes come first.
-    fn whole_object(&self, definition: Definition<'a>, arguments: &Subject, config: &Value) -> Definition<'a> {
+    fn whole_object(
+        &self,
+        definition: Definition<'a>,
+        arguments: &Subject,
+        config: &Value,
+    ) -> Definition<'a> {
         let mut search = Search::new(self);
         let instance = arguments.instance().and_then(|it| self.plan.instance(&it.current()));
         let is_changed = |step: &Step| {
             let versions = instance.and_then(|it| it.prior.as_ref().zip(it.planned.as_ref()));
-            let parts = versions.and_then(|(prior, planned)| prior.child(step).zip(planned.child(step)));
+            let parts =
+                versions.and_then(|(prior, planned)| prior.child(step).zip(planned.child(step)));
             parts.is_some_and(|(prior, planned)| !same(prior, planned))
         };
         if arguments.want.only_unknown {
@@ -112,17 +149,31 @@ impl<'a> Tracer<'a> {
         }
         for (step, _) in config.steps().filter(|(_, it)| !is_blank(it)) {
             let role = if is_changed(&step) { Role::Source } else { Role::Choice };
-            search.add(role, Lead::Named(Subject { want: arguments.want.whole().at([step]), ..arguments.clone() }));
+            search.add(
+                role,
+                Lead::Named(Subject {
+                    want: arguments.want.whole().at([step]),
+                    ..arguments.clone()
+                }),
+            );
         }
         search.finish(definition)
     }
 
     /// What the provider filled an unset attribute from, if the values bear that out.
-    fn filled(&self, subject: &Subject, instance: Option<&Instance>, config: &Value, planned: &Value) -> Option<Vec<Subject>> {
+    fn filled(
+        &self,
+        subject: &Subject,
+        instance: Option<&Instance>,
+        config: &Value,
+        planned: &Value,
+    ) -> Option<Vec<Subject>> {
         let (instance, want) = (instance?, &subject.want);
         let first = want.steps().first()?.name()?;
         let (_, argument, setting) = FILLED.into_iter().find(|it| it.0 == &**first)?;
-        if setting.is_none() && !(instance.provider.source.is_built_in() && planned.is_wholly_known()) {
+        if setting.is_none()
+            && !(instance.provider.source.is_built_in() && planned.is_wholly_known())
+        {
             return None;
         }
         let InstanceAddress { resource, key, .. } = &instance.address.instance;
@@ -138,15 +189,19 @@ impl<'a> Tracer<'a> {
             let subject = Subject { module, item, want: want.after(1).under(&steps(setting)?.0) };
             Some((self.provider_settings(&subject, &instance.provider)?.value, subject))
         });
-        let parts = [(Some(config.clone()), own)].into_iter().chain(inherited).filter_map(|(whole, subject)| {
-            Some((whole?.part(&subject.want.path).filter(|it| !is_blank(it))?, subject))
-        });
+        let parts = [(Some(config.clone()), own)].into_iter().chain(inherited).filter_map(
+            |(whole, subject)| {
+                Some((whole?.part(&subject.want.path).filter(|it| !is_blank(it))?, subject))
+            },
+        );
         let mut parts: Vec<_> = parts.collect();
         if planned.is_known() && (want.steps().len() > 1 || setting.is_none()) {
             parts.truncate(1);
             parts.retain(|(part, _)| fits(planned, part));
         } else if planned.is_known() {
-            let is_given = |(key, value)| parts.iter().any(|it| it.0.child(&key).is_some_and(|it| fits(value, it)));
+            let is_given = |(key, value)| {
+                parts.iter().any(|it| it.0.child(&key).is_some_and(|it| fits(value, it)))
+            };
             planned.steps().all(is_given).then_some(())?;
         } else {
             parts.retain(|(part, _)| !part.is_wholly_known());
@@ -161,16 +216,28 @@ impl<'a> Tracer<'a> {
         self.setting(name, &inside, &subject.want.marked(self.schema_marks(subject)))
     }
 
-    pub(super) fn provider_setting(&self, subject: &Subject, address: &ProviderAddress) -> Option<Definition<'a>> {
+    pub(super) fn provider_setting(
+        &self,
+        subject: &Subject,
+        address: &ProviderAddress,
+    ) -> Option<Definition<'a>> {
         let inside = self.provider_settings(subject, address)?;
         let name = subject.want.name(&subject.item, inside.value.as_ref());
         self.setting(name, &inside, &subject.want.marked(self.schema_marks(subject)))
     }
 
-    fn provider_settings(&self, subject: &Subject, address: &ProviderAddress) -> Option<Inside<'a, 'a>> {
+    fn provider_settings(
+        &self,
+        subject: &Subject,
+        address: &ProviderAddress,
+    ) -> Option<Inside<'a, 'a>> {
         let block = Binding::block(&self.inputs.config, address)?;
         let schema = &self.scopes.schema(&subject.module, subject.item.node_kind())?.block;
-        let frame = Frame { expansion: block.for_each.as_ref(), key: address.key.clone(), ..Frame::of(&subject.module) };
+        let frame = Frame {
+            expansion: block.for_each.as_ref(),
+            key: address.key.clone(),
+            ..Frame::of(&subject.module)
+        };
         let value = self.decode(&block.body, schema, &frame).map(|it| schema.mark_sensitive(&it));
         Some(Inside { body: &block.body, header: &block.header, schema, frame, value })
     }
@@ -178,7 +245,10 @@ impl<'a> Tracer<'a> {
     /// The body of an instance's block, without its value.
     pub(super) fn inside(&self, address: &InstanceAddress) -> Option<Inside<'a, 'a>> {
         let block = self.block_of(address)?;
-        let schema = &self.scopes.schema(&address.module, NodeKind::Resource(address.resource.clone()))?.block;
+        let schema = &self
+            .scopes
+            .schema(&address.module, NodeKind::Resource(address.resource.clone()))?
+            .block;
         let frame = Frame::of_instance(&address.module, &block.repetition, &address.key);
         let frame = Frame { instance: Some(Rc::new(address.clone())), ..frame };
         Some(Inside { body: &block.body, header: &block.header, schema, frame, value: None })
@@ -193,7 +263,8 @@ impl<'a> Tracer<'a> {
 
     /// `None` for an orphan, of which the block says nothing.
     fn block_of(&self, address: &InstanceAddress) -> Option<&'a ResourceBlock> {
-        if self.plan.instance(&address.current()).is_some_and(|it| it.kind != InstanceKind::Desired) {
+        if self.plan.instance(&address.current()).is_some_and(|it| it.kind != InstanceKind::Desired)
+        {
             return None;
         }
         Some(self.config(&address.module)?.module.resources.get(&address.resource)?)
@@ -201,7 +272,12 @@ impl<'a> Tracer<'a> {
 }
 
 /// Where an attribute comes from if no argument gives it.
-fn source(address: &InstanceAddress, instance: Option<&Instance>, value: &Value, want: &Want) -> Source {
+fn source(
+    address: &InstanceAddress,
+    instance: Option<&Instance>,
+    value: &Value,
+    want: &Want,
+) -> Source {
     let holds = |version: &Option<Value>| {
         version.as_ref().and_then(|it| want.part_of(it)).is_some_and(|it| same(&it, value))
     };
@@ -220,7 +296,8 @@ fn ignoring(block: &ResourceBlock, path: &Path) -> Option<Place> {
         IgnoreChanges::Nothing => None,
         IgnoreChanges::All(span) => Some(span.into()),
         IgnoreChanges::Paths(paths) => {
-            let entry = paths.iter().find(|it| it.value.contains(path) || path.contains(&it.value))?;
+            let entry =
+                paths.iter().find(|it| it.value.contains(path) || path.contains(&it.value))?;
             Some((&entry.span).into())
         }
     }

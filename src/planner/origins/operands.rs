@@ -15,7 +15,9 @@ impl<'a> Search<'_, 'a> {
         let is_shape = want.is_own_keys();
         let operands = match &term.expr.kind {
             ExprKind::Literal(_) | ExprKind::Invalid(_) => Vec::new(),
-            ExprKind::Template(parts) => return self.template(parts, &term.frame, &want.whole(), role),
+            ExprKind::Template(parts) => {
+                return self.template(parts, &term.frame, &want.whole(), role);
+            }
             ExprKind::Wrapped(inner) | ExprKind::Unary(_, inner) => vec![whole(inner)],
             ExprKind::Tuple(_) if is_shape && tracer.value(term).is_some() => Vec::new(),
             ExprKind::Tuple(items) => items.iter().map(whole).collect(),
@@ -25,7 +27,10 @@ impl<'a> Search<'_, 'a> {
             ExprKind::Object(entries) => {
                 entries.iter().flat_map(|(key, value)| [whole(key), whole(value)]).collect()
             }
-            ExprKind::Variable(_) | ExprKind::SplatItem | ExprKind::Attribute(..) | ExprKind::Index(..) => {
+            ExprKind::Variable(_)
+            | ExprKind::SplatItem
+            | ExprKind::Attribute(..)
+            | ExprKind::Index(..) => {
                 return self.chain_operands(term, want, role);
             }
             ExprKind::Splat { source, each } => return self.splat(term, source, each, want, role),
@@ -46,8 +51,16 @@ impl<'a> Search<'_, 'a> {
             ExprKind::Conditional { condition, then, otherwise } => {
                 match (tracer.truth(&term.with(condition)), tracer.value(term)) {
                     (Some(truth), Some(_)) => {
-                        self.gather(&term.with(if truth { then } else { otherwise }), &want.whole(), role);
-                        return self.gather(&term.with(condition), &want.whole(), role.max(Role::Choice));
+                        self.gather(
+                            &term.with(if truth { then } else { otherwise }),
+                            &want.whole(),
+                            role,
+                        );
+                        return self.gather(
+                            &term.with(condition),
+                            &want.whole(),
+                            role.max(Role::Choice),
+                        );
                     }
                     (None, _) => vec![whole(condition)],
                     (Some(_), None) => vec![whole(condition), whole(then), whole(otherwise)],
@@ -64,7 +77,8 @@ impl<'a> Search<'_, 'a> {
             self.constant(role);
         }
         if let Err(error) = self.tracer.evaluate(term) {
-            let is_cause = |it: &Term<'a>| self.tracer.evaluate(it).is_err_and(|it| it.span == error.span);
+            let is_cause =
+                |it: &Term<'a>| self.tracer.evaluate(it).is_err_and(|it| it.span == error.span);
             if let Some(place) = operands.iter().position(|it| is_cause(&it.0)) {
                 operands = vec![operands.swap_remove(place)];
             }
@@ -89,14 +103,26 @@ impl<'a> Search<'_, 'a> {
                 }
                 TemplatePart::For { key_name, value_name, collection, body } => {
                     self.each_turn(frame.term(collection), want, role, |search, of, step| {
-                        search.template(body, &frame.turn(key_name.as_ref(), value_name, of, step), want, role);
+                        search.template(
+                            body,
+                            &frame.turn(key_name.as_ref(), value_name, of, step),
+                            want,
+                            role,
+                        );
                     });
                 }
             }
         }
     }
 
-    fn splat(&mut self, term: &Term<'a>, source: &'a Expr, each: &'a Expr, want: &Want, role: Role) {
+    fn splat(
+        &mut self,
+        term: &Term<'a>,
+        source: &'a Expr,
+        each: &'a Expr,
+        want: &Want,
+        role: Role,
+    ) {
         let (source, item) = (term.with(source), SPLAT_ITEM.into());
         if want.is_own_keys() {
             return self.gather(&source, &want.keys(), role);
@@ -104,7 +130,11 @@ impl<'a> Search<'_, 'a> {
         let of = self.tracer.enter_loop(source.clone(), false);
         match of.filter(|it| it.value.items().is_none()) {
             Some(of) if of.value.is_known() && !of.value.is_null() => {
-                self.gather(&term.frame.bind(&item, Side::Value, &of, None).term(each), &want.whole(), role);
+                self.gather(
+                    &term.frame.bind(&item, Side::Value, &of, None).term(each),
+                    &want.whole(),
+                    role,
+                );
             }
             _ => self.each_turn(source, want, role, |search, of, step| {
                 let frame = term.frame.bind(&item, Side::Value, of, Some(step));
@@ -115,17 +145,24 @@ impl<'a> Search<'_, 'a> {
 
     fn for_expression(&mut self, term: &Term<'a>, it: &'a For, want: &Want, role: Role) {
         let tracer = self.tracer;
-        let turn = |of: &Rc<Loop<'a>>, step: &Step| term.frame.turn(it.key_name.as_ref(), &it.value_name, of, step);
+        let turn = |of: &Rc<Loop<'a>>, step: &Step| {
+            term.frame.turn(it.key_name.as_ref(), &it.value_name, of, step)
+        };
         let parts = || it.condition.iter().chain(&it.key).chain([&it.value]);
         // Of a loop that fails, only the turn that fails is followed, so that its variables can be shown.
         if let Err(error) = tracer.evaluate(term)
             && let Some(of) = tracer.enter_loop(term.with(&it.collection), false)
         {
             let kept = of.steps().map(|step| turn(&of, &step)).flat_map(|frame| {
-                let is_left_out = it.condition.as_ref().is_some_and(|it| tracer.truth(&frame.term(it)) == Some(false));
+                let is_left_out = it
+                    .condition
+                    .as_ref()
+                    .is_some_and(|it| tracer.truth(&frame.term(it)) == Some(false));
                 parts().take(if is_left_out { 0 } else { usize::MAX }).map(move |it| frame.term(it))
             });
-            if let Some(failing) = { kept }.find(|it| tracer.evaluate(it).is_err_and(|it| it.span == error.span)) {
+            if let Some(failing) =
+                { kept }.find(|it| tracer.evaluate(it).is_err_and(|it| it.span == error.span))
+            {
                 return self.gather(&failing, &want.whole(), role);
             }
         }
@@ -150,7 +187,13 @@ impl<'a> Search<'_, 'a> {
     }
 
     /// Visits every turn of a loop, then follows as much of its collection as they used.
-    pub fn each_turn(&mut self, collection: Term<'a>, want: &Want, role: Role, mut visit: impl FnMut(&mut Self, &Rc<Loop<'a>>, &Step)) {
+    pub fn each_turn(
+        &mut self,
+        collection: Term<'a>,
+        want: &Want,
+        role: Role,
+        mut visit: impl FnMut(&mut Self, &Rc<Loop<'a>>, &Step),
+    ) {
         let Some(of) = self.tracer.enter_loop(collection.clone(), true) else {
             return self.gather(&collection, &want.whole(), role);
         };

@@ -27,7 +27,12 @@ enum Block<'r> {
 }
 
 impl<'a> Tracer<'a> {
-    pub(super) fn narrow_chain(&self, term: &Term<'a>, want: &Want, choices: &mut Choices<'a>) -> Option<Next<'a>> {
+    pub(super) fn narrow_chain(
+        &self,
+        term: &Term<'a>,
+        want: &Want,
+        choices: &mut Choices<'a>,
+    ) -> Option<Next<'a>> {
         let (start, base, want) = self.traverse(term, want, choices)?;
         match start {
             Start::Expression => Some(Next::Term(base, want)),
@@ -37,7 +42,12 @@ impl<'a> Tracer<'a> {
     }
 
     /// Gives the start of a traversal, the expression for that alone, and the steps after it as a part of its value.
-    fn traverse(&self, term: &Term<'a>, want: &Want, choices: &mut Choices<'a>) -> Option<(Start<'a>, Term<'a>, Want)> {
+    fn traverse(
+        &self,
+        term: &Term<'a>,
+        want: &Want,
+        choices: &mut Choices<'a>,
+    ) -> Option<(Start<'a>, Term<'a>, Want)> {
         let chain = Traversal::of(term.expr);
         let is_item = matches!(chain.root.kind, ExprKind::SplatItem);
         let name = if is_item { Some(SPLAT_ITEM) } else { chain.name().map(|it| &**it) };
@@ -94,10 +104,16 @@ impl<'a> Tracer<'a> {
         };
         let term = of.collection.clone();
         if &*binding.name == SPLAT_ITEM {
-            let lead = Lead::Term { name: String::new(), value: want.part_of(&binding.value), term, want: wanted };
+            let lead = Lead::Term {
+                name: String::new(),
+                value: want.part_of(&binding.value),
+                term,
+                want: wanted,
+            };
             return Some(Next::Lead(lead));
         }
-        let (name, value) = (want.name(&binding.name, Some(&binding.value)), want.part_of(&binding.value));
+        let (name, value) =
+            (want.name(&binding.name, Some(&binding.value)), want.part_of(&binding.value));
         Some(Next::Lead(Lead::Term { name, value, term, want: wanted }))
     }
 
@@ -123,7 +139,12 @@ impl<'a> Tracer<'a> {
                     wanted.aspect = Aspect::Key;
                 }
                 let name = want.name(referent, value.as_ref());
-                Lead::Term { name, value: want.part_of(&value?), term: frame.expansion()?, want: wanted }
+                Lead::Term {
+                    name,
+                    value: want.part_of(&value?),
+                    term: frame.expansion()?,
+                    want: wanted,
+                }
             }
             Referent::Workspace => end(Source::Workspace, None),
             Referent::Path(_) | Referent::Applying => return Some(Next::Constant),
@@ -131,7 +152,13 @@ impl<'a> Tracer<'a> {
     }
 
     /// One instance's attribute or output, or what gives the block its keys.
-    fn block(&self, frame: &Frame<'a>, block: Block<'_>, value: &Value, want: &Want) -> Option<Lead<'a>> {
+    fn block(
+        &self,
+        frame: &Frame<'a>,
+        block: Block<'_>,
+        value: &Value,
+        want: &Want,
+    ) -> Option<Lead<'a>> {
         let repetition = self.repetition(&frame.module, block)?;
         let (key, inside) = match repetition {
             Repetition::Single => (InstanceKey::None, want.clone()),
@@ -139,12 +166,16 @@ impl<'a> Tracer<'a> {
             _ if !value.is_known() || want.is_own_keys() || value.children().next().is_none() => {
                 return Some(Lead::Named(self.expansion_for(&frame.module, block, want)?));
             }
-            _ => (split_key(&[super::frame::as_key(want.steps().first()?.clone())]).0, want.after(1)),
+            _ => {
+                (split_key(&[super::frame::as_key(want.steps().first()?.clone())]).0, want.after(1))
+            }
         };
         Some(Lead::Named(match block {
-            Block::Resource(it) => {
-                Subject { module: frame.module.clone(), item: Item::Object(it.clone(), key), want: inside }
-            }
+            Block::Resource(it) => Subject {
+                module: frame.module.clone(),
+                item: Item::Object(it.clone(), key),
+                want: inside,
+            },
             Block::Call(_) if inside.is_own_keys() => return None,
             Block::Call(name) => {
                 let item = Item::Output(inside.steps().first()?.name()?.clone());
@@ -161,7 +192,12 @@ impl<'a> Tracer<'a> {
         })
     }
 
-    fn expansion_for(&self, module: &ModuleAddress, block: Block<'_>, want: &Want) -> Option<Subject> {
+    fn expansion_for(
+        &self,
+        module: &ModuleAddress,
+        block: Block<'_>,
+        want: &Want,
+    ) -> Option<Subject> {
         let kind = match block {
             Block::Resource(resource) => NodeKind::Resource(resource.clone()),
             Block::Call(name) => NodeKind::ModuleCall(name.clone()),
@@ -194,7 +230,8 @@ impl<'a> Tracer<'a> {
             NodeKind::ModuleCall(it) => Item::CallExpansion(it.clone(), word(Block::Call(it))?),
             _ => return None,
         };
-        let has_keys = matches!(item, Item::Expansion(_, it) | Item::CallExpansion(_, it) if it == for_each);
+        let has_keys =
+            matches!(item, Item::Expansion(_, it) | Item::CallExpansion(_, it) if it == for_each);
         let mut subject = Subject::new(module.clone(), item, Default::default());
         subject.want.aspect = if has_keys { Aspect::Keys } else { Aspect::Value };
         Some(subject)
@@ -225,8 +262,13 @@ impl<'a> Search<'_, 'a> {
             _ => return,
         };
         let is_missing = tracer.value(term).is_none() && tracer.value(&source).is_some();
-        let is_key_unknown = key.as_ref().and_then(|it| tracer.value(it)).is_some_and(|it| !it.is_known());
-        let wanted = if is_missing || is_key_unknown && want.only_unknown { want.keys() } else { want.whole() };
+        let is_key_unknown =
+            key.as_ref().and_then(|it| tracer.value(it)).is_some_and(|it| !it.is_known());
+        let wanted = if is_missing || is_key_unknown && want.only_unknown {
+            want.keys()
+        } else {
+            want.whole()
+        };
         let operands = key.map(|it| (it, want.whole())).into_iter().chain([(source, wanted)]);
         self.all(term, operands.collect(), role);
     }

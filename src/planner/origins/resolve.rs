@@ -20,7 +20,11 @@ impl Tracer<'_> {
                 let calls = self.config(caller).map(|it| &it.module.calls);
                 if calls.is_none_or(|it| !it.contains_key(&step.name)) {
                     let error = no_such(format!("{}module.{}", caller.prefix(), step.name));
-                    return Err(suggest(error, &step.name, calls.into_iter().flat_map(|it| it.keys())));
+                    return Err(suggest(
+                        error,
+                        &step.name,
+                        calls.into_iter().flat_map(|it| it.keys()),
+                    ));
                 }
                 let mut keys = self.scopes.module_keys(caller, &step.name).unwrap_or_default();
                 if keys.is_empty() {
@@ -43,11 +47,16 @@ impl Tracer<'_> {
     /// The part of an instance at a path, or the nearest one around it that the plan has. Of an orphan as a whole, it
     /// is the `count` or `for_each` that dropped it.
     pub fn nearest(&self, address: &InstanceAddress, path: &Path) -> Subject {
-        let is_orphan = self.plan.instance(&address.current()).is_some_and(|it| it.kind != InstanceKind::Desired);
+        let is_orphan = self
+            .plan
+            .instance(&address.current())
+            .is_some_and(|it| it.kind != InstanceKind::Desired);
         let kind = NodeKind::Resource(address.resource.clone());
         if is_orphan
             && path.0.is_empty()
-            && let Some(keys) = self.missing_module(&address.module).or_else(|| self.expansion(&address.module, &kind))
+            && let Some(keys) = self
+                .missing_module(&address.module)
+                .or_else(|| self.expansion(&address.module, &kind))
         {
             return keys;
         }
@@ -94,7 +103,8 @@ impl Tracer<'_> {
             }
             // `module.a.settings.days` reads as a resource, but is a part of an output.
             Item::Object(it, InstanceKey::None)
-                if !declared.resources.contains_key(it) && declared.outputs.contains_key(&it.type_name) =>
+                if !declared.resources.contains_key(it)
+                    && declared.outputs.contains_key(&it.type_name) =>
             {
                 subject.want = subject.want.under(&[Step::Attribute(it.name.clone())]);
                 subject.item = Item::Output(it.type_name.clone());
@@ -112,12 +122,17 @@ impl Tracer<'_> {
 
     fn resolve_instances(&self, subject: &Subject) -> Result<Vec<Subject>, Diagnostic> {
         let address = subject.instance().ok_or_else(|| no_such(subject))?;
-        let resource = ResourceAddress { module: address.module.clone(), resource: address.resource.clone() };
-        let all = self.plan.instances_of(&resource).iter().filter(|it| it.address.deposed.is_none());
+        let resource =
+            ResourceAddress { module: address.module.clone(), resource: address.resource.clone() };
+        let all =
+            self.plan.instances_of(&resource).iter().filter(|it| it.address.deposed.is_none());
         let all = all.map(|it| &it.address.instance);
         let mut found = Vec::new();
         for instance in all.filter(|it| address.key == InstanceKey::None || it.key == address.key) {
-            let one = Subject { want: subject.want.clone(), ..Subject::attribute(instance, &Path::default()) };
+            let one = Subject {
+                want: subject.want.clone(),
+                ..Subject::attribute(instance, &Path::default())
+            };
             found.push((check_path(&one, self.object(instance).as_ref()), one));
         }
         if found.iter().any(|it| it.0.is_ok()) {
@@ -128,7 +143,11 @@ impl Tracer<'_> {
         }
         let expansion = self.expansion(&subject.module, &subject.item.node_kind());
         match (self.inside(&address), expansion) {
-            (Some(_), Some(expansion)) if self.object(&address).is_none() || address.key == InstanceKey::None => Ok(vec![expansion]),
+            (Some(_), Some(expansion))
+                if self.object(&address).is_none() || address.key == InstanceKey::None =>
+            {
+                Ok(vec![expansion])
+            }
             (Some(_), _) => Ok(vec![subject.clone()]),
             (None, _) => Err(no_such(address)),
         }

@@ -29,7 +29,12 @@ pub struct Definition<'a> {
 pub enum Lead<'a> {
     Named(Subject),
     /// What has no address: `each.value`, a loop's variable, or a piece of an expression.
-    Term { name: String, value: Option<Value>, term: Term<'a>, want: Want },
+    Term {
+        name: String,
+        value: Option<Value>,
+        term: Term<'a>,
+        want: Want,
+    },
     /// One that needs no following.
     End(Box<Definition<'a>>),
 }
@@ -95,14 +100,22 @@ impl Lead<'_> {
                 let binding = term.frame.binding.as_ref().map(|it| Rc::as_ptr(it).addr());
                 LeadKey::Term(name.clone(), term.key(), binding, want.clone())
             }
-            Self::End(it) => LeadKey::End(it.hop.name.clone(), it.hop.place.clone(), it.value.clone()),
+            Self::End(it) => {
+                LeadKey::End(it.hop.name.clone(), it.hop.place.clone(), it.value.clone())
+            }
         }
     }
 }
 
 impl<'a> Tracer<'a> {
     /// Defines a value by its expression. It shows the smallest piece that holds all that gave or chose the part.
-    pub(super) fn define_term(&self, name: String, value: Option<Value>, term: &Term<'a>, want: &Want) -> Definition<'a> {
+    pub(super) fn define_term(
+        &self,
+        name: String,
+        value: Option<Value>,
+        term: &Term<'a>,
+        want: &Want,
+    ) -> Definition<'a> {
         let mut search = Search::new(self);
         let (mut term, mut want, mut shown) = (term.clone(), want.clone(), term.clone());
         // A mark that the expression doesn't give is one that the name adds, and then it holds for the inputs too.
@@ -145,7 +158,12 @@ impl<'a> Tracer<'a> {
         };
         let (span, is_copy) = (&shown.expr.span, is_copy && source == Source::Expression);
         let definition = Definition::new(name, value, source, Some(span.into()));
-        search.finish(Definition { expression: Some(span.clone()), is_secret, is_copy, ..definition })
+        search.finish(Definition {
+            expression: Some(span.clone()),
+            is_secret,
+            is_copy,
+            ..definition
+        })
     }
 }
 

@@ -107,7 +107,9 @@ impl Item {
             Self::Object(it, _) | Self::Arguments(it, _) | Self::Expansion(it, _) => {
                 NodeKind::Resource(it.clone())
             }
-            Self::CallExpansion(name, _) | Self::Call(name, _) => NodeKind::ModuleCall(name.clone()),
+            Self::CallExpansion(name, _) | Self::Call(name, _) => {
+                NodeKind::ModuleCall(name.clone())
+            }
             Self::Provider(address) => {
                 NodeKind::Provider(ProviderAddress { key: InstanceKey::None, ..address.clone() })
             }

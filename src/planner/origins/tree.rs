@@ -182,7 +182,9 @@ impl Origins {
     /// The nodes of the graph that the value passes through, its own included, each in its module instance.
     pub fn graph_nodes(&self) -> BTreeSet<(ModuleAddress, NodeKind)> {
         let hops = self.nodes.iter().flat_map(Origin::hops);
-        hops.filter_map(|it| it.subject.as_ref()).map(|it| (it.module.clone(), it.item.node_kind())).collect()
+        hops.filter_map(|it| it.subject.as_ref())
+            .map(|it| (it.module.clone(), it.item.node_kind()))
+            .collect()
     }
 }
 
@@ -224,7 +226,16 @@ impl Origin {
             (Source::Function, Some(place), _) => format!("{} ({place})", last.name),
             (Source::Default, Some(place), _) => format!("its default ({place})"),
             (Source::TypeDefault, Some(place), _) => format!("its type's default ({place})"),
-            (Source::Unknown | Source::State | Source::Refresh | Source::Read | Source::Provider | Source::Object, place, Some(subject)) => {
+            (
+                Source::Unknown
+                | Source::State
+                | Source::Refresh
+                | Source::Read
+                | Source::Provider
+                | Source::Object,
+                place,
+                Some(subject),
+            ) => {
                 let name = format!("{}{}", subject.module.prefix(), last.name);
                 place.as_ref().map_or(name.clone(), |place| format!("{name} ({place})"))
             }

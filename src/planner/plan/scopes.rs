@@ -105,7 +105,8 @@ impl Scopes {
 
     /// The keys of a module call's instances, in order. `None` if it was not expanded.
     pub fn module_keys(&self, caller: &ModuleAddress, call: &Name) -> Option<Vec<InstanceKey>> {
-        let id = self.walk.context.graph.find(&caller.path(), NodeKind::ModuleCall(call.clone()))?;
+        let id =
+            self.walk.context.graph.find(&caller.path(), NodeKind::ModuleCall(call.clone()))?;
         Some(self.walk.output(id)?.calls.get(caller)?.keys().cloned().collect())
     }
 

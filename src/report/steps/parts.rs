@@ -36,7 +36,7 @@ pub fn lines(plan: &Plan, step: &TraceStep, mask: &Mask) -> Vec<Line> {
         let value = syntax::parse_at(&text, &reference.span)
             .and_then(|part| scopes.evaluate(&part, &within))
             .map_or(Line::of(Role::Muted, "(no value)"), |it| mask.value(&it, VALUE_WIDTH));
-        Some(mask.address(Role::Name, text).with(Role::Muted, " = ").followed_by(value))
+        Some(Line::of(Role::Name, text).with(Role::Muted, " = ").followed_by(value))
     };
     uses.references.iter().filter_map(line).collect()
 }

@@ -125,7 +125,13 @@ impl Replay {
             let value = value.map_err(|_| damaged(&self.name, &format!("has a bad var.{name}")))?;
             Ok((
                 name.as_str().into(),
-                InputValue { value, origin: stored.origin.clone(), span: None, lines: stored.lines.clone().map(Arc::new), overridden: stored.overridden.clone() },
+                InputValue {
+                    value,
+                    origin: stored.origin.clone(),
+                    span: None,
+                    lines: stored.lines.clone().map(Arc::new),
+                    overridden: stored.overridden.clone(),
+                },
             ))
         });
         variables.collect()

@@ -247,7 +247,10 @@ impl App {
             .filter(|it| !it.hint.is_empty())
             .partition(|it| matches!(it.command, Command::Help | Command::Quit));
         first.sort_by_key(|it| {
-            !matches!(it.command, Command::ToggleRefreshOnly | Command::Filter | Command::Explain | Command::Origins)
+            !matches!(
+                it.command,
+                Command::ToggleRefreshOnly | Command::Filter | Command::Explain | Command::Origins
+            )
         });
         let width: usize = last.iter().map(|it| key_of(it.command).len() + it.hint.len() + 3).sum();
         let width = cells(width - 2).min(area.width);

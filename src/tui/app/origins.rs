@@ -22,7 +22,9 @@ impl App {
     }
 
     pub(super) fn sync_origins(&mut self) {
-        let (Some(planned), Some(pane)) = (self.plans.get(self.mode), &mut self.origins) else { return };
+        let (Some(planned), Some(pane)) = (self.plans.get(self.mode), &mut self.origins) else {
+            return;
+        };
         let shown = if pane.is_about_error() { &planned.latest } else { planned.shown() };
         pane.sync(shown, &mut self.effects);
     }
@@ -38,7 +40,15 @@ impl App {
                 self.origins = None;
                 self.run(command);
             }
-            Some(command @ (Command::Edit | Command::Copy | Command::Console | Command::Problems | Command::ToggleRefreshOnly | Command::PickMode | Command::ReadAgain)) => self.run(command),
+            Some(
+                command @ (Command::Edit
+                | Command::Copy
+                | Command::Console
+                | Command::Problems
+                | Command::ToggleRefreshOnly
+                | Command::PickMode
+                | Command::ReadAgain),
+            ) => self.run(command),
             Some(command) => {
                 if let Some(sentence) = pane.command(command) {
                     self.say(sentence);

@@ -62,8 +62,9 @@ impl OriginsPane {
     fn title(&self, room: usize) -> Line {
         let lead = Line::of(Role::Accent, "Origins  ");
         let Some((answer, origins)) = self.answer().zip(self.origins()) else { return lead };
-        let (root, mask, room) = (origins.root(), &answer.shown.mask, room.saturating_sub(lead.width()));
-        let name = mask.address(Role::Heading, &root.hop.name);
+        let (root, mask, room) =
+            (origins.root(), &answer.shown.mask, room.saturating_sub(lead.width()));
+        let name = Line::of(Role::Heading, &root.hop.name);
         let is_whole_object = root.source == crate::planner::origins::Source::Object;
         let value = match &root.value {
             Some(value) if !is_whole_object => {
@@ -76,9 +77,18 @@ impl OriginsPane {
     }
 
     fn caption(&self) -> Line {
-        let keys = [(Command::Open, "follows"), (Command::Right, "unfolds"), (Command::Edit, "edits"), (Command::Console, "console"), (Command::Back, "closes")];
+        let keys = [
+            (Command::Open, "follows"),
+            (Command::Right, "unfolds"),
+            (Command::Edit, "edits"),
+            (Command::Console, "console"),
+            (Command::Back, "closes"),
+        ];
         let back = Line::of(Role::Accent, "bksp").with(Role::Muted, " back");
-        Line::joined([key_hints(&keys), if self.trail.is_empty() { Line::default() } else { back }], " · ")
+        Line::joined(
+            [key_hints(&keys), if self.trail.is_empty() { Line::default() } else { back }],
+            " · ",
+        )
     }
 }
 
@@ -86,10 +96,15 @@ impl OriginsPane {
 fn details(origin: &Origin, mask: &Mask, width: usize) -> Vec<Line> {
     let hops = origin.hops().filter_map(|hop| {
         let place = Line::of(Role::Muted, format!(" {}", hop.place.as_ref()?));
-        Some(mask.address(Role::Plain, &hop.name).followed_by(place))
+        Some(Line::of(Role::Plain, &hop.name).followed_by(place))
     });
-    let way = if origin.copies.is_empty() { origins::place(origin, usize::MAX) } else { Line::joined(hops, " ← ") };
-    let source = origin.expression.as_ref().filter(|_| !origin.is_secret).map(|it| hcl::inline(it, mask));
+    let way = if origin.copies.is_empty() {
+        origins::place(origin, usize::MAX)
+    } else {
+        Line::joined(hops, " ← ")
+    };
+    let source =
+        origin.expression.as_ref().filter(|_| !origin.is_secret).map(|it| hcl::inline(it, mask));
     let parts = [
         ("value  ", origin.value.as_ref().map(|it| mask.value(it, 2 * width)).unwrap_or_default()),
         ("is     ", source.unwrap_or_else(|| origins::how(origin, mask))),

@@ -32,19 +32,30 @@ impl Topic {
     pub(super) fn origins(&self, plan: &Plan) -> Result<Origins, String> {
         let Some(tracer) = Tracer::of(plan) else {
             let is_failed = plan.errored() && plan.trace.steps.is_empty();
-            return Err(if is_failed { "The plan failed before it evaluated anything." } else { "A saved plan holds no expressions. Open its workspace or a recording." }.into());
+            return Err(if is_failed {
+                "The plan failed before it evaluated anything."
+            } else {
+                "A saved plan holds no expressions. Open its workspace or a recording."
+            }
+            .into());
         };
         if *self == Self::Error {
             let mut errors = plan.diagnostics.iter().filter(|it| it.is_error());
-            let why = if plan.errored() { "No error here is about a value." } else { "The error is gone." };
+            let why = if plan.errored() {
+                "No error here is about a value."
+            } else {
+                "The error is gone."
+            };
             return errors.find_map(|it| tracer.of_error(it)).ok_or_else(|| why.into());
         }
         let origins = self.subject(&tracer).and_then(|it| tracer.origins(&it));
-        origins.ok_or_else(|| "Nothing in the configuration gives this a value in this plan.".into())
+        origins
+            .ok_or_else(|| "Nothing in the configuration gives this a value in this plan.".into())
     }
 
     fn subject(&self, tracer: &Tracer<'_>) -> Option<Subject> {
-        let named = |module: &ModuleAddress, item| Subject::new(module.clone(), item, Path::default());
+        let named =
+            |module: &ModuleAddress, item| Subject::new(module.clone(), item, Path::default());
         match self {
             Self::Block(module, kind) => tracer.expansion(module, kind).or_else(|| {
                 let item = match kind.clone() {
@@ -52,7 +63,9 @@ impl Topic {
                     NodeKind::Local(name) => Item::Local(name),
                     NodeKind::Output(name) => Item::Output(name),
                     NodeKind::Resource(resource) => Item::Object(resource, InstanceKey::None),
-                    NodeKind::ModuleCall(name) | NodeKind::ModuleEnd(name) => Item::Call(name, InstanceKey::None),
+                    NodeKind::ModuleCall(name) | NodeKind::ModuleEnd(name) => {
+                        Item::Call(name, InstanceKey::None)
+                    }
                     NodeKind::Provider(address) => Item::Provider(address),
                     NodeKind::Check(_) => return None,
                 };

@@ -212,7 +212,9 @@ impl View for PlanView {
         let is_current = self.in_detail && self.page.key() == self.request().as_ref();
         let path = if is_current { self.page.get()?.attribute(self.attribute) } else { None };
         Some(match (self.selection()?, path) {
-            (Selection::Object(object), Some(path)) => Topic::Attribute(object.instance, path.clone()),
+            (Selection::Object(object), Some(path)) => {
+                Topic::Attribute(object.instance, path.clone())
+            }
             (selection, _) => selection.into(),
         })
     }

@@ -181,9 +181,10 @@ impl View for WhyView {
         let Some(finding) = self.finding() else { return self.selection().map(Topic::from) };
         match (&finding.object, &finding.address) {
             _ if finding.cause == Cause::Error => Some(Topic::Error),
-            (Some(object), _) => {
-                Some(Topic::Attribute(object.instance.clone(), finding.attribute.clone().unwrap_or_default()))
-            }
+            (Some(object), _) => Some(Topic::Attribute(
+                object.instance.clone(),
+                finding.attribute.clone().unwrap_or_default(),
+            )),
             (None, address) => address.as_ref()?.parse().ok().map(Topic::Subject),
         }
     }

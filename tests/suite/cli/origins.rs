@@ -14,7 +14,10 @@ locals { size = var.sizes[var.env] }
 fn sandbox() -> Sandbox {
     Sandbox::empty()
         .file("main.tf", MAIN)
-        .file("terraform.tfvars", "sizes = \"lost-value\"\nlogin = {\n  hush-key = \"hush-word\"\n}\n")
+        .file(
+            "terraform.tfvars",
+            "sizes = \"lost-value\"\nlogin = {\n  hush-key = \"hush-word\"\n}\n",
+        )
         .file("a.auto.tfvars", "sizes = {\n  dev  = 1\n  prod = 8\n}\n")
         .env("TF_VAR_env", "dev")
 }

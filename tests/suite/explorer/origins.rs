@@ -25,7 +25,9 @@ resource "test_thing" "subnet" {
 "#;
 
 fn zoned(zones: usize) -> Scenario {
-    Scenario::new(ZONED).file("net/main.tf", SUBNETS).file("terraform.tfvars", &format!("\nzones = {zones}"))
+    Scenario::new(ZONED)
+        .file("net/main.tf", SUBNETS)
+        .file("terraform.tfvars", &format!("\nzones = {zones}"))
 }
 
 fn on_the_block() -> Screen {
@@ -53,7 +55,12 @@ fn enter_follows_and_backspace_returns() {
     screen.press("\x7f").shows(&["subnet.count = 3"]).press("e");
     assert_eq!(screen.edited, ["net/main.tf:5"]);
     screen.press(":local.size + 1\r").shows(&["Console", "module.net"]).press("\x1b");
-    screen.shows(&["Origins"]).press("-").lacks("var.zones").press("+").shows(&["var.env = \"prod\""]);
+    screen
+        .shows(&["Origins"])
+        .press("-")
+        .lacks("var.zones")
+        .press("+")
+        .shows(&["var.env = \"prod\""]);
 }
 
 #[test]
@@ -82,7 +89,8 @@ fn it_opens_in_every_view_at_every_size_and_shows_no_secret() {
 
 #[test]
 fn with_an_error_on_screen_it_is_about_the_error() {
-    let scenario = Scenario::new("variable \"i\" { default = 4 }\noutput \"o\" { value = [1][var.i] }");
+    let scenario =
+        Scenario::new("variable \"i\" { default = 4 }\noutput \"o\" { value = [1][var.i] }");
     let mut screen = Screen::open(SMALL, planner(scenario));
     screen.press("o").shows(&["Origins", "output.o"]).shows(&["var.i = 4", "default", "main.tf:1"]);
 }

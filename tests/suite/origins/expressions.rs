@@ -85,7 +85,8 @@ fn every_string_that_is_only_moved_leads_to_the_line_that_spells_it() {
     let traced = traced(Scenario::new(&config).file("data.tf", DATA));
     let tracer = Tracer::of(&traced.plan).unwrap();
     for (index, expression) in expressions.iter().enumerate() {
-        let subject = |path| Subject::new(Default::default(), Item::Local(format!("e{index}").into()), path);
+        let subject =
+            |path| Subject::new(Default::default(), Item::Local(format!("e{index}").into()), path);
         let (whole, mut found) = (tracer.origins(&subject(Path::default())).unwrap(), Vec::new());
         strings(whole.root().value.as_ref().unwrap(), &Path::default(), &mut found);
         assert!(!found.is_empty(), "{expression}");
@@ -133,7 +134,9 @@ fn a_length_does_not_depend_on_the_elements() {
 
 #[test]
 fn values_that_are_used_many_times_are_followed_once() {
-    let doubling = (0..60).map(|it| format!("n{} = local.n{it} + local.m{it}\nm{0} = local.m{it} - local.n{it}\n", it + 1));
+    let doubling = (0..60).map(|it| {
+        format!("n{} = local.n{it} + local.m{it}\nm{0} = local.m{it} - local.n{it}\n", it + 1)
+    });
     let config = format!("locals {{\nn0 = 0 # n\nm0 = 0 # m\n{}}}\n", doubling.collect::<String>());
     let traced = traced(Scenario::new(&config));
     assert_eq!(traced.enters("local.n60", &["n", "m"]).origins("local.n60").all().len(), 121);
@@ -143,7 +146,10 @@ fn values_that_are_used_many_times_are_followed_once() {
 #[test]
 fn an_answer_is_cut_short_and_goes_on_from_any_value_in_it() {
     let chain = (0..600).map(|it| format!("n{} = local.n{it} + 1\n", it + 1));
-    let traced = traced(Scenario::new(&format!("locals {{\nn0 = 0 # first\n{}}}\n", chain.collect::<String>())));
+    let traced = traced(Scenario::new(&format!(
+        "locals {{\nn0 = 0 # first\n{}}}\n",
+        chain.collect::<String>()
+    )));
     let origins = traced.origins("local.n600");
     let cut = origins.all().into_iter().find(|it| it.origin.is_cut).unwrap();
     assert_eq!(traced.entered(&traced.origins(&cut.origin.hop.name))[0], "first");

@@ -74,7 +74,11 @@ fn a_part_leads_to_its_own_line_or_to_its_type_s_default() {
 #[test]
 fn copies_fold_into_one_row() {
     let traced = services(VALUES);
-    let subjects = ["output.days.orders", "module.service[\"orders\"].test_thing.spare", "var.services.billing"];
+    let subjects = [
+        "output.days.orders",
+        "module.service[\"orders\"].test_thing.spare",
+        "var.services.billing",
+    ];
     assert_snapshot!(subjects.map(|it| traced.text(it)).join("\n"));
 }
 
@@ -85,7 +89,11 @@ fn a_value_that_lost_is_shown_and_is_no_origin() {
         .file("z.auto.tfvars.json", "{\"v\": {\n\"b\": 1,\n\"a\": \"${strong}\"}}");
     let traced = traced(scenario);
     let text = traced.enters("var.v.a", &["z.auto.tfvars.json:3"]).text("var.v.a");
-    assert!(text.lines().any(|it| it.contains("overridden: var.v.a = \"weak\"") && it.ends_with("terraform.tfvars:2")), "{text}");
+    assert!(
+        text.lines().any(|it| it.contains("overridden: var.v.a = \"weak\"")
+            && it.ends_with("terraform.tfvars:2")),
+        "{text}"
+    );
     assert!(!traced.text("var.v.b").contains("overridden"));
 }
 
@@ -99,7 +107,10 @@ fn a_decoded_file_leads_to_the_line_in_it() {
   made  = yamldecode(templatefile("teams.yaml", {})).teams[1].size
 }"#;
     let scenario = Scenario::new(config)
-        .file("teams.yaml", "teams:\n  - name: a\n    size: s\n  - name: b\n    size: l # b's size\n")
+        .file(
+            "teams.yaml",
+            "teams:\n  - name: a\n    size: s\n  - name: b\n    size: l # b's size\n",
+        )
         .file("sizes.json", "{\n  \"s\": 1,\n  \"l\": 8\n}\n");
     let traced = traced(scenario);
     traced.enters("local.teams.b.size", &["b's size"]).enters("local.size", &["sizes.json:3"]);
@@ -132,7 +143,14 @@ module "m" {
         .file("terraform.tfvars", "login = { word = \"hush-1\" }")
         .file("a.auto.tfvars", "login = { word = \"hush-2\" }");
     let traced = traced(scenario);
-    for subject in ["var.login", "var.login.word", "var.login.more", "module.m.var.secret", "local.keys", "local.keys[0]"] {
+    for subject in [
+        "var.login",
+        "var.login.word",
+        "var.login.more",
+        "module.m.var.secret",
+        "local.keys",
+        "local.keys[0]",
+    ] {
         let text = traced.text(subject);
         assert!(text.contains("(sensitive)") && !text.contains("hush"), "{text}");
     }
@@ -142,7 +160,11 @@ module "m" {
 fn a_name_that_the_plan_lacks_gets_a_suggestion() {
     let traced = services(VALUES);
     let tracer = Tracer::of(&traced.plan).unwrap();
-    for (text, hint) in [("var.onwer", "owner"), ("var.services.orders.dyas", "days"), ("module.servcie.var.a", "service")] {
+    for (text, hint) in [
+        ("var.onwer", "owner"),
+        ("var.services.orders.dyas", "days"),
+        ("module.servcie.var.a", "service"),
+    ] {
         let error = tracer.resolve(&text.parse().unwrap()).unwrap_err();
         assert_eq!(error.hint, Some(format!("Did you mean \"{hint}\"?")));
     }

@@ -129,7 +129,7 @@ fn arrows(drawing: &Drawing) -> Vec<String> {
 
 #[test]
 fn resources_are_joined_through_values_and_the_rest_is_counted() {
-    let drawing = Drawing::of(&layers(), &Mask::revealing(), Show::Resources);
+    let drawing = Drawing::of(&layers(), Show::Resources);
     assert_eq!(
         arrows(&drawing),
         ["test_thing.key → test_thing.store", "test_thing.store → test_thing.user"]
@@ -139,15 +139,14 @@ fn resources_are_joined_through_values_and_the_rest_is_counted() {
     assert!(dot.contains(r"1 variable\l1 local\l1 empty block\l"), "{dot}");
     assert!(dot.contains("test_thing.steady") && !dot.contains("unused"), "{dot}");
 
-    let changes = written(|out| Drawing::of(&layers(), &Mask::revealing(), Show::Changes).dot(out));
+    let changes = written(|out| Drawing::of(&layers(), Show::Changes).dot(out));
     assert!(changes.contains("test_thing.user") && !changes.contains("steady"), "{changes}");
 }
 
 #[test]
 fn a_focus_keeps_what_is_upstream_and_downstream() {
     let focused = |plan: &Plan, show, address| {
-        Drawing::focused(plan, &Mask::revealing(), show, address)
-            .map(|it| written(|out| it.dot(out)))
+        Drawing::focused(plan, show, address).map(|it| written(|out| it.dot(out)))
     };
     let plan = layers();
     for address in ["test_thing.store", "test_thing.store[1]", "local.key"] {
@@ -173,7 +172,7 @@ fn arrows_from_many_to_many_meet_in_one_junction() {
     let module = "variable \"x\" {}\nresource \"test_thing\" \"r\" { value = var.x }\n\
                   output \"x\" { value = test_thing.r.value }";
     let plan = Scenario::new(config).file("m/main.tf", module).plan(Mode::Normal);
-    let drawing = Drawing::of(&plan, &Mask::revealing(), Show::Resources);
+    let drawing = Drawing::of(&plan, Show::Resources);
     let arrows = arrows(&drawing);
     assert!(arrows.len() == 80 && arrows.iter().all(|it| it.contains("junction")), "{arrows:?}");
     assert!(drawing.mermaid_warning().is_none());

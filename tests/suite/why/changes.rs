@@ -50,7 +50,10 @@ fn an_unknown_is_followed_through_locals_modules_and_a_deferred_read_to_the_edit
     assert_eq!(answer.labels(), expected);
     answer.has(1, "evidence", "└─ local.zone = (known after apply)  ← data.test_lookup.z.result");
     answer.has(1, "evidence", "via module.m.zone");
-    assert_eq!(answer.json()["findings"][1]["origins"], json!([{"filename": "m/main.tf", "line": 1}]));
+    assert_eq!(
+        answer.json()["findings"][1]["origins"],
+        json!([{"filename": "m/main.tf", "line": 1}])
+    );
     assert_eq!(answer.json()["findings"][2]["source"], json!({"filename": "main.tf", "line": 3}));
     assert_eq!(about("test_thing.policy").of(&scenario).labels(), expected[3..]);
 }

@@ -26,7 +26,8 @@ impl<'a> ChangeExplainer<'a> {
             .next();
         let finding = match (unknown, waits_for) {
             (Some(path), _) => {
-                let upstream = self.follow_unknown(Subject::attribute(&instance.address.instance, &path));
+                let upstream =
+                    self.follow_unknown(Subject::attribute(&instance.address.instance, &path));
                 let (summary, fix) = upstream.unknown_start();
                 let finding = self.on(
                     Cause::DeferredRead,
@@ -34,7 +35,10 @@ impl<'a> ChangeExplainer<'a> {
                     instance,
                     &path,
                 );
-                finding.with_text(summary).with_origins(upstream.origins, false).with_fix(fix, confirm)
+                finding
+                    .with_text(summary)
+                    .with_origins(upstream.origins, false)
+                    .with_fix(fix, confirm)
             }
             (None, Some(pending)) => {
                 self.upstream.push(pending);

@@ -20,12 +20,18 @@ impl<'a> ChangeExplainer<'a> {
             return Upstream::default();
         };
         let all = origins.all();
-        let parts = all.iter().skip(1).flat_map(|it| it.origin.hops()).filter_map(|it| it.subject.as_ref());
+        let parts =
+            all.iter().skip(1).flat_map(|it| it.origin.hops()).filter_map(|it| it.subject.as_ref());
         let changed = parts.filter_map(|part| {
             let instance = self.plan.instance(&part.instance()?.current())?;
-            let is_quiet = instance.is_managed() && instance.action() == Action::NoOp && instance.drift().is_none();
+            let is_quiet = instance.is_managed()
+                && instance.action() == Action::NoOp
+                && instance.drift().is_none();
             let is_other = part.instance() != subject.instance();
-            (is_other && !is_quiet && differ_at(&instance.previous, &instance.planned, &part.want.path)).then_some(instance)
+            (is_other
+                && !is_quiet
+                && differ_at(&instance.previous, &instance.planned, &part.want.path))
+            .then_some(instance)
         });
         let object = changed.last();
         self.upstream.extend(object);
@@ -34,12 +40,15 @@ impl<'a> ChangeExplainer<'a> {
 
     /// Follows what is not known of a value.
     pub(super) fn follow_unknown(&mut self, subject: Subject) -> Upstream<'a> {
-        let Some(origins) = self.tracer.as_ref().and_then(|it| it.origins(&subject.clone().only_unknown())) else {
+        let Some(origins) =
+            self.tracer.as_ref().and_then(|it| it.origins(&subject.clone().only_unknown()))
+        else {
             return Upstream::default();
         };
         let object_of = |start: &Origin| {
             let address = start.last_hop().subject.as_ref()?.instance()?;
-            (Some(&address) != subject.instance().as_ref()).then(|| self.plan.instance(&address.current()))?
+            (Some(&address) != subject.instance().as_ref())
+                .then(|| self.plan.instance(&address.current()))?
         };
         let objects: Vec<_> = origins.unknowns().into_iter().filter_map(object_of).collect();
         self.upstream.extend(&objects);
@@ -51,7 +60,10 @@ impl Upstream<'_> {
     /// A sentence that says where a "known after apply" value begins, and one that says what to do about it.
     pub fn unknown_start(&self) -> (String, String) {
         let starts = self.origins.iter().flat_map(Origins::unknowns);
-        let function = starts.clone().find(|it| it.source == Source::Function).and_then(Origin::describe_start);
+        let function = starts
+            .clone()
+            .find(|it| it.source == Source::Function)
+            .and_then(Origin::describe_start);
         let (start, fix) = match (function, self.object, &self.origins) {
             (Some(function), ..) => (
                 format!("at {function}"),

@@ -76,12 +76,15 @@ impl<'a> ChangeExplainer<'a> {
             );
         }
         if !has_drifted || differ_at(&instance.previous, &instance.planned, path) {
-            let upstream = self.follow_change(&Subject::attribute(&instance.address.instance, path));
+            let upstream =
+                self.follow_change(&Subject::attribute(&instance.address.instance, path));
             let summary = match upstream.object {
                 Some(origin) => {
                     format!("Its value comes from {}, which has changed.", origin.address)
                 }
-                None if is_unset(instance, path) && upstream.origins.as_ref().is_none_or(|it| it.root().is_entry()) => {
+                None if is_unset(instance, path)
+                    && upstream.origins.as_ref().is_none_or(|it| it.root().is_entry()) =>
+                {
                     "The configuration doesn't set it, so the provider plans its default.".into()
                 }
                 None => "The configuration asks for another value than the last apply left.".into(),
@@ -90,8 +93,12 @@ impl<'a> ChangeExplainer<'a> {
             let code = attributes::setting(self.context.block(instance), path)
                 .map(|it| Evidence::Code("set by", it.clone()));
             let fix = "If that is not meant, undo the edit, or check the variables that this plan was given.";
-            self.findings
-                .push(finding.with(code).with_origins(upstream.origins, false).with_fix(fix, CONFIRM_NO_CHANGE));
+            self.findings.push(
+                finding
+                    .with(code)
+                    .with_origins(upstream.origins, false)
+                    .with_fix(fix, CONFIRM_NO_CHANGE),
+            );
         }
     }
 
@@ -102,7 +109,10 @@ impl<'a> ChangeExplainer<'a> {
         let values = [("live", &instance.prior), ("planned", &instance.planned)]
             .map(|(label, it)| attributes::version(label, it, instance, path));
         self.findings.push(
-            finding.with(values).with_origins(upstream.origins, false).with_fix(fix, "The plan shows its value."),
+            finding
+                .with(values)
+                .with_origins(upstream.origins, false)
+                .with_fix(fix, "The plan shows its value."),
         );
     }
 
@@ -113,9 +123,11 @@ impl<'a> ChangeExplainer<'a> {
         if output.action == Action::NoOp {
             return out.checked.push(format!("output.{name} has the value that the state holds."));
         }
-        let subject = Subject::new(ModuleAddress::root(), Item::Output(name.clone()), Path::default());
+        let subject =
+            Subject::new(ModuleAddress::root(), Item::Output(name.clone()), Path::default());
         let is_known = output.after.is_wholly_known();
-        let upstream = if is_known { self.follow_change(&subject) } else { self.follow_unknown(subject) };
+        let upstream =
+            if is_known { self.follow_change(&subject) } else { self.follow_unknown(subject) };
         let (cause, (summary, fix)) = match upstream.object {
             _ if !is_known => (Cause::UnknownValue, upstream.unknown_start()),
             Some(origin) => {
@@ -144,7 +156,11 @@ impl<'a> ChangeExplainer<'a> {
             .map(|(label, it)| Evidence::Value(label, Some(it.clone())));
         let finding =
             Finding::new(cause, summary).named(format!("output.{name}")).at(output.span.as_ref());
-        self.findings
-            .push(finding.with(values).with_origins(upstream.origins, false).with_fix(fix, CONFIRM_NO_CHANGE));
+        self.findings.push(
+            finding
+                .with(values)
+                .with_origins(upstream.origins, false)
+                .with_fix(fix, CONFIRM_NO_CHANGE),
+        );
     }
 }

@@ -119,7 +119,7 @@ impl Pass<'_> {
             let schema = schema.as_ref().map(|it| &it.block);
             search.repeated("each", for_each(&block.repetition), |search| {
                 search.body(&block.body, schema, false);
-                for body in &block.provisioners {
+                for body in block.provisioning_bodies() {
                     search.body(body, None, true);
                 }
             });

@@ -150,12 +150,20 @@ impl Page {
     fn rows_in_sight(&self, pager: &Pager) -> Vec<(usize, Rect)> {
         let entries = self.row_entries();
         let rows = pager.visible().filter(|it| entries.contains(&it.0));
-        let rows = rows.map(|(entry, place)| (entry - entries.start, below(place, u16::from(entry == pager.first()))));
+        let rows = rows.map(|(entry, place)| {
+            (entry - entries.start, below(place, u16::from(entry == pager.first())))
+        });
         rows.filter(|it| !it.1.is_empty()).collect()
     }
 
     /// `cursor` is a row of the table, and is kept in sight. Only a pane that has the keys has one.
-    pub fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, pager: &mut Pager, cursor: Option<&mut usize>) {
+    pub fn draw(
+        &self,
+        canvas: &mut Canvas<'_>,
+        area: Rect,
+        pager: &mut Pager,
+        cursor: Option<&mut usize>,
+    ) {
         let focused = cursor.is_some();
         let inner = canvas.detail_pane(area, &self.title, focused);
         canvas.caption(area, &self.caption);
@@ -193,7 +201,8 @@ impl Page {
             canvas.line(top, &it.heading(top.width.into()));
         }
         if let Some(cursor) = cursor
-            && let Some((row, place)) = self.rows_in_sight(pager).into_iter().min_by_key(|it| it.0.abs_diff(*cursor))
+            && let Some((row, place)) =
+                self.rows_in_sight(pager).into_iter().min_by_key(|it| it.0.abs_diff(*cursor))
         {
             *cursor = row;
             canvas.highlight(place, true);

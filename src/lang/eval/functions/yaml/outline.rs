@@ -67,7 +67,8 @@ impl Reader<'_> {
             Event::DocumentStart | Event::End | Event::StreamEnd => return None,
         };
         if let Some(anchor) = anchor {
-            self.anchors.insert(anchor, Node { merges: false, is_collection: false, ..node.clone() });
+            self.anchors
+                .insert(anchor, Node { merges: false, is_collection: false, ..node.clone() });
         }
         Some(node)
     }

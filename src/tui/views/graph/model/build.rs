@@ -7,7 +7,6 @@ use super::{Element, ElementKind, Id, Key, Model, ROOT};
 use crate::base::address::{InstanceKey, ModuleAddress};
 use crate::planner::graph::NodeKind;
 use crate::planner::plan::Event;
-use crate::report::Role;
 use crate::report::expanded::{Expanded, Member};
 use crate::report::words::{Badge, Counts};
 use crate::tui::view::DisplayedPlan;
