@@ -43,7 +43,6 @@ fn markdown_keeps_users_text_as_text() {
 #[test]
 fn dot_and_mermaid_keep_users_text_inside_labels() {
     let plan = awkward().plan(Mode::Normal);
-    let mask = Mask::of([&plan]);
     let dot = written(|out| Drawing::of(&plan, Show::All).dot(out));
     assert!(dot.contains(r#"label="test_thing.a[\"</code>|\\\"]&amp;amp;\"]\n+ create"#), "{dot}");
     let mermaid = written(|out| Drawing::of(&plan, Show::All).mermaid(out));
