@@ -3,6 +3,7 @@
 mod args;
 mod console;
 mod explore;
+mod fail_on;
 mod flags;
 mod manual;
 mod memory;
@@ -38,6 +39,8 @@ enum Status {
     Failed,
     /// Only with `-detailed-exitcode`.
     Changes,
+    /// Only with `--fail-on`.
+    Tripped,
     /// Stopped by the signal with this number.
     Interrupted(u8),
 }
@@ -45,8 +48,8 @@ enum Status {
 /// How a command ends. An error holds the diagnostics that the caller still has to print.
 type Outcome = Result<Status, Diagnostics>;
 
-/// Parses the command line, runs the command and gives the exit code: 0 done, 1 error, 2 changes, or 128 plus a signal.
-/// No provider is left running when it returns.
+/// Parses the command line, runs the command and gives the exit code: 0 done, 1 error, 2 changes, 3 `--fail-on`, or
+/// 128 plus a signal. No provider is left running when it returns.
 pub fn main() -> ExitCode {
     memory::share_arenas_if_capped();
     let status = match Cli::from_words(std::env::args_os().collect()) {
@@ -57,6 +60,7 @@ pub fn main() -> ExitCode {
         Status::Done => 0,
         Status::Failed => 1,
         Status::Changes => 2,
+        Status::Tripped => 3,
         Status::Interrupted(signal) => 128 + signal,
     })
 }

@@ -5,3 +5,5 @@ pub mod explain;
 pub mod graph;
 pub mod origins;
 pub mod plan;
+pub mod risk;
+pub mod team;

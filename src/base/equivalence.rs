@@ -2,9 +2,10 @@
 
 pub mod embedded;
 
+use std::collections::BTreeSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use crate::base::value::{Kind, Value};
+use crate::base::value::{Kind, Path, Step, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Difference {
@@ -36,6 +37,41 @@ pub fn same(a: &Value, b: &Value) -> bool {
     match (a.kind(), b.kind()) {
         (Kind::Null(_), Kind::Null(_)) | (Kind::Unknown(..), Kind::Unknown(..)) => true,
         (a, b) => a == b,
+    }
+}
+
+/// The deepest paths at which two values differ by more than noise. It doesn't descend into a set, or into a sensitive
+/// value, whose keys must not be shown.
+pub fn differing(a: Option<&Value>, b: Option<&Value>) -> Vec<Path> {
+    let mut found = Vec::new();
+    gather(a, b, &mut Path::default(), &mut found);
+    found
+}
+
+fn gather(a: Option<&Value>, b: Option<&Value>, path: &mut Path, found: &mut Vec<Path>) {
+    if a.is_none_or(is_blank) && b.is_none_or(is_blank) || difference(a, b) != Difference::Real {
+        return;
+    }
+    let present = || a.into_iter().chain(b).filter(|it| !it.is_null());
+    let opens = |value: &Value| {
+        value.marks().is_empty()
+            && match value.kind() {
+                Kind::Map(..) | Kind::Object(_) => true,
+                Kind::List(_, items) | Kind::Tuple(items) => [a, b]
+                    .iter()
+                    .all(|it| it.and_then(Value::items).is_some_and(|it| it.len() == items.len())),
+                _ => false,
+            }
+    };
+    if !present().all(opens) {
+        return found.push(path.clone());
+    }
+    let steps: BTreeSet<Step> = present().flat_map(Value::steps).map(|(step, _)| step).collect();
+    for step in steps {
+        let [a, b] = [a, b].map(|it| it.and_then(|it| it.child(&step)));
+        path.0.push(step);
+        gather(a, b, path, found);
+        path.0.pop();
     }
 }
 

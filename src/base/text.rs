@@ -39,3 +39,13 @@ pub fn is_printable(c: char) -> bool {
 pub fn plural(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
+
+/// Whether the pattern matches all of the text. A `*` stands for any text, and no other character is special.
+pub fn matches_wildcards(pattern: &str, text: &str) -> bool {
+    let Some((first, others)) = pattern.split_once('*') else { return pattern == text };
+    let (middle, last) = others.rsplit_once('*').unwrap_or(("", others));
+    let between = text.strip_prefix(first).and_then(|rest| rest.strip_suffix(last));
+    between.is_some_and(|between| {
+        middle.split('*').try_fold(between, |rest, piece| Some(rest.split_once(piece)?.1)).is_some()
+    })
+}

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
+use super::fail_on::FailOn;
 use super::flags::Flags;
 use super::spelling;
 use crate::planner::explain::{Focus, Observation};
@@ -25,7 +26,8 @@ Examples:
 Flags take one dash or two. TF_VAR_*, TF_WORKSPACE, TF_DATA_DIR, TF_CLI_ARGS and
 TF_CLI_ARGS_plan apply as they do to `terraform plan`.
 
-Exit status: 0 done, 1 error, 2 changes (only with -detailed-exitcode).";
+Exit status: 0 done, 1 error, 2 changes (only with -detailed-exitcode),
+3 found what --fail-on names.";
 
 /// Plan a Terraform or OpenTofu workspace, and look inside the planner.
 ///
@@ -42,6 +44,7 @@ pub struct Cli {
 }
 
 #[derive(Subcommand)]
+#[allow(clippy::large_enum_variant, reason = "a process makes only one")]
 pub enum Command {
     #[command(skip)]
     Explore(Explore),
@@ -259,6 +262,8 @@ pub struct Why {
     /// What the console shows for an attribute of the address
     #[arg(long, value_name = "ATTR=VALUE", requires = "address")]
     pub observed: Vec<Observation>,
+    #[command(flatten)]
+    pub fail_on: FailOn,
     #[command(flatten)]
     pub print: Print,
 }

@@ -14,7 +14,7 @@ use crate::planner::plan::{Mode, Options, Plan, Progress};
 use crate::report::why;
 use crate::session::Session;
 
-pub async fn run(Why { address, probe, id, observed, print }: Why) -> Outcome {
+pub async fn run(Why { address, probe, id, observed, fail_on, print }: Why) -> Outcome {
     let format = print.format();
     if matches!(format, Format::Dot | Format::Mermaid) {
         return Err(unsupported("why prints text, json or markdown."));
@@ -23,6 +23,7 @@ pub async fn run(Why { address, probe, id, observed, print }: Why) -> Outcome {
     let mut printed = false;
     let outcome = async {
         let request = Request::new(print.flags, print.from)?;
+        let team = request.settings.team()?;
         let work = async |session: &Arc<Session>| {
             let plan = plan_with_progress(session, &request.options(session)?).await;
             let explanation = explain(session, &plan, &query).await;
@@ -33,6 +34,7 @@ pub async fn run(Why { address, probe, id, observed, print }: Why) -> Outcome {
             }
             let status =
                 request.status(plan.errored() && !explanation.explains_failure, plan.has_changes());
+            let status = fail_on.status(status, |it| it.is_in(&plan, &team, explanation.hidden()));
             let output = request.output;
             printed = true;
             let printing = blocking(move || show(format, &plan, &explanation, output));

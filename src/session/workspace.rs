@@ -8,6 +8,7 @@ mod invocation;
 mod locks;
 mod remote_state;
 mod scripts;
+mod team_file;
 pub mod terminal;
 mod tool;
 

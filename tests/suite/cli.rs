@@ -19,6 +19,7 @@ mod releases;
 mod sandbox;
 mod saved_plan;
 mod state;
+mod team_file;
 #[cfg(unix)]
 mod tool;
 mod why;
