@@ -24,6 +24,7 @@ use clap::CommandFactory;
 use crate::base::diagnostic::{Diagnostic, Diagnostics};
 use crate::base::limits;
 use crate::provider;
+use crate::session::workspace::terragrunt;
 use args::{Cli, Command};
 pub use memory::Allocator;
 use output::Output;
@@ -51,6 +52,9 @@ type Outcome = Result<Status, Diagnostics>;
 /// Parses the command line, runs the command and gives the exit code: 0 done, 1 error, 2 changes, 3 `--fail-on`, or
 /// 128 plus a signal. No provider is left running when it returns.
 pub fn main() -> ExitCode {
+    if let Some(code) = terragrunt::stand_in::main() {
+        return code;
+    }
     memory::share_arenas_if_capped();
     let status = match Cli::from_words(std::env::args_os().collect()) {
         Ok(cli) => on_large_stack(cli),

@@ -15,11 +15,12 @@ mod table;
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, OnceLock, Weak};
 use std::time::SystemTime;
 
 use async_trait::async_trait;
 use parking_lot::Mutex;
+use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
@@ -104,6 +105,7 @@ pub struct Providers {
     replays_first_revision: bool,
     opened: Arc<OpenedValues>,
     schema_version: AtomicUsize,
+    shared_permits: OnceLock<Arc<Semaphore>>,
     sources: Mutex<BTreeMap<ProviderSource, Source>>,
     configurations: Mutex<BTreeMap<ProviderAddress, Configuration>>,
 }
@@ -160,6 +162,7 @@ impl Providers {
             replays_first_revision: false,
             opened: Arc::default(),
             schema_version: AtomicUsize::new(0),
+            shared_permits: OnceLock::new(),
             sources: Mutex::default(),
             configurations: Mutex::default(),
         }
@@ -170,6 +173,17 @@ impl Providers {
         source: &ProviderSource,
     ) -> Result<Arc<dyn Schemas>, Diagnostic> {
         self.source(source).runner.schemas().await
+    }
+
+    /// Has every plan take its permits for calls from these, which other sessions take from too.
+    pub fn share_permits(&self, permits: Arc<Semaphore>) {
+        _ = self.shared_permits.set(permits);
+    }
+
+    /// A plan's permits for calls: this many of its own, unless they are shared.
+    pub fn permits(&self, parallelism: usize) -> Arc<Semaphore> {
+        let own = || Semaphore::new(parallelism.min(Semaphore::MAX_PERMITS)).into();
+        self.shared_permits.get().cloned().unwrap_or_else(own)
     }
 
     /// What every plan should say about where these providers come from.

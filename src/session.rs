@@ -54,8 +54,12 @@ impl Session {
     }
 
     /// Opens a recording, a plan's JSON or a plan file. A plan file is converted by the user's tool, in the root
-    /// module's directory.
-    pub async fn open(file: &Path, settings: &Settings) -> Result<Self, Diagnostic> {
+    /// module's directory. Only then is `for_tool` awaited, which gives the settings that the tool runs with.
+    pub async fn open(
+        file: &Path,
+        settings: &Settings,
+        for_tool: impl Future<Output = Result<Settings, Diagnostic>>,
+    ) -> Result<Self, Diagnostic> {
         let (name, path) = (file.display().to_string(), settings.root.join(file));
         let bytes = read_bounded(&path, limits::DOCUMENT_BYTES).map_err(|error| {
             Diagnostic::error("Unreadable file", format!("{name} can't be read: {error}."))
@@ -73,8 +77,10 @@ impl Session {
         }
         let hint = "A saved plan opens only with the tool that made it, in its initialised \
                     directory (-chdir). Elsewhere, open the output of `terraform show -json`.";
+        let settings = &for_tool.await?;
         let flavor = detect_flavor(settings, &Disk::new(&settings.root));
-        let tool = Tool::find_either(flavor).map_err(|error| error.hint(hint))?;
+        let tool = settings.tool(flavor).or_else(|_| Tool::find_either(flavor));
+        let tool = tool.map_err(|error| error.hint(hint))?;
         let shown = tool.show_plan(settings, &path).await.map_err(|error| error.hint(hint))?;
         Self::from_bytes(&name, &shown)
     }
@@ -124,7 +130,7 @@ impl Session {
     pub fn describe(&self) -> Description {
         let (title, workspace, kind, directory) = match &self.source {
             Source::Workspace(live) => {
-                let directory = Some(live.settings.root.clone());
+                let directory = Some(live.settings.directory().to_owned());
                 (live.settings.title(), live.workspace(), SourceKind::Workspace, directory)
             }
             Source::Recording(replay) => {
@@ -136,6 +142,11 @@ impl Session {
             }
         };
         Description { title, workspace, kind, directory }
+    }
+
+    /// Those of a workspace. For a Terragrunt unit, they are what Terragrunt made of the user's.
+    pub fn settings(&self) -> Option<&Settings> {
+        if let Source::Workspace(live) = &self.source { Some(&live.settings) } else { None }
     }
 
     /// The options that a recording or saved plan was made with. They are the defaults for the user's flags.

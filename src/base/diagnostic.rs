@@ -25,6 +25,8 @@ pub enum Code {
     NotConstant,
     /// A recording has no response to a request.
     NotRecorded,
+    /// Another root's planned output goes where planscope can't follow it.
+    NotCarried,
     /// A template uses a name that it was not given.
     UnknownTemplateVariable,
 }

@@ -78,6 +78,14 @@ pub trait Files: Send + Sync {
     /// A directory's entries, in byte order of their names.
     fn list(&self, path: &Path) -> io::Result<Vec<Entry>>;
     fn kind(&self, path: &Path) -> io::Result<EntryKind>;
+    /// What people are told that a file is called. It is not the path where that is only a copy, as under Terragrunt.
+    fn name_of(&self, path: &str) -> String {
+        path.into()
+    }
+    /// The path of the file that people know by this name.
+    fn path_of(&self, name: &Path) -> PathBuf {
+        name.into()
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -112,6 +120,13 @@ impl Host {
 /// A path as Terraform gives it to expressions: with forward slashes, on Windows too.
 pub fn with_forward_slashes(path: &Path) -> String {
     path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+}
+
+/// The way from `folder` to `path`, without asking the file system. Both must be clean.
+pub fn relative(path: &Path, folder: &Path) -> PathBuf {
+    let shared = path.iter().zip(folder).take_while(|(a, b)| a == b).count();
+    let up = folder.iter().skip(shared).map(|_| std::path::Component::ParentDir);
+    up.chain(path.components().skip(shared)).collect()
 }
 
 /// Drops `.` and resolves `..` without asking the file system. The current directory becomes the empty path.

@@ -1,7 +1,7 @@
 //! The flags that every planning command takes.
 
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::builder::{BoolishValueParser, PossibleValuesParser, TypedValueParser};
 use clap::{Arg, ArgAction, ArgMatches, Args, FromArgMatches, Parser};
@@ -91,6 +91,19 @@ impl Planning {
             no_color: later.no_color.or(self.no_color),
             _ignored: IgnoredFlags::default(),
         }
+    }
+
+    /// With absolute paths, so that they mean the same in another directory.
+    #[must_use]
+    pub fn with_paths_from(mut self, directory: &Path) -> Self {
+        let files = self.assignments.0.iter_mut().filter_map(|it| match it {
+            Assignment::File(path) => Some(path),
+            _ => None,
+        });
+        for path in files.chain(&mut self.state) {
+            *path = directory.join(&path);
+        }
+        self
     }
 
     pub fn names_a_mode(&self) -> bool {

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::flags::{Flags, FromEnvironment, Planning};
-use super::output::Output;
+use super::output::{Output, with_spinner};
 use super::{Outcome, Status, signals, spelling};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::host::clean;
@@ -14,52 +14,92 @@ use crate::lang::config::Assignment;
 use crate::planner::plan::{Mode, Options};
 use crate::report::Mask;
 use crate::session::Session;
-use crate::session::workspace::{Invocation, Settings};
+use crate::session::workspace::terragrunt::{self, Description, Outputs, Unit};
+use crate::session::workspace::{Invocation, Settings, environment};
 
 /// What `--from` calls the built-in recording. A file of this name is `./demo`.
 pub const DEMO: &str = "demo";
 
 /// Weakest first, as Terraform applies them.
 const ARGUMENT_VARIABLES: [&str; 2] = ["TF_CLI_ARGS_plan", "TF_CLI_ARGS"];
+/// Terragrunt's block for flags, which are stronger than those of the variables.
+const EXTRA_ARGUMENTS: &str = "extra_arguments";
 
+#[derive(Clone)]
 pub struct Request {
+    /// As the user gave them. For a Terragrunt unit, [`Session::settings`] has those that Terragrunt makes of them.
     pub settings: Settings,
     pub output: Output,
+    /// The flags on the command line alone.
+    pub typed: Planning,
     planning: Planning,
-    invocation: Invocation,
+    pub invocation: Invocation,
     from: Option<PathBuf>,
+    /// What the request came to, once Terragrunt has been asked.
+    in_unit: OnceLock<Box<Request>>,
 }
 
 type Environment = BTreeMap<String, String>;
 
 impl Request {
     pub fn new(flags: Flags, from: Option<PathBuf>) -> Result<Self, Diagnostic> {
-        let text = |it: OsString| it.to_string_lossy().into_owned();
-        let environment: Environment =
-            std::env::vars_os().map(|(name, value)| (text(name), text(value))).collect();
-        let setting = |name: &str| environment.get(name).filter(|it| !it.is_empty());
+        let settings = Settings {
+            cwd: directory(".".as_ref())?,
+            home: std::env::home_dir(),
+            flavor: flags.tool,
+            core_version: flags.core_version.filter(|it| !it.is_empty()),
+            ..Settings::new(directory(flags.chdir.as_deref().unwrap_or(".".as_ref()))?)
+        };
+        Self::of(settings, flags.planning, from)
+    }
 
-        // A file was planned in another environment, and this one has no say in it.
-        let applied = if from.is_some() { &Environment::new() } else { &environment };
-        let (planning, invocation) = with_environment(flags.planning, applied)?;
+    /// Completes the settings from the flags and the environment, and from their Terragrunt unit if they have one.
+    pub fn of(
+        settings: Settings,
+        typed: Planning,
+        from: Option<PathBuf>,
+    ) -> Result<Self, Diagnostic> {
+        let mut environment = environment();
         let from_environment = environment.iter().filter_map(|(name, text)| {
             let name = name.strip_prefix("TF_VAR_")?.into();
             Some(Assignment::Environment { name, text: text.clone() })
         });
+        let from_environment: Vec<_> = from_environment.collect();
+        environment.extend(settings.unit.iter().flat_map(|it| it.environment().clone()));
+        let setting = |name: &str| environment.get(name).filter(|it| !it.is_empty());
+
+        // A file was planned in another environment, and this one has no say in it.
+        let applied = if from.is_some() { &Environment::new() } else { &environment };
+        let extra = settings.unit.as_deref().map_or(&[][..], Unit::arguments);
+        let (planning, invocation) = with_environment(typed.clone(), applied, extra)?;
         let settings = Settings {
-            root: directory(flags.chdir.as_deref().unwrap_or(".".as_ref()))?,
-            cwd: directory(".".as_ref())?,
-            home: std::env::home_dir(),
             data_dir: setting("TF_DATA_DIR").map_or(".terraform".into(), PathBuf::from),
-            workspace: setting("TF_WORKSPACE").cloned(),
+            workspace: settings.workspace.or(setting("TF_WORKSPACE").cloned()),
             state: planning.state.clone(),
-            flavor: flags.tool,
-            core_version: flags.core_version.filter(|it| !it.is_empty()),
             encryption: setting("TF_ENCRYPTION").cloned(),
-            assignments: from_environment.chain(planning.assignments.0.clone()).collect(),
+            assignments: [from_environment, planning.assignments.0.clone()].concat(),
+            ..settings
         };
         let output = Output::new(planning.no_color == Some(true));
-        Ok(Self { settings, output, planning, invocation, from })
+        Ok(Self { settings, output, typed, planning, invocation, from, in_unit: OnceLock::new() })
+    }
+
+    /// The same request, as Terragrunt would run it in this unit.
+    pub fn in_unit(&self, unit: Arc<Unit>) -> Result<Self, Diagnostic> {
+        let copy = unit.working_directory().to_owned();
+        let settings = Settings {
+            root: copy.clone(),
+            cwd: copy,
+            flavor: Some(unit.tool().flavor),
+            workspace: unit
+                .environment()
+                .get("TF_WORKSPACE")
+                .or(self.settings.workspace.as_ref())
+                .cloned(),
+            unit: Some(unit),
+            ..self.settings.clone()
+        };
+        Self::of(settings, self.typed.clone().with_paths_from(&self.settings.root), None)
     }
 
     /// Opens the session, and closes it however the work ends: done, failed, by a signal or by a panic.
@@ -81,15 +121,45 @@ impl Request {
 
     async fn open(&self) -> Result<Session, Diagnostic> {
         match &self.from {
-            None => Ok(Session::workspace(self.settings.clone(), self.invocation.clone())),
+            None => {
+                let request = self.resolved().await?;
+                Ok(Session::workspace(request.settings.clone(), request.invocation.clone()))
+            }
             Some(file) if file.as_os_str() == DEMO => Session::demo(&self.settings),
-            Some(file) => Session::open(file, &self.settings).await,
+            Some(file) => {
+                let in_unit = async { Ok(self.resolved().await?.settings.clone()) };
+                Session::open(file, &self.settings, in_unit).await
+            }
         }
+    }
+
+    /// The request itself, or what Terragrunt makes of it if the directory is a unit.
+    async fn resolved(&self) -> Result<&Self, Diagnostic> {
+        let Settings { root, flavor, .. } = &self.settings;
+        if !terragrunt::is_unit(root) {
+            return Ok(self);
+        }
+        let open = async {
+            Unit::open(Description::read(root).await?.into(), *flavor, Outputs::default()).await
+        };
+        let request =
+            self.in_unit(with_spinner(open, || "Asking Terragrunt".into()).await?.into())?;
+        Ok(self.in_unit.get_or_init(|| request.into()))
+    }
+
+    /// The one whose flags hold for a session's plans.
+    fn in_force(&self) -> &Self {
+        self.in_unit.get().filter(|_| self.from.is_none()).map_or(self, |it| it)
     }
 
     /// The options for planning one mode.
     pub fn options(&self, session: &Session) -> Result<Options, Diagnostic> {
-        let options = self.options_for_any_mode(session)?;
+        self.in_force().options_over(session.own_options())
+    }
+
+    /// The options for planning one mode. What the user leaves unsaid is as in `own`.
+    pub fn options_over(&self, own: Option<Options>) -> Result<Options, Diagnostic> {
+        let options = self.any_mode_over(own)?;
         if !options.mode.policy().accepts_replace && !self.planning.replace.is_empty() {
             let detail = format!("-replace can't be used in {} mode.", options.mode);
             return Err(self.incompatible(detail));
@@ -99,8 +169,12 @@ impl Request {
 
     /// To be narrowed with [`Options::in_mode`]. What the user leaves unsaid is as the session's file has it.
     pub fn options_for_any_mode(&self, session: &Session) -> Result<Options, Diagnostic> {
+        self.in_force().any_mode_over(session.own_options())
+    }
+
+    fn any_mode_over(&self, own: Option<Options>) -> Result<Options, Diagnostic> {
         let Planning { target, exclude, replace, parallelism, .. } = self.planning.clone();
-        let mut options = session.own_options().unwrap_or(Options::new(Mode::Normal));
+        let mut options = own.unwrap_or(Options::new(Mode::Normal));
         if self.planning.names_a_mode() {
             options.mode = self.mode()?;
         }
@@ -151,9 +225,11 @@ impl Request {
     }
 }
 
+/// `extra` is what Terragrunt adds to the command line.
 fn with_environment(
     typed: Planning,
     environment: &Environment,
+    extra: &[String],
 ) -> Result<(Planning, Invocation), Diagnostic> {
     let mut invocation = Invocation::default();
     for (name, text) in environment.iter().filter(|(name, _)| name.starts_with("TF_CLI_ARGS")) {
@@ -167,8 +243,9 @@ fn with_environment(
         }
     }
     let mut sources = Vec::new();
-    for name in ARGUMENT_VARIABLES {
-        let Some(words) = invocation.environment_arguments.get(name) else { continue };
+    let set = ARGUMENT_VARIABLES
+        .map(|name| Some((name, &invocation.environment_arguments.get(name)?[..])));
+    for (name, words) in set.into_iter().flatten().chain([(EXTRA_ARGUMENTS, extra)]) {
         let words = std::iter::once(name.into()).chain(words.iter().map(OsString::from));
         let parsed = spelling::parse::<FromEnvironment>(words).map_err(|error| {
             let message = error.to_string();
@@ -232,7 +309,7 @@ mod tests {
             let environment = environment.map(|(name, text)| (name.into(), text.into())).into();
             let mut flags = Planning::default();
             flags.refresh = typed;
-            let (merged, invocation) = with_environment(flags, &environment).unwrap();
+            let (merged, invocation) = with_environment(flags, &environment, &[]).unwrap();
             assert_eq!(invocation.refresh_skipped_by.as_deref(), want);
             assert_eq!(merged.refresh == Some(false), want.is_some());
         }

@@ -25,7 +25,8 @@ pub async fn run(flags: Flags) -> Outcome {
         // Without the configuration we can't check that running the tool has no side effects, so it is not run.
         let Some(inputs) = &ours.inputs else { return Err(ours.diagnostics) };
         let program = inputs.host.flavor.program();
-        let theirs = reference_plan(&request.settings, inputs, &options);
+        let theirs =
+            reference_plan(session.settings().unwrap_or(&request.settings), inputs, &options);
         let theirs = with_spinner(theirs, || format!("Planning with {program}")).await?;
 
         let mask = Mask::of([&ours, &theirs]);

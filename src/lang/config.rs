@@ -17,6 +17,7 @@ mod provider;
 mod provisioner;
 mod reader;
 mod refactoring;
+mod remote_state;
 mod resource;
 mod settings;
 mod static_scope;
@@ -35,6 +36,7 @@ pub use encryption::Encryption;
 pub use files::Cache;
 pub use inputs::{root_values, with_overrides};
 pub use model::*;
+pub use remote_state::{StateRead, state_reads};
 pub use version::{canonical_constraint, version_satisfies};
 
 use crate::base::address::{ModulePath, Name, ResourcePath};
@@ -120,6 +122,22 @@ pub enum Assignment {
     Override { name: String, text: String },
     /// `-var-file`
     File(PathBuf),
+    #[serde(skip)]
+    Input(Input),
+}
+
+/// One of a Terragrunt unit's `inputs`. Terragrunt passes it as `TF_VAR_name`, or in a variable file if it is null.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Input {
+    pub name: String,
+    /// A string is read as the text of `TF_VAR_name` is. What comes from another root's plan may be unknown.
+    pub value: Value,
+    pub lines: Option<Lines>,
+}
+
+impl Input {
+    /// The [`InputValue::origin`] of each.
+    pub const ORIGIN: &str = "Terragrunt's inputs";
 }
 
 /// A root variable's value as given, before conversion, defaults and marks.

@@ -28,7 +28,7 @@ pub use locate::locate;
 pub use outline::{Lines, Outline, Written};
 pub use reference::{PathKind, Reference, Referent, Traversal};
 pub use result_cache::ResultCache;
-pub use uses::Uses;
+pub use uses::{Uses, traversals};
 
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::host::Host;

@@ -20,6 +20,7 @@ mod resolve;
 mod search;
 mod subject;
 mod tree;
+mod upstream;
 
 use std::cell::Cell;
 use std::sync::Arc;

@@ -36,6 +36,7 @@ mod stored;
 mod targeting;
 mod trace;
 mod triggers;
+mod upstream;
 mod walk;
 mod warnings;
 
@@ -51,6 +52,7 @@ pub use result::*;
 pub use scopes::{ScopeAddress, Scopes};
 pub use secrets::{HIDDEN, Secrets, mask_saved_plan, sounds_secret};
 pub use trace::*;
+pub use upstream::{CarriedInput, Upstream, UpstreamRoot};
 
 use crate::base::diagnostic::Diagnostic;
 use crate::base::task::blocking;

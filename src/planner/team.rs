@@ -21,6 +21,18 @@ pub const FILE_NAME: &str = ".planscope.toml";
 pub struct Team {
     pub mutes: Vec<Mute>,
     pub risks: Vec<TeamRule>,
+    pub roots: Vec<DescribedRoot>,
+}
+
+/// A `[[root]]` table.
+#[derive(Clone, Debug)]
+pub struct DescribedRoot {
+    /// From the directory of the file.
+    pub path: String,
+    /// From the root's directory.
+    pub var_files: Vec<String>,
+    pub workspace: Option<String>,
+    pub span: Span,
 }
 
 /// A `[[mute]]` table.
@@ -50,7 +62,8 @@ pub struct TeamRule {
 impl Team {
     /// Adds what another file says.
     pub fn extend(&mut self, other: Self) {
-        let Self { mutes, risks } = other;
+        let Self { mutes, risks, roots } = other;
+        self.roots.extend(roots);
         self.mutes.extend(mutes);
         self.risks.extend(risks);
     }

@@ -15,6 +15,7 @@ use crate::lang::config::{self, CoreVersion};
 use crate::planner::plan::{self, Inputs, Loader, Plan, PlanRequest, Progress};
 use crate::provider::{DevOverride, Installation, Locked, Plugins, Providers};
 use crate::session::recording::Capture;
+use crate::session::workspace::terragrunt::{self, Unit};
 use crate::session::workspace::{
     self, Invocation, Settings, StateDocument, StateReader, StateRevision, StateSource,
 };
@@ -55,6 +56,8 @@ struct Retained {
     state: Option<(StateSource, StateDocument)>,
     /// The state as it was when the cached cloud reads began.
     reads_began_at: Option<StateRevision>,
+    /// What Terragrunt said last, and whether no load has used that yet.
+    unit: Option<(Arc<Unit>, bool)>,
 }
 
 #[derive(Clone)]
@@ -108,6 +111,7 @@ impl Live {
             running: None,
             state: None,
             reads_began_at: None,
+            unit: settings.unit.clone().map(|unit| (unit, true)),
         };
         Self {
             settings,
@@ -172,7 +176,7 @@ impl Live {
 
     /// The invocation, with the `-refresh=false` flags in the repository's scripts. Those are searched for only once.
     pub async fn invocation_with_scripts(&self) -> Invocation {
-        let root = self.settings.root.clone();
+        let root = self.settings.directory().to_owned();
         let search = || blocking(move || workspace::scripts_skipping_refresh(&root));
         let scripts_skipping_refresh = self.scripts.get_or_init(search).await.clone();
         Invocation { scripts_skipping_refresh, ..self.invocation.clone() }
@@ -235,6 +239,7 @@ impl Live {
     async fn load(self: &Arc<Self>, progress: &Progress) -> Loaded {
         progress.enter("Loading the configuration", 0);
         let disks = Arc::new(Disks::new(&self.settings.root, &self.digests));
+        let asked = self.ask_terragrunt(&disks.setup, progress).await;
         self.watch.follow(Some(&disks));
         let (live, read) = (self.clone(), disks.clone());
         let (local, notes) = blocking(move || {
@@ -244,8 +249,31 @@ impl Live {
         .await;
         self.watch.check_again();
         progress.enter("Reading the state", 0);
-        let ready = async { self.add_state(local?, &disks).await }.await;
+        let ready =
+            async { self.add_state(asked.map_err(Diagnostics::from).and(local)?, &disks).await }
+                .await;
         Loaded { ready, notes, disks }
+    }
+
+    /// Has Terragrunt bring its copy of a unit up to date. After a failure the old copy is still loaded, so that its
+    /// originals are watched.
+    async fn ask_terragrunt(&self, watched: &Disk, progress: &Progress) -> Result<(), Diagnostic> {
+        let latest = self
+            .retained
+            .lock()
+            .unit
+            .as_mut()
+            .map(|(unit, is_new)| (unit.clone(), std::mem::take(is_new)));
+        let Some((unit, is_new)) = latest else { return Ok(()) };
+        let watch = |unit: &Unit| unit.description.files().for_each(|file| _ = watched.read(&file));
+        watch(&unit);
+        if !is_new {
+            progress.enter("Asking Terragrunt", 0);
+            let unit = unit.reopen().await?;
+            watch(&unit);
+            self.retained.lock().unit = Some((unit.into(), false));
+        }
+        Ok(())
     }
 
     /// Loads everything that is on this machine. That leaves the state, which may take a network request.
@@ -259,8 +287,14 @@ impl Live {
         let workspace = self.settings.selected_workspace(&*disks.setup);
         self.retained.lock().workspace = workspace.clone().unwrap_or_default();
         let started = self.start_providers(flavor, &disks.setup);
+        let unit = self.retained.lock().unit.clone().map(|(unit, _)| unit);
+        let files = |disk: &Arc<Disk>| match &unit {
+            Some(unit) => unit.files(disk.clone(), &disks.setup),
+            None => disk.clone(),
+        };
+        notes.extend(terragrunt::copy_note(self.settings.directory()));
         let host = Host {
-            files: disks.functions.clone(),
+            files: files(&disks.functions),
             root: root.clone(),
             cwd: cwd.clone(),
             home: home.clone(),
@@ -270,10 +304,12 @@ impl Live {
         // The inputs keep the loader, and the session keeps the inputs, so the loader must not hold the session.
         let (settings, installed) = (self.settings.clone(), self.installed_version.clone());
         let loader = Loader {
-            config_files: disks.configuration.clone(),
-            variable_files: disks.variables.clone(),
+            config_files: files(&disks.configuration),
+            variable_files: files(&disks.variables),
             data_dir: data_dir.clone(),
-            assignments: assignments.clone(),
+            assignments: unit
+                .as_ref()
+                .map_or_else(|| assignments.clone(), |it| it.assignments(assignments)),
             parsed: self.parsed.clone(),
             ..Loader::new(host, move || find_core_version(&settings, flavor, &installed))
         };
@@ -324,7 +360,11 @@ impl Live {
         let Settings { root, data_dir, .. } = &self.settings;
         // The plugin launcher reads these without the disk. Accessing them here gets them watched.
         let _ = (disk.read(".terraform.lock.hcl".as_ref()), disk.kind(&data_dir.join("providers")));
-        let plugins = Plugins::new(Installation::new(root.clone(), data_dir.clone(), flavor)?);
+        let mut installation = Installation::new(root.clone(), data_dir.clone(), flavor)?;
+        installation
+            .environment
+            .extend(self.settings.unit.iter().flat_map(|it| it.environment().clone()));
+        let plugins = Plugins::new(installation);
         let locked = plugins.locked()?;
         let versions = locked.iter().map(|(source, it)| (source.clone(), it.version.clone()));
         let selection = (flavor, versions.collect(), plugins.dev_overrides().clone());
@@ -337,6 +377,9 @@ impl Live {
             let remote_states =
                 Arc::new(StateReader::new(self.settings.clone(), flavor, disk.clone()));
             let providers = Providers::new(plugins, remote_states.clone());
+            if let Some(shared) = &self.settings.shared {
+                providers.share_permits(shared.permits.clone());
+            }
             providers.start_early(locked.keys().cloned());
             Running { providers, remote_states, selection }
         });

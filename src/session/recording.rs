@@ -84,6 +84,9 @@ struct Variable {
     /// `{"value", "type"}`. An ephemeral variable has none.
     #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "present")]
     given: Option<Json>,
+    /// It comes from a Terragrunt dependency's sensitive output.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    masked: bool,
     /// Where a file set it. Of an ephemeral variable, only the first line.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     lines: Option<Lines>,
@@ -206,7 +209,10 @@ fn variables(inputs: &Inputs) -> Result<BTreeMap<String, Variable>, Diagnostic> 
             value: None,
         });
         let (origin, overridden) = (input.origin.clone(), overridden.collect());
-        Ok((name.to_string(), Variable { origin, given, lines, overridden }))
+        Ok((
+            name.to_string(),
+            Variable { origin, given, masked: input.value.holds_secret(), lines, overridden },
+        ))
     });
     stored.collect()
 }

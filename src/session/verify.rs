@@ -27,14 +27,22 @@ pub async fn reference_plan(
     options: &Options,
 ) -> Result<Plan, Diagnostic> {
     refuse_side_effects(settings, inputs)?;
-    let tool = Tool::find(inputs.host.flavor)?;
+    let tool = settings.tool(inputs.host.flavor)?;
     let directory = private_directory()?;
     let file = directory.path().join("plan");
-    // Providers put their sockets in TMPDIR, and can't remove them if the run is cut short.
-    let start = starting_directory(&tool, settings).await;
-    let run = tool.run_with_chdir(&start, &settings.root, "plan").env("TMPDIR", directory.path());
-    let run = run.args(settings.variable_flags()).args(flags(settings, options, &file));
-    if let Err(mut failure) = run.stdout(&format!("{} failed", tool.flavor.program())).await {
+    let variables = settings.variable_flags().into_iter().map(OsString::from);
+    let arguments = variables.chain(flags(settings, options, &file));
+    let failed = format!("{} failed", tool.flavor.program());
+    let outcome = if let Some(unit) = &settings.unit {
+        let arguments = arguments.map(|it| it.to_string_lossy().into_owned()).collect();
+        unit.run_plan(arguments).await?.map_err(|messages| Diagnostic::error(failed, messages))
+    } else {
+        // Providers put their sockets in TMPDIR, and can't remove them if the run is cut short.
+        let start = starting_directory(&tool, settings).await;
+        let run = tool.run_with_chdir(&start, &settings.root, "plan");
+        run.env("TMPDIR", directory.path()).args(arguments).stdout(&failed).await.map(drop)
+    };
+    if let Err(mut failure) = outcome {
         failure.hint = None;
         return Ok(Plan::failed(options, failure.into()));
     }

@@ -8,11 +8,16 @@ mod invocation;
 mod locks;
 mod remote_state;
 mod scripts;
+mod shared;
+mod state_id;
 mod team_file;
 pub mod terminal;
+pub mod terragrunt;
 mod tool;
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 pub use backend::{StateDocument, StateRevision, StateSource, remote_variables_note};
 pub use core_version::{core_version, is_version, release_note};
@@ -21,6 +26,8 @@ pub use invocation::Invocation;
 pub use locks::check_locked_versions;
 pub use remote_state::StateReader;
 pub use scripts::scripts_skipping_refresh;
+pub use shared::Shared;
+pub use state_id::{StateId, resolved};
 pub use tool::{Run, Tool, private_directory};
 
 use crate::base::diagnostic::Diagnostic;
@@ -51,6 +58,10 @@ pub struct Settings {
     pub encryption: Option<String>,
     /// Variable assignments from the environment and the flags, lowest precedence first.
     pub assignments: Vec<Assignment>,
+    /// How Terragrunt runs it. Then `root` is Terragrunt's copy, and the unit adds to `assignments`.
+    pub unit: Option<Arc<terragrunt::Unit>>,
+    /// Set while it is planned together with other roots.
+    pub shared: Option<Arc<Shared>>,
 }
 
 impl Settings {
@@ -68,13 +79,30 @@ impl Settings {
             core_version: None,
             encryption: None,
             assignments: Vec::new(),
+            unit: None,
+            shared: None,
         }
+    }
+
+    /// The directory that the user knows it by. The names of its files start there.
+    pub fn directory(&self) -> &Path {
+        self.unit.as_ref().map_or(&self.root, |unit| &unit.description.directory)
+    }
+
+    /// The program to run here.
+    pub fn tool(&self, flavor: Flavor) -> Result<Tool, Diagnostic> {
+        let (tool, mut added) = match &self.unit {
+            Some(unit) => (unit.tool().clone(), unit.environment().clone()),
+            None => (Tool::find(flavor)?, BTreeMap::new()),
+        };
+        added.extend(self.workspace.clone().map(|name| ("TF_WORKSPACE".into(), name)));
+        Ok(tool.with_environment(added))
     }
 
     /// The directory's last two names: `shop/prod`.
     pub fn title(&self) -> String {
         let name = |path: &Path| Some(path.file_name()?.to_string_lossy().into_owned());
-        let names = [self.root.parent().and_then(name), name(&self.root)];
+        let names = [self.directory().parent().and_then(name), name(self.directory())];
         names.into_iter().flatten().collect::<Vec<_>>().join("/")
     }
 
@@ -94,12 +122,20 @@ impl Settings {
     /// The assignments as flags for the user's own tool, which inherits `TF_VAR_*` by itself.
     pub fn variable_flags(&self) -> Vec<String> {
         let flag = |assignment: &Assignment| match assignment {
-            Assignment::Environment { .. } | Assignment::Override { .. } => None,
+            Assignment::Environment { .. } | Assignment::Override { .. } | Assignment::Input(_) => {
+                None
+            }
             Assignment::Flag { name, text } => Some(format!("-var={name}={text}")),
             Assignment::File(path) => Some(format!("-var-file={}", path.display())),
         };
         self.assignments.iter().filter_map(flag).collect()
     }
+}
+
+/// This process's environment, as text.
+pub fn environment() -> BTreeMap<String, String> {
+    let text = |it: std::ffi::OsString| it.to_string_lossy().into_owned();
+    std::env::vars_os().map(|(name, value)| (text(name), text(value))).collect()
 }
 
 /// A name becomes part of a path or a URL, so it may hold only what needs no escaping there.

@@ -9,6 +9,11 @@ pub async fn open(file: &Path, line: usize) -> Result<(), String> {
         .into_iter()
         .find_map(|name| std::env::var(name).ok().filter(|it| !it.trim().is_empty()))
         .ok_or("Set VISUAL or EDITOR to the editor that you use.")?;
+    if !file.exists() {
+        return Err(
+            "This file has no original to edit: it is generated, downloaded or gone.".into()
+        );
+    }
     // Absolute, so that it can't be taken for an option.
     let file = std::path::absolute(file).map_err(|error| error.to_string())?;
     let (program, arguments) = command_line(&setting, &file, line)

@@ -15,7 +15,10 @@ pub struct Overlay {
 
 impl Overlay {
     pub fn new(below: Arc<dyn Files>, files: &BTreeMap<PathBuf, Arc<[u8]>>) -> Self {
-        let files = files.iter().map(|(path, bytes)| (clean(path), bytes.clone())).collect();
+        let files = files
+            .iter()
+            .map(|(name, bytes)| (clean(&below.path_of(name)), bytes.clone()))
+            .collect();
         Self { below, files }
     }
 
@@ -69,5 +72,13 @@ impl Files for Overlay {
         } else {
             Ok(EntryKind::Directory)
         }
+    }
+
+    fn name_of(&self, path: &str) -> String {
+        self.below.name_of(path)
+    }
+
+    fn path_of(&self, name: &Path) -> PathBuf {
+        self.below.path_of(name)
     }
 }

@@ -52,7 +52,7 @@ impl Encryption<'_> {
         let declared = merged_blocks(&bodies, &[("key_provider", 2), ("method", 2)]);
         let mut known = addresses_as_values(&declared);
         known.insert(Referent::Workspace, Value::string(self.workspace));
-        let scope = StaticScope::for_encryption(self.host, self.root, self.variables, known);
+        let scope = StaticScope::with_variables(self.host, self.root, self.variables, known);
         let mut writer = Writer { scope, declared: &declared, text: String::new() };
         for (header, body) in &declared {
             writer.block(header, body)?;

@@ -65,6 +65,7 @@ impl Cache {
                 EntryKind::File => host.files.read(Path::new(&name)),
                 _ => Err(io::Error::other("it is a broken link, or not a regular file")),
             };
+            let name = host.files.name_of(&name);
             let parsed = bytes.map(|it| self.parse(&name, it)).map_err(|it| unreadable(&name, &it));
             let is_override = stem == "override" || stem.ends_with("_override");
             files.push(ModuleFile { parsed, is_override });

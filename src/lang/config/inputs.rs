@@ -6,12 +6,12 @@ use std::sync::Arc;
 
 use super::files::{Parsed, unreadable};
 use super::reader::{Reader, constant};
-use super::{Assignment, InputValue, Module, OverriddenValue, Variable};
+use super::{Assignment, Input, InputValue, Module, OverriddenValue, Variable};
 use crate::base::address::Name;
 use crate::base::diagnostic::{Diagnostic, Diagnostics, has_errors};
 use crate::base::host::{EntryKind, Host};
 use crate::base::source::SourceFile;
-use crate::base::value::Value;
+use crate::base::value::{Type, Value, json};
 use crate::lang::eval::{self, Lines};
 use crate::lang::syntax::{self, Expr};
 
@@ -26,10 +26,10 @@ pub fn root_values(
 ) -> (BTreeMap<Name, InputValue>, Diagnostics) {
     let mut inputs =
         Inputs { root, host, given: BTreeMap::new(), reader: Reader::new(host.flavor) };
-    let (environment, flags): (Vec<_>, Vec<_>) =
-        assignments.iter().partition(|it| matches!(it, Assignment::Environment { .. }));
-    let automatic = automatic_files(host);
-    for assignment in environment.into_iter().chain(&automatic).chain(flags) {
+    let given = assignments.iter().map(|it| (Precedence::of(it), it.clone()));
+    let mut all: Vec<_> = given.chain(automatic_files(host)).collect();
+    all.sort_by_key(|(precedence, _)| *precedence);
+    for (_, assignment) in &all {
         inputs.add(assignment);
     }
 
@@ -90,14 +90,39 @@ pub(super) fn missing(Variable { name, header, .. }: &Variable) -> Diagnostic {
         .hint(format!("Set it with -var, -var-file or TF_VAR_{name}."))
 }
 
-/// The variable files that are loaded without a flag, lowest precedence first.
-fn automatic_files(host: &Host) -> Vec<Assignment> {
+/// Weakest first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Precedence {
+    Environment,
+    DefaultFile,
+    /// Terragrunt puts these in an automatic file whose name starts with a dot.
+    NullInput,
+    AutomaticFile,
+    Flag,
+}
+
+impl Precedence {
+    fn of(assignment: &Assignment) -> Self {
+        match assignment {
+            Assignment::Input(input) if input.value.is_null() => Self::NullInput,
+            Assignment::Input(_) | Assignment::Environment { .. } => Self::Environment,
+            Assignment::Flag { .. } | Assignment::File(_) | Assignment::Override { .. } => {
+                Self::Flag
+            }
+        }
+    }
+}
+
+/// The variable files that are loaded without a flag, in the order of their names.
+fn automatic_files(host: &Host) -> Vec<(Precedence, Assignment)> {
     let entries = host.files.list(Path::new(".")).unwrap_or_default();
     let names = entries.iter().filter(|it| it.kind != EntryKind::Directory).map(|it| &it.name);
     let native = |name: &str| name.strip_suffix(".json").unwrap_or(name).to_owned();
     let default = names.clone().filter(|name| native(name) == "terraform.tfvars");
     let auto = names.filter(|name| native(name).ends_with(".auto.tfvars"));
-    default.chain(auto).map(|name| Assignment::File(name.into())).collect()
+    let default = default.map(|name| (Precedence::DefaultFile, name));
+    let all = default.chain(auto.map(|name| (Precedence::AutomaticFile, name)));
+    all.map(|(precedence, name)| (precedence, Assignment::File(name.into()))).collect()
 }
 
 struct Inputs<'a> {
@@ -112,6 +137,7 @@ enum Given {
     Text { text: String, origin: String },
     InFile(Expr),
     Override(String),
+    Input(Input),
 }
 
 impl Inputs<'_> {
@@ -119,6 +145,10 @@ impl Inputs<'_> {
         let (name, text, origin) = match assignment {
             Assignment::File(path) => return self.add_file(path),
             Assignment::Override { name, text } => return self.add_override(name, text),
+            Assignment::Input(input) => {
+                let given = self.given.entry(input.name.as_str().into()).or_default();
+                return given.push(Given::Input(input.clone()));
+            }
             Assignment::Environment { name, text } => (name, text, format!("TF_VAR_{name}")),
             Assignment::Flag { name, .. } if !self.root.variables.contains_key(&**name) => {
                 let detail =
@@ -143,7 +173,7 @@ impl Inputs<'_> {
     }
 
     fn add_file(&mut self, path: &Path) {
-        let file = path.to_string_lossy();
+        let file = self.host.files.name_of(&path.to_string_lossy());
         let bytes = self.host.files.read(path).map_err(|error| unreadable(&file, &error));
         let Some(parsed) = self.reader.ok_or_report(bytes).map(|it| Parsed::new(&file, it)) else {
             return;
@@ -183,14 +213,14 @@ fn strongest(all: &[Given], variable: &Variable) -> Option<Result<InputValue, Di
     let (last, earlier) = all.split_last()?;
     let overridden = earlier.iter().rev().map(|it| OverriddenValue {
         origin: it.origin(),
-        lines: it.expr().map(Lines::of),
+        lines: it.lines(),
         value: it.value(variable).ok(),
     });
     Some(last.value(variable).map(|value| InputValue {
         value,
         origin: last.origin(),
         span: last.expr().map(|it| it.span.clone()),
-        lines: last.expr().map(|it| Lines::of(it).into()),
+        lines: last.lines().map(Arc::new),
         overridden: overridden.collect(),
     }))
 }
@@ -200,6 +230,7 @@ impl Given {
         match self {
             Self::InFile(expr) => constant(expr),
             Self::Text { text, origin } => from_text(text, origin, variable),
+            Self::Input(input) => from_input(&input.value, variable),
             Self::Override(text) => {
                 constant(&syntax::parse_expression(&SourceFile::new("<console>", text.as_str()))?)
             }
@@ -211,7 +242,12 @@ impl Given {
             Self::InFile(expr) => expr.span.file().name().to_owned(),
             Self::Text { origin, .. } => origin.clone(),
             Self::Override(_) => "the console".into(),
+            Self::Input(_) => Input::ORIGIN.into(),
         }
+    }
+
+    fn lines(&self) -> Option<Lines> {
+        if let Self::Input(input) = self { input.lines.clone() } else { self.expr().map(Lines::of) }
     }
 
     fn expr(&self) -> Option<&Expr> {
@@ -222,7 +258,7 @@ impl Given {
 /// The value of a `-var` or `TF_VAR_` text: the string itself if the variable has a primitive type or none, otherwise
 /// the text parsed as HCL (case `lang-variable-parsing`).
 fn from_text(text: &str, origin: &str, variable: &Variable) -> Result<Value, Diagnostic> {
-    if variable.constraint.as_ref().is_none_or(|it| it.ty.is_primitive()) {
+    if takes_text(variable) {
         return Ok(Value::string(text));
     }
     let file = SourceFile::new(format!("<value for var.{}>", variable.name), text);
@@ -235,4 +271,36 @@ fn from_text(text: &str, origin: &str, variable: &Variable) -> Result<Value, Dia
             r#"{origin} takes HCL for this variable, such as ["a", "b"]. In a shell, put it in single quotes."#
         ))
     })
+}
+
+fn takes_text(variable: &Variable) -> bool {
+    variable.constraint.as_ref().is_none_or(|it| it.ty.is_primitive())
+}
+
+/// What the variable gets once Terragrunt has passed the value on: a string as it is, and all else as JSON text.
+fn from_input(value: &Value, variable: &Variable) -> Result<Value, Diagnostic> {
+    let marks = value.deep_marks();
+    let received = match value.as_str() {
+        Some(text) => {
+            let sensitive = variable.sensitive || !marks.is_empty();
+            from_text(text, Input::ORIGIN, &Variable { sensitive, ..variable.clone() })?
+        }
+        None if value.is_null() => Value::null(Type::Dynamic),
+        None if !takes_text(variable) => return Ok(as_parsed(value)),
+        None if value.is_wholly_known() => Value::string(json::encode_plain(value).to_string()),
+        None => Value::unknown(Type::String),
+    };
+    Ok(received.marked(marks))
+}
+
+/// The value as it is after a trip through JSON, which has only tuples and objects.
+fn as_parsed(value: &Value) -> Value {
+    let parsed = match (value.items(), value.fields()) {
+        (Some(items), _) => Value::tuple(items.iter().map(as_parsed)),
+        (_, Some(fields)) => Value::object(fields.iter().map(|(k, it)| (k.clone(), as_parsed(it)))),
+        _ if value.is_null() => Value::null(Type::Dynamic),
+        _ if value.is_known() => value.clone(),
+        _ => Value::dynamic(),
+    };
+    parsed.marked(value.marks())
 }

@@ -20,14 +20,21 @@ use crate::lang::syntax::Expr;
 pub struct StaticScope<'a> {
     host: &'a Host,
     assignments: &'a [Assignment],
-    /// Whether sensitive and ephemeral variables can be used.
-    allows_secrets: bool,
+    allowed: Allowed,
     module: &'a Module,
     directory: &'a str,
     caller: Option<(&'a StaticScope<'a>, &'a ModuleCall)>,
     root_values: OnceCell<(BTreeMap<Name, InputValue>, Diagnostics)>,
     known: RefCell<HashMap<Referent, Value>>,
     depth: Cell<usize>,
+}
+
+/// Which variables can be used.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Allowed {
+    /// Those that are neither sensitive nor ephemeral, and in Terraform only `const` ones.
+    Constants,
+    All,
 }
 
 impl<'a> StaticScope<'a> {
@@ -39,11 +46,10 @@ impl<'a> StaticScope<'a> {
     ) -> Self {
         let (root_values, known, depth) = Default::default();
         let LoadOptions { host, assignments, .. } = *options;
-        let allows_secrets = false;
         Self {
             host,
             assignments,
-            allows_secrets,
+            allowed: Allowed::Constants,
             module,
             directory,
             caller,
@@ -53,8 +59,8 @@ impl<'a> StaticScope<'a> {
         }
     }
 
-    /// The root module's scope for OpenTofu's encryption settings. `known` has the values of further referents.
-    pub fn for_encryption(
+    /// The root module's scope with every variable in it. `known` has the values of further referents.
+    pub fn with_variables(
         host: &'a Host,
         root: &'a Module,
         variables: &BTreeMap<Name, InputValue>,
@@ -63,7 +69,7 @@ impl<'a> StaticScope<'a> {
         Self {
             host,
             assignments: &[],
-            allows_secrets: true,
+            allowed: Allowed::All,
             module: root,
             directory: ".",
             caller: None,
@@ -71,6 +77,20 @@ impl<'a> StaticScope<'a> {
             known: known.into(),
             depth: Cell::default(),
         }
+    }
+
+    /// The scope inside one of this module's calls. It has the same workspace.
+    pub fn inside(&'a self, call: &'a ModuleCall, module: &'a Module, directory: &'a str) -> Self {
+        let mut known = self.known.borrow().clone();
+        known.retain(|referent, _| *referent == Referent::Workspace);
+        let (root_values, depth) = Default::default();
+        let (caller, known) = (Some((self, call)), known.into());
+        Self { module, directory, caller, root_values, known, depth, ..*self }
+    }
+
+    /// Gives a value to a referent that is not static, such as `each.key`.
+    pub fn bind(&self, referent: Referent, value: Value) {
+        self.known.borrow_mut().insert(referent, value);
     }
 
     /// The call with its source and version filled in.
@@ -142,10 +162,11 @@ impl<'a> StaticScope<'a> {
 
     fn variable(&self, variable: &Variable) -> Result<Value, Diagnostic> {
         let name = &variable.name;
-        if self.host.flavor == Flavor::Terraform && !variable.is_const {
+        let is_restricted = self.allowed == Allowed::Constants;
+        if is_restricted && self.host.flavor == Flavor::Terraform && !variable.is_const {
             return Err(not_constant(format!("var.{name} needs const = true to be used here.")));
         }
-        if (variable.sensitive || variable.ephemeral) && !self.allows_secrets {
+        if (variable.sensitive || variable.ephemeral) && is_restricted {
             return Err(not_constant(format!(
                 "var.{name} is sensitive or ephemeral, so it can't be used here."
             )));

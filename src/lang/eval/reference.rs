@@ -94,7 +94,7 @@ impl<'a> Traversal<'a> {
         if let ExprKind::Variable(name) = &self.root.kind { Some(name) } else { None }
     }
 
-    fn fixed_steps(&self) -> impl Iterator<Item = Step> {
+    pub(super) fn fixed_steps(&self) -> impl Iterator<Item = Step> {
         self.steps.iter().map_while(|step| match &step.kind {
             ExprKind::Attribute(_, name) => Some(Step::Attribute(name.clone())),
             ExprKind::Index(_, key) => match &key.kind {

@@ -7,7 +7,7 @@ use crate::base::diagnostic::Diagnostics;
 use crate::base::host::Flavor;
 use crate::base::schema;
 use crate::base::source::{Span, Spanned};
-use crate::base::value::Name;
+use crate::base::value::{Name, Path, Step};
 use crate::lang::syntax::{Body, Call, Expr, ExprKind, TemplatePart};
 
 /// The references and provider functions that some expressions use. Loop variables and iterators are left out.
@@ -70,6 +70,20 @@ pub(super) fn free_references(expr: &Expr, bound: Vec<Name>, flavor: Flavor) -> 
     let mut uses = Uses::new(flavor);
     Walk { bound, report: &mut |found| uses.add(found) }.expr(expr);
     uses.references
+}
+
+/// Each name in an expression that is no loop variable, with the constant steps after it. It is for languages other
+/// than Terraform's, so the names may be any.
+pub fn traversals(expr: &Expr) -> Vec<Spanned<Path>> {
+    let mut all = Vec::new();
+    let report = &mut |found: Found<'_>| {
+        if let Found::Name(name, chain) = found {
+            let steps = std::iter::once(Step::Attribute(name.clone())).chain(chain.fixed_steps());
+            all.push(Spanned { value: Path(steps.collect()), span: chain.root.span.clone() });
+        }
+    };
+    Walk { bound: Vec::new(), report }.expr(expr);
+    all
 }
 
 /// The first root name in the expression that is neither in `bound` nor a loop variable.

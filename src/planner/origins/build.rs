@@ -3,13 +3,14 @@
 use std::collections::{BTreeMap, HashMap};
 
 use super::search::{Definition, Lead, LeadKey};
-use super::{Origin, OriginId, Origins, Role, Tracer};
+use super::{Origin, OriginId, Origins, Role, Tracer, upstream};
 
 /// No more values are followed once an answer has this many.
 const VALUES: usize = 400;
 
 struct Builder<'t, 'a> {
     tracer: &'t Tracer<'a>,
+    furthest: Role,
     nodes: Vec<Origin>,
     known: HashMap<LeadKey, OriginId>,
     /// The leads still to follow, by their owner's tie to the root.
@@ -22,7 +23,7 @@ impl<'a> Tracer<'a> {
     /// Inputs with a looser tie than `furthest` are named and not followed.
     pub(super) fn build(&self, root: Definition<'a>, furthest: Role) -> Origins {
         let (nodes, known, pending, frames) = Default::default();
-        let mut builder = Builder { tracer: self, nodes, known, pending, frames };
+        let mut builder = Builder { tracer: self, furthest, nodes, known, pending, frames };
         builder.add(Definition { is_copy: false, ..root }, Role::Source);
         while let Some(((tie, id), leads)) = builder.pending.pop_first() {
             for (role, lead) in leads {
@@ -44,6 +45,7 @@ impl<'a> Tracer<'a> {
                 Some(self.define_term(name, value, &term, &want))
             }
             Lead::End(definition) => Some(*definition),
+            Lead::Upstream(..) => None,
         }
     }
 }
@@ -53,6 +55,12 @@ impl<'a> Builder<'_, 'a> {
         let key = lead.key();
         if let Some(id) = self.known.get(&key) {
             return Some(*id);
+        }
+        if let Lead::Upstream(root, subject) = &lead {
+            let id = OriginId(self.nodes.len());
+            self.nodes.extend(upstream::origins_in(root, subject, self.furthest, id.0)?);
+            self.known.insert(key, id);
+            return Some(id);
         }
         if let Lead::Term { term, .. } = &lead {
             self.frames.push(term.frame.clone());
@@ -88,6 +96,7 @@ impl<'a> Builder<'_, 'a> {
             has_constant,
             inputs,
             is_cut,
+            root: None,
         });
         self.pending.insert((tie, id), leads);
         id

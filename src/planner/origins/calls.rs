@@ -162,6 +162,7 @@ impl<'a> Tracer<'a> {
             return None;
         }
         let filename = clean(path.as_str()?.as_ref()).to_string_lossy().replace('\\', "/");
+        let filename = self.inputs.host.files.name_of(&filename);
         let line = want.decoded.as_ref().and_then(|(format, part)| {
             Some(self.outline(&filename, text?.as_str()?, *format)?.line_of(&part.0))
         });

@@ -68,6 +68,11 @@ impl<'a> Tracer<'a> {
         if definition.value.is_none() && definition.source == Source::Expression {
             definition.source = Source::Skipped;
         }
+        if let Item::Variable(name) = item
+            && module.is_root()
+        {
+            definition.leads.splice(..0, self.carried_outputs(name, want));
+        }
         definition.hop.subject = Some(subject.clone());
         Some(definition)
     }

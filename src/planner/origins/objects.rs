@@ -69,6 +69,10 @@ impl<'a> Tracer<'a> {
         };
         let mut definition =
             Definition::new(name, Some(value.clone()), source, block.map(|it| (&it.header).into()));
+        let leads = instance.map_or(Vec::new(), |it| self.remote_outputs(it, want));
+        if !leads.is_empty() {
+            return Some(Definition { source: Source::Expression, leads, ..definition });
+        }
         let Some((block, config)) = block.zip(self.configured(&address)) else {
             return Some(definition);
         };

@@ -7,6 +7,7 @@ use super::frame::{Term, TermKey};
 use super::{Hop, Place, Role, Source, Subject, Tracer, Want};
 use crate::base::source::Span;
 use crate::base::value::Value;
+use crate::planner::plan::UpstreamRoot;
 
 /// A value with more inputs than this is cut short.
 const INPUTS: usize = 100;
@@ -37,6 +38,8 @@ pub enum Lead<'a> {
     },
     /// One that needs no following.
     End(Box<Definition<'a>>),
+    /// An output of another root.
+    Upstream(UpstreamRoot, Subject),
 }
 
 #[derive(PartialEq, Eq, Hash)]
@@ -45,6 +48,7 @@ pub enum LeadKey {
     /// With the address of the innermost binding, which is unique while the lead is kept.
     Term(String, TermKey, Option<usize>, Want),
     End(String, Option<Place>, Option<Value>),
+    Upstream(String, Subject),
 }
 
 /// Where the wanted part of an expression comes from, if that is one place.
@@ -100,6 +104,7 @@ impl Lead<'_> {
                 let binding = term.frame.binding.as_ref().map(|it| Rc::as_ptr(it).addr());
                 LeadKey::Term(name.clone(), term.key(), binding, want.clone())
             }
+            Self::Upstream(root, subject) => LeadKey::Upstream(root.name.clone(), subject.clone()),
             Self::End(it) => {
                 LeadKey::End(it.hop.name.clone(), it.hop.place.clone(), it.value.clone())
             }

@@ -37,6 +37,8 @@ pub struct Origin {
     pub inputs: Vec<(Role, OriginId)>,
     /// There are more inputs than were followed. Ask about a hop's subject to go on.
     pub is_cut: bool,
+    /// The root that it is in, if that is another than the plan's own.
+    pub root: Option<String>,
 }
 
 /// One name on a value's way.

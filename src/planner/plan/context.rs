@@ -28,7 +28,7 @@ pub struct PlanContext {
     pub removals: HashMap<NodeId, Removal>,
     pub imports: HashMap<ResourcePath, Vec<Arc<Import>>>,
     /// One for each provider call that `-parallelism` allows at once.
-    pub permits: Semaphore,
+    pub permits: Arc<Semaphore>,
     pub(super) secrets: Tracker,
 }
 

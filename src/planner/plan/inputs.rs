@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::Upstream;
 use crate::base::address::Name;
 use crate::base::diagnostic::{Diagnostic, Diagnostics, has_errors};
 use crate::base::host::{Files, Host, Overlay};
-use crate::lang::config::{self, Assignment, Config, CoreVersion, InputValue, LoadOptions};
+use crate::lang::config::{self, Assignment, Config, CoreVersion, Input, InputValue, LoadOptions};
 use crate::state::State;
 
 /// All that a plan depends on, apart from its options and the providers' responses.
@@ -30,12 +31,13 @@ pub struct Overrides {
     pub variables: BTreeMap<String, String>,
     /// New contents for files, by their path from the root module. A file need not exist yet.
     pub files: BTreeMap<PathBuf, Arc<[u8]>>,
+    pub upstream: Upstream,
 }
 
 impl Overrides {
     pub fn is_empty(&self) -> bool {
-        let Self { variables, files } = self;
-        variables.is_empty() && files.is_empty()
+        let Self { variables, files, upstream } = self;
+        variables.is_empty() && files.is_empty() && upstream.is_empty()
     }
 }
 
@@ -56,6 +58,7 @@ pub struct Loader {
     /// A recording holds its variables' values and not their files. Only overrides apply on top of these.
     pub recorded_variables: Option<BTreeMap<Name, InputValue>>,
     pub parsed: Arc<config::Cache>,
+    pub upstream: Upstream,
 }
 
 /// Inputs that lack only their state, which may take a network request to read.
@@ -78,6 +81,7 @@ impl Loader {
             assignments: Vec::new(),
             recorded_variables: None,
             parsed: Arc::default(),
+            upstream: Upstream::default(),
         }
     }
 
@@ -126,7 +130,7 @@ impl Loader {
         values
     }
 
-    fn overridden(&self, Overrides { variables, files }: &Overrides) -> Self {
+    fn overridden(&self, Overrides { variables, files, upstream }: &Overrides) -> Self {
         let overlay = |below: &Arc<dyn Files>| Arc::new(Overlay::new(below.clone(), files));
         let set = variables
             .iter()
@@ -135,10 +139,31 @@ impl Loader {
             host: Host { files: overlay(&self.host.files), ..self.host.clone() },
             config_files: overlay(&self.config_files),
             variable_files: overlay(&self.variable_files),
-            assignments: self.assignments.iter().cloned().chain(set).collect(),
+            assignments: with_inputs(&self.assignments, upstream).into_iter().chain(set).collect(),
+            upstream: if upstream.is_empty() { &self.upstream } else { upstream }.clone(),
             ..self.clone()
         }
     }
+}
+
+/// The assignments, with the inputs that will change in place of today's.
+fn with_inputs(assignments: &[Assignment], upstream: &Upstream) -> Vec<Assignment> {
+    let mut all = assignments.to_vec();
+    for (name, carried) in &upstream.inputs {
+        let value = carried.value.clone();
+        let today = all.iter_mut().find_map(|it| match it {
+            Assignment::Input(input) if input.name == *name => Some(input),
+            _ => None,
+        });
+        match today {
+            Some(input) => input.value = value,
+            // It goes first, since Terragrunt leaves a `TF_VAR_name` that is already set.
+            None => {
+                all.insert(0, Assignment::Input(Input { name: name.clone(), value, lines: None }))
+            }
+        }
+    }
+    all
 }
 
 impl Loaded {
@@ -150,6 +175,11 @@ impl Loaded {
 }
 
 impl Inputs {
+    /// What other roots' plans give this one.
+    pub fn upstream(&self) -> &Upstream {
+        &self.loader.upstream
+    }
+
     /// These inputs with the overrides on top, against the same state. It blocks on the disk.
     pub fn overridden(&self, overrides: &Overrides) -> Result<Arc<Self>, Diagnostics> {
         let loaded = self.loader.overridden(overrides).load()?;

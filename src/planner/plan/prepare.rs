@@ -3,8 +3,6 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
-use tokio::sync::Semaphore;
-
 use super::context::{PlanContext, Services};
 use super::moves::Moves;
 use super::secrets::Tracker;
@@ -67,7 +65,7 @@ pub async fn context(
         create_before_destroy: HashMap::new(),
         removals: removals::of(root, &graph, flavor),
         imports: imports::by_resource(root),
-        permits: Semaphore::new(options.parallelism.get().min(Semaphore::MAX_PERMITS)),
+        permits: services.providers.permits(options.parallelism.get()),
         catalog,
         graph,
         stored,

@@ -6,7 +6,7 @@ use jiff::civil::Date;
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::{Mute, Pattern, Team, TeamRule};
+use super::{DescribedRoot, Mute, Pattern, Team, TeamRule};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::{SourceFile, Span};
 use crate::planner::plan::Action;
@@ -29,6 +29,17 @@ struct File {
     mute: Vec<MuteTable>,
     #[serde(default)]
     risk: Vec<RiskTable>,
+    #[serde(default)]
+    root: Vec<RootTable>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct RootTable {
+    path: Spanned<String>,
+    #[serde(default)]
+    var_files: Vec<Spanned<String>>,
+    workspace: Option<Spanned<String>>,
 }
 
 #[derive(Deserialize)]
@@ -87,9 +98,10 @@ impl Team {
             let detail = format!("This planscope reads version {VERSION} of the file.");
             return Err(reader.error(&version, detail).hint("A newer release may read it."));
         }
-        let File { _version, mute, risk } = reader.tables()?;
+        let File { _version, mute, risk, root } = reader.tables()?;
         Ok(Self {
             mutes: mute.into_iter().map(|it| reader.mute(it)).collect::<Result<_, _>>()?,
+            roots: root.into_iter().map(|it| reader.root(it)).collect::<Result<_, _>>()?,
             risks: risk.into_iter().map(|it| reader.risk(it)).collect::<Result<_, _>>()?,
         })
     }
@@ -105,7 +117,7 @@ impl Reader<'_> {
             let span = self.0.span(error.span().unwrap_or(0..0));
             let found = Diagnostic::error(INVALID, error.message()).at(&span);
             if error.message().contains("expected a sequence") && span.text().starts_with('[') {
-                return found.hint("Tables take double brackets: [[mute]], [[risk]].");
+                return found.hint("Tables take double brackets: [[mute]], [[risk]], [[root]].");
             }
             found
         })
@@ -139,6 +151,16 @@ impl Reader<'_> {
             attribute: attribute.map(|it| self.pattern(it)).transpose()?,
             actions: names.iter().flat_map(|it| it.actions()).copied().collect(),
             reason: reason.map(|it| self.text(it)).transpose()?,
+        })
+    }
+
+    fn root(&self, table: RootTable) -> Result<DescribedRoot, Diagnostic> {
+        let RootTable { path, var_files, workspace } = table;
+        Ok(DescribedRoot {
+            span: self.span(&path),
+            path: self.text(path)?,
+            var_files: var_files.into_iter().map(|it| self.text(it)).collect::<Result<_, _>>()?,
+            workspace: workspace.map(|it| self.text(it)).transpose()?,
         })
     }
 

@@ -8,7 +8,7 @@ use super::{Recording, StoredOptions, damaged};
 use crate::base::address::{Name, ProviderSource};
 use crate::base::diagnostic::{Diagnostic, Diagnostics};
 use crate::base::host::Host;
-use crate::base::value::{Type, Value, json};
+use crate::base::value::{Marks, Type, Value, json};
 use crate::lang::config::{Assignment, CoreVersion, InputValue};
 use crate::planner::plan::{self, Inputs, Loader, Mode, Options, Plan, PlanRequest, Progress};
 use crate::provider::{Providers, is_not_recorded};
@@ -126,7 +126,7 @@ impl Replay {
             Ok((
                 name.as_str().into(),
                 InputValue {
-                    value,
+                    value: value.marked(if stored.masked { Marks::MASKED } else { Marks::NONE }),
                     origin: stored.origin.clone(),
                     span: None,
                     lines: stored.lines.clone().map(Arc::new),

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use serde::Deserialize;
 use serde_json::Value as Json;
 
-use super::{DEFAULT_WORKSPACE, Settings, Tool};
+use super::{DEFAULT_WORKSPACE, Settings};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::document;
 use crate::base::host::{Disk, Files, Flavor, Stamp};
@@ -60,9 +60,9 @@ pub struct StateDocument {
 #[derive(Clone, PartialEq, Deserialize)]
 pub struct BackendRecord {
     #[serde(rename = "type")]
-    kind: String,
+    pub(super) kind: String,
     #[serde(default)]
-    config: Json,
+    pub(super) config: Json,
     /// A checksum of the backend block as it was when `init` ran.
     #[serde(default)]
     hash: u64,
@@ -188,7 +188,7 @@ async fn pull(
     has_constants: bool,
 ) -> Result<Arc<[u8]>, Diagnostic> {
     const FAILED: &str = "Error loading state";
-    let tool = Tool::find(flavor).map_err(|mut missing| {
+    let tool = settings.tool(flavor).map_err(|mut missing| {
         missing.detail.push_str(" Remote or encrypted state is read with its `state pull`.");
         missing
     })?;
@@ -267,7 +267,7 @@ fn initialised_backend(
     Err(needs_init(reason))
 }
 
-fn read_record(path: &Path, disk: &Disk) -> Result<Option<BackendRecord>, String> {
+pub(super) fn read_record(path: &Path, disk: &Disk) -> Result<Option<BackendRecord>, String> {
     #[derive(Deserialize)]
     struct File {
         backend: Option<BackendRecord>,

@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use super::{Settings, Tool};
+use super::Settings;
 use crate::base::host::{Files, Flavor};
 use crate::lang::config::CoreVersion;
 
@@ -32,8 +32,11 @@ pub fn core_version(
         Some(found(version, shown.display().to_string()))
     };
     let installed = || {
-        let tool = Tool::find(flavor).ok()?;
-        let banner = tool.banner(&settings.root)?;
+        let tool = settings.tool(flavor).ok()?;
+        let banner = match &settings.shared {
+            Some(shared) => shared.banner(&tool, &settings.root)?,
+            None => tool.banner(&settings.root)?,
+        };
         let version = banner.split_whitespace().find_map(bare)?;
         Some(found(version, format!("the installed {}", tool.flavor.program())))
     };

@@ -48,7 +48,7 @@ fn is_for_opentofu_alone(name: &str, entries: &[Entry]) -> bool {
 
 /// The tool that wrote a lock file or module manifest, going by the command in its heading or else by the registry's
 /// host.
-fn named_in(text: &str) -> Option<Flavor> {
+pub(super) fn named_in(text: &str) -> Option<Flavor> {
     let flavors = [Flavor::OpenTofu, Flavor::Terraform];
     let by_heading = |it: &Flavor| text.contains(&format!("\"{} init\"", it.program()));
     let by_registry = |it: &Flavor| text.contains(&format!("\"{}/", it.registry()));

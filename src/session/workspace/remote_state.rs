@@ -10,7 +10,7 @@ use tokio::sync::OnceCell;
 
 use super::backend::{LocalBackend, read_state_file, state_in};
 use super::tool::Scratch;
-use super::{DEFAULT_WORKSPACE, Run, Settings, Tool, check_workspace_name};
+use super::{DEFAULT_WORKSPACE, Run, Settings, check_workspace_name};
 use crate::base::address::InstanceAddress;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::host::{Disk, Flavor, Host};
@@ -107,7 +107,7 @@ impl StateReader {
 
     /// Runs `state pull` in a private directory that has nothing but this state, or its backend.
     async fn pull(&self, Pull { origin, encryption }: &Pull) -> Result<Option<State>, Diagnostic> {
-        let scratch = Scratch::new(Tool::find(self.flavor)?, &self.settings.root)?;
+        let scratch = Scratch::new(self.settings.tool(self.flavor)?, &self.settings.root)?;
         let run = |subcommand, workspace| {
             let run = scratch.run(subcommand).in_workspace(workspace);
             match encryption {

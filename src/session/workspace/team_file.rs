@@ -34,7 +34,7 @@ impl Settings {
     /// From the workspace up to the repository's top. With no repository, up to where the command was started.
     fn team_directories(&self) -> Vec<PathBuf> {
         let resolved = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.into());
-        let (root, cwd) = (resolved(&self.root), resolved(&self.cwd));
+        let (root, cwd) = (resolved(self.directory()), resolved(&self.cwd));
         let is_top = |it: &Path| REPOSITORY_MARKERS.iter().any(|name| it.join(name).exists());
         let top = root.ancestors().position(is_top);
         let top = top.or_else(|| root.ancestors().position(|it| it == cwd)).unwrap_or(0);

@@ -5,6 +5,7 @@ mod job;
 mod run;
 mod scratch;
 
+use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -12,25 +13,57 @@ use std::process::{Command, Stdio};
 use tempfile::TempDir;
 
 pub use run::Run;
-pub use scratch::Scratch;
+pub use scratch::{Scratch, VERSION_FILES};
 
 use super::Settings;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::host::Flavor;
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Tool {
     pub flavor: Flavor,
     path: PathBuf,
+    /// Added to ours. It can hold secrets.
+    environment: BTreeMap<String, String>,
 }
 
 impl Tool {
     pub fn find(flavor: Flavor) -> Result<Self, Diagnostic> {
         let program = flavor.program();
-        which::which(program).map(|path| Self { flavor, path }).map_err(|_| {
+        which::which(program).map(|path| Self::at(flavor, path)).map_err(|_| {
             Diagnostic::error(format!("{program} not found"), format!("{program} is not on PATH."))
                 .hint(format!("Install it, or pass --tool {}.", flavor.other().program()))
         })
+    }
+
+    /// The program of this name or path, as Terragrunt's `terraform_binary` gives it. One of another name than the
+    /// tools' own is asked which it is.
+    pub fn named(program: &str, directory: &Path) -> Result<Self, Diagnostic> {
+        let path = which::which_in(program, std::env::var_os("PATH"), directory).map_err(|_| {
+            let detail = format!("Terragrunt runs {program} here, and there is no such program.");
+            Diagnostic::error(format!("{program} not found"), detail)
+                .hint("Install it, or pass --tool.")
+        })?;
+        let tool = Self::at(Flavor::Terraform, path);
+        let is_opentofu = match tool.path.file_stem().and_then(OsStr::to_str) {
+            Some("terraform") => false,
+            Some("tofu") => true,
+            _ => tool.banner(directory).is_some_and(|it| it.contains(Flavor::OpenTofu.name())),
+        };
+        Ok(if is_opentofu { Self { flavor: Flavor::OpenTofu, ..tool } } else { tool })
+    }
+
+    fn at(flavor: Flavor, path: PathBuf) -> Self {
+        Self { flavor, path, environment: BTreeMap::new() }
+    }
+
+    #[must_use]
+    pub fn with_environment(self, environment: BTreeMap<String, String>) -> Self {
+        Self { environment, ..self }
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
     }
 
     pub fn find_either(preferred: Flavor) -> Result<Self, Diagnostic> {
@@ -55,7 +88,7 @@ impl Tool {
             command.arg(["-chdir".as_ref(), directory.as_os_str()].join(OsStr::new("=")));
         }
         command.args(subcommand.split(' ')).arg("-no-color");
-        Run { name: format!("{} {subcommand}", self.flavor.program()), command }
+        Run::new(format!("{} {subcommand}", self.flavor.program()), command)
     }
 
     /// The `-var` and `-var-file` flags for `state pull` and `show`. OpenTofu's backend and encryption settings may use
@@ -84,16 +117,21 @@ impl Tool {
 
     fn command(&self, directory: &Path) -> Command {
         let mut command = Command::new(&self.path);
-        command.current_dir(directory);
+        command.current_dir(directory).envs(&self.environment);
         command.stdin(Stdio::null()).env("CHECKPOINT_DISABLE", "1").env("TF_INPUT", "0");
-        // These would add flags that we did not choose, or mix a log into the messages.
+        Self::without_added_flags(&mut command);
+        command
+    }
+
+    /// Unsets the variables that would add flags that we did not choose, or mix a log into the messages.
+    pub(super) fn without_added_flags(command: &mut Command) {
         let unwanted = |name: &str| name.starts_with("TF_CLI_ARGS") || name.starts_with("TF_LOG");
-        for (name, _) in std::env::vars_os() {
+        let added: Vec<_> = command.get_envs().map(|(name, _)| name.to_owned()).collect();
+        for name in std::env::vars_os().map(|(name, _)| name).chain(added) {
             if name.to_str().is_some_and(unwanted) {
                 command.env_remove(name);
             }
         }
-        command
     }
 }
 

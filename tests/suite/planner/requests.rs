@@ -20,6 +20,7 @@ fn overridden(scenario: &Scenario, variables: &[(&str, &str)], files: &[(&str, &
     let overrides = Overrides {
         variables: variables.iter().map(|&(name, text)| (name.into(), text.into())).collect(),
         files: files.iter().map(|&(path, text)| (path.into(), text.as_bytes().into())).collect(),
+        ..Overrides::default()
     };
     scenario.plan_request(&PlanRequest { overrides, options: Options::new(Mode::Normal) })
 }

@@ -1,14 +1,14 @@
 //! The patterns of `fileset`. Each part between slashes is matched by itself, so braces cannot hold a slash.
 
 use std::collections::HashSet;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Component, PathBuf};
 
 use regex::Regex;
 
 use super::Result;
 use super::error::{beyond_limit, failure};
 use super::file::tidy;
-use crate::base::host::{Entry, EntryKind, Files, clean};
+use crate::base::host::{Entry, EntryKind, Files, clean, relative};
 use crate::base::limits;
 
 enum Segment {
@@ -36,7 +36,7 @@ pub fn find(files: &dyn Files, folder: &str, pattern: &str) -> Result<Vec<PathBu
         let segment = match (segments.get(index), kind) {
             (Some(segment), EntryKind::Directory) if seen.insert((path.clone(), index)) => segment,
             (None, EntryKind::File) => {
-                found.push(relative(&path, &clean(&folder)));
+                found.push(tidy(relative(&path, &clean(&folder))));
                 continue;
             }
             _ => continue,
@@ -113,12 +113,6 @@ fn translate(glob: &str) -> Option<String> {
         pattern += piece;
     }
     Some(pattern)
-}
-
-fn relative(path: &Path, folder: &Path) -> PathBuf {
-    let shared = path.iter().zip(folder).take_while(|(a, b)| a == b).count();
-    let up = folder.iter().skip(shared).map(|_| Component::ParentDir);
-    tidy(up.chain(path.components().skip(shared)).collect::<PathBuf>())
 }
 
 #[cfg(test)]

@@ -5,6 +5,7 @@ use super::{Declared, InstanceContext, proposed};
 use crate::base::diagnostic::Severity;
 use crate::base::value::Value;
 use crate::planner::plan::conditions::Stopped;
+use crate::planner::plan::upstream::with_null_for_unknown;
 use crate::planner::plan::{Action, Cause, Change, Reason, changes};
 use crate::provider::Operation;
 
@@ -44,6 +45,11 @@ impl InstanceContext<'_> {
             };
             self.client.skip("ReadDataSource", why);
             self.instance.planned = (!flags.skip_plan_changes).then(unread);
+        } else if let Some(value) = self.read_from_upstream(&config) {
+            self.client.skip("ReadDataSource", "it takes that root's planned outputs");
+            let value = marked(&value);
+            (self.instance.prior, self.instance.planned) =
+                (Some(with_null_for_unknown(&value)), Some(value));
         } else {
             let value = match self.request_read(&config).await {
                 Ok(value) => marked(&value),
@@ -62,6 +68,14 @@ impl InstanceContext<'_> {
                 Some(Change { action: Action::Read, reason, replace_paths: Vec::new(), causes });
         }
         self.postconditions(declared)
+    }
+
+    fn read_from_upstream(&self, config: &Value) -> Option<Value> {
+        if !self.instance.is_remote_state() {
+            return None;
+        }
+        let root = self.client.context.inputs.upstream().read_by(config)?;
+        Some(root.as_remote_state(&config.deeply_unmarked()))
     }
 
     async fn request_read(&mut self, config: &Value) -> Result<Value, Stopped> {

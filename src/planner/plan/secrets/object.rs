@@ -146,7 +146,7 @@ pub fn mask_stored_outputs(stored: &Value, read: Option<&Value>, unsure: Marks) 
 }
 
 impl Instance {
-    pub(in crate::planner::plan) fn is_remote_state(&self) -> bool {
+    pub fn is_remote_state(&self) -> bool {
         is_built_in(self, "terraform_remote_state")
     }
 }

@@ -11,11 +11,16 @@ const MESSAGE_LINES: usize = 40;
 
 /// A command that is ready to run. Dropping its future ends it, with all that it started.
 pub struct Run {
-    pub(super) name: String,
-    pub(super) command: Command,
+    name: String,
+    command: Command,
 }
 
 impl Run {
+    /// `name` is what messages call it.
+    pub fn new(name: String, command: Command) -> Self {
+        Self { name, command }
+    }
+
     #[must_use]
     pub fn args(mut self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
         self.command.args(args);

@@ -10,7 +10,7 @@ use crate::base::host::read_bounded;
 use crate::base::limits;
 
 /// The files by which tfenv, tofuenv and tenv choose a version.
-const VERSION_FILES: [&str; 3] = [".terraform-version", ".opentofu-version", ".tool-versions"];
+pub const VERSION_FILES: [&str; 3] = [".terraform-version", ".opentofu-version", ".tool-versions"];
 
 /// A version manager's shim must choose the same tool here as in the user's root module. Most go by the directory that
 /// they start in, so the tool starts in that module and is sent here with `-chdir`. Those that follow `-chdir` find
