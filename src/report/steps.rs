@@ -77,7 +77,7 @@ pub fn describe(plan: &Plan, step: usize, mask: &Mask) -> Description {
                 it.is_error()
                     && (it.address.as_ref() == Some(&address) || span.is_some() && it.span == *span)
             });
-            it.add("error", own.map(|it| diagnostics::headline(it)));
+            it.add("error", own.map(diagnostics::headline));
         }
         Event::Configure | Event::Open(_) | Event::Check(_) | Event::Blocked => {}
     }

@@ -28,7 +28,7 @@ impl Summary {
             .map(|note| Line::of(Role::Accent, "Note: ").followed_by(Line::of(Role::Plain, note)))
             .collect();
         let worst = plan.diagnostics.iter().min_by_key(|it| it.severity);
-        let headline = worst.map(|it| diagnostics::headline(it));
+        let headline = worst.map(diagnostics::headline);
         let headline = headline.or_else(|| notes.first().cloned());
         let mut problems = diagnostics::all(&plan.diagnostics, mask);
         for note in notes {

@@ -6,12 +6,15 @@ mod shown;
 
 use std::io::{self, Write};
 
+use planscope::planner::console::Console;
 use planscope::planner::explain::{self, Query, RunEnvironment};
-use planscope::planner::plan::{Mode, Plan};
+use planscope::planner::origins::{Subject, Tracer};
+use planscope::planner::plan::{Mode, Plan, ScopeAddress};
 use planscope::report::expanded::Show;
+use planscope::report::origins::{self, Room};
 use planscope::report::text::Style;
 use planscope::report::{
-    Mask, diagnostics, export, hcl, json as print, markdown, steps, text, why,
+    Mask, console, diagnostics, export, hcl, json as print, markdown, steps, text, why,
 };
 use serde_json::{Value as Json, json};
 
@@ -41,6 +44,8 @@ impl Forms {
             ("trace", each(&trace)),
             ("graph", each(&graphs)),
             ("source", each(&source)),
+            ("origins", each(&all_origins)),
+            ("console", each(&consoles)),
             ("compare", compare),
             ("why", findings(scenario, &scenario.plan(Mode::Normal))),
             ("explorer", explorer(scenario, &plans)),
@@ -100,6 +105,40 @@ fn graphs(out: &mut dyn Write, plan: &Plan, _: &Mask) -> io::Result<()> {
         let drawing = export::Drawing::of(plan, show);
         drawing.dot(out)?;
         drawing.mermaid(out)?;
+    }
+    Ok(())
+}
+
+/// Each variable, local and output that the configuration declares, in every module instance, and each object.
+fn subjects(plan: &Plan) -> Vec<Subject> {
+    let Some(tracer) = Tracer::of(plan) else { return Vec::new() };
+    let graph = &plan.trace.graph;
+    let named = graph.order().iter().map(|id| graph.node(*id).key.to_string());
+    let objects = plan.instances.iter().map(|it| it.address.to_string());
+    let asked = named.chain(objects).filter_map(|it| it.parse::<Subject>().ok());
+    asked.filter_map(|it| tracer.resolve(&it).ok()).flatten().collect()
+}
+
+fn all_origins(out: &mut dyn Write, plan: &Plan, mask: &Mask) -> io::Result<()> {
+    let Some(tracer) = Tracer::of(plan) else { return Ok(()) };
+    for found in subjects(plan).iter().filter_map(|it| tracer.origins(it)) {
+        text::write_lines(out, &origins::lines(&found, Room::ALL, true, mask, 2000), false)?;
+    }
+    Ok(())
+}
+
+fn consoles(out: &mut dyn Write, plan: &Plan, mask: &Mask) -> io::Result<()> {
+    for subject in subjects(plan) {
+        let scope = ScopeAddress::Module(subject.module.clone());
+        let console = Console { plan, scope: &scope, step: None };
+        let name = subject.item.to_string();
+        for typed in [name.clone(), format!("jsonencode({name})"), format!("tobool({name})")] {
+            let lines = match console.evaluate(&typed) {
+                Ok(value) => console::lines(&value, mask),
+                Err(error) => console::error(&error, mask),
+            };
+            text::write_lines(out, &lines, false)?;
+        }
     }
     Ok(())
 }

@@ -8,7 +8,7 @@ use super::search::{Definition, Lead, Search};
 use super::subject::{split_key, split_module, steps};
 use super::{Item, Origin, Origins, Role, STEPS, Source, Subject, Tracer, Want};
 use crate::base::address::{ModuleAddress, Name};
-use crate::base::diagnostic::{Diagnostic, Operand};
+use crate::base::diagnostic::{Code, Diagnostic, Operand};
 use crate::base::source::Span;
 use crate::base::value::{Path, Step};
 use crate::lang::config::Condition;
@@ -56,6 +56,10 @@ fn operands(origins: &Origins) -> Vec<Operand> {
 impl<'a> Tracer<'a> {
     /// The origins of the values in an error's expression. `None` if the error is not about one.
     pub fn of_error(&self, error: &Diagnostic) -> Option<Origins> {
+        // To find its values, the runaway expression would have to run again.
+        if error.code == Code::LimitExceeded {
+            return None;
+        }
         self.steps_left.set(STEPS);
         let (address, span) = (error.address.as_deref()?, error.span.as_ref());
         let mut search = Search::new(self);

@@ -8,7 +8,7 @@ use super::Tracer;
 use super::align::is_set;
 use super::subject::Format;
 use crate::base::address::{InstanceAddress, InstanceKey, ModuleAddress, Name};
-use crate::base::diagnostic::Diagnostic;
+use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::host::Host;
 use crate::base::schema;
 use crate::base::value::{Step, Type, Value, convert};
@@ -75,12 +75,15 @@ pub type TermKey = (usize, ModuleAddress, InstanceKey);
 /// For each key or index in the result of a `for` or an object, the places of the elements that gave it.
 pub type Makers = HashMap<Step, Vec<Step>>;
 
+/// The lines of each decoded text. `None` for one that doesn't parse.
+type Outlines = HashMap<(String, Format), Option<Rc<Outline>>>;
+
 /// Many instances read the same large collections, so what is worked out about those is kept.
 #[derive(Default)]
 pub struct Caches {
     values: RefCell<HashMap<TermKey, Result<Value, Diagnostic>>>,
     pub makers: RefCell<HashMap<TermKey, Rc<Makers>>>,
-    pub outlines: RefCell<HashMap<(String, Format), Option<Rc<Outline>>>>,
+    pub outlines: RefCell<Outlines>,
 }
 
 impl<'a> Term<'a> {
@@ -176,8 +179,15 @@ pub fn as_key(step: Step) -> Step {
 
 impl<'a> Tracer<'a> {
     pub(super) fn evaluate(&self, term: &Term<'a>) -> Result<Value, Diagnostic> {
-        let afresh =
-            || self.in_frame(&term.frame, |it| evaluate_with(term.expr, it, term.frame.bound()))?;
+        let afresh = || {
+            let result =
+                self.in_frame(&term.frame, |it| evaluate_with(term.expr, it, term.frame.bound()))?;
+            // Each piece of a runaway expression would run to the limit again.
+            if result.as_ref().is_err_and(|it| it.code == Code::LimitExceeded) {
+                self.steps_left.set(0);
+            }
+            result
+        };
         match &term.expr.kind {
             ExprKind::Literal(value) => return Ok(value.clone()),
             _ if term.frame.binding.is_some() => return afresh(),

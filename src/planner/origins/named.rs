@@ -8,6 +8,7 @@ use crate::base::address::{ModuleAddress, Name};
 use crate::base::value::{Marks, Path, Step, Value};
 use crate::lang::config::{InputValue, ModuleCall, Repetition};
 use crate::lang::eval::{Lines, TypeConstraint, Written};
+use crate::planner::graph::{NodeKey, NodeKind};
 
 /// A value before it is converted to a variable's or an output's type.
 enum Given<'a> {
@@ -129,7 +130,15 @@ impl<'a> Tracer<'a> {
             given.as_ref().and_then(|it| self.given_value(it)).is_some_and(|it| it.is_null());
         let typed =
             Typed { name: format!("var.{name}"), value, constraint: variable.constraint.as_ref() };
-        let want = want.marked(marks(variable.sensitive, variable.ephemeral));
+        let mut want = want.marked(marks(variable.sensitive, variable.ephemeral));
+        // A value that was refused never got the marks of what it feeds.
+        if value.is_none()
+            && let Some(refused) = given.as_ref().or(default.as_ref())
+            && let Some(refused) = self.given_value(refused)
+        {
+            let node = NodeKey { module: module.path(), kind: NodeKind::Variable(name.clone()) };
+            want = want.marked(self.plan.secrets.feeds.mark(&node, refused).deep_marks());
+        }
         match (given, default) {
             (Some(null), Some(default)) if is_null && !variable.nullable => {
                 let mut definition = self.typed(&typed, default, &want)?;

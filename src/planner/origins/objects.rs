@@ -12,7 +12,7 @@ use crate::base::address::{
     InstanceAddress, InstanceKey, ModuleStep, ProviderAddress, ResourceMode,
 };
 use crate::base::equivalence::{Difference, difference, is_blank, same};
-use crate::base::value::{Path, Step, Value};
+use crate::base::value::{Marks, Path, Step, Value};
 use crate::lang::config::{IgnoreChanges, ResourceBlock};
 use crate::planner::graph::{Binding, NodeKind};
 use crate::planner::plan::{Instance, InstanceKind};
@@ -262,6 +262,8 @@ impl<'a> Tracer<'a> {
         let inside = self.inside(address)?;
         let kept = self.plan.instance(&address.current()).and_then(|it| it.config.clone());
         let value = kept.or_else(|| self.decode(inside.body, inside.schema, &inside.frame))?;
+        let mask = |it: &Value| it.clone().marked(Marks::MASKED);
+        let value = inside.schema.map_attributes(&value, |it| it.write_only, mask);
         Some(inside.schema.mark_sensitive(&value))
     }
 

@@ -44,6 +44,9 @@ impl<'a> ModuleScope<'a> {
 
     /// What was left out or pruned has no value, and so is unknown.
     pub fn value_of(&self, kind: NodeKind) -> Value {
+        if let Some(value) = self.walk.context.secrets.masked_afterwards(self.module, &kind) {
+            return value.clone();
+        }
         let node = self.walk.context.graph.find(&self.config.path, kind);
         let value = node.and_then(|id| self.walk.output(id)?.values.get(self.module));
         value.cloned().unwrap_or_else(Value::dynamic)

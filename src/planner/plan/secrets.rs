@@ -28,7 +28,7 @@ pub use stored::mask_saved_plan;
 use self::feeds::Described;
 use self::texts::{LONG, Texts};
 use super::{Event, Inputs, Plan};
-use crate::base::address::{ObjectAddress, ProviderAddress};
+use crate::base::address::{ModuleAddress, ObjectAddress, ProviderAddress};
 use crate::base::schema::Block;
 use crate::base::value::{Marks, Value};
 use crate::planner::graph::{Catalog, ConfigGraph, NodeKey, NodeKind};
@@ -76,7 +76,12 @@ pub(super) struct Tracker {
     sent: Mutex<HashMap<Option<ObjectAddress>, Vec<Value>>>,
     settings: Mutex<HashMap<ProviderAddress, Arc<Settings>>>,
     has_any: AtomicBool,
+    /// Set when the plan is done.
+    masked_afterwards: OnceLock<ResourceValues>,
 }
+
+/// What expressions see of some resources, in each module instance.
+type ResourceValues = HashMap<(ModuleAddress, NodeKind), Value>;
 
 /// A provider's settings, with the secret ones marked.
 pub(super) struct Settings {
@@ -96,9 +101,14 @@ impl Tracker {
                 catalog.get(&config.module.providers.get(&block.name.local)?.source)?.provider(),
             ),
         });
-        let (sent, settings) = Default::default();
+        let (sent, settings, masked_afterwards) = Default::default();
         let has_any = AtomicBool::new(!feeds.is_empty());
-        Self { feeds: Arc::new(feeds), sent, settings, has_any }
+        Self { feeds: Arc::new(feeds), sent, settings, has_any, masked_afterwards }
+    }
+
+    /// A resource's value, if secrets were found in it only once the walk was over.
+    pub fn masked_afterwards(&self, module: &ModuleAddress, kind: &NodeKind) -> Option<&Value> {
+        self.masked_afterwards.get()?.get(&(module.clone(), kind.clone()))
     }
 
     /// Marks the parts of a node's value that feed a sensitive argument.
@@ -155,9 +165,10 @@ pub(super) fn conclude(plan: &mut Plan) {
             Arc::new(Secrets { feeds: feeds.unwrap_or_default().into(), ..<_>::default() });
         return;
     };
-    stored::mask(plan, &context.stored);
-
     let tracker = &context.secrets;
+    let masked = stored::mask(plan, &context.stored);
+    tracker.masked_afterwards.get_or_init(|| masked);
+
     let objects = plan.instances.iter().flat_map(|it| [&it.previous, &it.prior, &it.planned]);
     let named = plan.trace.steps.iter().filter_map(|step| match &step.event {
         Event::Value(value) => Some(value),

@@ -69,7 +69,8 @@ fn an_expansion_shows_the_values_of_its_parts() {
     let mut screen = kit(SMALL);
     screen.press("}").shows(&["count", "var.extra ? 1 : var.zones"]);
     screen.shows(&["where", "var.extra = false", "var.zones = 2"]);
-    screen.press("i/unused").shows(&["test_thing.unused", "count 0"]);
+    screen.press("i/unused").shows(&["test_thing.unused", "gets its value at step 10"]);
+    kit(SMALL).press("i/unused").shows(&["test_thing.unused", "count 0"]);
 }
 
 #[test]

@@ -124,7 +124,11 @@ fn stepping_passes_over_what_is_hidden_and_keeps_the_numbers_of_the_trace() {
     }
     assert_eq!(passed_over, 7);
     screen.press("]").shows(&["No more steps in the picture"]).lacks("output.values");
-    screen.press(")").shows(&["step 17 of 17"]).shows(&["┏ output.values"]);
+    let headline = |step| steps::headline(&plan, step, &Mask::revealing()).to_string();
+    let output = plan.trace.steps.iter().position(|it| headline(it).contains("output.values"));
+    let output = output.unwrap() + 1;
+    screen.press(&"(".repeat(17 - output)).shows(&[&format!("step {output} of 17")]);
+    screen.shows(&["┏ output.values"]);
 }
 
 #[test]

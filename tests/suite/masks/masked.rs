@@ -198,7 +198,7 @@ resource "test_thing" "a" {
 }"#;
     Forms::of(&Scenario::new(root).file("m/main.tf", module))
         .hide("hunter")
-        .show("text trace source explorer", r#""admin""#);
+        .show("text trace source explorer origins console", r#""admin""#);
 }
 
 #[test]

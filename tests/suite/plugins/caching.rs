@@ -174,12 +174,12 @@ async fn a_snapshot_is_the_same_whatever_the_secrets_were_and_replays_without_th
         only(&call(&handle, "test_thing", plan(with_password(providers, secret).await)).await);
     };
     let mut texts = Vec::new();
+    let timing = regex::Regex::new(r#""microseconds":\d+"#).unwrap();
     for secret in ["one", "two"] {
         let live = providers(&workspace);
         plan_with(&live, ephemeral(secret)).await;
         let (text, replay) = replay(&live);
         plan_with(&replay, Value::unknown(Type::String).marked(Marks::EPHEMERAL)).await;
-        let timing = regex::Regex::new(r#""microseconds":\d+"#).unwrap();
         texts.push(timing.replace_all(&text, "").into_owned());
     }
     assert_eq!(texts[0], texts[1]);

@@ -62,8 +62,8 @@ fn ignore_changes_is_blamed_for_exactly_what_it_suppresses() {
     );
     answer.has(1, "evidence", "REPLACED");
     assert_eq!(answer.explanation.hidden(), 2);
-    assert_eq!(about("test_thing.a.tags.a").of(&drifted).labels().len(), 1);
-    assert_eq!(about("test_thing.a.value").of(&drifted).labels(), NONE);
+    assert_eq!(about("test_thing.a.tags.a").of(&drifted).explanation.hidden(), 1);
+    assert_eq!(about("test_thing.a.value").of(&drifted).labels(), ["● origin  test_thing.a.value"]);
     assert_eq!(drifted.cloud.count("ReadResource"), 1);
 }
 
@@ -193,17 +193,19 @@ fn drift_is_unconfigured_only_where_the_plan_leaves_it() {
     assert_eq!(about("").of(&absorbed).labels(), NONE);
     assert_eq!(
         about("test_thing.a.size").of(&absorbed).labels(),
-        ["? unconfigured  test_thing.a.size"]
+        ["? unconfigured  test_thing.a.size", "● origin  test_thing.a.size"]
     );
 }
 
 #[test]
 fn no_format_shows_a_secret_or_a_control_character() {
-    let body = "secret = \"hunter2\"; value = \"```\"; lifecycle { ignore_changes = all }";
-    let scenario = one(body, json!({"secret": "hunter2", "value": "```"}))
-        .drifted("test_thing.a", json!({"secret": "swordfish", "value": "\u{1b}[2J swordfish"}));
+    let body =
+        "secret = \"hunter2\"; value = \"```\"; zone = \"z\"; lifecycle { ignore_changes = all }";
+    let live = json!({"secret": "swordfish", "value": "\u{1b}[2J", "zone": "z-swordfish"});
+    let scenario = one(body, json!({"secret": "hunter2", "value": "```", "zone": "z"}))
+        .drifted("test_thing.a", live);
     let answer = about("").of(&scenario);
-    assert_eq!(answer.labels().len(), 2);
+    assert_eq!(answer.labels().len(), 3);
     let (plan, explanation) = (&answer.plan, &answer.explanation);
     let (mask, mut bytes) = (why::mask(plan, explanation), Vec::new());
     why::text(&mut bytes, plan, explanation, &mask, Style { colour: false, width: 80 }).unwrap();

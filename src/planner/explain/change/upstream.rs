@@ -22,7 +22,7 @@ impl<'a> ChangeExplainer<'a> {
         let all = origins.all();
         let parts =
             all.iter().skip(1).flat_map(|it| it.origin.hops()).filter_map(|it| it.subject.as_ref());
-        let changed = parts.filter_map(|part| {
+        let object = parts.rev().find_map(|part| {
             let instance = self.plan.instance(&part.instance()?.current())?;
             let is_quiet = instance.is_managed()
                 && instance.action() == Action::NoOp
@@ -33,7 +33,6 @@ impl<'a> ChangeExplainer<'a> {
                 && differ_at(&instance.previous, &instance.planned, &part.want.path))
             .then_some(instance)
         });
-        let object = changed.last();
         self.upstream.extend(object);
         Upstream { origins: Some(origins), object }
     }

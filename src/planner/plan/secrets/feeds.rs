@@ -65,7 +65,8 @@ impl Feeds {
         self.literals.is_empty() && self.parts.values().all(Parts::is_empty)
     }
 
-    pub(super) fn mark(&self, node: &NodeKey, value: Value) -> Value {
+    /// Marks the parts of a node's value that feed a sensitive argument.
+    pub fn mark(&self, node: &NodeKey, value: Value) -> Value {
         match self.parts.get(node) {
             // Terraform's own mark says more.
             Some(parts) if !value.marks().masked => parts.mark(&value),

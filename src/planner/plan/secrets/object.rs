@@ -89,7 +89,16 @@ fn with_output_like_input(object: &Value) -> Value {
 fn mask_copies(instance: &mut Instance, texts: &Texts, sent: Sent<'_>, block: Option<&Block>) {
     let config = sent.config;
     let earliest = instance.previous.as_ref().or(instance.prior.as_ref());
-    let written = [earliest, instance.planned.as_ref()].into_iter().flatten();
+    // Where the plan keeps something else than what is configured, that may be the refresh's.
+    let planned = instance.planned.as_ref().map(|planned| {
+        planned.map_children(|step, member| match config.and_then(|it| it.child(&step)) {
+            Some(written) if member.ty().is_primitive() && !same(written, member) => {
+                Value::null(member.ty())
+            }
+            _ => member.clone(),
+        })
+    });
+    let written = [earliest, planned.as_ref()].into_iter().flatten();
     let written: Vec<Value> = written.map(|it| arguments(it, config, block)).collect();
     let search = Search::new(texts, written.iter().chain(sent.settings.map(|it| &it.value)));
     let has_marked_argument = config.is_some_and(Value::holds_secret);

@@ -8,15 +8,16 @@ use std::collections::HashMap;
 use super::copies::Search;
 use super::same_path::{Source, masked_like};
 use super::texts::{MIDDLING, Texts};
-use super::{Sent, mask_object, mask_stored_outputs};
-use crate::base::address::ResourcePath;
+use super::{ResourceValues, Sent, mask_object, mask_stored_outputs};
+use crate::base::address::{InstanceAddress, InstanceKey, ResourcePath};
 use crate::base::equivalence::same;
-use crate::base::value::{Marks, Value};
+use crate::base::value::{Marks, Step, Value};
 use crate::planner::graph::NodeKind;
 use crate::planner::plan::stored::Stored;
-use crate::planner::plan::{Event, Instance, Plan};
+use crate::planner::plan::{Event, Instance, Plan, Scopes};
 
-pub fn mask(plan: &mut Plan, stored: &Stored) {
+/// Returns the values of the resources that expressions saw with fewer masks.
+pub fn mask(plan: &mut Plan, stored: &Stored) -> ResourceValues {
     let is_unplanned =
         |it: &Instance| it.config.is_none() && (it.flags.is_none() || !it.is_managed());
     for instance in plan.instances.iter_mut().filter(|it| is_unplanned(it)) {
@@ -31,8 +32,9 @@ pub fn mask(plan: &mut Plan, stored: &Stored) {
     mask_earlier_outputs(plan);
 
     let copies = copies_by_resource(plan);
+    let mut resources = ResourceValues::new();
     if copies.is_empty() {
-        return;
+        return resources;
     }
     let texts: HashMap<_, _> =
         copies.iter().map(|(path, all)| (path, Texts::of(all, MIDDLING))).collect();
@@ -47,6 +49,9 @@ pub fn mask(plan: &mut Plan, stored: &Stored) {
             for version in versions(instance) {
                 *version = unless_written(version, config.as_ref(), &search);
             }
+            if let Some(scopes) = &plan.scopes {
+                mask_in_resource(instance, scopes, &mut resources);
+            }
         }
     }
     // The state doesn't say what an output depends on.
@@ -55,6 +60,29 @@ pub fn mask(plan: &mut Plan, stored: &Stored) {
     for output in &mut plan.outputs {
         output.before = unless_written(&output.before, Some(&output.after), &search);
     }
+    resources
+}
+
+/// Carries an instance's masks over to its part of its resource's value.
+fn mask_in_resource(instance: &Instance, scopes: &Scopes, resources: &mut ResourceValues) {
+    let InstanceAddress { module, resource, key } = &instance.address.instance;
+    let kind = NodeKind::Resource(resource.clone());
+    let Some((seen, planned)) = scopes.value(module, kind.clone()).zip(instance.planned.as_ref())
+    else {
+        return;
+    };
+    let masked = |part: &Value| masked_like(part, planned, Source::Version);
+    let value = resources.entry((module.clone(), kind)).or_insert_with(|| seen.clone());
+    *value = match key {
+        InstanceKey::None => masked(value),
+        _ => value.map_children(|step, part| {
+            let is_own = match key {
+                InstanceKey::Index(index) => step == Step::Index(*index),
+                _ => step.name().is_some_and(|name| *key == InstanceKey::Key(name.clone())),
+            };
+            if is_own { masked(part) } else { part.clone() }
+        }),
+    };
 }
 
 /// Masks each root output's stored value where today's has a secret. A destroy has today's only in its trace.
