@@ -11,6 +11,7 @@ mod output;
 mod print;
 mod record;
 mod request;
+mod review;
 mod signals;
 mod spelling;
 mod verify;
@@ -97,6 +98,7 @@ async fn run(cli: Cli) -> Outcome {
         Command::Demo(screen) => explore::file(request::DEMO.into(), screen).await,
         Command::Open { file, screen } => explore::file(file, screen).await,
         Command::Plan(args) => print::plan(args).await,
+        Command::Review(args) => review::run(args).await,
         Command::Compare(args) => print::compare(args).await,
         Command::Trace(args) => print::trace(args).await,
         Command::Why(args) => why::run(args).await,

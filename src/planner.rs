@@ -5,5 +5,6 @@ pub mod explain;
 pub mod graph;
 pub mod origins;
 pub mod plan;
+pub mod review;
 pub mod risk;
 pub mod team;

@@ -26,7 +26,8 @@ use tokio_util::task::TaskTracker;
 
 pub use handle::{CallResult, Handle};
 pub use plugin::{
-    DevOverride, Installation, Locked, Plugins, TlsIdentity, end_all_plugins, platform, wire,
+    DevOverride, Installation, Locked, Plugins, TlsIdentity, end_all_plugins, locked_versions,
+    platform, wire,
 };
 pub use request::{ImportKey, Listed, Object, Operation, Request, Response};
 pub use snapshot::Snapshot;
@@ -397,7 +398,7 @@ impl Providers {
 }
 
 /// Whether all that a provider reads is files, which cost nothing to read again.
-fn reads_this_machine(source: &ProviderSource) -> bool {
+pub fn reads_this_machine(source: &ProviderSource) -> bool {
     let is_official = matches!(&*source.namespace, "hashicorp" | "opentofu");
     source.is_built_in() || is_official && matches!(&*source.name, "local" | "archive")
 }

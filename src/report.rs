@@ -14,6 +14,7 @@ pub mod json;
 pub mod markdown;
 mod mask;
 pub mod origins;
+pub mod review;
 pub mod steps;
 mod styled;
 #[cfg(test)]

@@ -1,6 +1,8 @@
 //! A source of plans that stays open between them: a workspace, a recording or a saved plan. It owns the providers and
 //! their cached responses.
 
+mod base;
+pub mod git;
 mod live;
 pub mod recording;
 pub mod saved_plan;
@@ -23,9 +25,11 @@ use crate::lang::config::CoreVersion;
 use crate::planner::explain::{self, Explanation, Query, RunEnvironment};
 use crate::planner::origins;
 use crate::planner::plan::{Mode, Options, Plan, PlanRequest, Progress};
+use crate::planner::review::Base;
 use crate::session::recording::{Capture, Recording, Replay};
 use crate::session::saved_plan::SavedPlan;
 use crate::session::workspace::{Invocation, Settings, Tool, detect_flavor};
+use base::BaseSource;
 use live::Live;
 pub use watch::WatchEvent;
 
@@ -33,6 +37,7 @@ const DEMO: &[u8] = include_bytes!("session/demo/recording.json");
 
 pub struct Session {
     source: Source,
+    base: Option<BaseSource>,
 }
 
 enum Source {
@@ -44,7 +49,7 @@ enum Source {
 impl Session {
     /// A session on a working directory. Nothing is loaded or started until the first plan.
     pub fn workspace(settings: Settings, invocation: Invocation) -> Self {
-        Self { source: Source::Workspace(Arc::new(Live::new(settings, invocation))) }
+        Self { source: Source::Workspace(Arc::new(Live::new(settings, invocation))), base: None }
     }
 
     /// The recording that is built into the binary.
@@ -91,7 +96,23 @@ impl Session {
             Some(recording) => Source::Recording(Box::new(Replay::new(name, recording)?)),
             None => Source::SavedPlan(Box::new(SavedPlan::parse(name, bytes, None)?)),
         };
-        Ok(Self { source })
+        Ok(Self { source, base: None })
+    }
+
+    /// Gives the session another side: a git revision, or a recording or saved plan in a file.
+    pub async fn set_base(&mut self, name: &str, settings: &Settings) -> Result<(), Diagnostic> {
+        self.base = Some(BaseSource::open(name, settings, &self.source).await?);
+        Ok(())
+    }
+
+    pub fn base_name(&self) -> Option<&str> {
+        Some(&self.base.as_ref()?.name)
+    }
+
+    /// Plans the base, if there is one. It shares the state and the cached responses of [`Self::plan`], and may run
+    /// beside it. A revision is looked up again each time.
+    pub async fn plan_base(&self, options: &Options, progress: &Arc<Progress>) -> Option<Base> {
+        Some(self.base.as_ref()?.plan(&self.source, options, progress).await)
     }
 
     /// Loads what is not yet loaded, then plans. All plans share the providers' cached responses, so a second request
@@ -244,6 +265,9 @@ impl Session {
 
     /// Cancels the plans under way, and ends the providers. Call it on every way out.
     pub async fn close(&self) {
+        if let Some(base) = &self.base {
+            base.close();
+        }
         if let Source::Workspace(live) = &self.source {
             live.close().await;
         }

@@ -18,6 +18,7 @@ Examples:
   planscope demo                     look around; needs no Terraform or cloud
   planscope                          explore the workspace in this directory
   planscope plan -var-file=a.tfvars  print the plan
+  planscope review --base main       what this branch does, risks first
   planscope compare                  normal beside refresh-only, from one refresh
   planscope trace --format mermaid   the expanded graph
   planscope record incident.json     save all that a plan needs
@@ -63,6 +64,12 @@ pub enum Command {
   planscope plan --json | jq '.resource_changes[].address'
   planscope plan --format markdown --from plan.json")]
     Plan(PrintOrDraw),
+    /// Print the plan for a reviewer: risks first, then the changes grouped by cause
+    #[command(after_help = "Examples:
+  planscope review --base main
+  planscope review --base origin/main --format markdown --fail-on risk
+  planscope review --from plan.json --json")]
+    Review(Review),
     /// Print the planned states of several modes side by side, from one refresh
     #[command(after_help = "Examples:
   planscope compare
@@ -117,7 +124,7 @@ pub enum Command {
 }
 
 /// `planscope NAME` opens a directory, so a command with one of these names gives way to one that holds configuration.
-const YIELD_TO_DIRECTORIES: [&str; 1] = ["console"];
+const YIELD_TO_DIRECTORIES: [&str; 2] = ["console", "review"];
 
 impl Cli {
     /// `words` starts with the program's name.
@@ -142,6 +149,7 @@ impl Cli {
                 Command::Plan(PrintOrDraw { print, .. })
                 | Command::Trace(PrintOrDraw { print, .. }),
             )
+            | Some(Command::Review(Review { print, .. }))
             | Some(Command::Compare(Compare { print, .. }) | Command::Why(Why { print, .. })) => {
                 Some(&print.flags)
             }
@@ -187,7 +195,7 @@ pub struct Print {
     /// Print JSON. That of plan and compare holds sensitive values in the clear
     #[arg(long, conflicts_with = "format")]
     json: bool,
-    /// What to print: markdown is for plan, compare and why; dot and mermaid are a plan's graph
+    /// What to print: markdown is for plan, review, compare and why; dot and mermaid are a plan's graph
     #[arg(long, value_enum, default_value_t = Format::Text)]
     format: Format,
     /// Use a recording, a saved plan or its JSON, or `demo`, in place of a workspace
@@ -233,6 +241,17 @@ pub enum Format {
     Markdown,
     Dot,
     Mermaid,
+}
+
+#[derive(Args)]
+pub struct Review {
+    /// Say which changes are this branch's, against a git revision, a recording or a saved plan
+    #[arg(long, value_name = "REVISION|FILE")]
+    pub base: Option<String>,
+    #[command(flatten)]
+    pub fail_on: FailOn,
+    #[command(flatten)]
+    pub print: Print,
 }
 
 #[derive(Args)]

@@ -28,6 +28,10 @@ pub enum Kind {
 }
 
 impl FailOn {
+    pub fn names(&self, kind: Kind) -> bool {
+        self.kinds.contains(&kind)
+    }
+
     /// `status`, or [`Status::Tripped`] if `is_found` holds for a kind that was asked for. An error wins.
     pub fn status(&self, status: Status, is_found: impl FnMut(Kind) -> bool) -> Status {
         let is_sound = matches!(status, Status::Done | Status::Changes);

@@ -9,6 +9,7 @@ use indicatif::{ProgressBar, ProgressFinish};
 use super::Status;
 use crate::base::diagnostic::{Diagnostic, Diagnostics};
 use crate::planner::plan::{Options, Plan, Progress};
+use crate::planner::review::Base;
 use crate::report::text::{Style, write_lines};
 use crate::report::{self, Line, Mask, Role};
 use crate::session::Session;
@@ -106,6 +107,28 @@ pub async fn plan_with_progress(session: &Session, options: &Options) -> Plan {
     let progress = Arc::<Progress>::default();
     let request = options.clone().into();
     with_progress(session.plan(&request, &progress), options.mode.name(), &progress).await
+}
+
+/// Plans the workspace and its base at once, so that each read serves both.
+pub async fn plan_with_base(session: &Session, options: &Options) -> (Plan, Option<Base>) {
+    let (progress, unwatched) = (Arc::<Progress>::default(), Arc::default());
+    let request = options.clone().into();
+    let both = async {
+        tokio::join!(biased; session.plan(&request, &progress), session.plan_base(options, &unwatched))
+    };
+    with_progress(both, options.mode.name(), &progress).await
+}
+
+/// Says which workspace a plan is of.
+pub fn workspace_name(session: &Session, plan: &Plan) -> Line {
+    let workspace = plan
+        .inputs
+        .iter()
+        .map(|it| Line::of(Role::Muted, "workspace ").with(Role::Plain, &*it.workspace));
+    Line::joined(
+        [Line::of(Role::Plain, session.describe().title)].into_iter().chain(workspace),
+        " · ",
+    )
 }
 
 pub async fn with_progress<T>(

@@ -3,15 +3,16 @@
 use std::io::{self, Write};
 
 use super::args::{Compare, Format, GraphFlags, Print, PrintOrDraw};
-use super::output::{Output, plan_with_progress, to_stdout, unsupported};
+use super::output::{Output, plan_with_progress, to_stdout, unsupported, workspace_name};
 use super::request::Request;
 use super::{Outcome, Status};
 use crate::base::diagnostic::{Diagnostic, Diagnostics};
 use crate::base::task::blocking;
 use crate::planner::plan::{Mode, Options, Plan};
+use crate::planner::risk::{self, Assessment};
 use crate::report::expanded::Show;
 use crate::report::export::Drawing;
-use crate::report::{Mask, json, markdown, text};
+use crate::report::{Line, Mask, json, markdown, text};
 use crate::session::Session;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -19,6 +20,13 @@ enum Report {
     Plan,
     Compare,
     Trace,
+}
+
+/// What leads a plan in Markdown.
+#[derive(Default)]
+struct Heading {
+    name: Line,
+    assessment: Assessment,
 }
 
 pub async fn plan(PrintOrDraw { graph, print }: PrintOrDraw) -> Outcome {
@@ -82,10 +90,17 @@ async fn run(report: Report, args: Print, graph: GraphFlags, modes: Vec<Mode>) -
             }
             let status = request
                 .status(plans.iter().any(Plan::errored), plans.iter().any(Plan::has_changes));
+            let mut heading = Heading::default();
+            if let (Report::Plan, Format::Markdown, [plan]) = (report, format, &plans[..]) {
+                let (plan, team) = (plan.clone(), request.settings.team()?);
+                heading.name = workspace_name(session, &plan);
+                heading.assessment = blocking(move || risk::assess(&plan, &team)).await;
+            }
             let (output, closing) = (request.output, session.close());
             printed = true;
             // On its own thread, a write to a stalled pipe holds up neither signals nor the providers' exit.
-            let printing = blocking(move || show(report, format, &graph, plans.leak(), output));
+            let printing =
+                blocking(move || show(report, format, &graph, plans.leak(), &heading, output));
             tokio::join!(printing, closing).0.map(|()| status)
         };
         request.with_session(work).await
@@ -95,8 +110,15 @@ async fn run(report: Report, args: Print, graph: GraphFlags, modes: Vec<Mode>) -
         Err(diagnostics) if format == Format::Json && !printed => {
             let failed = |mode| Plan::failed(&Options::new(mode), diagnostics.clone());
             let plans: Vec<_> = compared(Mode::Normal).into_iter().map(failed).collect();
-            show(report, format, &GraphFlags::default(), &plans, Output::new(true))
-                .map(|()| Status::Failed)
+            show(
+                report,
+                format,
+                &GraphFlags::default(),
+                &plans,
+                &Heading::default(),
+                Output::new(true),
+            )
+            .map(|()| Status::Failed)
         }
         outcome => outcome,
     }
@@ -107,6 +129,7 @@ fn show(
     format: Format,
     graph: &GraphFlags,
     plans: &[Plan],
+    heading: &Heading,
     output: Output,
 ) -> Result<(), Diagnostics> {
     let plans: Vec<&Plan> = plans.iter().collect();
@@ -129,7 +152,9 @@ fn show(
             (Report::Compare, Format::Markdown) => markdown::compare(out, &plans, &mask),
             (Report::Trace, Format::Text) => text::trace(out, first, &mask, style),
             (Report::Trace, Format::Json) => json::trace(out, first, &mask),
-            (_, Format::Markdown) => markdown::plan(out, first, &mask),
+            (_, Format::Markdown) => {
+                markdown::plan(out, first, &heading.name, &heading.assessment, &mask)
+            }
             (_, Format::Dot) => drawn.map_or(Ok(()), |it| it.dot(out)),
             (_, Format::Mermaid) => drawn.map_or(Ok(()), |it| it.mermaid(out)),
         }

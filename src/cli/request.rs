@@ -37,6 +37,7 @@ pub struct Request {
     from: Option<PathBuf>,
     /// What the request came to, once Terragrunt has been asked.
     in_unit: OnceLock<Box<Request>>,
+    base: Option<String>,
 }
 
 type Environment = BTreeMap<String, String>;
@@ -81,7 +82,22 @@ impl Request {
             ..settings
         };
         let output = Output::new(planning.no_color == Some(true));
-        Ok(Self { settings, output, typed, planning, invocation, from, in_unit: OnceLock::new() })
+        Ok(Self {
+            settings,
+            output,
+            typed,
+            planning,
+            invocation,
+            from,
+            base: None,
+            in_unit: OnceLock::new(),
+        })
+    }
+
+    /// `--base`
+    #[must_use]
+    pub fn with_base(self, base: Option<String>) -> Self {
+        Self { base, ..self }
     }
 
     /// The same request, as Terragrunt would run it in this unit.
@@ -120,17 +136,21 @@ impl Request {
     }
 
     async fn open(&self) -> Result<Session, Diagnostic> {
-        match &self.from {
+        let mut session = match &self.from {
             None => {
                 let request = self.resolved().await?;
-                Ok(Session::workspace(request.settings.clone(), request.invocation.clone()))
+                Session::workspace(request.settings.clone(), request.invocation.clone())
             }
-            Some(file) if file.as_os_str() == DEMO => Session::demo(&self.settings),
+            Some(file) if file.as_os_str() == DEMO => Session::demo(&self.settings)?,
             Some(file) => {
                 let in_unit = async { Ok(self.resolved().await?.settings.clone()) };
-                Session::open(file, &self.settings, in_unit).await
+                Session::open(file, &self.settings, in_unit).await?
             }
+        };
+        if let Some(base) = &self.base {
+            session.set_base(base, &self.settings).await?;
         }
+        Ok(session)
     }
 
     /// The request itself, or what Terragrunt makes of it if the directory is a unit.

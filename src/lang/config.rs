@@ -35,6 +35,7 @@ use std::sync::Arc;
 pub use encryption::Encryption;
 pub use files::Cache;
 pub use inputs::{root_values, with_overrides};
+pub use installed::{InstalledModule, is_local_source};
 pub use model::*;
 pub use remote_state::{StateRead, state_reads};
 pub use version::{canonical_constraint, version_satisfies};

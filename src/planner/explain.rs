@@ -1,6 +1,6 @@
 //! Says why a plan is clean when the infrastructure is not, and why it changes what it changes.
 
-mod attributes;
+pub(super) mod attributes;
 mod change;
 mod finding;
 mod ignored;

@@ -26,6 +26,7 @@ use std::cell::Cell;
 use std::sync::Arc;
 
 pub use errors::annotate;
+pub use objects::filled_from;
 pub use subject::{Aspect, Item, Subject, Want};
 pub use tree::{Entry, Hop, Origin, OriginId, Origins, Place, Role, Source};
 

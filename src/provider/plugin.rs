@@ -27,7 +27,7 @@ use async_trait::async_trait;
 use parking_lot::Mutex;
 
 pub use dev_override::DevOverride;
-pub use lock::Locked;
+pub use lock::{Locked, locked_versions};
 pub use package::platform;
 pub use process::end_all_plugins;
 pub use tls::Identity as TlsIdentity;

@@ -14,7 +14,7 @@ use super::{Line, Mask, Role};
 pub use crate::base::equivalence::{Difference, difference, same};
 use crate::base::equivalence::{embedded, fingerprint, is_blank};
 use crate::base::text::plural;
-use crate::base::value::{Kind, Marks, Name, Path, Value};
+use crate::base::value::{Kind, Marks, Name, Path, Step, Value};
 use crate::planner::plan::Action;
 
 /// A value that is added or removed whole takes one row up to this width. A wider one takes a row for each of its
@@ -91,6 +91,17 @@ impl<'a> Differ<'a> {
         if self.wants(versions) {
             self.walk(&Location::named(name), versions, &mut leaves);
         }
+        leaves
+    }
+
+    /// The rows of one part of an object, labelled as in [`Self::object`].
+    pub fn at(&self, path: &Path, versions: Versions<'_>) -> Vec<Leaf> {
+        let location = path.0.iter().fold(Location::default(), |location, step| match step {
+            Step::Attribute(name) | Step::Key(name) => location.member(name),
+            Step::Index(index) => location.element(*index, *index, None),
+        });
+        let mut leaves = Vec::new();
+        self.walk(&location, versions, &mut leaves);
         leaves
     }
 

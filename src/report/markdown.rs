@@ -2,47 +2,16 @@
 //!
 //! Whatever comes from a configuration, a state or a provider is set as code, where it can't link, mention or format.
 
+mod comment;
+mod plan;
+
 use std::io::{self, Write};
 
+pub use self::comment::Comment;
+pub use self::plan::plan;
 use super::compare::{self as comparing, Comparison};
-use super::text::changes::{self, Entry};
-use super::{Line, Mask, Role, diagnostics, words};
+use super::{Line, Mask, diagnostics, words};
 use crate::planner::plan::Plan;
-
-/// A diff block colours `-` and `+` lines only, so every edit takes two.
-const TWO_LINES: usize = 0;
-
-pub fn plan(out: &mut dyn Write, plan: &Plan, mask: &Mask) -> io::Result<()> {
-    writeln!(out, "## Plan in mode {}\n\n**{}**", plan.options.mode, words::verdict(plan))?;
-    let destroyed = changes::destroyed(plan);
-    if !destroyed.is_empty() {
-        writeln!(out, "\n> [!CAUTION]\n> This plan destroys objects.")?;
-        fenced(out, "text", &destroyed)?;
-    }
-    for section in changes::sections(plan, mask, TWO_LINES) {
-        for (index, it) in section.entries.enumerate() {
-            if index == 0 {
-                writeln!(out, "\n### {}", section.title)?;
-            }
-            entry(out, it)?;
-        }
-    }
-    titled(out, "Notes", &changes::remarks(plan))?;
-    titled(out, "Diagnostics", &diagnostics::all(&plan.diagnostics, mask))
-}
-
-/// Writes one change as a `<details>` block, which starts open only if the change destroys something.
-fn entry(out: &mut dyn Write, Entry { heading, reasons, diff, destroys }: Entry) -> io::Result<()> {
-    if heading.is_empty() {
-        return fenced(out, "diff", &diff);
-    }
-    let open = if destroys { " open" } else { "" };
-    let heading = escaped(heading.to_string().trim(), |c| matches!(c, '&' | '<' | '>'));
-    writeln!(out, "\n<details{open}><summary><code>{heading}</code></summary>")?;
-    let reasons = reasons.into_iter().map(|line| Line::of(Role::Muted, "# ").followed_by(line));
-    fenced(out, "diff", &reasons.chain(diff).collect::<Vec<_>>())?;
-    writeln!(out, "\n</details>")
-}
 
 pub fn compare(out: &mut dyn Write, plans: &[&Plan], mask: &Mask) -> io::Result<()> {
     writeln!(out, "## Compare planned state\n")?;
@@ -100,15 +69,26 @@ fn titled(out: &mut dyn Write, title: &str, lines: &[Line]) -> io::Result<()> {
     fenced(out, "text", lines)
 }
 
-/// The fence is longer than any run of backticks inside it.
 pub(super) fn fenced(out: &mut dyn Write, language: &str, lines: &[Line]) -> io::Result<()> {
+    out.write_all(fence(language, lines).as_bytes())
+}
+
+/// A block of code after a blank line, or nothing. The fence is longer than any run of backticks inside it.
+pub(super) fn fence(language: &str, lines: &[Line]) -> String {
     if lines.is_empty() {
-        return Ok(());
+        return String::new();
     }
     let text: String = lines.iter().map(|line| format!("{line}\n")).collect();
     let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
     let fence = "`".repeat(longest.max(2) + 1);
-    writeln!(out, "\n{fence}{language}\n{text}{fence}")
+    format!("\n{fence}{language}\n{text}{fence}\n")
+}
+
+/// A block that folds `body` under its summary.
+pub(super) fn details(summary: &Line, is_open: bool, body: &str) -> String {
+    let open = if is_open { " open" } else { "" };
+    let summary = escaped(summary.to_string().trim(), |c| matches!(c, '&' | '<' | '>'));
+    format!("\n<details{open}><summary><code>{summary}</code></summary>\n{body}\n</details>\n")
 }
 
 /// Formats text as code for a table cell, where even a backtick span doesn't protect a `|`.

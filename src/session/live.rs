@@ -12,7 +12,7 @@ use crate::base::diagnostic::{Diagnostic, Diagnostics};
 use crate::base::host::{DigestCache, Disk, Files, Flavor, Host};
 use crate::base::task::blocking;
 use crate::lang::config::{self, CoreVersion};
-use crate::planner::plan::{self, Inputs, Loader, Plan, PlanRequest, Progress};
+use crate::planner::plan::{self, Inputs, Loader, Options, Plan, PlanRequest, Progress};
 use crate::provider::{DevOverride, Installation, Locked, Plugins, Providers};
 use crate::session::recording::Capture;
 use crate::session::workspace::terragrunt::{self, Unit};
@@ -152,6 +152,26 @@ impl Live {
         drop(planning);
         plan.notes.extend_from_slice(&loaded.notes);
         plan
+    }
+
+    /// The workspace's inputs, loaded if they are not yet. `None` if that fails, which its plan reports.
+    pub async fn inputs(self: &Arc<Self>, progress: &Progress) -> Option<Arc<Inputs>> {
+        let cell = self.loaded.lock().clone();
+        Some(cell.get_or_init(|| self.load(progress)).await.ready.as_ref().ok()?.inputs.clone())
+    }
+
+    /// Plans other inputs with the workspace's providers, and so with their cached responses.
+    pub async fn plan_inputs(
+        &self,
+        inputs: &Arc<Inputs>,
+        options: &Options,
+        progress: &Arc<Progress>,
+    ) -> Plan {
+        let Some(providers) = self.providers() else {
+            return Plan::failed(options, Diagnostic::cancelled().into());
+        };
+        let _planning = self.watch.planning();
+        plan::run(inputs, &providers, &options.clone().into(), progress).await
     }
 
     pub async fn capture(self: &Arc<Self>) -> Result<Capture, Diagnostics> {

@@ -174,7 +174,9 @@ impl Recording {
         if bytes.starts_with(b"{\"@level\"") {
             return Err(unreadable("is the log of `plan -json`, which holds no values".into()));
         }
-        document::parse::<IgnoredAny>(bytes).map_err(unreadable)?;
+        if let Err(fault) = document::parse::<IgnoredAny>(bytes) {
+            return Err(wrapped(name, bytes).unwrap_or_else(|| unreadable(fault)));
+        }
         if !bytes.trim_ascii_start().starts_with(b"{") {
             return Ok(None);
         }
@@ -193,6 +195,30 @@ impl Recording {
             }
         }
     }
+}
+
+/// The error for a JSON plan among the lines that a CI wrapper prints, such as GitHub's `setup-terraform` or Terragrunt.
+fn wrapped(name: &str, bytes: &[u8]) -> Option<Diagnostic> {
+    let text = String::from_utf8_lossy(bytes);
+    let start = regex::Regex::new(r#"\{\s*"format_version""#).ok()?.find(&text)?.start();
+    let mut documents =
+        serde_json::Deserializer::from_str(&text[start..]).into_iter::<IgnoredAny>();
+    documents.next()?.ok()?;
+    let (before, after) = (text[..start].trim(), text[start + documents.byte_offset()..].trim());
+    let place = match (before.is_empty(), after.is_empty()) {
+        (false, false) => "before and after",
+        (false, true) => "before",
+        (true, _) => "after",
+    };
+    let line = text[..start].matches('\n').count() + 1;
+    let detail = format!(
+        "{name} has extra lines or text {place} its JSON, which starts on line {line}. A CI wrapper around \
+         terraform prints those."
+    );
+    Some(Diagnostic::error("Extra lines around the plan", detail).hint(
+        "With setup-terraform or setup-opentofu, set `terraform_wrapper: false` or `tofu_wrapper: false`. \
+         Otherwise save only the tool's own standard output.",
+    ))
 }
 
 /// The values as they were given. Those of undeclared `TF_VAR_` names never get this far.

@@ -28,7 +28,7 @@ pub use remote_state::StateReader;
 pub use scripts::scripts_skipping_refresh;
 pub use shared::Shared;
 pub use state_id::{StateId, resolved};
-pub use tool::{Run, Tool, private_directory};
+pub use tool::{Run, Scratch, Tool, private_directory};
 
 use crate::base::diagnostic::Diagnostic;
 use crate::base::host::{Files, Flavor};

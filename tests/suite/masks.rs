@@ -10,6 +10,7 @@ use planscope::planner::console::Console;
 use planscope::planner::explain::{self, Query, RunEnvironment};
 use planscope::planner::origins::{Subject, Tracer};
 use planscope::planner::plan::{Mode, Plan, ScopeAddress};
+use planscope::planner::risk;
 use planscope::report::expanded::Show;
 use planscope::report::origins::{self, Room};
 use planscope::report::text::Style;
@@ -26,6 +27,20 @@ const PLAIN: Style = Style { colour: false, width: 200 };
 /// Each form by name, with its text in all modes.
 struct Forms(Vec<(&'static str, String)>);
 
+fn comment(out: &mut dyn Write, plan: &Plan, mask: &Mask) -> io::Result<()> {
+    markdown::plan(out, plan, &Default::default(), &risk::assess(plan, &Default::default()), mask)
+}
+
+fn review(out: &mut dyn Write, plan: &Plan, mask: &Mask) -> io::Result<()> {
+    use planscope::report::review::{Sheet, json, markdown, text};
+    let risks = risk::assess(plan, &Default::default());
+    let review = planscope::planner::review::review(plan, &risks, None);
+    let sheet = Sheet::of(Default::default(), plan, &review, &risks, None, mask);
+    text(out, &sheet, PLAIN)?;
+    markdown(out, &sheet)?;
+    json(out, plan, &review, &risks, None)
+}
+
 impl Forms {
     fn of(scenario: &Scenario) -> Self {
         let plans = Mode::PRESETS.map(|mode| scenario.plan(mode));
@@ -39,7 +54,8 @@ impl Forms {
         });
         Self(vec![
             ("text", each(&|out, plan, mask| text::plan(out, plan, mask, PLAIN))),
-            ("markdown", each(&markdown::plan)),
+            ("markdown", each(&comment)),
+            ("review", each(&review)),
             ("errors", each(&errors)),
             ("trace", each(&trace)),
             ("graph", each(&graphs)),

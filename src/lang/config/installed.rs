@@ -2,32 +2,42 @@
 
 use std::collections::HashMap;
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use percent_encoding::percent_decode_str;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::version::module_satisfies;
 use super::{LoadOptions, ModuleCall};
 use crate::base::address::ModulePath;
 use crate::base::diagnostic::Diagnostic;
-use crate::base::host::{self, Flavor};
+use crate::base::host::{self, Files, Flavor};
 
 /// `.terraform/modules/modules.json`
 pub struct Manifest {
     /// Keyed by the call names from the root, joined with dots. `Err` says why the file is unusable.
-    records: Result<HashMap<String, Record>, String>,
+    records: Result<HashMap<String, InstalledModule>, String>,
     flavor: Flavor,
 }
 
-#[derive(Deserialize)]
+/// One record of the manifest.
+#[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "PascalCase")]
-struct Record {
-    key: String,
-    source: String,
+pub struct InstalledModule {
+    pub key: String,
+    pub source: String,
     #[serde(default)]
-    version: String,
-    dir: String,
+    pub version: String,
+    pub dir: String,
+    /// It is used whatever source and version its call asks for. Only a manifest in memory says so.
+    #[serde(default)]
+    pub stands_in: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+struct File<T> {
+    #[serde(rename = "Modules")]
+    modules: Option<Vec<T>>,
 }
 
 pub struct Location {
@@ -38,22 +48,8 @@ pub struct Location {
 
 impl Manifest {
     pub fn read(options: &LoadOptions<'_>) -> Self {
-        #[derive(Deserialize)]
-        struct File {
-            #[serde(rename = "Modules")]
-            modules: Option<Vec<Record>>,
-        }
-        let path = options.data_dir.join("modules/modules.json");
-        let records = match options.host.files.read(&path) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-            Err(error) => Err(error.to_string()),
-            Ok(bytes) => serde_json::from_slice(&bytes)
-                .map(|it: File| it.modules)
-                .map_err(|it| it.to_string()),
-        };
-        let records = records
-            .map(|records| records.into_iter().flatten().map(|it| (it.key.clone(), it)).collect())
-            .map_err(|error| format!("{} can't be read: {error}.", path.display()));
+        let records = InstalledModule::all(&*options.host.files, &options.data_dir)
+            .map(|records| records.into_iter().map(|it| (it.key.clone(), it)).collect());
         Self { records, flavor: options.host.flavor }
     }
 
@@ -66,13 +62,14 @@ impl Manifest {
         let source = &call.source.value;
         check_source(call)?;
         let record = self.records.as_ref().map(|records| records.get(&path.names().join(".")));
-        let is_same =
-            |record: &Record| normalized_source(&record.source) == normalized_source(source);
-        if is_local(source) {
+        let is_same = |record: &InstalledModule| {
+            normalized_source(&record.source) == normalized_source(source)
+        };
+        if is_local_source(source) {
             // `init` records the directory with links resolved, and `path.module` shows it so.
             return Ok(match record {
                 Ok(Some(record))
-                    if caller.is_recorded && is_local(&record.source) && is_same(record) =>
+                    if caller.is_recorded && is_local_source(&record.source) && is_same(record) =>
                 {
                     record.location()
                 }
@@ -87,7 +84,8 @@ impl Manifest {
             (Ok(None), _) => {
                 ("Module not installed", format!("{path} is not installed."), &call.header)
             }
-            (Ok(Some(record)), _) if is_local(&record.source) || !is_same(record) => {
+            (Ok(Some(record)), _) if record.stands_in => return Ok(record.location()),
+            (Ok(Some(record)), _) if is_local_source(&record.source) || !is_same(record) => {
                 let detail = format!("{path} was installed from another source.");
                 ("Module source has changed", detail, &call.source.span)
             }
@@ -105,7 +103,7 @@ impl Manifest {
 
     pub fn unreadable(&self, call: &ModuleCall, directory: &str, error: &io::Error) -> Diagnostic {
         let detail = format!("The directory {directory} can't be read: {error}.");
-        if is_local(&call.source.value) {
+        if is_local_source(&call.source.value) {
             Diagnostic::error("Unreadable module directory", detail).at(&call.header).hint(
                 "A local source is relative to the directory of the module that holds the call.",
             )
@@ -119,7 +117,39 @@ impl Manifest {
     }
 }
 
-impl Record {
+impl InstalledModule {
+    pub fn manifest_path(data_dir: &Path) -> PathBuf {
+        data_dir.join("modules/modules.json")
+    }
+
+    /// The records of a manifest, or a sentence that says why it is unusable.
+    pub fn all(files: &dyn Files, data_dir: &Path) -> Result<Vec<Self>, String> {
+        let path = Self::manifest_path(data_dir);
+        let records = match files.read(&path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+            Err(error) => Err(error.to_string()),
+            Ok(bytes) => serde_json::from_slice(&bytes)
+                .map(|it: File<Self>| it.modules)
+                .map_err(|it| it.to_string()),
+        };
+        records
+            .map(Option::unwrap_or_default)
+            .map_err(|error| format!("{} can't be read: {error}.", path.display()))
+    }
+
+    /// The text of a manifest with these records.
+    pub fn manifest<'a>(records: impl Iterator<Item = &'a Self>) -> String {
+        serde_json::json!(File { modules: Some(records.collect()) }).to_string()
+    }
+
+    /// Whether this is the remote module that the call asks for.
+    pub fn serves(&self, call: &ModuleCall) -> bool {
+        let mut wanted = call.version.iter();
+        !is_local_source(&self.source)
+            && normalized_source(&self.source) == normalized_source(&call.source.value)
+            && wanted.all(|it| module_satisfies(&self.version, &it.value).unwrap_or(false))
+    }
+
     fn location(&self) -> Location {
         Location { directory: clean_directory(&self.dir), is_recorded: true }
     }
@@ -134,7 +164,7 @@ fn clean_directory(directory: &str) -> String {
     }
 }
 
-fn is_local(source: &str) -> bool {
+pub fn is_local_source(source: &str) -> bool {
     ["./", "../", ".\\", "..\\"].iter().any(|start| source.starts_with(start))
 }
 
@@ -164,7 +194,7 @@ fn check_source(call: &ModuleCall) -> Result<(), Diagnostic> {
     }
     let has_host =
         source.split_once('/').is_some_and(|(host, _)| host.is_empty() || host.contains('.'));
-    if is_local(source) || has_host || source.contains(':') {
+    if is_local_source(source) || has_host || source.contains(':') {
         return Ok(());
     }
     let detail = format!("{source:?} is not a local path, a registry address or a URL.");

@@ -26,6 +26,11 @@ const FILLED: [(&str, &str, Option<&str>); 4] = [
     ("output", "input", None),
 ];
 
+/// The argument that a provider fills this attribute from: `tags` for `tags_all`.
+pub fn filled_from(attribute: &str) -> Option<&'static str> {
+    FILLED.into_iter().find(|it| it.0 == attribute).map(|it| it.1)
+}
+
 impl<'a> Tracer<'a> {
     /// What expressions see of an instance, or what is left of one that they don't see.
     pub(super) fn object(&self, address: &InstanceAddress) -> Option<Value> {

@@ -97,13 +97,7 @@ impl Loader {
         self,
         check: impl FnOnce(&Arc<Config>, &mut Diagnostics) -> Result<T, Diagnostic>,
     ) -> Result<(Loaded, T), Diagnostics> {
-        let options = LoadOptions {
-            host: &Host { files: self.config_files.clone(), ..self.host.clone() },
-            data_dir: self.data_dir.clone(),
-            core_version: &*self.core_version,
-            assignments: &self.assignments,
-        };
-        let (config, mut diagnostics) = config::reload(&options, &self.parsed);
+        let (config, mut diagnostics) = self.load_config();
         let Some(config) = config else { return Err(diagnostics) };
         if has_errors(&diagnostics) {
             return Err(diagnostics);
@@ -114,6 +108,21 @@ impl Loader {
             return Err(diagnostics);
         }
         Ok((Loaded { config, variables, warnings: diagnostics, loader: self }, checked))
+    }
+
+    /// As much of the configuration as loads, whatever its errors. `None` if the root module has no files.
+    pub fn config(&self) -> Option<Arc<Config>> {
+        self.load_config().0
+    }
+
+    fn load_config(&self) -> (Option<Arc<Config>>, Diagnostics) {
+        let options = LoadOptions {
+            host: &Host { files: self.config_files.clone(), ..self.host.clone() },
+            data_dir: self.data_dir.clone(),
+            core_version: &*self.core_version,
+            assignments: &self.assignments,
+        };
+        config::reload(&options, &self.parsed)
     }
 
     fn variables(
@@ -178,6 +187,11 @@ impl Inputs {
     /// What other roots' plans give this one.
     pub fn upstream(&self) -> &Upstream {
         &self.loader.upstream
+    }
+
+    /// What loaded these, from which a loader for other files can be made.
+    pub fn loader(&self) -> &Loader {
+        &self.loader
     }
 
     /// These inputs with the overrides on top, against the same state. It blocks on the disk.

@@ -23,10 +23,25 @@ pub struct Locked {
 }
 
 pub fn read(root: &Path, flavor: Flavor) -> Result<BTreeMap<ProviderSource, Locked>, Diagnostic> {
+    read_from(&Disk::new(root), flavor)
+}
+
+/// The versions in a lock file that need not be the working directory's.
+pub fn locked_versions(
+    files: &dyn Files,
+    flavor: Flavor,
+) -> Result<BTreeMap<ProviderSource, String>, Diagnostic> {
+    Ok(read_from(files, flavor)?.into_iter().map(|(source, it)| (source, it.version)).collect())
+}
+
+fn read_from(
+    files: &dyn Files,
+    flavor: Flavor,
+) -> Result<BTreeMap<ProviderSource, Locked>, Diagnostic> {
     let unreadable = |error: &dyn std::error::Error| {
         Diagnostic::error(INVALID, format!("{FILE} can't be read: {error}."))
     };
-    let locked = match Disk::new(root).read(FILE.as_ref()) {
+    let locked = match files.read(FILE.as_ref()) {
         Ok(bytes) => {
             str::from_utf8(&bytes).map_err(|it| unreadable(&it)).and_then(|it| parse(it, flavor))
         }

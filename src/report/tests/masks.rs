@@ -40,7 +40,8 @@ fn control_characters_never_leave_raw() {
     let plan = plan_of(&it);
     let (mask, mut out) = (Mask::of([&plan]), Vec::new());
     text::plan(&mut out, &plan, &mask, text::Style { colour: false, width: 80 }).expect("written");
-    crate::report::markdown::plan(&mut out, &plan, &mask).expect("written");
+    crate::report::markdown::plan(&mut out, &plan, &Line::default(), &Default::default(), &mask)
+        .expect("written");
     assert!(!String::from_utf8_lossy(&out).contains('\u{202e}'));
     crate::report::json::plan(&mut out, &plan).expect("written");
     assert!(String::from_utf8_lossy(&out).chars().all(|c| c == '\n' || !c.is_control()));

@@ -33,11 +33,7 @@ impl Entry {
 
 /// The drift, changes and outputs of a plan. A change wider than `width` takes two lines: see [`rows::lines`].
 pub fn sections<'a>(plan: &'a Plan, mask: &'a Mask, width: usize) -> [Section<'a>; 3] {
-    let observes = plan.options.mode.flags().skip_plan_changes;
-    let drifted = plan.instances.iter().filter(move |it| {
-        matches!(Badge::of_drift(it), Some(Badge::Drifted | Badge::Gone))
-            || observes && it.moved_from.is_some()
-    });
+    let drifted = plan.instances.iter().filter(|it| is_listed_as_drift(it, plan));
     let changed = plan.instances.iter().filter(|it| is_listed(it));
     let outputs = Some(outputs(plan, mask, width)).filter(|it| !it.diff.is_empty());
     [
@@ -53,7 +49,12 @@ pub fn sections<'a>(plan: &'a Plan, mask: &'a Mask, width: usize) -> [Section<'a
     ]
 }
 
-fn is_listed(it: &Instance) -> bool {
+pub fn is_listed_as_drift(it: &Instance, plan: &Plan) -> bool {
+    matches!(Badge::of_drift(it), Some(Badge::Drifted | Badge::Gone))
+        || plan.options.mode.flags().skip_plan_changes && it.moved_from.is_some()
+}
+
+pub fn is_listed(it: &Instance) -> bool {
     it.change.is_some()
         && (it.action() != Action::NoOp || it.moved_from.is_some() || it.import.is_some())
 }
@@ -124,7 +125,7 @@ pub fn drift(instance: &Instance, mask: &Mask, width: usize) -> Entry {
     Entry { heading, reasons, diff, destroys: false }
 }
 
-fn outputs(plan: &Plan, mask: &Mask, width: usize) -> Entry {
+pub fn outputs(plan: &Plan, mask: &Mask, width: usize) -> Entry {
     let leaves = |output: &OutputChange| {
         let versions = detail::output_versions(output);
         let leaves = Differ::new(mask).named(&output.name, versions);
@@ -147,32 +148,32 @@ fn outputs(plan: &Plan, mask: &Mask, width: usize) -> Entry {
 
 /// What else a reader should know before the verdict.
 pub fn remarks(plan: &Plan) -> Vec<Line> {
-    let mut lines: Vec<Line> =
-        plan.notes.iter().map(|note| Line::of(Role::Warning, note)).collect();
-    let mut list = |role, lead: &str, test: &dyn Fn(&Instance) -> bool| {
-        let found: Vec<_> = plan.instances.iter().filter(|it| test(it)).collect();
-        if !found.is_empty() {
-            lines.push(Line::of(role, format!("{lead} ({}):", found.len())));
-            lines.extend(
-                found
-                    .iter()
-                    .take(LISTED)
-                    .map(|it| Line::of(Role::Muted, it.address.to_string()).indented(2)),
-            );
-            lines.extend(
-                Some(more(found.len())).filter(|it| !it.is_empty()).map(|it| it.indented(1)),
-            );
-        }
-    };
-    list(Role::Muted, "The refresh found only noise, such as null becoming {}", &|it| {
-        Badge::of_drift(it) == Some(Badge::Normalised)
-    });
-    list(Role::Error, "Failed", &|it| it.outcome == Outcome::Failed);
-    list(Role::Error, "Not planned, because something that they depend on failed", &|it| {
-        it.outcome == Outcome::Blocked
-    });
+    let notes = plan.notes.iter().map(|note| Line::of(Role::Warning, note));
+    let lead = "The refresh found only noise, such as null becoming {}";
+    let noise = list(plan, Role::Muted, lead, |it| Badge::of_drift(it) == Some(Badge::Normalised));
+    notes.chain(noise).chain(failures(plan)).collect()
+}
+
+/// The objects that were not planned, and the checks that failed.
+pub fn failures(plan: &Plan) -> Vec<Line> {
+    let mut lines = list(plan, Role::Error, "Failed", |it| it.outcome == Outcome::Failed);
+    let lead = "Not planned, because something that they depend on failed";
+    lines.extend(list(plan, Role::Error, lead, |it| it.outcome == Outcome::Blocked));
     let failed = plan.checks.iter().filter(|it| it.status == CheckStatus::Fail);
     lines.extend(failed.map(|it| Line::of(Role::Warning, format!("Check failed: {}", it.address))));
+    lines
+}
+
+/// The first addresses that pass the test, under a lead that counts them all.
+fn list(plan: &Plan, role: Role, lead: &str, test: impl Fn(&Instance) -> bool) -> Vec<Line> {
+    let found: Vec<_> = plan.instances.iter().filter(|it| test(it)).collect();
+    if found.is_empty() {
+        return Vec::new();
+    }
+    let named = found.iter().take(LISTED);
+    let mut lines = vec![Line::of(role, format!("{lead} ({}):", found.len()))];
+    lines.extend(named.map(|it| Line::of(Role::Muted, it.address.to_string()).indented(2)));
+    lines.extend(Some(more(found.len())).filter(|it| !it.is_empty()).map(|it| it.indented(1)));
     lines
 }
 

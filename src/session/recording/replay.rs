@@ -149,6 +149,11 @@ impl Replay {
         self.options.clone()
     }
 
+    /// `None` if they no longer load.
+    pub fn inputs(&self) -> Option<Arc<Inputs>> {
+        Some(self.loaded().as_ref().ok()?.0.clone())
+    }
+
     pub fn providers(&self) -> Option<Arc<Providers>> {
         Some(self.loaded().as_ref().ok()?.1.clone())
     }

@@ -29,7 +29,9 @@ fn chained(count: usize) -> Plan {
 fn markdown_keeps_users_text_as_text() {
     let plans = [Mode::Normal, Mode::RefreshOnly].map(|mode| awkward().plan(mode));
     let mask = Mask::of(&plans);
-    let plan = written(|out| markdown::plan(out, &plans[0], &mask));
+    let plan = written(|out| {
+        markdown::plan(out, &plans[0], &Default::default(), &Default::default(), &mask)
+    });
     assert!(
         plan.contains("[\"&#60;/code&#62;|\\\"]&#38;amp;\"]") && plan.contains("\n````diff\n"),
         "{plan}"

@@ -33,6 +33,10 @@ impl Scratch {
         Ok(scratch)
     }
 
+    pub fn path(&self) -> &Path {
+        self.directory.path()
+    }
+
     pub fn write(&self, name: &str, contents: &[u8]) -> Result<(), Diagnostic> {
         std::fs::write(self.directory.path().join(name), contents).map_err(|error| {
             Diagnostic::error("No temporary file", format!("{name} can't be written: {error}."))
