@@ -1,12 +1,27 @@
 //! Says which of a plan's changes are dangerous. It judges the change and not the end state: a port that was open
 //! before is no risk, and neither is a short retention that grows.
+//!
+//! `rules` holds the built-in rules as data. Each kind of rule has a module that judges by it: `settings`, `openings`,
+//! `policies` and `grants`. The last three read arguments through `foresight`, which sees past unknowns.
 
+mod documents;
+mod foresight;
+mod grants;
+mod judge;
+mod openings;
+mod parts;
+mod policies;
 mod rules;
+mod settings;
+mod statement;
 mod teams;
 
 use std::collections::BTreeSet;
 use std::fmt;
 
+use serde::Deserialize;
+
+use self::judge::{Judge, Verdict};
 use crate::base::address::{Name, ObjectAddress};
 use crate::base::value::Path;
 use crate::planner::plan::{Action, Instance, Plan};
@@ -19,6 +34,8 @@ pub struct Assessment {
     pub risks: Vec<Risk>,
     /// The providers that have changes and no rules, by name.
     pub uncovered: Vec<Name>,
+    /// The arguments that a rule is about, and that are known only after apply.
+    pub unjudged: Vec<(ObjectAddress, Path)>,
 }
 
 /// Its texts hold no secret, but they quote the user's values: escape them like any other text.
@@ -35,38 +52,46 @@ pub struct Risk {
     pub lost: Vec<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Rule {
     DataLoss,
     Exposure,
     Permissions,
     Protection,
     /// One from the team's file, by its name.
+    #[serde(skip)]
     Team(String),
 }
 
-/// Judges every change in the plan, by the built-in rules and the team's. It asks no provider to read anything.
+/// Judges every change in the plan, by the built-in rules and the team's. It asks no provider to read anything, but it
+/// evaluates expressions again, so call it before the session closes.
 pub fn assess(plan: &Plan, team: &Team) -> Assessment {
-    let (mut risks, mut uncovered) = (Vec::new(), BTreeSet::new());
+    let (mut found, mut uncovered) = (Assessment::default(), BTreeSet::new());
+    let judge = Judge::new(plan);
     let is_changed = |it: &&Instance| it.is_managed() && it.action() != Action::NoOp;
     for instance in plan.instances.iter().filter(is_changed) {
-        risks.extend(destroyed_store(instance));
-        risks.extend(team.risks.iter().filter_map(|rule| teams::judge(rule, instance)));
+        let first = found.risks.len();
+        for verdict in judge.verdicts(instance) {
+            match verdict {
+                // Several attributes can say one thing, as the four of a public access block do.
+                Verdict::Risk(risk) => {
+                    if found.risks[first..].iter().all(|it| it.summary != risk.summary) {
+                        found.risks.push(risk);
+                    }
+                }
+                Verdict::Unknown(path) => found.unjudged.push((instance.address.clone(), path)),
+            }
+        }
+        found.risks.extend(team.risks.iter().filter_map(|rule| teams::judge(rule, instance)));
         let provider = &instance.provider.source.name;
         if !rules::covers(provider) {
             uncovered.insert(provider.clone());
         }
     }
-    risks.sort_by(|a, b| a.rule.cmp(&b.rule));
-    Assessment { risks, uncovered: uncovered.into_iter().collect() }
-}
-
-fn destroyed_store(instance: &Instance) -> Option<Risk> {
-    let holds = rules::holds(&instance.address.instance.resource.type_name)?;
-    let change = instance.change.as_ref().filter(|it| it.action.destroys())?;
-    let verb = if change.action.is_replace() { "replaced" } else { "deleted" };
-    let attribute = change.replace_paths.first().cloned();
-    Some(Risk::new(Rule::DataLoss, instance, attribute, format!("{verb}, which loses {holds}")))
+    found.risks.sort_by(|a, b| a.rule.cmp(&b.rule));
+    found.unjudged.dedup();
+    Assessment { uncovered: uncovered.into_iter().collect(), ..found }
 }
 
 impl Assessment {
@@ -77,11 +102,27 @@ impl Assessment {
 
     /// What was not judged, a sentence each. Show these wherever the risks are, so that silence isn't taken for safety.
     pub fn caveats(&self) -> Vec<String> {
-        if self.uncovered.is_empty() {
-            return Vec::new();
+        let mut sentences = Vec::new();
+        if !self.uncovered.is_empty() {
+            let noun = if self.uncovered.len() == 1 { "provider" } else { "providers" };
+            let names = self.uncovered.join(", ");
+            sentences.push(format!("No built-in risk rule covers the {noun} {names}."));
         }
-        let noun = if self.uncovered.len() == 1 { "provider" } else { "providers" };
-        vec![format!("No built-in risk rule covers the {noun} {}.", self.uncovered.join(", "))]
+        if !self.unjudged.is_empty() {
+            let names = self.unjudged.iter().map(|(address, path)| format!("{address}.{path}"));
+            sentences.push(format!("Not judged, since known only after apply: {}.", few(names)));
+        }
+        sentences
+    }
+}
+
+/// `a, b, c and 4 more`
+fn few(items: impl IntoIterator<Item = impl fmt::Display>) -> String {
+    let mut items = items.into_iter();
+    let first: Vec<String> = items.by_ref().take(3).map(|it| it.to_string()).collect();
+    match items.count() {
+        0 => first.join(", "),
+        more => format!("{} and {more} more", first.join(", ")),
     }
 }
 

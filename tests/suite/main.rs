@@ -17,6 +17,7 @@ mod plugins;
 #[cfg(unix)]
 mod pty;
 mod report;
+mod risks;
 mod scenario;
 mod screen;
 #[cfg(unix)]
