@@ -4,6 +4,7 @@
 
 pub mod compare;
 pub mod console;
+pub mod context;
 pub mod detail;
 pub mod diagnostics;
 mod diff;

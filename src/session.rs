@@ -4,6 +4,7 @@
 mod base;
 pub mod git;
 mod live;
+mod partial;
 pub mod recording;
 pub mod saved_plan;
 #[cfg(test)]
@@ -26,6 +27,7 @@ use crate::planner::explain::{self, Explanation, Query, RunEnvironment};
 use crate::planner::origins;
 use crate::planner::plan::{Mode, Options, Plan, PlanRequest, Progress};
 use crate::planner::review::Base;
+use crate::planner::team::Team;
 use crate::session::recording::{Capture, Recording, Replay};
 use crate::session::saved_plan::SavedPlan;
 use crate::session::workspace::{Invocation, Settings, Tool, detect_flavor};
@@ -119,6 +121,7 @@ impl Session {
     /// reads nothing that the first has read. Calls may overlap, and dropping the future cancels it.
     pub async fn plan(&self, request: &PlanRequest, progress: &Arc<Progress>) -> Plan {
         let mut plan = self.plan_source(request, progress).await;
+        plan.notes.extend(plan.context.empty_workspace_note());
         if !plan.errored() {
             return plan;
         }
@@ -179,8 +182,29 @@ impl Session {
         }
     }
 
-    /// Explains one of this session's plans. Dropping the future cancels it, probes included.
+    /// Explains one of this session's plans, with the mutes of its workspace. Dropping the future cancels it, probes
+    /// included.
     pub async fn why(&self, plan: &Plan, query: &Query, progress: &Arc<Progress>) -> Explanation {
+        let team = match &self.source {
+            Source::Workspace(live) => live.settings.team(),
+            Source::Recording(_) | Source::SavedPlan(_) => Ok(Team::default()),
+        };
+        let warning = team.as_ref().err().map(|it| format!("Nothing is muted. {it}"));
+        let mut explanation =
+            self.why_since(plan, None, query, team.unwrap_or_default(), progress).await;
+        explanation.warnings.extend(warning);
+        explanation
+    }
+
+    /// Like [`Self::why`] with these mutes. With a `base`, it tells only what has changed since that plan's reads.
+    pub async fn why_since(
+        &self,
+        plan: &Plan,
+        base: Option<Arc<Plan>>,
+        query: &Query,
+        team: Team,
+        progress: &Arc<Progress>,
+    ) -> Explanation {
         let (providers, invocation, provider_versions) = match &self.source {
             Source::Workspace(live) => {
                 (live.providers(), live.invocation_with_scripts().await, live.provider_versions())
@@ -196,6 +220,8 @@ impl Session {
             scripts_skipping_refresh: invocation.scripts_skipping_refresh,
             core_version: self.core_version().await,
             provider_versions,
+            team,
+            base,
         };
         explain::why(plan, providers.as_ref(), &environment, query, progress).await
     }

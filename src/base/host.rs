@@ -144,3 +144,10 @@ pub fn clean(path: &Path) -> PathBuf {
     }
     cleaned
 }
+
+/// A directory's last two names: `shop/prod`.
+pub fn short_name(directory: &Path) -> String {
+    let name = |path: &Path| Some(path.file_name()?.to_string_lossy().into_owned());
+    let names = [directory.parent().and_then(name), name(directory)];
+    names.into_iter().flatten().collect::<Vec<_>>().join("/")
+}

@@ -9,7 +9,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 use super::fail_on::FailOn;
 use super::flags::Flags;
 use super::spelling;
-use crate::planner::explain::{Focus, Observation};
+use crate::planner::explain::Observation;
 use crate::planner::plan::Mode;
 use crate::report::expanded::Show;
 
@@ -86,6 +86,8 @@ pub enum Command {
   planscope why
   planscope why --probe --format markdown
   planscope why aws_instance.web.tags
+  planscope why sg-0a1b2c3d
+  planscope why --base yesterday.json --fail-on drift,hidden
   planscope why aws_s3_bucket.logs --id shop-logs
   planscope why local_file.key --observed file_permission=0666")]
     Why(Why),
@@ -270,8 +272,15 @@ fn mode() -> impl TypedValueParser<Value = Mode> {
 
 #[derive(Args)]
 pub struct Why {
-    /// A module, resource, instance, attribute, variable, local or output, or a block's count or for_each
-    pub address: Option<Focus>,
+    /// A module, resource, instance, attribute, variable, local or output; a block's count or for_each; or an
+    /// object's id, ARN or name
+    pub address: Option<String>,
+    /// Say only what has changed since this recording was made
+    #[arg(long, value_name = "RECORDING")]
+    pub base: Option<PathBuf>,
+    /// Give the findings that .planscope.toml mutes in full
+    #[arg(long)]
+    pub show_muted: bool,
     /// Allow extra reads: list unmanaged objects, and find attributes that providers never read
     #[arg(long)]
     pub probe: bool,

@@ -8,8 +8,8 @@ use super::request::Request;
 use super::{Outcome, Status, args};
 use crate::base::diagnostic::{Diagnostic, Diagnostics};
 use crate::base::task::blocking;
-use crate::planner::console::{Console, Statement, scope_at};
-use crate::planner::plan::{Plan, PlanRequest, Progress};
+use crate::planner::console::{Console, Statement, needed, scope_at};
+use crate::planner::plan::{Options, Plan, PlanRequest, Progress};
 use crate::report::text::write_lines;
 use crate::report::{self, Line, Mask, Role};
 use crate::session::Session;
@@ -18,14 +18,17 @@ use crate::tui::console::{Interpreter, LineEditor, prompt};
 pub async fn run(args::Console { expression, within, from, flags }: args::Console) -> Outcome {
     let request = Request::new(flags, from)?;
     let work = async |session: &Arc<Session>| {
-        let (output, plan_request) = (request.output, request.options(session)?.into());
-        let planned = plan(session, &plan_request, output).await;
+        let (output, within) = (request.output, within.as_deref().unwrap_or_default());
+        let options = Options { reads_only: Some(Arc::default()), ..request.options(session)? };
+        let mut plan_request = options.into();
+        let first = Statement::parse(expression.as_deref().unwrap_or("help"));
+        let planned = plan(session, &mut plan_request, within, first, output).await;
         let (plan, mask) = &*planned;
         if plan.scopes.is_none() && plan.errored() {
             return Ok(Status::Failed);
         }
         let mut interpreter = Interpreter::new(false);
-        match scope_at(plan, within.as_deref().unwrap_or_default()) {
+        match scope_at(plan, within) {
             Ok(scope) => interpreter.scope = scope,
             Err(error) => {
                 output.diagnostics(&[error], mask);
@@ -43,10 +46,26 @@ pub async fn run(args::Console { expression, within, from, flags }: args::Consol
     request.with_session(work).await
 }
 
-/// Plans, and says on standard error if the plan failed: in full if nothing can be evaluated, and else in a line.
-async fn plan(session: &Session, request: &PlanRequest, output: Output) -> Arc<(Plan, Mask)> {
+/// Plans, reading what the statement needs besides what the request has read, and leaves all of that in the request.
+///
+/// It says on standard error if something is left unread, and if the plan failed: in full if nothing can be evaluated,
+/// and else in a line.
+async fn plan(
+    session: &Session,
+    request: &mut PlanRequest,
+    scope: &str,
+    statement: Statement<'_>,
+    output: Output,
+) -> Arc<(Plan, Mask)> {
     let progress = Arc::<Progress>::default();
-    let plan = with_progress(session.plan(request, &progress), "console", &progress).await;
+    let planning =
+        session.plan_reading(request, |it| Some(needed(it, scope, statement)), &progress);
+    let plan = with_progress(planning, "console", &progress).await;
+    request.options.reads_only.clone_from(&plan.options.reads_only);
+    output.notes(&Vec::from_iter(plan.context.empty_workspace_note()));
+    if let Some(read) = report::context::partly_read(&plan) {
+        output.notes(&[format!("{read}: an expression reads what it depends on.")]);
+    }
     let mask = Mask::of([&plan]);
     if plan.scopes.is_none() {
         output.diagnostics(&plan.diagnostics, &mask);
@@ -99,6 +118,11 @@ impl Shell<'_> {
 
     /// The error is that the output can't be written. A line's own error is shown, and the console goes on.
     async fn run(&mut self, line: String) -> Result<(), Diagnostics> {
+        let (scope, statement) = (self.interpreter.scope.to_string(), Statement::parse(&line));
+        if self.planned.0.lacks_reads(&needed(&self.planned.0, &scope, statement)) {
+            self.planned =
+                plan(self.session, &mut self.request, &scope, statement, self.output).await;
+        }
         let (mut interpreter, planned) = (self.interpreter.clone(), self.planned.clone());
         let (interpreter, result) = blocking(move || {
             let result = interpreter.run(Statement::parse(&line), &planned.0, None, &planned.1);
@@ -115,7 +139,8 @@ impl Shell<'_> {
         }
         if self.request.overrides.variables != self.interpreter.variables {
             self.request.overrides.variables.clone_from(&self.interpreter.variables);
-            self.planned = plan(self.session, &self.request, self.output).await;
+            self.planned =
+                plan(self.session, &mut self.request, &scope, Statement::Help, self.output).await;
         }
         Ok(())
     }

@@ -32,6 +32,10 @@ impl FailOn {
         self.kinds.contains(&kind)
     }
 
+    pub fn is_given(&self) -> bool {
+        !self.kinds.is_empty()
+    }
+
     /// `status`, or [`Status::Tripped`] if `is_found` holds for a kind that was asked for. An error wins.
     pub fn status(&self, status: Status, is_found: impl FnMut(Kind) -> bool) -> Status {
         let is_sound = matches!(status, Status::Done | Status::Changes);

@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use super::args::Record;
-use super::output::{json_text, plan_with_progress};
+use super::output::{json_text, plan_with_progress, with_progress};
 use super::request::Request;
-use super::{Outcome, Status, why};
+use super::{Outcome, Status};
 use crate::base::diagnostic::Diagnostic;
 use crate::planner::explain::Query;
 use crate::planner::plan::{Mode, Plan};
+use crate::planner::team::Team;
 use crate::report::{Line, Mask, Role};
 use crate::session::Session;
 use crate::session::recording::{Destination, Recording};
@@ -26,7 +27,14 @@ pub async fn run(Record { file, probe, flags }: Record) -> Outcome {
         // A recording holds every response that the session has received. Running `why` now adds those that it will
         // need on replay.
         if let Some(normal) = plans.first() {
-            why::explain(session, normal, &Query { probe, ..Query::default() }).await;
+            let (query, progress) = (Query { probe, ..Query::default() }, Arc::default());
+            // With no mutes, since a replay may have none.
+            with_progress(
+                session.why_since(normal, None, &query, Team::default(), &progress),
+                "why",
+                &progress,
+            )
+            .await;
         }
         let mask = Mask::of(&plans);
         let capture = match session.capture().await {

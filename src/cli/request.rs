@@ -236,8 +236,13 @@ impl Request {
         })
     }
 
+    /// Whether the exit status speaks of the whole plan's changes.
+    pub fn wants_detailed_status(&self) -> bool {
+        self.planning.detailed_exitcode == Some(true)
+    }
+
     pub fn status(&self, errored: bool, has_changes: bool) -> Status {
-        match (errored, has_changes && self.planning.detailed_exitcode == Some(true)) {
+        match (errored, has_changes && self.wants_detailed_status()) {
             (true, _) => Status::Failed,
             (false, true) => Status::Changes,
             (false, false) => Status::Done,

@@ -2,13 +2,22 @@
 
 use std::ffi::OsString;
 
+use clap::error::ErrorKind;
 use clap::{Arg, Command, Parser};
 
 /// `words` starts with the program's name. Flags may come before the command, as `-chdir` does in Terraform.
 pub fn parse<P: Parser>(words: impl IntoIterator<Item = OsString>) -> Result<P, clap::Error> {
     let mut command = P::command();
     command.build();
-    P::try_parse_from(respell(&command, words))
+    let words = respell(&command, words);
+    // Any other flag may be given again, and the last one wins. Here that would drop one side of a comparison.
+    let flags = words.iter().take_while(|it| *it != "--");
+    if flags.filter(|it| it.to_string_lossy().starts_with("--from=")).count() > 1 {
+        let message = "--from names one source. To set two side by side, give the older one as --base: \
+                       `planscope compare --from NEW --base OLD`, or `planscope why --from NEW --base OLD`.\n";
+        return Err(clap::Error::raw(ErrorKind::ArgumentConflict, message));
+    }
+    P::try_parse_from(words)
 }
 
 fn respell(command: &Command, words: impl IntoIterator<Item = OsString>) -> Vec<OsString> {

@@ -2,9 +2,11 @@
 
 mod complete;
 mod readiness;
+mod reads;
 mod statement;
 
 pub use complete::Completion;
+pub use reads::needed;
 pub use statement::Statement;
 
 use crate::base::address::{InstanceKey, ModuleAddress, Name, Target};

@@ -2,17 +2,23 @@
 
 pub(super) mod attributes;
 mod change;
+mod context_check;
 mod finding;
 mod ignored;
 mod known_bugs;
 mod listing;
+mod lookup;
+mod mutes;
+mod object;
 mod origin;
 mod probe;
 mod query;
 mod read_gap;
+mod reads;
 mod refresh;
 mod refresh_only;
 mod shift;
+mod since;
 mod unconfigured;
 mod unmanaged;
 
@@ -20,12 +26,15 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 pub use finding::{Cause, Confidence, Evidence, Explanation, Finding, SourceLocation};
+pub use lookup::holders;
 pub use query::{Focus, Observation, Query};
+pub use reads::needed;
 
 use crate::base::address::ProviderSource;
 use crate::base::text::plural;
 use crate::lang::config::{CoreVersion, ResourceBlock};
 use crate::planner::plan::{self, Instance, Mode, Options, Outcome, Plan, PlanningMode, Progress};
+use crate::planner::team::Team;
 use crate::provider::{Providers, is_not_recorded};
 
 /// What a plan doesn't say about how it came to be made.
@@ -37,6 +46,9 @@ pub struct RunEnvironment {
     pub scripts_skipping_refresh: Vec<(String, usize)>,
     pub core_version: Option<CoreVersion>,
     pub provider_versions: BTreeMap<ProviderSource, String>,
+    pub team: Team,
+    /// `--base`: the plan of an earlier recording.
+    pub base: Option<Arc<Plan>>,
 }
 
 /// What every line of inquiry looks at.
@@ -64,6 +76,10 @@ pub async fn why(
         out.unchecked.push("Anything: the plan failed before it reached any object.".into());
         return out;
     }
+    let query = &match lookup::resolve(asked, query) {
+        Ok(query) => query,
+        Err(error) => return Explanation { errors: error.into(), ..out },
+    };
     if origin::value(asked, query, &mut out) {
         return out;
     }
@@ -85,6 +101,11 @@ pub async fn why(
     refresh_only::check(&context, &mut out).await;
     known_bugs::check(&context, &mut out);
     origin::check(&context, &mut out);
+    object::check(&context, &mut out);
+    since::check(&context, &mut out);
+    context_check::check(&context, &mut out).await;
+    mutes::apply(&context, &mut out);
+    out.has_drift = out.findings.iter().any(|it| since::is_drift(&context, it));
 
     let unplanned = context
         .instances()

@@ -14,6 +14,7 @@ use super::{
 use crate::base::address::ObjectAddress;
 use crate::base::diagnostic::{Diagnostic, Diagnostics, has_errors};
 use crate::base::schema::Schemas;
+use crate::base::value::Value;
 
 /// A provider to send requests to. Clones are cheap.
 #[derive(Clone)]
@@ -120,6 +121,11 @@ impl Handle {
             self.opened.add((self.settings_key, key), &object.value);
         }
         result
+    }
+
+    /// What it is configured with, marks included.
+    pub fn settings(&self) -> Option<&Value> {
+        Some(&self.configured.as_ref()?.settings)
     }
 
     /// When the oldest cloud read in this provider's cache was made. Reads of local files don't count.

@@ -127,7 +127,7 @@ impl Runner {
 pub struct Configured {
     runner: Arc<Runner>,
     /// With their marks.
-    settings: Value,
+    pub settings: Value,
     slot: Mutex<Slot>,
 }
 

@@ -10,7 +10,7 @@ use std::io::{self, Write};
 pub use self::comment::Comment;
 pub use self::plan::plan;
 use super::compare::{self as comparing, Comparison};
-use super::{Line, Mask, diagnostics, words};
+use super::{Line, Mask, context, diagnostics, words};
 use crate::planner::plan::Plan;
 
 pub fn compare(out: &mut dyn Write, plans: &[&Plan], mask: &Mask) -> io::Result<()> {
@@ -19,6 +19,7 @@ pub fn compare(out: &mut dyn Write, plans: &[&Plan], mask: &Mask) -> io::Result<
         writeln!(out, "- **{}**: {}", plan.options.mode, words::verdict(plan))?;
     }
     if let Some((&first, others)) = plans.split_first() {
+        where_it_looked(out, &context::line(first))?;
         others.iter().try_for_each(|&other| table(out, [first, other], mask))?;
     }
     plans.iter().try_for_each(|plan| {
@@ -56,6 +57,10 @@ fn table(out: &mut dyn Write, plans: [&Plan; 2], mask: &Mask) -> io::Result<()> 
         }
     }
     writeln!(out, "\n{}", comparing::totals_line(&comparison))
+}
+
+pub(super) fn where_it_looked(out: &mut dyn Write, context: &Line) -> io::Result<()> {
+    if context.is_empty() { Ok(()) } else { writeln!(out, "\n{}", code(context)) }
 }
 
 fn spaced(first: String, second: String) -> String {

@@ -11,7 +11,7 @@ use crossterm::style::{Color, ContentStyle, Stylize};
 
 pub use self::columns::compare;
 pub use self::walk::trace;
-use super::{Line, Mask, Role, words};
+use super::{Line, Mask, Role, context, words};
 use crate::planner::plan::{Instance, Plan};
 
 /// For a diff that is not headed for a terminal.
@@ -43,6 +43,7 @@ pub fn plan(out: &mut dyn Write, plan: &Plan, mask: &Mask, style: Style) -> io::
         }
     }
     let mut ending = changes::remarks(plan);
+    ending.extend(context::lines(plan, style.width));
     if !ending.is_empty() {
         ending.push(Line::default());
     }

@@ -1,14 +1,17 @@
 //! Findings for people and programs.
 
+mod head;
+
 use std::io::{self, Write};
 
 use serde_json::json;
 
+pub use self::head::{context_lines, summary};
 use super::diff::Differ;
 use super::markdown::{code, fenced};
 use super::origins::{self, Room};
 use super::text::{Style, rows, write_lines};
-use super::{Line, Mask, Role, hcl, words};
+use super::{Line, Mask, Role, context, hcl, words};
 use crate::planner::explain::{Cause, Confidence, Evidence, Explanation, Finding, SourceLocation};
 use crate::planner::plan::Plan;
 
@@ -21,28 +24,6 @@ pub fn mask(plan: &Plan, explanation: &Explanation) -> Mask {
     Mask::of(explanation.plans.iter().map(|it| &**it).chain([plan]))
 }
 
-/// `2 differences hidden, 1 suspected · 3 causes of change`
-pub fn summary(explanation: &Explanation) -> Line {
-    let hidden = explanation.hidden();
-    let count =
-        |test: fn(Cause) -> bool| explanation.findings.iter().filter(|it| test(it.cause)).count();
-    let (errors, traced) = (count(|it| it == Cause::Error), count(|it| it == Cause::Origin));
-    let suspected = count(Cause::hides) - hidden;
-    let changes = explanation.findings.len() - count(Cause::hides) - errors - traced;
-    let parts = [
-        (errors, Role::Error, format!("{} traced", words::plural(errors, "error"))),
-        (hidden, Role::Drift, format!("{} hidden", words::plural(hidden, "difference"))),
-        (suspected, Role::Warning, format!("{suspected} suspected")),
-        (changes, Role::Plain, format!("{} of change", words::plural(changes, "cause"))),
-        (traced, Role::Plain, format!("{} traced", words::plural(traced, "value"))),
-    ];
-    let line = Line::joined(
-        parts.into_iter().filter(|it| it.0 > 0).map(|(_, role, text)| Line::of(role, text)),
-        " · ",
-    );
-    if line.is_empty() { Line::of(Role::Plain, "Nothing found") } else { line }
-}
-
 /// The cause and what it is about. A finding that is only suspected has a `?` before it.
 pub fn label(finding: &Finding) -> Line {
     aligned_label(finding, 0)
@@ -52,8 +33,9 @@ pub fn label(finding: &Finding) -> Line {
 pub fn aligned_label(finding: &Finding, column: usize) -> Line {
     let role = match finding.cause {
         cause if cause.hides() => Role::Drift,
-        Cause::Error => Role::Error,
-        Cause::Origin => Role::Accent,
+        Cause::Error | Cause::Context => Role::Error,
+        Cause::Origin | Cause::Object => Role::Accent,
+        Cause::ChangedSince => Role::Drift,
         Cause::Orphan => Role::Orphan,
         Cause::ForcesReplacement | Cause::ReplaceTriggered | Cause::Tainted | Cause::IndexShift => {
             Role::Replace
@@ -107,11 +89,12 @@ pub fn footer(explanation: &Explanation, width: usize) -> Vec<Line> {
     lines
 }
 
-fn notes(explanation: &Explanation) -> [(&'static str, &'static str, Role, &[String]); 3] {
+fn notes(explanation: &Explanation) -> [(&'static str, &'static str, Role, Vec<String>); 4] {
     [
-        ("Warnings", "! ", Role::Warning, &explanation.warnings),
-        ("Checked", "✓ ", Role::Create, &explanation.checked),
-        ("Not checked", "- ", Role::Muted, &explanation.unchecked),
+        ("Warnings", "! ", Role::Warning, explanation.warnings.clone()),
+        ("Muted", "- ", Role::Muted, head::muted_notes(explanation)),
+        ("Checked", "✓ ", Role::Create, explanation.checked.clone()),
+        ("Not checked", "- ", Role::Muted, explanation.unchecked.clone()),
     ]
 }
 
@@ -203,8 +186,12 @@ pub fn text(
     style: Style,
 ) -> io::Result<()> {
     let width = style.width.min(110);
-    let mut lines =
-        vec![words::verdict(plan), summary(explanation).with(Role::Plain, "."), Line::default()];
+    let mut lines = context_lines(plan, explanation, width);
+    lines.extend([
+        context::verdict(plan),
+        summary(explanation).with(Role::Plain, "."),
+        Line::default(),
+    ]);
     for finding in &explanation.findings {
         lines.push(label(finding));
         lines.extend(
@@ -224,13 +211,7 @@ pub fn markdown(
     mask: &Mask,
 ) -> io::Result<()> {
     const WIDTH: usize = 100;
-    writeln!(
-        out,
-        "## Why, in mode {}\n\n**{}** {}.",
-        plan.options.mode,
-        words::verdict(plan),
-        summary(explanation)
-    )?;
+    head::markdown(out, plan, explanation)?;
     for (number, finding) in (1..).zip(&explanation.findings) {
         writeln!(out, "\n### {number}. `{}`: {}", finding.cause.name(), code(&subject(finding)))?;
         fenced(out, "text", &body(&Finding { snippet: None, ..finding.clone() }, mask, WIDTH))?;
@@ -273,6 +254,8 @@ pub fn json(
     });
 
     let mut document = json!({
+        "context": context::json(plan, &head::locations(plan, explanation)),
+        "muted": head::muted_json(explanation),
         "findings": findings.collect::<Vec<_>>(),
         "warnings": explanation.warnings,
         "checked": explanation.checked,

@@ -12,7 +12,9 @@ use crate::base::diagnostic::{Diagnostic, Diagnostics};
 use crate::base::host::{DigestCache, Disk, Files, Flavor, Host};
 use crate::base::task::blocking;
 use crate::lang::config::{self, CoreVersion};
-use crate::planner::plan::{self, Inputs, Loader, Options, Plan, PlanRequest, Progress};
+use crate::planner::plan::{
+    self, BackendSummary, Inputs, Loader, Options, Plan, PlanRequest, Progress, RunContext,
+};
 use crate::provider::{DevOverride, Installation, Locked, Plugins, Providers};
 use crate::session::recording::Capture;
 use crate::session::workspace::terragrunt::{self, Unit};
@@ -45,6 +47,7 @@ struct Ready {
     inputs: Arc<Inputs>,
     providers: Arc<Providers>,
     state_text: Arc<[u8]>,
+    backend: BackendSummary,
 }
 
 /// What the session keeps across reloads.
@@ -132,6 +135,7 @@ impl Live {
             tokio::join!(self.load_and_plan(request, progress), self.tool());
         let written_by = plan.inputs.as_ref().and_then(|it| it.state.written_by.as_deref());
         plan.notes.extend(workspace::release_note(flavor, &core, written_by));
+        plan.context.tool = Some(format!("{} {}", flavor.program(), core.version));
         plan
     }
 
@@ -150,6 +154,12 @@ impl Live {
             Err(diagnostics) => Plan::failed(&request.options, diagnostics.clone()),
         };
         drop(planning);
+        plan.context = RunContext {
+            directory: Some(self.settings.directory().into()),
+            workspace: Some(self.workspace()).filter(|it| !it.is_empty()),
+            backend: loaded.ready.as_ref().ok().map(|it| it.backend.clone()),
+            tool: None,
+        };
         plan.notes.extend_from_slice(&loaded.notes);
         plan
     }
@@ -177,7 +187,8 @@ impl Live {
     pub async fn capture(self: &Arc<Self>) -> Result<Capture, Diagnostics> {
         let (cell, progress) = (self.loaded.lock().clone(), Progress::default());
         let Loaded { ready, notes, disks } = cell.get_or_init(|| self.load(&progress)).await;
-        let Ready { inputs, providers, state_text } = ready.as_ref().map_err(Clone::clone)?;
+        let Ready { inputs, providers, state_text, backend } =
+            ready.as_ref().map_err(Clone::clone)?;
         let files = disks.snapshot().map_err(|error| {
             Diagnostic::error("Unreadable file", format!("A file can't be recorded: {error}."))
         })?;
@@ -188,6 +199,7 @@ impl Live {
             inputs: inputs.clone(),
             files,
             state: state_text.clone(),
+            backend: backend.clone(),
             responses: providers.snapshot(),
             provider_versions: self.provider_versions(),
             notes: notes.clone(),
@@ -361,13 +373,13 @@ impl Live {
         let unchanged = self.retained.lock().state.clone().filter(|(known, _)| *known == source);
         let document = match unchanged {
             Some((_, document)) => document,
-            None => source.read(&self.settings, flavor).await?,
+            None => source.read(&self.settings, flavor, &workspace).await?,
         };
         self.retained.lock().replace_state(source, document.clone());
-        let StateDocument { state, bytes: state_text } = document;
+        let StateDocument { state, bytes: state_text, backend } = document;
         let inputs = loaded.with_state(state, workspace.into());
         running.remote_states.follow(inputs.clone(), disks.setup.clone());
-        Ok(Ready { inputs, providers: running.providers, state_text })
+        Ok(Ready { inputs, providers: running.providers, state_text, backend })
     }
 
     /// Starts the locked providers, or reuses the running ones if the lock file still selects the same versions and no

@@ -22,7 +22,7 @@ use crate::base::host::{Flavor, Snapshot};
 use crate::base::value::{Type, json};
 use crate::lang::config::{CoreVersion, OverriddenValue};
 use crate::lang::eval::Lines;
-use crate::planner::plan::{Inputs, Mode, Options};
+use crate::planner::plan::{BackendSummary, Inputs, Mode, Options};
 use crate::provider;
 use crate::session::workspace::{Invocation, Settings};
 
@@ -36,6 +36,7 @@ pub struct Capture {
     pub inputs: Arc<Inputs>,
     pub files: Snapshot,
     pub state: Arc<[u8]>,
+    pub backend: BackendSummary,
     pub responses: provider::Snapshot,
     pub provider_versions: BTreeMap<ProviderSource, String>,
     pub notes: Vec<String>,
@@ -51,6 +52,8 @@ pub struct Recording {
     flavor: Flavor,
     core_version: CoreVersion,
     workspace: String,
+    #[serde(default)]
+    backend: Option<BackendSummary>,
     root: PathBuf,
     cwd: PathBuf,
     home: Option<PathBuf>,
@@ -112,6 +115,7 @@ impl Recording {
             inputs,
             files,
             state,
+            backend,
             responses,
             provider_versions,
             notes,
@@ -124,6 +128,7 @@ impl Recording {
             flavor: inputs.host.flavor,
             core_version,
             workspace: inputs.workspace.to_string(),
+            backend: Some(backend),
             root: settings.root,
             cwd: settings.cwd,
             home: settings.home,

@@ -68,7 +68,15 @@ async fn starting_directory(tool: &Tool, settings: &Settings) -> PathBuf {
 }
 
 fn flags(settings: &Settings, options: &Options, file: &Path) -> Vec<OsString> {
-    let Options { mode, targets, excludes, replace, parallelism, plans_unignored: _ } = options;
+    let Options {
+        mode,
+        targets,
+        excludes,
+        replace,
+        parallelism,
+        plans_unignored: _,
+        reads_only: _,
+    } = options;
     let mut flags = vec!["-lock=false".to_owned(), format!("-parallelism={parallelism}")];
     flags.extend(match mode.policy().planning {
         PlanningMode::Normal => None,

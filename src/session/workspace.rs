@@ -2,6 +2,7 @@
 //! where its state is.
 
 mod backend;
+mod backend_summary;
 mod core_version;
 mod flavor;
 mod invocation;
@@ -31,7 +32,7 @@ pub use state_id::{StateId, resolved};
 pub use tool::{Run, Scratch, Tool, private_directory};
 
 use crate::base::diagnostic::Diagnostic;
-use crate::base::host::{Files, Flavor};
+use crate::base::host::{Files, Flavor, short_name};
 use crate::lang::config::Assignment;
 
 pub const DEFAULT_WORKSPACE: &str = "default";
@@ -101,9 +102,7 @@ impl Settings {
 
     /// The directory's last two names: `shop/prod`.
     pub fn title(&self) -> String {
-        let name = |path: &Path| Some(path.file_name()?.to_string_lossy().into_owned());
-        let names = [self.directory().parent().and_then(name), name(self.directory())];
-        names.into_iter().flatten().collect::<Vec<_>>().join("/")
+        short_name(self.directory())
     }
 
     /// The workspace's name: `TF_WORKSPACE` if it is set (case `life-workspace-env`), or else what `workspace select`

@@ -12,11 +12,11 @@ use crate::planner::plan::{Event, Plan, ScopeAddress, TraceStep};
 /// The part of the walk that gives one reference its value.
 pub struct Source {
     reference: Reference,
-    node: NodeKey,
+    pub node: NodeKey,
     /// The module instance that the reference stands in.
     module: ModuleAddress,
     /// The one instance of a resource or module call that it names, if it names one.
-    key: Option<InstanceKey>,
+    pub key: Option<InstanceKey>,
 }
 
 /// References that don't resolve are left out: evaluating reports them.

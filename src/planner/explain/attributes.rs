@@ -8,6 +8,7 @@ pub use crate::base::equivalence::differing;
 use crate::base::equivalence::is_blank;
 use crate::base::schema::Attribute;
 use crate::base::source::Span;
+pub use crate::base::text::first_few;
 use crate::base::value::{Marks, Name, Path, Step, Value};
 use crate::lang::config::ResourceBlock;
 use crate::planner::plan::Instance;
@@ -110,17 +111,6 @@ pub fn is_unset(instance: &Instance, path: &Path) -> bool {
 pub fn setting<'a>(block: Option<&'a ResourceBlock>, path: &Path) -> Option<&'a Span> {
     let name = first_name(path)?;
     block?.settings.iter().find(|it| it.name == *name && !it.in_lifecycle).map(|it| &it.span)
-}
-
-/// Lists the first few items for a sentence: `a, b, c and 4 more`.
-pub fn first_few(items: impl IntoIterator<Item = impl Display>) -> String {
-    const SHOWN: usize = 6;
-    let mut items = items.into_iter();
-    let shown: Vec<String> = items.by_ref().take(SHOWN).map(|it| it.to_string()).collect();
-    match items.count() {
-        0 => shown.join(", "),
-        more => format!("{} and {more} more", shown.join(", ")),
-    }
 }
 
 /// As one word of a POSIX shell. Addresses and paths spell out control characters, so nothing is unquotable.

@@ -1,15 +1,17 @@
 //! What `why` finds. Values keep their marks, and text is masked by whoever shows it.
 
+use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::sync::Arc;
 
-use crate::base::address::ObjectAddress;
+use crate::base::address::{ObjectAddress, ProviderAddress};
 use crate::base::diagnostic::Diagnostics;
 use crate::base::source::Span;
 use crate::base::value::{Path, Value};
 use crate::planner::origins::Origins;
 pub use crate::planner::origins::Place as SourceLocation;
-use crate::planner::plan::{Instance, Plan};
+use crate::planner::plan::{CloudLocation, Instance, Plan};
+use crate::planner::team::Mute;
 
 #[derive(Clone, Default)]
 pub struct Explanation {
@@ -26,6 +28,12 @@ pub struct Explanation {
     pub plans: Vec<Arc<Plan>>,
     /// Whether the findings explain why the plan failed.
     pub explains_failure: bool,
+    /// The account and region of each provider, where they could be found.
+    pub locations: BTreeMap<ProviderAddress, CloudLocation>,
+    /// What `.planscope.toml` keeps out of `findings`.
+    pub muted: Vec<(Finding, Mute)>,
+    /// Whether a finding is about something that changed outside Terraform.
+    pub has_drift: bool,
 }
 
 impl Explanation {
@@ -59,6 +67,10 @@ pub struct Finding {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Cause {
+    /// The wrong workspace, account or region.
+    Context,
+    /// The object that has the id, ARN or name in question.
+    Object,
     /// An error, with the values that its expression had.
     Error,
     RefreshSkipped,
@@ -76,6 +88,8 @@ pub enum Cause {
     Drift,
     ConfigChanged,
     CreateBeforeDestroy,
+    /// A difference from an earlier recording that has no other cause.
+    ChangedSince,
     /// Where the value in question comes from, whether or not it changes.
     Origin,
 }
@@ -83,6 +97,9 @@ pub enum Cause {
 impl Cause {
     pub fn name(self) -> &'static str {
         match self {
+            Self::Context => "context",
+            Self::Object => "object",
+            Self::ChangedSince => "changed_since",
             Self::Error => "error",
             Self::Origin => "origin",
             Self::RefreshSkipped => "refresh_skipped",
@@ -101,6 +118,11 @@ impl Cause {
             Self::ConfigChanged => "config_changed",
             Self::CreateBeforeDestroy => "create_before_destroy",
         }
+    }
+
+    /// An error, the context and the plain answer to a question are never muted or left out.
+    pub fn is_always_shown(self) -> bool {
+        matches!(self, Self::Context | Self::Object | Self::Error | Self::Origin)
     }
 
     /// Whether this cause hides a difference from the plan.

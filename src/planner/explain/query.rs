@@ -14,6 +14,10 @@ use crate::planner::origins::{Item, Subject};
 pub struct Query {
     /// `None` for the whole plan.
     pub focus: Option<Focus>,
+    /// The subject as it was typed. Unless `focus` is in the plan, it is looked up as an id, ARN or name.
+    pub name: Option<String>,
+    /// The objects besides the one in focus that have that name.
+    pub also: Vec<InstanceAddress>,
     /// Allows reads beyond the plan's own.
     pub probe: bool,
     /// `--id`: the import id of a real object that the address in focus should manage.
@@ -39,10 +43,25 @@ pub struct Observation {
 }
 
 impl Query {
+    /// A question about an address, or about an id, ARN or name.
+    pub fn about(subject: &str) -> Self {
+        Self { focus: subject.parse().ok(), name: Some(subject.into()), ..Self::default() }
+    }
+
+    /// The addresses that the question is about. Empty for the whole plan, and for a value.
+    pub(super) fn targets(&self) -> Vec<Target> {
+        let focus = self.focus.iter().cloned().chain(self.also.iter().cloned().map(Focus::from));
+        focus
+            .filter_map(|it| if let Focus::Objects(target, _) = it { Some(target) } else { None })
+            .collect()
+    }
+
     pub(super) fn is_about(&self, address: &InstanceAddress) -> bool {
         match &self.focus {
             None => true,
-            Some(Focus::Objects(target, _)) => target.contains(address),
+            Some(Focus::Objects(target, _)) => {
+                target.contains(address) || self.also.contains(address)
+            }
             Some(Focus::Output(_) | Focus::Value(_)) => false,
         }
     }

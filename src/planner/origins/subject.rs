@@ -99,7 +99,7 @@ impl Subject {
 }
 
 impl Item {
-    pub(super) fn node_kind(&self) -> NodeKind {
+    pub fn node_kind(&self) -> NodeKind {
         match self {
             Self::Variable(name) => NodeKind::Variable(name.clone()),
             Self::Local(name) => NodeKind::Local(name.clone()),

@@ -1,7 +1,9 @@
 //! What a plan is asked to do. It is decided once, and has no default to fall back on by mistake.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::num::NonZeroUsize;
+use std::sync::Arc;
 
 use super::Overrides;
 use crate::base::address::{InstanceAddress, Target};
@@ -39,6 +41,9 @@ pub struct Options {
     pub parallelism: NonZeroUsize,
     /// Also asks what each object's plan would be without its `ignore_changes`. The plan itself stays the same.
     pub plans_unignored: bool,
+    /// If set, only these are read, and the other objects and data sources are taken as the state has them. The plan
+    /// is then right only about these, and only if all that they depend on is among them.
+    pub reads_only: Option<Arc<BTreeSet<InstanceAddress>>>,
 }
 
 impl Options {
@@ -52,6 +57,7 @@ impl Options {
             replace: Vec::new(),
             parallelism: Self::PARALLELISM,
             plans_unignored: false,
+            reads_only: None,
         }
     }
 

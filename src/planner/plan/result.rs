@@ -5,7 +5,7 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Flags, Inputs, Options, PlanningMode, Scopes, Secrets, Trace};
+use super::{Flags, Inputs, Options, PlanningMode, RunContext, Scopes, Secrets, Trace};
 use crate::base::address::{
     InstanceAddress, Name, ObjectAddress, ProviderAddress, ResourceAddress, ResourceMode,
     ResourcePath,
@@ -20,6 +20,8 @@ use crate::provider::ImportKey;
 #[derive(Clone)]
 pub struct Plan {
     pub options: Options,
+    /// Filled in by the session.
+    pub context: RunContext,
     /// Absent when loading failed, or when the plan was read from a file that another tool made.
     pub inputs: Option<Arc<Inputs>>,
     /// Every managed object and data source, in address order, those that `-target` left out included.
@@ -47,6 +49,7 @@ impl Plan {
     pub fn failed(options: &Options, diagnostics: Diagnostics) -> Self {
         Self {
             options: options.clone(),
+            context: RunContext::default(),
             inputs: None,
             instances: Vec::new(),
             opened: Vec::new(),

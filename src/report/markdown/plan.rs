@@ -11,7 +11,7 @@ use crate::planner::plan::{Action, Instance, Plan};
 use crate::planner::risk::Assessment;
 use crate::report::text::changes::{self, Entry};
 use crate::report::words::plural;
-use crate::report::{Line, Mask, Role, diagnostics, words};
+use crate::report::{Line, Mask, Role, context, diagnostics, words};
 
 /// A diff block colours `-` and `+` lines only, so every edit takes two.
 const TWO_LINES: usize = 0;
@@ -43,7 +43,9 @@ fn comment(
     mask: &Mask,
     entry_bytes: usize,
 ) -> Comment {
-    let (mode, name) = (plan.options.mode, code(&name.clone().cut(Comment::LINE_WIDTH)));
+    let name =
+        Line::joined([name.clone()].into_iter().chain(context::state_and_accounts(plan)), " · ");
+    let (mode, name) = (plan.options.mode, code(&name.cut(Comment::LINE_WIDTH)));
     let head = format!("## Plan in mode {mode}\n\n{name}\n\n**{}**\n", words::verdict(plan));
     let mut comment = Comment::new(head, ADVICE);
     let top = comment.section(String::new());

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use super::{Style, write_lines};
 use crate::planner::plan::Plan;
 use crate::report::compare::{self, Comparison, Row};
-use crate::report::{Line, Mask, Role, diagnostics, words};
+use crate::report::{Line, Mask, Role, context, diagnostics, words};
 
 const NARROWEST: usize = 60;
 const DIVIDER: &str = " │ ";
@@ -25,6 +25,7 @@ pub fn compare(out: &mut dyn Write, plans: &[&Plan], mask: &Mask, style: Style) 
         lines.push(Line::default());
         write_lines(out, &lines, style.colour)?;
     }
+    write_lines(out, &context::lines(first, style.width), style.colour)?;
     let width = plans.iter().map(|plan| name(plan).len()).max().unwrap_or(0) + 2;
     let verdict = |plan: &&Plan| {
         Line::of(Role::Heading, name(plan)).padded(width).followed_by(words::verdict(plan))

@@ -101,7 +101,7 @@ impl Counts {
     }
 
     /// `1 to create`, `2 to delete` and so on.
-    pub(super) fn phrases(&self) -> impl Iterator<Item = Line> + use<> {
+    pub fn phrases(&self) -> impl Iterator<Item = Line> + use<> {
         let long = |(it, n)| Line::of(action_role(it), format!("{n} to {}", action_name(it)));
         let others =
             [(Role::Accent, self.import, "to import"), (Role::Accent, self.moved, "to move")];

@@ -10,7 +10,9 @@ use crate::base::diagnostic::{Diagnostic, Diagnostics};
 use crate::base::host::Host;
 use crate::base::value::{Marks, Type, Value, json};
 use crate::lang::config::{Assignment, CoreVersion, InputValue};
-use crate::planner::plan::{self, Inputs, Loader, Mode, Options, Plan, PlanRequest, Progress};
+use crate::planner::plan::{
+    self, Inputs, Loader, Mode, Options, Plan, PlanRequest, Progress, RunContext,
+};
 use crate::provider::{Providers, is_not_recorded};
 use crate::session::saved_plan::SavedPlan;
 use crate::session::workspace::Invocation;
@@ -65,7 +67,15 @@ impl Replay {
             );
             plan.notes.insert(0, note);
         }
-        plan.notes.extend_from_slice(&self.recording.notes);
+        let Recording { notes, root, workspace, backend, flavor, core_version, .. } =
+            &self.recording;
+        plan.notes.extend_from_slice(notes);
+        plan.context = RunContext {
+            directory: Some(root.clone()),
+            workspace: Some(workspace.clone()),
+            backend: backend.clone(),
+            tool: Some(format!("{} {}", flavor.program(), core_version.version)),
+        };
         plan
     }
 

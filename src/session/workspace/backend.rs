@@ -7,7 +7,7 @@ use std::sync::Arc;
 use serde::Deserialize;
 use serde_json::Value as Json;
 
-use super::{DEFAULT_WORKSPACE, Settings};
+use super::{DEFAULT_WORKSPACE, Settings, Tool};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::document;
 use crate::base::host::{Disk, Files, Flavor, Stamp};
@@ -15,7 +15,10 @@ use crate::base::text::Quoted;
 use crate::lang::config::{Backend, Module};
 use crate::lang::eval;
 use crate::lang::syntax::Expected;
+use crate::planner::plan::BackendSummary;
 use crate::state::State;
+
+const LOADING_FAILED: &str = "Error loading state";
 
 /// Where the state is. While this stays equal, the state need not be fetched or parsed again.
 #[derive(Clone, PartialEq)]
@@ -33,6 +36,7 @@ pub enum StateSource {
 #[derive(Clone, PartialEq)]
 pub struct StateFile {
     pub name: String,
+    pub(super) backend: LocalBackend,
     /// Empty if the file doesn't exist.
     bytes: Arc<[u8]>,
     /// `None` while it is empty: even a plan creates an empty file, to lock it.
@@ -54,6 +58,7 @@ pub struct StateRevision {
 pub struct StateDocument {
     pub state: Arc<State>,
     pub bytes: Arc<[u8]>,
+    pub backend: BackendSummary,
 }
 
 /// What `init` saved about the backend, with `-backend-config` merged in. It can hold credentials.
@@ -87,7 +92,7 @@ impl StateSource {
             }
         };
         let path = settings.state.clone().unwrap_or_else(|| local.state_path(workspace));
-        let file = StateFile::read(&path, disk)?;
+        let file = StateFile::read(&path, local, disk)?;
         let has_encryption = !root.encryption.is_empty() || settings.encryption.is_some();
         // An encrypted state is read with `state pull`. That has no -state flag, so with -state it would read the wrong
         // file.
@@ -152,6 +157,7 @@ impl StateSource {
         &self,
         settings: &Settings,
         flavor: Flavor,
+        workspace: &str,
     ) -> Result<StateDocument, Diagnostic> {
         let (name, bytes) = match self {
             Self::File(file) => (file.name.clone(), file.bytes.clone()),
@@ -164,18 +170,20 @@ impl StateSource {
                 pull(settings, flavor, workspace, *has_constants).await?,
             ),
         };
-        Ok(StateDocument { state: Arc::new(State::parse(&name, &bytes)?), bytes })
+        let state = Arc::new(State::parse(&name, &bytes)?);
+        let backend = self.summary(&state, workspace, settings, flavor).await;
+        Ok(StateDocument { state, bytes, backend })
     }
 }
 
 impl StateFile {
-    fn read(path: &Path, disk: &Disk) -> Result<Self, Diagnostic> {
+    fn read(path: &Path, backend: LocalBackend, disk: &Disk) -> Result<Self, Diagnostic> {
         let stamp = disk.stamp(path);
         let bytes = read_state_file(disk, path)?;
         let written = if bytes.is_empty() { None } else { stamp };
         let lock = format!(".{}.lock.info", path.file_name().unwrap_or_default().display());
         let is_locked = disk.kind(&path.with_file_name(lock)).is_ok();
-        Ok(Self { name: path.display().to_string(), bytes, written, is_locked })
+        Ok(Self { name: path.display().to_string(), backend, bytes, written, is_locked })
     }
 }
 
@@ -187,23 +195,36 @@ async fn pull(
     expected: &str,
     has_constants: bool,
 ) -> Result<Arc<[u8]>, Diagnostic> {
-    const FAILED: &str = "Error loading state";
     let tool = settings.tool(flavor).map_err(|mut missing| {
         missing.detail.push_str(" Remote or encrypted state is read with its `state pull`.");
         missing
     })?;
-    let run = |subcommand, flags| tool.run(&settings.root, subcommand).args(flags).stdout(FAILED);
-    if expected != DEFAULT_WORKSPACE {
-        // Terraform's `workspace list` neither needs `const` variables nor takes them.
-        let listed = run("workspace list", tool.variable_flags(settings, false)).await?;
-        let listed = String::from_utf8_lossy(&listed);
-        if !listed.lines().any(|line| line.trim_start_matches('*').trim() == expected) {
-            let detail = format!("The backend has no workspace named {expected:?}.");
-            return Err(Diagnostic::error("Workspace does not exist", detail)
-                .hint(format!("`{} workspace list` shows those it has.", flavor.program())));
-        }
+    if expected != DEFAULT_WORKSPACE
+        && !list_workspaces(&tool, settings).await?.iter().any(|it| it == expected)
+    {
+        let detail = format!("The backend has no workspace named {expected:?}.");
+        return Err(Diagnostic::error("Workspace does not exist", detail)
+            .hint(format!("`{} workspace list` shows those it has.", flavor.program())));
     }
-    Ok(state_in(&run("state pull", tool.variable_flags(settings, has_constants)).await?).into())
+    let run =
+        tool.run(&settings.root, "state pull").args(tool.variable_flags(settings, has_constants));
+    Ok(state_in(&run.stdout(LOADING_FAILED).await?).into())
+}
+
+pub(super) async fn list_workspaces(
+    tool: &Tool,
+    settings: &Settings,
+) -> Result<Vec<String>, Diagnostic> {
+    // Terraform's `workspace list` neither needs `const` variables nor takes them.
+    let run = tool.run(&settings.root, "workspace list").args(tool.variable_flags(settings, false));
+    let listed = run.stdout(LOADING_FAILED).await?;
+    let listed = String::from_utf8_lossy(&listed);
+    // Warnings are printed there too. A name holds no spaces.
+    let names = listed.lines().map(|line| line.trim_start_matches('*').trim());
+    Ok(names
+        .filter(|it| !it.is_empty() && !it.contains(' ') && it.is_ascii())
+        .map(String::from)
+        .collect())
 }
 
 /// The state in the output of `state pull`, without the warnings that the tool prints before it.
@@ -290,7 +311,7 @@ fn fits(backend: &Backend, record: &BackendRecord) -> bool {
     })
 }
 
-#[derive(Default, PartialEq)]
+#[derive(Clone, Default, PartialEq)]
 pub(super) struct LocalBackend {
     path: Option<String>,
     workspace_dir: Option<String>,
@@ -317,15 +338,14 @@ impl LocalBackend {
     /// The state's file: `path` for the default workspace (case `life-backend-path`), and a file under `workspace_dir`
     /// for any other (case `life-workspace-env`).
     pub fn state_path(&self, workspace: &str) -> PathBuf {
-        let setting = |it: &Option<String>, default| {
-            PathBuf::from(it.as_deref().filter(|it| !it.is_empty()).unwrap_or(default))
-        };
         if workspace == DEFAULT_WORKSPACE {
-            return setting(&self.path, "terraform.tfstate");
+            return path_or(&self.path, "terraform.tfstate");
         }
-        setting(&self.workspace_dir, "terraform.tfstate.d")
-            .join(workspace)
-            .join("terraform.tfstate")
+        self.workspace_dir().join(workspace).join("terraform.tfstate")
+    }
+
+    pub fn workspace_dir(&self) -> PathBuf {
+        path_or(&self.workspace_dir, "terraform.tfstate.d")
     }
 
     /// The checksum that `init` saves for the block. It is the only way to tell an edited block from one that
@@ -337,4 +357,8 @@ impl LocalBackend {
         checksum.update(format!("<\"local\";<{path};{workspace_dir};>;>").as_bytes());
         checksum.sum().into()
     }
+}
+
+fn path_or(setting: &Option<String>, default: &str) -> PathBuf {
+    setting.as_deref().filter(|it| !it.is_empty()).unwrap_or(default).into()
 }

@@ -4,6 +4,7 @@ use super::managed::sensitive_paths;
 use super::{Declared, InstanceContext, proposed};
 use crate::base::diagnostic::Severity;
 use crate::base::value::Value;
+use crate::planner::graph::NodeKind;
 use crate::planner::plan::conditions::Stopped;
 use crate::planner::plan::upstream::with_null_for_unknown;
 use crate::planner::plan::{Action, Cause, Change, Reason, changes};
@@ -50,6 +51,9 @@ impl InstanceContext<'_> {
             let value = marked(&value);
             (self.instance.prior, self.instance.planned) =
                 (Some(with_null_for_unknown(&value)), Some(value));
+        } else if let Some(stored) = self.stored_if_not_needed() {
+            self.client.skip("ReadDataSource", "the question doesn't need it");
+            (self.instance.prior, self.instance.planned) = (Some(stored.clone()), Some(stored));
         } else {
             let value = match self.request_read(&config).await {
                 Ok(value) => marked(&value),
@@ -76,6 +80,23 @@ impl InstanceContext<'_> {
         }
         let root = self.client.context.inputs.upstream().read_by(config)?;
         Some(root.as_remote_state(&config.deeply_unmarked()))
+    }
+
+    /// A provider's settings may hold a token that expires, so what they come from is always read.
+    fn stored_if_not_needed(&self) -> Option<Value> {
+        let (context, instance) = (self.client.context, &self.instance);
+        if !context.options.leaves_unread(&instance.address.instance, &instance.provider.source) {
+            return None;
+        }
+        let is_provider = |id| matches!(context.graph.node(id).key.kind, NodeKind::Provider(_));
+        let feeds_provider =
+            context.graph.with_descendants([self.resource.id]).into_iter().any(is_provider);
+        let schema = self.client.schema.block.ty();
+        if feeds_provider {
+            None
+        } else {
+            instance.previous.clone().filter(|it| it.conforms_to(schema))
+        }
     }
 
     async fn request_read(&mut self, config: &Value) -> Result<Value, Stopped> {

@@ -67,6 +67,12 @@ pub(super) async fn refresh(
     let skipped = match resource.walk.policy.reads {
         Reads::None(why) => Some(why),
         Reads::UnlessForgotten if is_forgotten => Some("to be forgotten"),
+        _ if context
+            .options
+            .leaves_unread(&entry.address.instance, &entry.object.provider.source) =>
+        {
+            Some("the question doesn't need it")
+        }
         Reads::UnlessForgotten | Reads::All => None,
     };
     let provider = resource.node_config.provider.as_ref().map(|it| &it.address.source);

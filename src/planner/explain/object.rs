@@ -1,0 +1,165 @@
+//! The first finding of a question by id, ARN or name: which object that is, what the plan does to it, and what
+//! depends on it.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+use super::attributes::{drifted, overlap};
+use super::lookup::{self, Holder};
+use super::{Cause, Context, Evidence, Explanation, Finding};
+use crate::base::address::{InstanceKey, ResourcePath};
+use crate::base::text::{first_few, plural};
+use crate::base::value::Path;
+use crate::planner::graph::{Edge, NodeId, NodeKind};
+use crate::planner::plan::{Action, Instance, Outcome, Plan};
+
+/// More dependents than this are only counted.
+const LISTED: usize = 12;
+
+pub fn check(context: &Context<'_>, out: &mut Explanation) {
+    let Some(name) = &context.query.name else { return };
+    for Holder { instance, path, value, .. } in lookup::holders(context.asked, name) {
+        let instance = context.refreshed.instance(&instance.address).unwrap_or(instance);
+        let finding =
+            Finding::new(Cause::Object, format!("It has that in {path}. {}", status(instance)))
+                .about(instance)
+                .with([Evidence::Value("holds", Some(value))]);
+        out.findings.push(
+            finding.with(dependents(context.refreshed, instance).into_iter().map(Evidence::Text)),
+        );
+    }
+}
+
+/// What the refresh found and what the plan does. The findings that follow give the causes.
+fn status(instance: &Instance) -> String {
+    let was_read =
+        instance.outcome == Outcome::Done && instance.flags.is_some_and(|it| !it.skip_refresh);
+    let paths = drifted(instance);
+    let found = match (&instance.previous, &instance.prior) {
+        _ if instance.outcome != Outcome::Done => {
+            return "The plan could not read or plan it.".into();
+        }
+        (None, None) => "It doesn't exist yet".into(),
+        (None, Some(_)) => "The state doesn't hold it yet".into(),
+        _ if !was_read => "It was not read".into(),
+        (Some(_), None) => "The provider doesn't find it".into(),
+        _ if paths.is_empty() => "It is as the state has it".into(),
+        _ => format!("It differs from the state in {}", first_few(paths)),
+    };
+    let planned = match instance.action() {
+        Action::NoOp => "leaves it alone",
+        Action::Create => "creates it",
+        Action::Read => "reads it during the apply",
+        Action::Update => "updates it",
+        Action::DeleteThenCreate | Action::CreateThenDelete => "replaces it",
+        Action::Delete => "destroys it",
+        Action::Forget => "forgets it",
+    };
+    format!("{found}, and the plan {planned}.")
+}
+
+/// The other instances that hold the object's id, ARN or name, each with the attribute that does.
+pub fn referring_to<'a>(plan: &'a Plan, object: &Instance) -> Vec<(&'a Instance, Path)> {
+    let mut names = HashSet::new();
+    lookup::for_each_text(object, &mut |path, text, _| {
+        if path.0.len() == 1 && lookup::is_identifying(path) && !text.is_empty() {
+            names.insert(text.to_owned());
+        }
+    });
+    let arns: Vec<_> =
+        names.iter().filter(|it| it.starts_with("arn:")).map(|it| format!("\"{it}\"")).collect();
+    let refers = |other: &'a Instance| {
+        let mut found: Option<Path> = None;
+        lookup::for_each_text(other, &mut |path, text, _| {
+            // An ARN may also be inside a policy.
+            let holds = names.contains(text) || arns.iter().any(|it| text.contains(it));
+            if holds && found.as_ref().is_none_or(lookup::is_identifying) {
+                found = Some(path.clone());
+            }
+        });
+        Some((other, found?))
+    };
+    plan.instances.iter().filter(|it| it.address != object.address).filter_map(refers).collect()
+}
+
+/// Sentences on what uses the object: the instances that hold one of its names, then the other blocks that refer to its
+/// block, then all that follows from those.
+fn dependents(plan: &Plan, object: &Instance) -> Vec<String> {
+    let (graph, address) = (&plan.trace.graph, &object.address.instance);
+    let block_of = |id: NodeId| graph.node(id).key.resource();
+    let start = graph.order().iter().copied().find(|id| block_of(*id) == Some(address.path()));
+    let downstream = graph.with_descendants(start);
+    let downstream_blocks: HashSet<ResourcePath> =
+        downstream.iter().filter_map(|id| block_of(*id)).collect();
+
+    // A name that is only spelled the same is no reference, but an ARN or a generated id is.
+    let unique = ["arn", "id"].map(|it| {
+        object.prior.as_ref().or(object.previous.as_ref()).and_then(|value| value.get(it)?.as_str())
+    });
+    let own_name = object.prior.as_ref().and_then(|it| it.get("name")?.as_str());
+    let is_reference = |(other, path): &(&Instance, Path)| {
+        let held =
+            other.prior.as_ref().or(other.planned.as_ref()).and_then(|it| it.at(path)?.as_str());
+        let block = other.address.instance.path();
+        let is_unique = held.is_some_and(|held| {
+            unique.iter().flatten().any(|it| held.contains(it) && Some(*it) != own_name)
+        });
+        block != address.path()
+            && (downstream_blocks.contains(&block)
+                || is_unique && !overlap(path, &Path::attribute("id")))
+    };
+    let users: Vec<_> = referring_to(plan, object).into_iter().filter(is_reference).collect();
+    let named: HashSet<_> = users.iter().map(|(it, _)| it.address.instance.path()).collect();
+
+    let (mut direct, mut outputs) = (BTreeMap::new(), BTreeSet::new());
+    let (mut next, mut seen) = (Vec::from_iter(start), HashSet::new());
+    while let Some(id) = next.pop() {
+        for (dependent, _) in
+            graph.dependents(id).filter(|(it, edge)| *edge != Edge::Provider && seen.insert(*it))
+        {
+            let key = &graph.node(dependent).key;
+            match (key.resource(), &key.kind) {
+                (Some(block), _) => _ = direct.insert(block.to_string(), block),
+                (None, NodeKind::Output(_)) if key.module.is_root() => {
+                    _ = outputs.insert(key.to_string())
+                }
+                (None, _) => next.push(dependent),
+            }
+        }
+    }
+    let exists: HashSet<_> = plan.instances.iter().map(|it| it.address.instance.path()).collect();
+    let further = downstream_blocks.iter().filter(|it| {
+        **it != address.path()
+            && exists.contains(it)
+            && !named.contains(it)
+            && !direct.contains_key(&it.to_string())
+    });
+    let further: BTreeSet<String> = further.map(ToString::to_string).collect();
+    let others = direct
+        .iter()
+        .filter(|(_, it)| exists.contains(it) && !named.contains(it))
+        .map(|(name, _)| name);
+    let others: Vec<_> = others.chain(&outputs).collect();
+
+    let mut sentences = Vec::new();
+    if !users.is_empty() {
+        sentences.push(format!("Used by {}:", plural(users.len(), "object")));
+        sentences.extend(
+            users.iter().take(LISTED).map(|(it, path)| format!("- {}, in {path}", it.address)),
+        );
+        sentences
+            .extend((users.len() > LISTED).then(|| format!("- and {} more", users.len() - LISTED)));
+    }
+    if !others.is_empty() {
+        let has_keys = address.key != InstanceKey::None
+            || address.module.steps().iter().any(|it| it.key != InstanceKey::None);
+        let what = if has_keys { "its block, perhaps on another instance" } else { "it" };
+        sentences.push(format!("These depend on {what}: {}.", first_few(others)));
+    }
+    if !further.is_empty() {
+        sentences.push(format!("Further downstream: {}.", first_few(further)));
+    }
+    if sentences.is_empty() {
+        sentences.push("Nothing in this workspace depends on it.".into());
+    }
+    sentences
+}
