@@ -15,6 +15,7 @@ mod operators;
 mod outline;
 mod reference;
 mod result_cache;
+mod shared_loops;
 mod template;
 #[cfg(test)]
 mod tests;
@@ -59,7 +60,7 @@ pub trait Scope {
         &[]
     }
 
-    /// A cache for costly splats and calls. Provide one if the same expression is evaluated for many instances.
+    /// A cache for work on large values. Provide one if the same expression is evaluated for many instances.
     fn result_cache(&self) -> Option<&ResultCache> {
         None
     }

@@ -13,7 +13,7 @@ mod tests;
 use std::sync::Arc;
 
 pub use body::{Attribute, Block, Body, Content, Expected};
-pub use expr::{BinaryOperator, Call, Expr, ExprKind, For, TemplatePart, UnaryOperator};
+pub use expr::{BinaryOperator, Call, Expr, ExprKind, For, LoopId, TemplatePart, UnaryOperator};
 pub use parse_error::old_line_ends;
 
 use crate::base::diagnostic::{Diagnostic, Severity};

@@ -8,4 +8,5 @@ mod properties;
 mod refactoring;
 mod requests;
 mod scale;
+mod tables;
 mod watching;

@@ -264,6 +264,15 @@ impl Number {
     }
 }
 
+impl Number {
+    /// Like `==`, but the precision and the sign of a zero count too, as they do in arithmetic.
+    pub fn is_identical(&self, other: &Self) -> bool {
+        self == other
+            && self.precision == other.precision
+            && self.is_sign_negative() == other.is_sign_negative()
+    }
+}
+
 impl From<i64> for Number {
     fn from(number: i64) -> Self {
         Self { form: Form::Small(number), precision: WORD }

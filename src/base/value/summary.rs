@@ -54,7 +54,7 @@ impl Value {
         (self.summary.bits & LEVELS).into()
     }
 
-    /// Whether both share the same container in memory, which proves them equal in constant time.
+    /// Whether both share the same container or text in memory, which proves them equal in constant time.
     pub fn is_clone_of(&self, other: &Self) -> bool {
         self.marks == other.marks
             && match (&self.kind, &other.kind) {
@@ -62,6 +62,7 @@ impl Value {
                     Arc::ptr_eq(x, y) && a == b
                 }
                 (Kind::Map(a, x), Kind::Map(b, y)) => x.is_clone_of(y) && a == b,
+                (Kind::String(x), Kind::String(y)) => Arc::ptr_eq(x, y),
                 (Kind::Tuple(x), Kind::Tuple(y)) => Arc::ptr_eq(x, y),
                 (Kind::Object(x), Kind::Object(y)) => x.is_clone_of(y),
                 _ => false,

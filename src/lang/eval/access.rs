@@ -2,6 +2,7 @@
 
 use super::evaluator::Evaluator;
 use super::reference::Traversal;
+use super::result_cache::{Site, Work};
 use super::{ResultCache, suggest, variables_not_allowed};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::host::Flavor;
@@ -38,7 +39,7 @@ impl Evaluator<'_> {
     /// Looks up the loop variable or reference at the start of a traversal. Returns its value and how many steps it
     /// used: one for `var.name`.
     fn resolve_root(&mut self, name: &Name, chain: &Traversal<'_>) -> (Value, usize) {
-        if let Some((_, value)) = self.bound.iter().rfind(|(bound, _)| bound == name) {
+        if let Some(value) = self.bound_value(name) {
             return (value.clone(), 0);
         }
         let host = self.scope.host();
@@ -62,8 +63,9 @@ impl Evaluator<'_> {
         let Some(value) = self.value_if_ok(source) else { return Value::dynamic() };
         let cache = if ResultCache::is_large(&value) { self.scope.result_cache() } else { None };
         let cache = cache.and_then(|it| Some((it, splat_inputs(&value, each)?)));
-        if let Some(result) = cache.as_ref().and_then(|(it, inputs)| it.get(&each.span, inputs)) {
-            return result;
+        let site = || Site::At(each.span.clone(), Work::Splat);
+        if let Some(found) = cache.as_ref().and_then(|(it, inputs)| it.get(&site(), inputs)) {
+            return found.value;
         }
         let attempt = self.attempt(|it| {
             it.redacting_errors(value.marks(), |it| it.splat_over(&value, source, each))
@@ -73,7 +75,7 @@ impl Evaluator<'_> {
             && attempt.error.is_none()
             && !self.has_aborted()
         {
-            cache.insert(&each.span, inputs, &attempt.value);
+            cache.insert(site(), inputs, attempt.value.clone().into());
         }
         self.accept(attempt)
     }

@@ -4,7 +4,7 @@ use super::access::type_name;
 use super::evaluator::Evaluator;
 use super::functions::{self, FunctionError, FunctionErrorKind};
 use super::reference::Traversal;
-use super::{ResultCache, functions_not_allowed, suggest};
+use super::{functions_not_allowed, suggest};
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::host::Flavor;
 use crate::base::source::Span;
@@ -41,7 +41,7 @@ impl Evaluator<'_> {
             Callee::Provider { provider, function } => {
                 return match scope.provider_function(provider, function) {
                     Ok(it) => {
-                        self.apply(call, span, |values| functions::call_provider(&it, values))
+                        self.apply(call, span, |values| functions::call_provider(&it, values, span))
                     }
                     Err(error) => self.fail(error, span),
                 };
@@ -59,18 +59,7 @@ impl Evaluator<'_> {
             return self.fail(error.hint("For a file, use templatefile."), &template.span);
         }
         match functions::find(name, flavor) {
-            Some(function) => self.apply(call, span, |values| {
-                let is_large = values.iter().any(ResultCache::is_large);
-                let cache = if is_large { scope.result_cache() } else { None };
-                let Some(cache) = cache else { return function.call(values, scope) };
-                let inputs = [&[Value::string(name)], &values[..]].concat();
-                if let Some(result) = cache.get(span, &inputs) {
-                    return Ok(result);
-                }
-                let result = function.call(values, scope)?;
-                cache.insert(span, inputs, &result);
-                Ok(result)
-            }),
+            Some(function) => self.apply(call, span, |values| function.call(values, scope, span)),
             None => {
                 let detail = format!("There is no function {}.", Quoted(&call.name));
                 let names = [&functions::names(flavor), special_names(flavor)].concat();

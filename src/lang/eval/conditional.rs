@@ -1,5 +1,8 @@
+use std::convert::Infallible;
+
 use super::access::type_name;
 use super::evaluator::{Attempt, Evaluator};
+use super::result_cache::{Work, shared};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::Span;
 use crate::base::value::{Kind, PathError, Refinement, Type, Value, convert, unify};
@@ -17,8 +20,11 @@ impl Evaluator<'_> {
         spans: [&Span; 2],
     ) -> Value {
         let [then, otherwise] = arms;
-        let Some(ty) = result_type(&then.value, &otherwise.value) else {
-            let detail = match (type_name(&then.value), type_name(&otherwise.value)) {
+        let (scope, site) = (self.scope, |work| (&condition.span, work));
+        let (a, b) = (&then.value, &otherwise.value);
+        let typed = || result_type(a, b).map(Value::unknown).ok_or(());
+        let Ok(ty) = shared(scope, site(Work::ResultType), &[a, b], typed).map(|it| it.ty()) else {
+            let detail = match (type_name(a), type_name(b)) {
                 (a, b) if a == b => {
                     format!("Each result is a {a}, but their parts have no type in common.")
                 }
@@ -27,24 +33,19 @@ impl Evaluator<'_> {
             return self.fail(Diagnostic::error(INCONSISTENT, detail), &spans[0].to(spans[1]));
         };
         let Some(given) = self.value_if_ok(condition) else { return Value::unknown(ty) };
-        let marks = given.marks() | then.value.marks() | otherwise.value.marks();
-        let is_beside_untyped = ty.element().is_some_and(|it| **it == Type::Dynamic)
-            && [&then, &otherwise].iter().any(|arm| arm.value.ty() == ty);
+        let marks = given.marks() | a.marks() | b.marks();
         if !given.is_known() {
-            return unknown_result(ty, &then.value, &otherwise.value).marked(marks);
+            let either = || Ok::<_, Infallible>(unknown_result(ty, a, b));
+            let Ok(result) = shared(scope, site(Work::Choice), &[a, b], either);
+            return result.marked(marks);
         }
         let summary = if given.is_null() { "Null condition" } else { "Incorrect condition type" };
         let truth = self.require(&given, &Type::Bool, (summary, "condition"), &condition.span);
-        let (taken, span) = match truth.and_then(|it| it.as_bool()) {
-            Some(true) => (self.accept(then), spans[0]),
-            Some(false) => (self.accept(otherwise), spans[1]),
-            None => return Value::unknown(ty),
-        };
-        let converted = if is_beside_untyped && has_mixed_types(&taken) {
-            Err(PathError::new("all elements must have the same type"))
-        } else {
-            convert(&taken, &ty)
-        };
+        let Some(truth) = truth.and_then(|it| it.as_bool()) else { return Value::unknown(ty) };
+        let choose = || converted_arm(if truth { a } else { b }, [a, b], &ty);
+        let converted = shared(scope, site(Work::Choice), &[a, b, &truth.into()], choose);
+        let (taken, span) = if truth { (then, spans[0]) } else { (otherwise, spans[1]) };
+        self.accept(taken);
         let result = converted.unwrap_or_else(|error| {
             let detail = format!("This result does not fit the type of the other: {error}.");
             self.fail(Diagnostic::error(INCONSISTENT, detail), span);
@@ -52,6 +53,15 @@ impl Evaluator<'_> {
         });
         result.marked(marks)
     }
+}
+
+fn converted_arm(taken: &Value, arms: [&Value; 2], ty: &Type) -> Result<Value, PathError> {
+    let is_beside_untyped = ty.element().is_some_and(|it| **it == Type::Dynamic)
+        && arms.iter().any(|arm| arm.ty() == *ty);
+    if is_beside_untyped && has_mixed_types(taken) {
+        return Err(PathError::new("all elements must have the same type"));
+    }
+    convert(taken, ty)
 }
 
 /// Whether the children differ in type. If the other arm is a list or map of `any`, Terraform fails rather than unify

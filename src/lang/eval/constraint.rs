@@ -3,8 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::reference::unquoted;
-use super::{Lines, Written, constant, suggest};
+use super::result_cache::{Work, shared};
+use super::{Lines, ResultCache, Scope, Written, constant, suggest};
 use crate::base::diagnostic::Diagnostic;
+use crate::base::source::Span;
 use crate::base::text::Quoted;
 use crate::base::value::{Kind, Name, ObjectType, PathError, Step, Type, Value, convert};
 use crate::lang::syntax::{Call, Expr, ExprKind};
@@ -145,6 +147,59 @@ impl TypeConstraint {
     /// Fills in defaults, then converts.
     pub fn apply(&self, value: &Value) -> Result<Value, PathError> {
         convert(&self.defaults.fill(value), &self.ty)
+    }
+
+    /// Like [`Self::apply`], but module instances that are given one large value share its conversion, also when each
+    /// has it inside an object of its own. `declared` is the block that has this type.
+    pub fn apply_shared(
+        &self,
+        value: &Value,
+        scope: &dyn Scope,
+        declared: &Span,
+    ) -> Result<Value, PathError> {
+        self.apply_part("", value, scope, declared)
+    }
+
+    fn apply_part(
+        &self,
+        path: &str,
+        value: &Value,
+        scope: &dyn Scope,
+        declared: &Span,
+    ) -> Result<Value, PathError> {
+        if !ResultCache::is_large(value) {
+            return self.apply(value);
+        }
+        shared(scope, (declared, Work::Constraint), &[&path.into(), value], || {
+            let (Type::Object(object), Kind::Object(_)) = (&self.ty, value.kind()) else {
+                return self.apply(value);
+            };
+            // Large attributes are converted one by one, and the rest of the type then takes them as they are.
+            let (mut rest, mut converted) = (self.defaults.clone(), BTreeSet::new());
+            let value = value.map_children(|step, member| {
+                let (Some(name), true) = (step.name(), ResultCache::is_large(member)) else {
+                    return member.clone();
+                };
+                let Some(ty) = object.attributes.get(name).cloned() else { return member.clone() };
+                let key = Some(step.clone());
+                let defaults = self.defaults.inner.get(&key).cloned().unwrap_or_default();
+                let path = format!("{path}.{name}");
+                // If it fails, so does the whole, with the whole path in its error.
+                let Ok(member) = (Self { ty, defaults }).apply_part(&path, member, scope, declared)
+                else {
+                    return member.clone();
+                };
+                rest.inner.remove(&key);
+                converted.insert(name.clone());
+                member
+            });
+            let attributes = object
+                .attributes
+                .map(|name, ty| if converted.contains(name) { Type::Dynamic } else { ty.clone() });
+            let ty =
+                Type::Object(ObjectType { attributes, optional: object.optional.clone() }.into());
+            Self { ty, defaults: rest }.apply(&value)
+        })
     }
 
     /// The defaults of the object at this path in a value of the type. `None` if there are none there or below.

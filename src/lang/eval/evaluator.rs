@@ -1,6 +1,7 @@
 //! The state of one evaluation, and the simple kinds of expression.
 
 use super::Scope;
+use super::result_cache::Computed;
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::limits;
 use crate::base::source::Span;
@@ -155,6 +156,20 @@ impl<'a> Evaluator<'a> {
     pub fn accept(&mut self, attempt: Attempt) -> Value {
         self.error = self.error.take().or(attempt.error);
         attempt.value
+    }
+
+    /// Evaluates, and also gives what that counted against the limits and whether it failed.
+    pub fn counting(&mut self, evaluate: impl FnOnce(&mut Self) -> Value) -> (Computed, bool) {
+        let (steps, elements) = (self.steps, self.elements);
+        let attempt = self.attempt(evaluate);
+        let has_failed = attempt.error.is_some() || self.fatal.is_some();
+        let (steps, elements) = (self.steps - steps, self.elements - elements);
+        (Computed { value: self.accept(attempt), steps, elements }, has_failed)
+    }
+
+    /// The value of the innermost loop variable or iterator of this name.
+    pub fn bound_value(&self, name: &Name) -> Option<&Value> {
+        self.bound.iter().rfind(|(bound, _)| bound == name).map(|(_, value)| value)
     }
 
     /// Evaluates an expression. If that fails, the error is recorded and the result is `None`.

@@ -35,6 +35,7 @@ use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 pub use error::{FunctionError, FunctionErrorKind};
+pub(super) use search::Positions;
 pub use signature::{Function, call_provider};
 pub use template::EnclosingTemplate;
 pub use tfvars::call_terraform;

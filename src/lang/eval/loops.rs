@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::Referent;
 use super::access::type_name;
 use super::evaluator::{Evaluator, redact};
-use super::uses::free_references;
+use super::uses::{LoopBody, free_references};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::text::Quoted;
 use crate::base::value::{Kind, Marks, Name, Step, Type, Value};
@@ -24,11 +24,16 @@ struct ForResult {
 
 impl Evaluator<'_> {
     pub fn for_expression(&mut self, it: &For, whole: &Expr) -> Value {
-        let names = (it.key_name.as_ref(), &it.value_name);
         let Some(collection) = self.iterable(&it.collection) else { return Value::dynamic() };
         if collection.children().next().is_none() {
             self.check_block_symbols(whole);
         }
+        let (site, body) = ((it.id, &it.collection.span), LoopBody::Expression(it));
+        self.shared_loop(site, &collection, body, |evaluator| evaluator.for_over(it, &collection))
+    }
+
+    fn for_over(&mut self, it: &For, collection: &Value) -> Value {
+        let names = (it.key_name.as_ref(), &it.value_name);
         let mut marks = collection.marks();
         if matches!(collection.kind(), Kind::Unknown(Type::Dynamic, _)) {
             return Value::dynamic();
@@ -50,7 +55,7 @@ impl Evaluator<'_> {
         }
         let is_known = collection.is_known();
         let mut all = ForResult { items: Vec::new(), groups: BTreeMap::new(), marks, is_known };
-        self.repeat(names, &collection, &it.collection, |evaluator| {
+        self.repeat(names, collection, &it.collection, |evaluator| {
             evaluator.add_element(it, &mut all)
         });
         if !all.is_known {

@@ -1,4 +1,7 @@
+use std::convert::Infallible;
+
 use super::evaluator::{Attempt, Evaluator};
+use super::result_cache::{Work, shared};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::Span;
 use crate::base::value::{Number, Type, Value, convert};
@@ -48,7 +51,8 @@ impl Evaluator<'_> {
                 let [Some(a), Some(b)] = sides.map(|side| self.value_if_ok(side)) else {
                     return Value::unknown(Type::Bool);
                 };
-                let same = a.equals(&b);
+                let compare = || Ok::<_, Infallible>(a.equals(&b));
+                let Ok(same) = shared(self.scope, (span, Work::Equality), &[&a, &b], compare);
                 Value::maybe(same.as_bool().map(|it| it == (operator == Equal)))
                     .marked(same.marks())
             }

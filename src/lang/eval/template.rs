@@ -1,4 +1,6 @@
 use super::evaluator::Evaluator;
+use super::loops::LoopNames;
+use super::uses::LoopBody;
 use crate::base::limits;
 use crate::base::source::Span;
 use crate::base::value::{Marks, Refinement, Type, Value};
@@ -35,19 +37,13 @@ impl Evaluator<'_> {
                         [then, otherwise].map(|arm| self.attempt(|it| it.template(arm, span)));
                     self.conditional(condition, arms, [span, span])
                 }
-                TemplatePart::For { key_name, value_name, collection: source, body } => {
+                TemplatePart::For { id, key_name, value_name, collection: source, body } => {
+                    let names = (key_name.as_ref(), value_name);
                     let collection = self.iterable(source).unwrap_or_else(Value::dynamic);
-                    let mut all = Joined::new(collection.marks());
-                    all.is_known = collection.is_known();
-                    self.repeat((key_name.as_ref(), value_name), &collection, source, |it| {
-                        let piece = it.template(body, span);
-                        it.append(&mut all, &piece, span);
-                    });
-                    match (all.is_known, collection.is_known()) {
-                        (true, _) => Value::string(all.text).marked(all.marks),
-                        (false, true) => Value::dynamic().marked(collection.marks()),
-                        (false, false) => Value::dynamic(),
-                    }
+                    let (site, whole) = ((*id, &source.span), LoopBody::Template(names, body));
+                    self.shared_loop(site, &collection, whole, |it| {
+                        it.template_loop(names, (&collection, source), body, span)
+                    })
                 }
             };
             self.append(&mut joined, &piece, span);
@@ -58,6 +54,26 @@ impl Evaluator<'_> {
         }
         let refinement = Refinement::starting_with(&text[..text.floor_char_boundary(PREFIX_BYTES)]);
         Value::refined(Type::String, refinement).marked(marks)
+    }
+
+    fn template_loop(
+        &mut self,
+        names: LoopNames<'_>,
+        (collection, source): (&Value, &Expr),
+        body: &[TemplatePart],
+        span: &Span,
+    ) -> Value {
+        let mut all = Joined::new(collection.marks());
+        all.is_known = collection.is_known();
+        self.repeat(names, collection, source, |it| {
+            let piece = it.template(body, span);
+            it.append(&mut all, &piece, span);
+        });
+        match (all.is_known, collection.is_known()) {
+            (true, _) => Value::string(all.text).marked(all.marks),
+            (false, true) => Value::dynamic().marked(collection.marks()),
+            (false, false) => Value::dynamic(),
+        }
     }
 
     fn interpolation(&mut self, expr: &Expr) -> Value {

@@ -2,13 +2,14 @@
 
 use super::call::Callee;
 use super::decode::{Dynamic, Layout};
+use super::loops::LoopNames;
 use super::reference::{Reference, Traversal};
 use crate::base::diagnostic::Diagnostics;
 use crate::base::host::Flavor;
 use crate::base::schema;
 use crate::base::source::{Span, Spanned};
 use crate::base::value::{Name, Path, Step};
-use crate::lang::syntax::{Body, Call, Expr, ExprKind, TemplatePart};
+use crate::lang::syntax::{Body, Call, Expr, ExprKind, For, TemplatePart};
 
 /// The references and provider functions that some expressions use. Loop variables and iterators are left out.
 #[derive(Clone, Debug)]
@@ -98,7 +99,19 @@ pub(super) fn first_free_name(expr: &Expr, bound: Vec<Name>) -> Option<(Name, Sp
     first
 }
 
-enum Found<'a> {
+/// All of a loop but its collection.
+#[derive(Clone, Copy)]
+pub(super) enum LoopBody<'a> {
+    Expression(&'a For),
+    Template(LoopNames<'a>, &'a [TemplatePart]),
+}
+
+/// Reports all that the body takes from outside its loop, always in the same order.
+pub(super) fn free_in_loop(body: LoopBody<'_>, report: &mut dyn FnMut(Found<'_>)) {
+    Walk { bound: Vec::new(), report }.loop_body(body);
+}
+
+pub(super) enum Found<'a> {
     Name(&'a Name, &'a Traversal<'a>),
     Provider(&'a str, &'a Span),
     OptionalArgument(&'a Span),
@@ -129,9 +142,20 @@ impl Walk<'_> {
             ExprKind::Call(call) => self.call(call, &expr.span),
             ExprKind::For(it) => {
                 self.expr(&it.collection);
+                self.loop_body(LoopBody::Expression(it));
+            }
+        }
+    }
+
+    fn loop_body(&mut self, body: LoopBody<'_>) {
+        match body {
+            LoopBody::Expression(it) => {
                 self.binding(it.key_name.iter().chain([&it.value_name]), |walk| {
                     walk.all(it.key.iter().chain([&it.value]).chain(&it.condition));
                 });
+            }
+            LoopBody::Template((key_name, value_name), parts) => {
+                self.binding(key_name.into_iter().chain([value_name]), |walk| walk.template(parts));
             }
         }
     }
@@ -187,9 +211,9 @@ impl Walk<'_> {
                     self.template(then);
                     self.template(otherwise);
                 }
-                TemplatePart::For { key_name, value_name, collection, body } => {
+                TemplatePart::For { key_name, value_name, collection, body, .. } => {
                     self.expr(collection);
-                    self.binding(key_name.iter().chain([value_name]), |walk| walk.template(body));
+                    self.loop_body(LoopBody::Template((key_name.as_ref(), value_name), body));
                 }
             }
         }

@@ -1,4 +1,5 @@
 use std::borrow::Cow;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::json;
 use crate::base::diagnostic::Diagnostic;
@@ -78,8 +79,18 @@ pub enum ExprKind {
 pub enum TemplatePart {
     Text(String),
     Interpolation(Expr),
-    If { condition: Expr, then: Vec<TemplatePart>, otherwise: Vec<TemplatePart> },
-    For { key_name: Option<Name>, value_name: Name, collection: Expr, body: Vec<TemplatePart> },
+    If {
+        condition: Expr,
+        then: Vec<TemplatePart>,
+        otherwise: Vec<TemplatePart>,
+    },
+    For {
+        id: LoopId,
+        key_name: Option<Name>,
+        value_name: Name,
+        collection: Expr,
+        body: Vec<TemplatePart>,
+    },
 }
 
 #[derive(Clone, Debug)]
@@ -93,6 +104,7 @@ pub struct Call {
 
 #[derive(Clone, Debug)]
 pub struct For {
+    pub id: LoopId,
     pub key_name: Option<Name>,
     pub value_name: Name,
     pub collection: Expr,
@@ -101,6 +113,17 @@ pub struct For {
     pub value: Expr,
     pub groups: bool,
     pub condition: Option<Expr>,
+}
+
+/// Tells a loop from every other that has been parsed. Its span can't: two texts may have one name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct LoopId(u64);
+
+impl LoopId {
+    pub(super) fn next() -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        Self(NEXT.fetch_add(1, Ordering::Relaxed))
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -274,6 +274,7 @@ impl<'a> Source<'a> {
 
     fn for_expr(&self, it: &library::ForExpr, depth: usize) -> Result<ExprKind, Diagnostic> {
         Ok(ExprKind::For(Box::new(For {
+            id: super::LoopId::next(),
             key_name: it.intro.key_var.as_ref().map(|name| Name::from(name.as_str())),
             value_name: it.intro.value_var.as_str().into(),
             collection: self.expr(&it.intro.collection_expr, depth)?,

@@ -255,6 +255,7 @@ fn nest(pieces: &mut impl Iterator<Item = Piece>) -> Vec<TemplatePart> {
             }
             Piece::For(key_name, value_name, collection) => {
                 parts.push(TemplatePart::For {
+                    id: super::LoopId::next(),
                     key_name,
                     value_name,
                     collection,

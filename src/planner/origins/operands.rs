@@ -101,7 +101,7 @@ impl<'a> Search<'_, 'a> {
                     let tie = if self.hits > hits { Role::Choice } else { Role::Decisive };
                     self.gather(&condition, want, role.max(tie));
                 }
-                TemplatePart::For { key_name, value_name, collection, body } => {
+                TemplatePart::For { key_name, value_name, collection, body, .. } => {
                     self.each_turn(frame.term(collection), want, role, |search, of, step| {
                         search.template(
                             body,

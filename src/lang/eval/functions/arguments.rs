@@ -3,6 +3,7 @@ use std::fmt::Display;
 use super::Result;
 use super::error::{FunctionError, bad_argument, failure};
 use crate::base::host::Host;
+use crate::base::source::Span;
 use crate::base::text::Quoted;
 use crate::base::value::{Fields, Kind, Marks, Number, Type, Value};
 use crate::lang::eval::Scope;
@@ -14,6 +15,8 @@ pub struct Arguments<'a> {
     /// The marks that were removed from the values, and will be put on the result.
     pub marks: Marks,
     pub scope: &'a dyn Scope,
+    /// Of the call.
+    pub span: &'a Span,
 }
 
 /// Safe for the fixed parameters, since the number of arguments has been checked.

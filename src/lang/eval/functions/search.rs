@@ -1,6 +1,6 @@
 //! Functions that look for something among a sequence's elements.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use super::Result;
 use super::arguments::Arguments;
@@ -8,7 +8,8 @@ use super::error::{at_call, failure};
 use super::list::ordered;
 use super::signature::Returns::Computed;
 use super::signature::{ANY, Function, Parameter};
-use crate::base::value::{Kind, Type, Value, convert, unify};
+use crate::base::value::{Type, Value, convert, unify};
+use crate::lang::eval::ResultCache;
 
 pub fn functions() -> Vec<Function> {
     let sought = ANY.refusing_null_with(
@@ -47,35 +48,76 @@ fn equal(a: &Value, b: &Value) -> Option<bool> {
     }
 }
 
-fn contains(arguments: &Arguments) -> Result {
-    let mut items = arguments.items(0).map_err(at_call)?;
-    // A set sorts its known strings first, so they can be binary searched. Only the remaining elements need comparing.
-    if let (Kind::Set(..), Some(sought)) = (arguments[0].kind(), arguments[1].as_str()) {
-        let texts;
-        (texts, items) = items.split_at(items.partition_point(|it| it.as_str().is_some()));
-        if texts.binary_search_by_key(&Some(sought), Value::as_str).is_ok() {
-            return Ok(true.into());
+/// An index of a sequence, so that a search needn't compare every element.
+pub struct Positions {
+    /// Where each wholly known element first is.
+    known: HashMap<Value, usize>,
+    /// Where the elements are that have unknowns in them.
+    others: Vec<usize>,
+}
+
+impl Positions {
+    pub fn of(sequence: &Value) -> Self {
+        let (mut known, mut others) = (HashMap::new(), Vec::new());
+        for (position, item) in sequence.children().enumerate() {
+            if item.is_wholly_known() {
+                known.entry(item.clone()).or_insert(position);
+            } else {
+                others.push(position);
+            }
         }
+        Self { known, others }
     }
-    let mut answer = Some(false);
-    for item in items {
-        match equal(&arguments[1], item) {
-            Some(true) => return Ok(true.into()),
+}
+
+/// What a search for the second argument finds in the first.
+struct Found {
+    /// The position of the first element that equals it.
+    equal: Option<usize>,
+    /// That of the first element that may turn out to equal it. One that comes after `equal` may be left out.
+    undecided: Option<usize>,
+}
+
+fn search(arguments: &Arguments, items: &[Value]) -> Found {
+    let (sequence, sought) = (&arguments[0], &arguments[1]);
+    if ResultCache::is_large(sequence)
+        && sought.is_wholly_known()
+        && let Some(cache) = arguments.scope.result_cache()
+        && let Some(positions) = cache.positions(arguments.span, sequence)
+    {
+        let mut others = positions.others.iter().copied();
+        return Found {
+            equal: positions.known.get(sought).copied(),
+            undecided: others.find(|&position| equal(sought, &items[position]).is_none()),
+        };
+    }
+    let mut undecided = None;
+    for (position, item) in items.iter().enumerate() {
+        match equal(sought, item) {
+            Some(true) => return Found { equal: Some(position), undecided },
             Some(false) => {}
-            None => answer = None,
+            None => undecided = undecided.or(Some(position)),
         }
     }
-    Ok(Value::maybe(answer))
+    Found { equal: None, undecided }
+}
+
+fn contains(arguments: &Arguments) -> Result {
+    Ok(Value::maybe(match search(arguments, arguments.items(0).map_err(at_call)?) {
+        Found { equal: Some(_), .. } => Some(true),
+        Found { undecided: Some(_), .. } => None,
+        _ => Some(false),
+    }))
 }
 
 fn index(arguments: &Arguments) -> Result {
     let items =
         ordered(&arguments[0]).ok_or_else(|| failure(arguments.mismatch(0, "a list or tuple")))?;
-    let answers = items.iter().map(|item| equal(item, &arguments[1]));
-    match answers.enumerate().find(|(_, answer)| *answer != Some(false)) {
-        Some((index, Some(_))) => Ok(index.into()),
-        Some((_, None)) => Ok(Value::unknown(Type::Number)),
-        None => Err(failure("the list does not hold that value")),
+    let Found { equal, undecided } = search(arguments, items);
+    match equal {
+        Some(position) if undecided.is_none_or(|it| it > position) => Ok(position.into()),
+        _ if undecided.is_some() => Ok(Value::unknown(Type::Number)),
+        _ => Err(failure("the list does not hold that value")),
     }
 }
 

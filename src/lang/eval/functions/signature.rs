@@ -7,8 +7,10 @@ use super::error::{
 };
 use crate::base::host::Flavor;
 use crate::base::schema;
+use crate::base::source::Span;
 use crate::base::value::{Kind, Marks, Type, Value, convert};
-use crate::lang::eval::{ProviderFunction, Scope};
+use crate::lang::eval::result_cache::{Site, Work, shared};
+use crate::lang::eval::{Constants, ProviderFunction, ResultCache, Scope};
 
 pub struct Function {
     pub(super) name: &'static str,
@@ -131,9 +133,26 @@ impl Function {
     }
 
     /// Checks arity, converts arguments, and deals with nulls, unknowns and marks before the function's body runs.
-    pub fn call(&self, arguments: Vec<Value>, scope: &dyn Scope) -> Result {
-        let CheckedArguments { values, marks, is_ready } = self.parameters.check(arguments)?;
-        let arguments = Arguments { values, marks, scope };
+    pub fn call(&self, arguments: Vec<Value>, scope: &dyn Scope, span: &Span) -> Result {
+        let is_costly = self.is_costly() || arguments.iter().any(ResultCache::is_large);
+        if is_costly && let Some(cache) = scope.result_cache() {
+            let site = Site::At(span.clone(), Work::Call(self.name));
+            return cache
+                .get_or_compute(site, arguments.clone(), || self.run(arguments, scope, span));
+        }
+        self.run(arguments, scope, span)
+    }
+
+    /// Whether it can take long, or give a large result, even when its arguments are small.
+    fn is_costly(&self) -> bool {
+        self.name.starts_with("file")
+            || matches!(self.name, "templatefile" | "range" | "setproduct")
+    }
+
+    fn run(&self, arguments: Vec<Value>, scope: &dyn Scope, span: &Span) -> Result {
+        let CheckedArguments { values, marks, is_ready } =
+            self.parameters.check(arguments, self.name, scope, span)?;
+        let arguments = Arguments { values, marks, scope, span };
         let result = if is_ready {
             (self.body)(&arguments)?
         } else {
@@ -149,7 +168,11 @@ impl Function {
 }
 
 /// Calls a provider's function by the same rules as a built-in one.
-pub fn call_provider(function: &ProviderFunction<'_>, arguments: Vec<Value>) -> Result {
+pub fn call_provider(
+    function: &ProviderFunction<'_>,
+    arguments: Vec<Value>,
+    span: &Span,
+) -> Result {
     let schema::Function { parameters, variadic, returns } = &*function.signature;
     let read = |it: &schema::Parameter| Parameter {
         takes_null: it.allows_null,
@@ -159,7 +182,9 @@ pub fn call_provider(function: &ProviderFunction<'_>, arguments: Vec<Value>) -> 
         fixed: parameters.iter().map(read).collect(),
         variadic: variadic.as_ref().map(read),
     };
-    let CheckedArguments { values, marks, is_ready: _ } = accepted.check(arguments)?;
+    // Without a cache: the name alone doesn't say which parameters a provider's function has.
+    let CheckedArguments { values, marks, is_ready: _ } =
+        accepted.check(arguments, "", &Constants, span)?;
     let mut given = values.iter().zip(parameters.iter().chain(variadic.iter().cycle()));
     if given.any(|(value, parameter)| !parameter.allows_unknown && !value.is_wholly_known()) {
         return Ok(Value::unknown(returns.clone()).marked(marks));
@@ -180,24 +205,33 @@ struct CheckedArguments {
 }
 
 impl Parameters {
-    fn check(&self, mut values: Vec<Value>) -> Result<CheckedArguments> {
+    /// A large argument is converted and unmarked once for all the calls that differ only in the others.
+    fn check(
+        &self,
+        mut values: Vec<Value>,
+        name: &'static str,
+        scope: &dyn Scope,
+        span: &Span,
+    ) -> Result<CheckedArguments> {
         self.check_count(values.len())?;
         let (mut marks, mut is_ready, mut is_untyped) = (Marks::NONE, true, false);
         let parameters = self.fixed.iter().chain(self.variadic.iter().cycle());
         for (index, (value, parameter)) in values.iter_mut().zip(parameters).enumerate() {
-            *value = convert(value, &parameter.ty)
-                .map_err(|error| bad_argument(index, error.to_string()))?;
+            if parameter.ty != Type::Dynamic {
+                let site = (span, Work::Argument(name, index));
+                *value = shared(scope, site, &[value], || convert(value, &parameter.ty))
+                    .map_err(|error| bad_argument(index, error.to_string()))?;
+            }
             // Terraform skips the null check for arguments after one of unknown type.
             is_untyped |=
                 !parameter.takes_untyped && matches!(value.kind(), Kind::Unknown(Type::Dynamic, _));
             if value.is_null() && !parameter.takes_null && !is_untyped {
                 return Err(bad_argument(index, parameter.about_null));
             }
-            if !parameter.takes_marks {
+            if !parameter.takes_marks && !value.deep_marks().is_empty() {
                 marks |= value.deep_marks();
-                if !marks.is_empty() {
-                    *value = value.deeply_unmarked();
-                }
+                let unmark = || Ok::<_, FunctionError>(value.deeply_unmarked());
+                *value = shared(scope, (span, Work::Unmarking), &[value], unmark)?;
             }
             is_ready &= parameter.takes_unknown || value.is_known();
         }

@@ -91,11 +91,12 @@ fn no_arguments_cause_a_panic_or_show_a_secret() {
     let samples: Vec<_> =
         samples.children().map(|it| it.clone().marked(Marks::SENSITIVE)).collect();
     let mut random = fastrand::Rng::with_seed(1);
+    let span = crate::base::source::SourceFile::new("", "").span(0..0);
     for name in names(Flavor::OpenTofu) {
         let function = find(name, Flavor::OpenTofu).expect("it is listed");
         for count in (0..4).cycle().take(1200) {
             let arguments = (0..count).filter_map(|_| random.choice(&samples).cloned()).collect();
-            if let Err(error) = function.call(arguments, &world) {
+            if let Err(error) = function.call(arguments, &world, &span) {
                 assert!(!error.message.contains("hunter2"), "{name}: {}", error.message);
             }
         }

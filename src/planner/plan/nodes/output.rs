@@ -37,7 +37,7 @@ fn settle(
 fn value_of(output: &Output, scope: &ModuleScope<'_>) -> Result<Value, Diagnostic> {
     let mut value = evaluate(&output.value, scope)?;
     if let Some(constraint) = &output.constraint {
-        value = constraint.apply(&value).map_err(|error| {
+        value = constraint.apply_shared(&value, scope, &output.header).map_err(|error| {
             let detail = format!("The value doesn't suit the output's type: {error}.");
             Diagnostic::error("Invalid output value", detail).at(&output.value.span)
         })?;

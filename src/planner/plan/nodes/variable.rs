@@ -40,7 +40,7 @@ fn settle(
     let value = if is_validation && scope.module.is_root() {
         unknown()
     } else {
-        prepare(variable, given.as_ref()).map_err(|error| found.stop(error.at(place)))?
+        prepare(variable, given.as_ref(), scope).map_err(|error| found.stop(error.at(place)))?
     };
     // Marked here already, since a validation's message may quote it.
     let node = NodeKey {
@@ -74,7 +74,11 @@ fn given(variable: &Variable, scope: &ModuleScope<'_>) -> Result<Option<Given>, 
     argument.transpose()
 }
 
-fn prepare(variable: &Variable, given: Option<&Given>) -> Result<Value, Diagnostic> {
+fn prepare(
+    variable: &Variable,
+    given: Option<&Given>,
+    scope: &ModuleScope<'_>,
+) -> Result<Value, Diagnostic> {
     let name = &variable.name;
     let default = || {
         variable.default.clone().ok_or_else(|| {
@@ -95,10 +99,12 @@ fn prepare(variable: &Variable, given: Option<&Given>) -> Result<Value, Diagnost
     let Some(constraint) = &variable.constraint else { return Ok(value.clone()) };
     // Marked first, so that the error says nothing of a sensitive value's insides.
     let marks = Marks::declared(variable.sensitive, variable.ephemeral);
-    constraint.apply(&value.clone().marked(marks)).map_err(|error| {
-        let detail =
-            format!("The value of var.{name} set by {origin} doesn't suit its type: {error}.");
-        Diagnostic::error("Invalid value for input variable", detail)
-            .hint(format!("The variable is declared at {}.", variable.header))
-    })
+    constraint.apply_shared(&value.clone().marked(marks), scope, &variable.header).map_err(
+        |error| {
+            let detail =
+                format!("The value of var.{name} set by {origin} doesn't suit its type: {error}.");
+            Diagnostic::error("Invalid value for input variable", detail)
+                .hint(format!("The variable is declared at {}.", variable.header))
+        },
+    )
 }

@@ -9,6 +9,8 @@ mod parts;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
+use parking_lot::Mutex;
+
 use self::expr::{Reach, Search};
 use self::parts::Parts;
 use crate::base::address::{ModulePath, Name, Resource, ResourceMode};
@@ -16,6 +18,7 @@ use crate::base::schema::Schema;
 use crate::base::source::{SourceFile, Span};
 use crate::base::value::Value;
 use crate::lang::config::{Config, ProviderBlock, Repetition, ResourceBlock};
+use crate::lang::eval::ResultCache;
 use crate::lang::syntax::{Expr, parse_file};
 use crate::planner::graph::{NodeKey, NodeKind};
 use crate::planner::plan::Inputs;
@@ -28,6 +31,8 @@ pub struct Feeds {
     literals: HashSet<Span>,
     /// The files that set root variables, whatever their extension.
     variable_files: HashSet<String>,
+    /// The last large value of each node, before and after it was marked, for the other instances of its module.
+    last_marked: Mutex<HashMap<NodeKey, (Value, Value)>>,
 }
 
 /// A block whose schema is wanted.
@@ -67,11 +72,22 @@ impl Feeds {
 
     /// Marks the parts of a node's value that feed a sensitive argument.
     pub fn mark(&self, node: &NodeKey, value: Value) -> Value {
-        match self.parts.get(node) {
-            // Terraform's own mark says more.
-            Some(parts) if !value.marks().masked => parts.mark(&value),
-            _ => value,
+        let Some(parts) = self.parts.get(node) else { return value };
+        // Terraform's own mark says more.
+        if value.marks().masked {
+            return value;
         }
+        if !ResultCache::is_large(&value) {
+            return parts.mark(&value);
+        }
+        if let Some((before, after)) = self.last_marked.lock().get(node)
+            && (value.is_clone_of(before) || value.is_clone_of(after))
+        {
+            return after.clone();
+        }
+        let marked = parts.mark(&value);
+        self.last_marked.lock().insert(node.clone(), (value, marked.clone()));
+        marked
     }
 
     /// The text in configuration files that is a secret, or a piece of one.
