@@ -176,15 +176,13 @@ impl Providers {
         self.source(source).runner.schemas().await
     }
 
-    /// Has every plan take its permits for calls from these, which other sessions take from too.
+    /// Makes each call need one of these besides a permit of its plan. Other sessions take from them too.
     pub fn share_permits(&self, permits: Arc<Semaphore>) {
         _ = self.shared_permits.set(permits);
     }
 
-    /// A plan's permits for calls: this many of its own, unless they are shared.
-    pub fn permits(&self, parallelism: usize) -> Arc<Semaphore> {
-        let own = || Semaphore::new(parallelism.min(Semaphore::MAX_PERMITS)).into();
-        self.shared_permits.get().cloned().unwrap_or_else(own)
+    pub fn shared_permits(&self) -> Option<Arc<Semaphore>> {
+        self.shared_permits.get().cloned()
     }
 
     /// What every plan should say about where these providers come from.
@@ -217,7 +215,16 @@ impl Providers {
     pub fn unconfigured(&self, source: &ProviderSource) -> Handle {
         let Source { runner, cache } = self.source(source);
         let (opened, replays) = (self.opened.clone(), self.replays);
-        Handle { runner, configured: None, settings_key: None, cache, opened, replays }
+        let unconfigured_cache = cache.clone();
+        Handle {
+            runner,
+            configured: None,
+            settings_key: None,
+            cache,
+            unconfigured_cache,
+            opened,
+            replays,
+        }
     }
 
     /// Gives a handle to the provider at `address` with these settings, and the provider's diagnostics about them.

@@ -24,6 +24,8 @@ pub struct Handle {
     /// That of its settings, if it has any.
     pub(super) settings_key: Option<Key>,
     pub(super) cache: Arc<Cache>,
+    /// The responses that the provider gave without settings.
+    pub(super) unconfigured_cache: Arc<Cache>,
     pub(super) opened: Arc<OpenedValues>,
     pub(super) replays: bool,
 }
@@ -57,6 +59,12 @@ impl Handle {
             Err(error) => return CallResult::failed(error.into()),
         };
         let key = self.key(about, &request, &*schemas);
+        // A block whose arguments are constants has been validated with these very ones before anything was configured.
+        if matches!(request.operation, Operation::Validate { .. })
+            && let Some(result) = key.and_then(|key| self.unconfigured_cache.get(key))
+        {
+            return result;
+        }
         if self.replays {
             return self.replay(key, &request);
         }
@@ -130,7 +138,12 @@ impl Handle {
 
     /// When the oldest cloud read in this provider's cache was made. Reads of local files don't count.
     pub fn oldest_read(&self) -> Option<SystemTime> {
-        if reads_this_machine(&self.runner.source) { None } else { self.cache.oldest_read() }
+        if self.reads_cloud() { self.cache.oldest_read() } else { None }
+    }
+
+    /// Whether it may read anything but this machine's files.
+    pub fn reads_cloud(&self) -> bool {
+        !reads_this_machine(&self.runner.source)
     }
 
     async fn call_provider(&self, mut request: Request) -> CallResult {

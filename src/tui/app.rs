@@ -124,6 +124,9 @@ impl App {
         self.plans.set_variables(&self.console.interpreter.variables);
         self.plans.want(self.mode, &mut self.effects);
         self.with_view(|view, context| view.sync(context));
+        // The origins stay on the draft that they were opened on, since a new one would fold them again.
+        let wants_drafts = self.tab().view.shows_drafts() && self.origins.is_none();
+        self.plans.follow(self.mode, self.tab().view.selection(), wants_drafts, &mut self.effects);
         self.sync_origins();
         self.sync_console();
         if !matches!(self.description.kind, SourceKind::SavedPlan(_)) {
@@ -326,6 +329,7 @@ impl App {
     fn problem_pane(&self) -> Option<&Planned> {
         self.planned().filter(|it| {
             it.latest.summary.errors > 0
+                && !it.latest.plan.is_draft
                 && self.dismissed != Some(it.latest.id)
                 && !self.view_shows_errors_of(it)
                 && self.view_is_live()
@@ -349,7 +353,8 @@ impl App {
     }
 
     fn planned(&self) -> Option<&Planned> {
-        self.plans.get(self.mode)
+        let draft = if self.tab().view.shows_drafts() { self.plans.draft(self.mode) } else { None };
+        draft.or_else(|| self.plans.get(self.mode))
     }
 
     fn tab(&self) -> &Tab {

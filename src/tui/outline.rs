@@ -98,6 +98,12 @@ impl Outline {
         self.places.get(selection).copied()
     }
 
+    /// The fold of a group's unchanged children, if it has one.
+    pub fn rest_of(&self, group: usize) -> Option<usize> {
+        let mut inside = self.nodes[group].subtree.clone();
+        inside.find(|&it| self.nodes[it].item == Item::Rest && self.nodes[it].parent == Some(group))
+    }
+
     pub fn ancestors(&self, node: usize) -> impl Iterator<Item = usize> {
         std::iter::successors(self.nodes[node].parent, |&it| self.nodes[it].parent)
     }

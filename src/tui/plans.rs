@@ -6,8 +6,9 @@ use std::time::SystemTime;
 
 use async_trait::async_trait;
 
+use super::selection::Selection;
 use super::view::DisplayedPlan;
-use super::work::{Derived, Effect};
+use super::work::{Derived, Effect, discard};
 use crate::base::task::blocking;
 use crate::planner::explain::{Explanation, Query};
 use crate::planner::plan::{
@@ -66,6 +67,8 @@ pub struct Plans {
 #[derive(Default)]
 struct Slot {
     planned: Derived<u64, Planned>,
+    /// The latest draft of a plan that is not finished, by its number. It is newer than `planned`.
+    draft: Derived<u64, Planned>,
     progress: Arc<Progress>,
     /// Whether something on screen needs it.
     watched: bool,
@@ -98,7 +101,19 @@ impl Plans {
     /// Takes in finished plans, and forgets which were wanted.
     pub fn receive(&mut self, effects: &mut Vec<Effect>) {
         for slot in self.slots.values_mut() {
-            slot.planned.receive(effects);
+            if slot.planned.receive(effects) {
+                slot.draft.cancel();
+                if slot.draft.get().is_some() {
+                    discard(std::mem::take(&mut slot.draft), effects);
+                }
+            }
+            slot.draft.receive(effects);
+            if let Some(old) = slot.planned.get()
+                && slot.planned.is_pending()
+                && slot.progress.snapshot().reads.is_some()
+            {
+                old.shown().outdate_reads();
+            }
             slot.watched = false;
         }
     }
@@ -108,6 +123,35 @@ impl Plans {
         let slot = self.start(mode, effects);
         slot.watched = true;
         slot.planned.get().cloned()
+    }
+
+    /// While the mode's plan is being made, has the selection read first, and asks for the next draft or for none.
+    pub fn follow(
+        &mut self,
+        mode: Mode,
+        selection: Option<Selection>,
+        wants_drafts: bool,
+        effects: &mut Vec<Effect>,
+    ) {
+        let followed = self.request.in_mode(mode);
+        for (request, slot) in self.slots.iter_mut().filter(|(_, it)| it.planned.is_pending()) {
+            slot.progress.select(selection.as_ref().and_then(Selection::to_read));
+            if wants_drafts && *request == followed {
+                let number = slot.draft.key().map_or(0, |last| last + 1);
+                slot.draft.want_async(
+                    number,
+                    effects,
+                    next_draft(self.source.clone(), slot.progress.clone()),
+                );
+            } else {
+                slot.draft.cancel();
+            }
+        }
+    }
+
+    /// The latest draft of the mode's plan, until that is finished.
+    pub fn draft(&self, mode: Mode) -> Option<&Planned> {
+        self.slot(mode)?.draft.get()
     }
 
     /// Plans `other` before it is asked for, if the finished plan of `mode` has read all that it needs.
@@ -133,7 +177,10 @@ impl Plans {
             slot.progress = Arc::default();
             let (source, progress) = (self.source.clone(), slot.progress.clone());
             let before = slot.planned.get().cloned();
+            let on_screen = slot.draft.get().or(before.as_ref()).map(|it| it.shown().clone());
             slot.planned.want_async(self.generation, effects, async move {
+                progress.allow_drafts(on_screen.as_ref().map(|it| &it.plan));
+                drop(on_screen);
                 let plan = source.plan(&request, &progress).await;
                 let read_at = source.read_at(&plan);
                 blocking(move || succeed(before, plan, read_at)).await
@@ -178,6 +225,8 @@ impl Plans {
 
     pub fn refresh(&mut self) {
         self.outdate();
+        let all = self.slots.values().flat_map(|it| [it.planned.get(), it.draft.get()]);
+        all.flatten().for_each(|it| it.shown().outdate_reads());
         self.source.refresh();
     }
 
@@ -185,6 +234,18 @@ impl Plans {
         self.generation += 1;
         for slot in self.slots.values_mut() {
             slot.planned.cancel();
+            slot.draft.cancel();
+        }
+    }
+}
+
+/// A draft that has nothing but errors is passed over, since reads may still mend them.
+async fn next_draft(source: Arc<dyn Source>, progress: Arc<Progress>) -> Planned {
+    loop {
+        let draft = progress.next_draft().await;
+        if !is_blank(&draft) {
+            let read_at = source.read_at(&draft);
+            return blocking(move || succeed(None, draft, read_at)).await;
         }
     }
 }

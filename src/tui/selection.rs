@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use crate::base::address::{ModuleAddress, Name, ObjectAddress, ResourceAddress};
+use crate::base::address::{ModuleAddress, Name, ObjectAddress, ResourceAddress, Target};
+use crate::planner::plan::Selected;
 use crate::report::compare::RowAddress;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -26,6 +27,16 @@ impl Selection {
             Self::Output(_) => return None,
         };
         (!module.is_root()).then_some(Self::Module(module))
+    }
+
+    /// The stored objects that it stands for.
+    pub fn to_read(&self) -> Option<Selected> {
+        match self.clone() {
+            Self::Module(module) => Some(Selected::Group(Target::Module(module))),
+            Self::Resource(resource) => Some(Selected::Group(Target::Resource(resource))),
+            Self::Object(object) => Some(Selected::Object(object)),
+            Self::Output(_) => None,
+        }
     }
 
     /// Whether this is the row's own address, or a resource or module that contains it.

@@ -13,7 +13,7 @@ pub struct Summary {
     pub errors: usize,
     /// Whether there is nothing to show but errors.
     pub blank: bool,
-    /// The verdict, if the plan is whole and changes nothing.
+    /// The verdict, if the plan has no error and no change. Show it only through [`super::view::DisplayedPlan::clean`].
     pub clean: Option<Line>,
     /// The first error, or else warning or note, on one line.
     pub headline: Option<Line>,

@@ -1,7 +1,7 @@
 //! What a view implements, and what it is given.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::Duration;
 
 use ratatui::layout::{Position, Rect};
@@ -14,7 +14,7 @@ use super::selection::Selection;
 use super::summary::Summary;
 use super::work::Effect;
 use crate::planner::explain::SourceLocation;
-use crate::planner::plan::Plan;
+use crate::planner::plan::{Instance, Plan};
 use crate::report::{Line, Mask};
 use crate::tui::widgets::canvas::Canvas;
 use crate::tui::widgets::mouse::MouseAction;
@@ -66,6 +66,11 @@ pub trait View {
         false
     }
 
+    /// Whether the view is given drafts while a plan is being read. If not, it has only finished plans.
+    fn shows_drafts(&self) -> bool {
+        false
+    }
+
     /// What `!` shows in place of the plan's own errors and warnings.
     fn problems(&self) -> Option<Vec<Line>> {
         None
@@ -105,6 +110,8 @@ pub struct DisplayedPlan {
     /// Made with the plan, so that the tree changes in the same frame as the mode's name.
     pub(super) outline: Outline,
     pub(super) summary: Summary,
+    /// Set once the cloud is being read again, for the plan that will replace this one.
+    has_old_reads: AtomicBool,
 }
 
 impl DisplayedPlan {
@@ -112,6 +119,29 @@ impl DisplayedPlan {
     pub fn new(plan: Plan, mask: Mask) -> Self {
         static NEXT: AtomicU64 = AtomicU64::new(0);
         let (outline, summary) = (Outline::of(&plan, &mask), Summary::of(&plan, &mask));
-        Self { id: NEXT.fetch_add(1, Ordering::Relaxed), plan, mask, outline, summary }
+        let id = NEXT.fetch_add(1, Ordering::Relaxed);
+        Self { id, plan, mask, outline, summary, has_old_reads: AtomicBool::new(false) }
+    }
+
+    /// Whether a read that is still to come may change the plan. It must then never be called clean.
+    pub fn awaits_reads(&self) -> bool {
+        self.plan.is_draft || self.has_old_reads.load(Ordering::Relaxed)
+    }
+
+    /// Whether that goes for the read of this object.
+    pub fn is_unread(&self, instance: &Instance) -> bool {
+        let was_read = instance.is_managed()
+            && instance.previous.is_some()
+            && instance.flags.is_some_and(|it| !it.skip_refresh);
+        instance.is_unread || was_read && self.has_old_reads.load(Ordering::Relaxed)
+    }
+
+    /// The verdict, if the plan is whole, has been read and changes nothing.
+    pub fn clean(&self) -> Option<&Line> {
+        if self.awaits_reads() { None } else { self.summary.clean.as_ref() }
+    }
+
+    pub(super) fn outdate_reads(&self) {
+        self.has_old_reads.store(true, Ordering::Relaxed);
     }
 }

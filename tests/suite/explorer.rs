@@ -3,6 +3,7 @@
 mod compare;
 mod console;
 mod origins;
+mod reading;
 mod review;
 mod shell;
 mod why;

@@ -1,6 +1,7 @@
 //! The planner's rules, on the fake provider. Real Terraform judges the same rules in tests/differential.
 
 mod apply_order;
+mod drafts;
 mod failures;
 mod lifecycle;
 mod modes;

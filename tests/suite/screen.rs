@@ -1,7 +1,7 @@
 //! The explorer without a terminal: keys go in, background work runs to its end, and a frame comes out.
 
 use std::sync::Arc;
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
 use async_trait::async_trait;
 use crossterm::event::{
@@ -9,7 +9,9 @@ use crossterm::event::{
 };
 use parking_lot::Mutex;
 use planscope::planner::explain::{self, Explanation, Query, RunEnvironment};
-use planscope::planner::plan::{CallStatus, Mode, Options, Plan, PlanRequest, Progress};
+use planscope::planner::plan::{
+    self, CallStatus, Inputs, Mode, Options, Plan, PlanRequest, Progress,
+};
 use planscope::provider::Providers;
 use planscope::session::{Description, SourceKind};
 use planscope::tui::app::{App, Event};
@@ -20,6 +22,8 @@ use ratatui::Terminal;
 use ratatui::backend::TestBackend;
 use ratatui::buffer::Buffer;
 use unicode_width::UnicodeWidthStr;
+
+use crate::scenario::Scenario;
 
 pub const SMALL: (u16, u16) = (80, 24);
 pub const WIDE: (u16, u16) = (140, 36);
@@ -61,6 +65,40 @@ impl Screen {
         screen
     }
 
+    /// The real planner runs beside the explorer, and [`Self::wait_for`] lets both go on.
+    pub fn live(size: (u16, u16), scenario: &Scenario) -> Self {
+        let screen = Self::paused(size, |_| unreachable!("the scenario is planned"));
+        *screen.source.inputs.lock() = Some(scenario.inputs().unwrap());
+        *screen.source.providers.lock() = Some(scenario.providers.clone());
+        screen
+    }
+
+    /// Runs the background work side by side, and draws as the real loop does, until the screen passes the test.
+    #[track_caller]
+    pub fn wait_until(&mut self, mut test: impl FnMut(&str) -> bool) -> &mut Self {
+        let deadline = Instant::now() + Duration::from_secs(60);
+        loop {
+            self.send(Event::Wake);
+            for effect in self.waiting.drain(..) {
+                if let Effect::Work(work) = effect {
+                    self.runtime.spawn(work);
+                }
+            }
+            let text = self.text();
+            if test(&text) {
+                return self;
+            }
+            assert!(Instant::now() < deadline, "it never came:\n{text}");
+            std::thread::sleep(Duration::from_millis(5));
+        }
+    }
+
+    /// Waits until one row holds all the texts.
+    #[track_caller]
+    pub fn wait_for(&mut self, texts: &[&str]) -> &mut Self {
+        self.wait_until(|text| text.lines().any(|row| texts.iter().all(|it| row.contains(it))))
+    }
+
     /// As it is before the first plan.
     pub fn paused(
         size: (u16, u16),
@@ -70,6 +108,7 @@ impl Screen {
             planner: Mutex::new(Arc::new(move |it| planner(it.options.mode))),
             requests: Mutex::default(),
             providers: Mutex::default(),
+            inputs: Mutex::default(),
         });
         let mut screen = Self {
             app: App::new(source.clone(), Options::new(Mode::Normal)),
@@ -215,12 +254,18 @@ struct Fake {
     planner: Mutex<Planner>,
     requests: Mutex<Vec<&'static str>>,
     providers: Mutex<Option<Arc<Providers>>>,
+    /// If set, these are planned on the providers, and `planner` is not used.
+    inputs: Mutex<Option<Arc<Inputs>>>,
 }
 
 #[async_trait]
 impl Source for Fake {
-    async fn plan(&self, request: &PlanRequest, _: &Arc<Progress>) -> Plan {
+    async fn plan(&self, request: &PlanRequest, progress: &Arc<Progress>) -> Plan {
         self.requests.lock().push(request.options.mode.name());
+        let live = self.inputs.lock().clone().zip(self.providers.lock().clone());
+        if let Some((inputs, providers)) = live {
+            return plan::run(&inputs, &providers, request, progress).await;
+        }
         let (planner, request) = (self.planner.lock().clone(), request.clone());
         // A scenario has a runtime of its own, which can't start inside this one.
         let mut plan = std::thread::spawn(move || planner(&request)).join().unwrap();
@@ -254,5 +299,6 @@ impl Source for Fake {
 
     fn refresh(&self) {
         self.requests.lock().push("refresh");
+        self.providers.lock().iter().for_each(|it| it.clear_reads());
     }
 }

@@ -13,7 +13,7 @@ use crate::lang::config::ResourceBlock;
 use crate::planner::graph::{ConfigGraph, Edge, NodeId, NodeKind};
 
 /// The changes of one managed resource in one module instance.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Changes {
     /// The first instance with any change.
     pending: Option<InstanceAddress>,

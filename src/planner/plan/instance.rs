@@ -17,7 +17,7 @@ mod validity;
 
 pub use client::placed;
 pub use read_ahead::ReadAhead;
-pub use refresh::Refreshed;
+pub use refresh::{Refreshed, count_reads};
 pub use resource_context::{ResourceContext, chosen_key};
 pub use validate::validate;
 

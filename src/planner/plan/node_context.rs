@@ -24,7 +24,7 @@ pub struct NodeContext<'a> {
 }
 
 /// What a node gives to the nodes that depend on it, by module instance.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct NodeValues {
     pub values: HashMap<ModuleAddress, Value>,
     /// A module call's instances.
@@ -39,7 +39,7 @@ pub struct NodeValues {
 }
 
 /// What a node gives to the plan.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct NodeRecord {
     pub steps: Vec<(ModuleAddress, Event)>,
     pub instances: Vec<Instance>,

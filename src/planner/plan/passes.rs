@@ -4,13 +4,14 @@ use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use super::context::PlanContext;
+use super::drafts::Drafter;
 use super::moves::Moves;
 use super::policy::ImportBlocks;
 use super::targeting::Targeting;
 use super::walk::Walk;
 use super::{
-    Instance, Plan, PlanningMode, Policy, Scopes, apply_order, assemble, imports, relevant,
-    removals, warnings,
+    Instance, Plan, PlanningMode, Policy, Scopes, apply_order, assemble, imports, instance,
+    relevant, removals, warnings,
 };
 use crate::base::diagnostic::{Diagnostic, Diagnostics, has_errors};
 use crate::planner::graph::NodeId;
@@ -23,6 +24,26 @@ pub async fn walk_all(
 ) -> Result<(), Diagnostic> {
     plan.trace.graph = context.graph.graph.clone();
     let invalid = validate(context, plan).await?;
+    if context.drafting.is_none() {
+        return walk_validated(context, invalid, moves, plan).await;
+    }
+    let drafter = Drafter { context, moves, validated: plan.clone(), invalid: invalid.clone() };
+    let result = tokio::select! {
+        biased;
+        result = walk_validated(context, invalid, moves, plan) => result,
+        never = drafter.run() => match never {},
+    };
+    context.services.progress.withdraw_draft();
+    result
+}
+
+/// All that comes after validation, which is all that a draft does. `invalid` holds the nodes that failed it.
+pub async fn walk_validated(
+    context: &Arc<PlanContext>,
+    invalid: HashSet<NodeId>,
+    moves: &Moves<'_>,
+    plan: &mut Plan,
+) -> Result<(), Diagnostic> {
     let policy = context.options.mode.policy();
     match policy.planning {
         PlanningMode::Normal | PlanningMode::RefreshOnly => {
@@ -93,6 +114,7 @@ async fn plan_walk(
     }
     context.services.progress.enter("Planning", inputs.state.objects.len());
     let walk = Arc::new(Walk::new(context, policy, Targeting::for_plan(context), invalid));
+    context.services.progress.expect_reads(instance::count_reads(&walk));
     plan.scopes = Some(Scopes::new(&walk));
     let (instances, mut found) = assemble::absorb(plan, &walk, walk.run().await?);
     // A wrong move is the likely cause of any other error, so it comes first.

@@ -4,7 +4,9 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use super::context::{PlanContext, Services};
+use super::drafts::Drafting;
 use super::moves::Moves;
+use super::permits::Permits;
 use super::secrets::Tracker;
 use super::{Inputs, Options, changes, imports, removals, targeting, warnings};
 use crate::base::address::ProviderSource;
@@ -57,7 +59,11 @@ pub async fn context(
 
     let (graph, errors) = graph::build(root, stored_providers(), &catalog, flavor)?;
     diagnostics.extend(errors);
+    let permits = Permits::new(options.parallelism, services);
+    let earlier = services.progress.earlier_drift_if_drafting();
     let mut context = PlanContext {
+        drafting: earlier.map(|it| Arc::new(Drafting::new(&graph, it, permits.clone()))),
+        is_draft: false,
         secrets: Tracker::new(inputs, &graph, &catalog),
         inputs: inputs.clone(),
         options: options.clone(),
@@ -65,10 +71,10 @@ pub async fn context(
         create_before_destroy: HashMap::new(),
         removals: removals::of(root, &graph, flavor),
         imports: imports::by_resource(root),
-        permits: services.providers.permits(options.parallelism.get()),
+        permits,
         catalog,
-        graph,
-        stored,
+        graph: Arc::new(graph),
+        stored: Arc::new(stored),
     };
     context.create_before_destroy = changes::create_before_destroy(&context);
     targeting::missed_moves(&context).map_or(Ok(context), Err)

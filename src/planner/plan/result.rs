@@ -42,6 +42,8 @@ pub struct Plan {
     /// What a person should know about where this plan came from, such as what a saved plan can't tell.
     pub notes: Vec<String>,
     pub secrets: Arc<Secrets>,
+    /// It was made while its reads were still under way, and so may change: see [`super::Progress::next_draft`].
+    pub is_draft: bool,
 }
 
 impl Plan {
@@ -62,6 +64,7 @@ impl Plan {
             scopes: None,
             notes: Vec::new(),
             secrets: Arc::default(),
+            is_draft: false,
         }
     }
 
@@ -128,6 +131,8 @@ pub struct Instance {
     /// Only with [`Options::plans_unignored`], and where `ignore_changes` altered the configuration.
     pub unignored: Option<Box<Unignored>>,
     pub tainted: bool,
+    /// Only in a draft: the object is still to be read, and `prior` is what was last known of it.
+    pub is_unread: bool,
     /// The refresh added marks that the state lacked, which OpenTofu counts as drift.
     pub marks_drifted: bool,
     /// It is gone, but Terraform would leave that out of `resource_drift`.
@@ -163,6 +168,7 @@ impl Instance {
             change: None,
             unignored: None,
             tainted: false,
+            is_unread: false,
             moved_from: None,
             import: None,
             schema: None,

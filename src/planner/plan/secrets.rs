@@ -74,7 +74,7 @@ pub(super) struct Tracker {
     feeds: Arc<Feeds>,
     /// Each configuration with a secret, write-only arguments included. Validation has no object.
     sent: Mutex<HashMap<Option<ObjectAddress>, Vec<Value>>>,
-    settings: Mutex<HashMap<ProviderAddress, Arc<Settings>>>,
+    settings: Arc<Mutex<HashMap<ProviderAddress, Arc<Settings>>>>,
     has_any: AtomicBool,
     /// Set when the plan is done.
     masked_afterwards: OnceLock<ResourceValues>,
@@ -109,6 +109,21 @@ impl Tracker {
     /// A resource's value, if secrets were found in it only once the walk was over.
     pub fn masked_afterwards(&self, module: &ModuleAddress, kind: &NodeKind) -> Option<&Value> {
         self.masked_afterwards.get()?.get(&(module.clone(), kind.clone()))
+    }
+
+    /// A draft borrows the plan's providers, but sends them configurations of its own, which the plan must not see.
+    pub fn for_draft(&self) -> Self {
+        let (feeds, settings) = (self.feeds.clone(), self.settings.clone());
+        let (sent, masked_afterwards) = Default::default();
+        Self { feeds, sent, settings, has_any: self.has_any().into(), masked_afterwards }
+    }
+
+    /// Adds what only the plan has sent. A draft has the plan's diagnostics about that, which may quote it.
+    pub fn adopt_sent(&self, plan: &Self) {
+        let mut sent = self.sent.lock();
+        for (object, configs) in plan.sent.lock().iter() {
+            sent.entry(object.clone()).or_insert_with(|| configs.clone());
+        }
     }
 
     /// Marks the parts of a node's value that feed a sensitive argument.
@@ -176,6 +191,8 @@ pub(super) fn conclude(plan: &mut Plan) {
     });
     let all = objects.flatten().chain(named).chain(context.inputs.state.outputs.values());
     let mut values: Vec<Value> = all.filter(|it| it.holds_secret()).cloned().collect();
+    // Every instance of a module may hold the same table.
+    values.dedup_by(|a, b| a.is_clone_of(b));
     values.extend(tracker.sent.lock().values().flatten().cloned());
     values.extend(tracker.settings.lock().values().map(|it| it.value.clone()));
     let secrets = Secrets { feeds: tracker.feeds.clone(), values, texts: OnceLock::new() };

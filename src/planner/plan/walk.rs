@@ -126,10 +126,31 @@ impl Walk {
             }
         }
         read_ahead.stop().await;
+        self.result_cache.clear();
         records
     }
 
     async fn visit(&self, id: NodeId) -> NodeRecord {
+        let drafting =
+            if self.policy.only_validates { None } else { self.context.drafting.as_ref() };
+        let borrowed = match drafting {
+            Some(drafting) if self.context.is_draft => drafting.borrow(id).await,
+            _ => None,
+        };
+        let (output, record) = match borrowed {
+            Some(borrowed) => borrowed,
+            None => self.evaluate(id).await,
+        };
+        if let Some(drafting) = drafting
+            && !self.context.is_draft
+        {
+            drafting.lend(id, &output, &record);
+        }
+        self.outputs[id.index()].get_or_init(|| output);
+        record
+    }
+
+    async fn evaluate(&self, id: NodeId) -> (NodeValues, NodeRecord) {
         let mut node = NodeContext::new(self, id);
         match &node.key.kind {
             // An untargeted resource still has stored objects to list.
@@ -143,9 +164,7 @@ impl Walk {
             NodeKind::ModuleCall(name) => nodes::module_call(&mut node, name),
             NodeKind::ModuleEnd(_) => nodes::module_end(&mut node),
         }
-        let NodeContext { output, record, .. } = node;
-        self.outputs[id.index()].get_or_init(|| output);
-        record
+        (node.output, node.record)
     }
 }
 

@@ -177,6 +177,7 @@ impl App {
         let Some(headline) = &summary.headline else { return 0 };
         let alert = match planned.last_good {
             Some(_) => " SHOWING THE LAST GOOD PLAN ",
+            None if summary.errors > 0 && planned.latest.plan.is_draft => " SO FAR ",
             None if summary.errors > 0 => " INCOMPLETE PLAN ",
             None => "",
         };

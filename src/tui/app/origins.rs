@@ -22,7 +22,7 @@ impl App {
     }
 
     pub(super) fn sync_origins(&mut self) {
-        let (Some(planned), Some(pane)) = (self.plans.get(self.mode), &mut self.origins) else {
+        let (Some(planned), Some(pane)) = (self.planned().cloned(), &mut self.origins) else {
             return;
         };
         let shown = if pane.is_about_error() { &planned.latest } else { planned.shown() };

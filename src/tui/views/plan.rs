@@ -74,13 +74,23 @@ impl View for PlanView {
 
     fn sync(&mut self, context: &mut Context<'_>) {
         let shown = context.shown.clone();
+        // What was selected in a picture that reads have now corrected.
+        let mut corrected = None;
         if self.shown.as_ref().is_none_or(|it| it.id != shown.id) {
+            let mode = shown.plan.options.mode;
+            if self
+                .shown
+                .as_ref()
+                .is_some_and(|it| it.awaits_reads() && it.plan.options.mode == mode)
+            {
+                corrected = self.selection();
+            }
             discard(self.shown.replace(shown.clone()), context.effects);
             self.marks.follow(&shown);
             self.stale = true;
         }
         // `why` needs a normal plan. In any other mode that would make provider calls that the user didn't ask for.
-        if shown.summary.clean.is_some() && shown.plan.options.mode == Mode::Normal {
+        if shown.clean().is_some() && shown.plan.options.mode == Mode::Normal {
             self.hidden.want(Query::default(), context);
         } else {
             self.hidden.cancel();
@@ -92,7 +102,9 @@ impl View for PlanView {
             }
         }
         let subject = self.tree.node().map(|node| (shown.id, node));
-        if subject != self.subject {
+        if corrected.is_some() && corrected == self.selection() {
+            self.subject = subject;
+        } else if subject != self.subject {
             (self.subject, self.pager, self.attribute) = (subject, Pager::default(), 0);
             self.show.reveal.clear();
             if !matches!(self.prompt, Some(Prompt::ActionFilter(_))) {
@@ -203,7 +215,7 @@ impl View for PlanView {
     }
 
     fn select(&mut self, selection: &Selection) {
-        self.tree.chosen = Some(selection.clone());
+        self.tree.select(selection.clone());
         self.show.reveal.clear();
         self.stale = true;
     }
@@ -217,6 +229,10 @@ impl View for PlanView {
             }
             (selection, _) => selection.into(),
         })
+    }
+
+    fn shows_drafts(&self) -> bool {
+        true
     }
 
     fn place(&self) -> Option<SourceLocation> {

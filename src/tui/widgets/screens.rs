@@ -33,7 +33,8 @@ pub fn loading(canvas: &mut Canvas<'_>, area: Rect, mode: Mode, progress: &Snaps
 }
 
 pub fn waiting(canvas: &mut Canvas<'_>, area: Rect, heading: &str, progress: &Snapshot) {
-    let filled = (BAR_CELLS * progress.done).checked_div(progress.expected).unwrap_or(0);
+    let (done, expected) = progress.reads.unwrap_or((progress.done, progress.expected));
+    let filled = (BAR_CELLS * done).checked_div(expected).unwrap_or(0);
     let bar = Line::of(Role::Accent, "━".repeat(filled))
         .with(Role::Muted, "─".repeat(BAR_CELLS.saturating_sub(filled)));
     let mut lines = vec![
@@ -58,8 +59,11 @@ pub fn waiting(canvas: &mut Canvas<'_>, area: Rect, heading: &str, progress: &Sn
     canvas.notice(area, &lines);
 }
 
-/// `Planning 12/40`
+/// `Planning 12/40`, or `reading 12 of 40` once it waits for the cloud.
 pub fn progress_text(progress: &Snapshot) -> String {
+    if let Some((done, total)) = progress.reads {
+        return format!("reading {done} of {total}");
+    }
     let phase = if progress.phase.is_empty() { "Loading" } else { progress.phase };
     match progress.expected {
         0 => format!("{phase}…"),

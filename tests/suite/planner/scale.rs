@@ -47,6 +47,21 @@ fn what_differs_between_instances_is_not_shared() {
 }
 
 #[test]
+fn no_validation_is_sent_twice() {
+    let scenario = Scenario::new(
+        r#"
+        resource "test_thing" "constant" { value = "a" }
+        resource "test_thing" "alike" {
+          count = 3
+          value = "b${count.index % 2}"
+        }"#,
+    );
+    assert_eq!(scenario.plan(Mode::Normal).errors(), [""; 0]);
+    // "a", "b" and an unknown, "b0" and "b1".
+    assert_eq!(scenario.cloud.count("ValidateResourceConfig"), 4);
+}
+
+#[test]
 fn reads_along_a_chain_of_references_overlap_up_to_the_limit() {
     let block = |index: usize| match index.checked_sub(1) {
         Some(before) => {

@@ -1,6 +1,6 @@
 //! A provider in this process.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
@@ -17,7 +17,7 @@ use planscope::provider::{
 };
 use planscope::state::{RawState, State};
 use serde_json::Value as Json;
-use tokio::sync::Barrier;
+use tokio::sync::{Barrier, watch};
 
 /// `test_thing` has the strings `id` (computed), `value`, `zone` (forces replacement), `secret` (sensitive),
 /// `token` (write-only) and `size` (optional and computed), the map `tags`, and a set of `rule` blocks with `port`
@@ -35,6 +35,8 @@ pub struct Fake {
     pub remote_outputs: Mutex<Json>,
     calls: Mutex<Vec<String>>,
     group: OnceLock<Barrier>,
+    /// While reads are held, the ids of the objects that are answered all the same.
+    answered: watch::Sender<Option<BTreeSet<String>>>,
     reading: AtomicUsize,
     most_reading: AtomicUsize,
 }
@@ -57,6 +59,19 @@ impl Fake {
     /// Each read waits until this many are under way.
     pub fn answer_reads_in_groups(&self, size: usize) {
         self.group.set(Barrier::new(size)).unwrap();
+    }
+
+    /// From now on, the read of an object waits until it is answered.
+    pub fn hold_reads(&self) {
+        self.answered.send_replace(Some(BTreeSet::new()));
+    }
+
+    pub fn answer_read(&self, id: &str) {
+        self.answered.send_modify(|ids| ids.iter_mut().for_each(|it| _ = it.insert(id.into())));
+    }
+
+    pub fn answer_all_reads(&self) {
+        self.answered.send_replace(None);
     }
 
     pub fn most_reads_at_once(&self) -> usize {
@@ -174,6 +189,11 @@ impl Provider for Fake {
             }
             Operation::Read { current, .. } => {
                 self.wait_for_group().await;
+                let mut answered = self.answered.subscribe();
+                answered
+                    .wait_for(|it| it.as_ref().is_none_or(|ids| ids.contains(id)))
+                    .await
+                    .unwrap();
                 response(self.read(&current.value))
             }
             Operation::Plan { prior, proposed, .. } => plan(&prior.value, proposed),

@@ -12,6 +12,7 @@ use crate::lang::eval::locate;
 use crate::lang::syntax::Body;
 use crate::planner::plan::conditions::Stopped;
 use crate::planner::plan::context::PlanContext;
+use crate::planner::plan::permits::Permit;
 use crate::planner::plan::{Call, CallStatus};
 use crate::provider::{CallResult, Handle, Object, Operation, Request, Response};
 
@@ -23,6 +24,8 @@ pub struct ProviderClient<'a> {
     pub meta: &'a Option<Value>,
     pub calls: Vec<Call>,
     pub diagnostics: Diagnostics,
+    /// One permit for all its calls. Without it, each call waits for its own.
+    pub permit: Option<Permit>,
 }
 
 impl<'a> ProviderClient<'a> {
@@ -33,7 +36,8 @@ impl<'a> ProviderClient<'a> {
         address: &'a ObjectAddress,
     ) -> Self {
         let (context, meta) = (&resource.walk.context, &resource.node_config.meta);
-        Self { context, handle, schema, address, meta, calls: Vec::new(), diagnostics: Vec::new() }
+        let (calls, diagnostics) = (Vec::new(), Vec::new());
+        Self { context, handle, schema, address, meta, calls, diagnostics, permit: None }
     }
 
     pub async fn call(&mut self, operation: Operation) -> Result<Arc<Response>, Stopped> {
@@ -42,7 +46,10 @@ impl<'a> ProviderClient<'a> {
         let about =
             if matches!(operation, Operation::Validate { .. }) { None } else { Some(self.address) };
         let request = Request { name: self.address.instance.resource.type_name.clone(), operation };
-        let result = self.context.call(self.handle, about, request).await;
+        let result = match self.permit {
+            Some(_) => self.handle.call(about, request).await,
+            None => self.context.call(self.handle, about, request).await,
+        };
         self.note(name, result)
     }
 

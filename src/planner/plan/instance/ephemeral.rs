@@ -31,7 +31,7 @@ impl InstanceContext<'_> {
     async fn validate_and_open(&mut self, config: &Value, header: &Span) -> Result<Value, Stopped> {
         self.request_validation(config).await?;
         let (context, client) = (self.client.context, &mut self.client);
-        let _permit = context.permits.acquire().await;
+        let _permit = context.permits.for_call().await;
         let ephemerals = &context.services.ephemerals;
         let result = ephemerals.open(client.handle, client.address, header, config.clone()).await;
         let response = client.note("OpenEphemeralResource", result)?;

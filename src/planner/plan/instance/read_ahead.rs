@@ -4,16 +4,19 @@
 //! the data sources and ephemeral resources that its block depends on, at any distance: one of those may open the
 //! tunnel, or write the file, that the read needs.
 
+use std::cmp::Reverse;
 use std::sync::Arc;
 
 use futures::StreamExt;
 use futures::channel::mpsc::{UnboundedReceiver, UnboundedSender, unbounded};
+use futures::stream::FuturesUnordered;
 use tokio::task::JoinSet;
 
 use super::refresh::refresh;
 use super::{ProviderClient, ResourceContext};
 use crate::base::address::{InstanceKey, ResourceMode};
 use crate::planner::graph::{NodeId, NodeKind};
+use crate::planner::plan::read_order::Rank;
 use crate::planner::plan::stored::StateEntry;
 use crate::planner::plan::walk::Walk;
 
@@ -21,16 +24,26 @@ pub struct ReadAhead {
     walk: Arc<Walk>,
     /// For each node, how many of its dependencies still hold reads back.
     waiting: Vec<usize>,
-    readable: UnboundedSender<NodeId>,
-    reader: JoinSet<()>,
+    /// Tells each reader of the resources whose objects may now be read.
+    readable: Vec<UnboundedSender<NodeId>>,
+    readers: JoinSet<()>,
 }
 
 impl ReadAhead {
     pub fn start(walk: &Arc<Walk>) -> Self {
         let graph = &walk.context.graph;
-        let (readable, receiver) = unbounded();
-        let mut reader = JoinSet::new();
-        reader.spawn(read_all(walk.clone(), receiver));
+        let (mut readable, mut readers) = (Vec::new(), JoinSet::new());
+        let mut resources = || {
+            let (sender, receiver) = unbounded();
+            readable.push(sender);
+            receiver
+        };
+        if !walk.policy.only_validates && !walk.context.is_draft {
+            readers.spawn(read_all(walk.clone(), resources()));
+            if walk.context.drafting.is_some() {
+                readers.spawn(read_preferred(walk.clone(), resources()));
+            }
+        }
         let mut waiting = vec![0; graph.order().len()];
         let mut free = Vec::new();
         for &id in graph.order() {
@@ -39,7 +52,7 @@ impl ReadAhead {
                 free.push(id);
             }
         }
-        let mut this = Self { walk: walk.clone(), waiting, readable, reader };
+        let mut this = Self { walk: walk.clone(), waiting, readable, readers };
         this.release(free);
         this
     }
@@ -53,18 +66,18 @@ impl ReadAhead {
     }
 
     pub async fn stop(mut self) {
-        self.reader.shutdown().await;
+        self.readers.shutdown().await;
     }
 
     /// These nodes hold no read back any longer, and nor do the nodes that were waiting only for them.
     fn release(&mut self, mut free: Vec<NodeId>) {
         let (walk, graph) = (&self.walk, &self.walk.context.graph);
-        if walk.policy.only_validates {
+        if self.readable.is_empty() {
             return;
         }
         while let Some(id) = free.pop() {
             if graph.node(id).key.is_managed() && !walk.invalid.contains(&id) {
-                _ = self.readable.unbounded_send(id);
+                self.readable.iter().for_each(|reader| _ = reader.unbounded_send(id));
             }
             for (next, _) in graph.dependents(id) {
                 self.waiting[next.index()] -= 1;
@@ -91,6 +104,40 @@ async fn read_all(walk: Arc<Walk>, resources: UnboundedReceiver<NodeId>) {
     });
     let at_once = walk.context.options.parallelism.get();
     objects.for_each_concurrent(at_once, |(id, index)| read(walk.clone(), id, index)).await;
+}
+
+/// Starts on the objects that are to be read first, which the walk and [`read_all`] may not get to for a long time.
+async fn read_preferred(walk: Arc<Walk>, resources: UnboundedReceiver<NodeId>) {
+    const BATCH: usize = 1024;
+    let order = walk.context.services.progress.read_order();
+    let (mut resources, mut changes) = (resources.ready_chunks(BATCH), order.changes());
+    // While it is sorted, the object to read next is the last.
+    let (mut unread, mut is_sorted) = (Vec::<(NodeId, usize, &StateEntry)>::new(), true);
+    let mut reading = FuturesUnordered::new();
+    loop {
+        while reading.len() < walk.context.options.parallelism.get() {
+            let preferences = order.now();
+            let rank = |(.., entry): &(_, _, &StateEntry)| preferences.rank(&entry.address);
+            if !std::mem::replace(&mut is_sorted, true) {
+                unread.retain(|(.., entry)| !entry.refreshed.initialized());
+                unread.sort_by_cached_key(|it| Reverse((rank(it), it.0, it.1)));
+            }
+            let Some((id, index, _)) = unread.pop_if(|it| rank(it) < Rank::Ordinary) else { break };
+            reading.push(read(walk.clone(), id, index));
+        }
+        tokio::select! {
+            Some(batch) = resources.next() => {
+                for id in batch {
+                    let objects = entries(&walk, id).iter().enumerate();
+                    unread.extend(objects.map(|(index, entry)| (id, index, entry)));
+                }
+                is_sorted = false;
+            }
+            Ok(()) = changes.changed() => is_sorted = false,
+            Some(()) = reading.next() => {}
+            else => return,
+        }
+    }
 }
 
 async fn read(walk: Arc<Walk>, id: NodeId, index: usize) {

@@ -1,15 +1,23 @@
 //! Refreshes a stored object: upgrading it gives the previous run's state, and reading it gives the prior state.
 
+use std::time::{Duration, Instant};
+
+use tokio::sync::OnceCell;
+
 use super::{InstanceContext, ProviderClient, ResourceContext};
 use crate::base::address::{Name, ProviderSource};
 use crate::base::diagnostic::{Diagnostic, Diagnostics};
 use crate::base::host::Flavor;
 use crate::base::schema::Block;
 use crate::base::value::{Value, json};
-use crate::planner::plan::Call;
+use crate::planner::graph::NodeId;
 use crate::planner::plan::conditions::Stopped;
+use crate::planner::plan::context::PlanContext;
 use crate::planner::plan::policy::Reads;
+use crate::planner::plan::read_tally::FinishedRead;
 use crate::planner::plan::stored::StateEntry;
+use crate::planner::plan::walk::Walk;
+use crate::planner::plan::{Call, CallStatus};
 use crate::provider::{Object, Operation};
 
 /// The result of refreshing one stored object. Its values have their marks.
@@ -17,6 +25,7 @@ pub struct Refreshed {
     previous: Option<Value>,
     prior: Result<Option<Object>, Stopped>,
     read_was_skipped: bool,
+    is_unread: bool,
     calls: Vec<Call>,
     diagnostics: Diagnostics,
 }
@@ -31,7 +40,12 @@ impl InstanceContext<'_> {
             self.client.schema,
             &entry.address,
         );
-        let refreshed = entry.refreshed.get_or_init(|| refresh(self.resource, client, entry)).await;
+        // What a draft makes of an unread object is its own, so that the plan still reads the object.
+        let own = OnceCell::new();
+        let is_own = self.client.context.is_draft && !entry.refreshed.initialized();
+        let cell = if is_own { &own } else { &entry.refreshed };
+        let refreshed = cell.get_or_init(|| refresh(self.resource, client, entry)).await;
+        self.instance.is_unread = refreshed.is_unread;
         let earlier = self.resource.walk.earlier.get(&entry.address);
         if earlier.is_none_or(|it| it.flags.is_none()) {
             self.client.calls.extend(refreshed.calls.iter().cloned());
@@ -53,18 +67,26 @@ impl InstanceContext<'_> {
     }
 }
 
-/// Upgrades the object, and reads it unless the policy or a `removed` block says not to.
-pub(super) async fn refresh(
-    resource: &ResourceContext<'_>,
-    mut client: ProviderClient<'_>,
-    entry: &StateEntry,
-) -> Refreshed {
-    let (context, marks) = (client.context, entry.marks());
-    let block = &client.schema.block;
-    let marked = |value: &Value| block.mark_sensitive(&value.with_path_marks(&marks));
-    let is_forgotten = context.removals.get(&resource.id).is_some_and(|it| it.forgets)
+/// How many stored objects the walk will read, if nothing fails.
+pub fn count_reads(walk: &Walk) -> usize {
+    let PlanContext { graph, stored, .. } = &*walk.context;
+    let counts = stored.resources.iter().filter_map(|(path, entries)| {
+        let id = graph.find_resource(path)?;
+        let is_read = |it: &&StateEntry| {
+            walk.targeting.takes(id, &it.address) && reason_to_skip(walk, id, it).is_none()
+        };
+        let is_planned = graph.node(id).key.is_managed() && !walk.invalid.contains(&id);
+        is_planned.then(|| entries.iter().filter(is_read).count())
+    });
+    counts.sum()
+}
+
+/// Why the object is not read, if the policy, a `removed` block or the question says so.
+fn reason_to_skip(walk: &Walk, id: NodeId, entry: &StateEntry) -> Option<&'static str> {
+    let context = &walk.context;
+    let is_forgotten = context.removals.get(&id).is_some_and(|it| it.forgets)
         && context.inputs.host.flavor == Flavor::Terraform;
-    let skipped = match resource.walk.policy.reads {
+    match walk.policy.reads {
         Reads::None(why) => Some(why),
         Reads::UnlessForgotten if is_forgotten => Some("to be forgotten"),
         _ if context
@@ -74,7 +96,26 @@ pub(super) async fn refresh(
             Some("the question doesn't need it")
         }
         Reads::UnlessForgotten | Reads::All => None,
-    };
+    }
+}
+
+/// Upgrades the object, and reads it unless there is a reason not to. A draft leaves the read to its plan.
+pub(super) async fn refresh(
+    resource: &ResourceContext<'_>,
+    mut client: ProviderClient<'_>,
+    entry: &StateEntry,
+) -> Refreshed {
+    let (walk, context, marks) = (resource.walk, client.context, entry.marks());
+    let block = &client.schema.block;
+    let marked = |value: &Value| block.mark_sensitive(&value.with_path_marks(&marks));
+    let mut skipped = reason_to_skip(walk, resource.id, entry);
+    // A destroy walk reads nothing itself, but the walk before it has.
+    let is_unread = context.is_draft
+        && (skipped.is_none() || walk.earlier.get(&entry.address).is_some_and(|it| it.is_unread));
+    if is_unread {
+        skipped = Some("not read yet");
+    }
+    client.permit = Some(context.permits.for_refresh(&entry.address).await);
     let provider = resource.node_config.provider.as_ref().map(|it| &it.address.source);
     let provider = provider.unwrap_or(&entry.object.provider.source);
     let upgraded = match type_to_convert(entry, provider, context.inputs.host.flavor) {
@@ -82,15 +123,22 @@ pub(super) async fn refresh(
         None => upgrade(&mut client, entry).await,
     };
     let previous = upgraded.as_ref().ok().map(|it| marked(&it.value)).filter(|it| !it.is_null());
-    let prior = match (upgraded, skipped) {
-        (Ok(object), None) if !object.value.is_null() => client.read(object).await,
-        (upgraded, why) => {
-            if let Some(why) = why {
-                client.skip("ReadResource", why);
-            }
-            upgraded.map(|it| Some(it).filter(|it| !it.value.is_null()))
+    let stored = upgraded.map(|it| Some(it).filter(|it| !it.value.is_null()));
+    let mut prior = match skipped {
+        None => counted_read(&mut client, stored).await,
+        Some(why) => {
+            client.skip("ReadResource", why);
+            stored
         }
     };
+    if is_unread
+        && let (Ok(object), Some(previous), Some(drafting)) =
+            (&mut prior, &previous, &context.drafting)
+        && let Some(earlier) = drafting.earlier.reading(&entry.address, previous)
+    {
+        *object =
+            object.take().zip(earlier.clone()).map(|(object, value)| Object { value, ..object });
+    }
     let prior = prior.map(|prior| {
         prior.map(|object| {
             let value = marked(&object.value);
@@ -103,9 +151,43 @@ pub(super) async fn refresh(
         previous,
         prior,
         read_was_skipped: skipped.is_some(),
+        is_unread,
         calls: client.calls,
         diagnostics: client.diagnostics,
     }
+}
+
+/// Reads the upgraded object, if there is one, and counts it as read in the plan's progress either way.
+async fn counted_read(
+    client: &mut ProviderClient<'_>,
+    upgraded: Result<Option<Object>, Stopped>,
+) -> Result<Option<Object>, Stopped> {
+    let progress = &client.context.services.progress;
+    let (upgrades, began) = (client.calls.len(), Instant::now());
+    progress.start_read();
+    let prior = match upgraded {
+        Ok(Some(object)) => client.read(object).await,
+        nothing => nothing,
+    };
+    let (upgrades, reads) = client.calls.split_at(upgrades);
+    let is_new = |call: &Call| matches!(call.status, CallStatus::Made { cached: false, .. });
+    let rank = progress.read_order().now().rank(client.address);
+    progress.finish_read(FinishedRead {
+        rank,
+        upgrading: time_in(upgrades),
+        // A remembered response says how long it took at first.
+        reading: time_in(reads).min(began.elapsed()),
+        reached_cloud: client.handle.reads_cloud() && reads.iter().any(is_new),
+    });
+    prior
+}
+
+fn time_in(calls: &[Call]) -> Duration {
+    let times = calls.iter().map(|call| match call.status {
+        CallStatus::Made { took, .. } => took,
+        CallStatus::Skipped(_) => Duration::ZERO,
+    });
+    times.sum()
 }
 
 /// The object's old type, if a move has made it one that its new provider must convert.

@@ -107,10 +107,12 @@ impl GraphView {
         };
         painter.paint();
         if scene.shapes.is_empty() {
-            let (heading, advice) = if self.options.query.is_empty() {
-                ("No changes", "Nothing here changes, has drifted or is an orphan.")
-            } else {
+            let (heading, advice) = if !self.options.query.is_empty() {
                 ("No match", "No address in the graph matches the filter.")
+            } else if scene.model.shown.awaits_reads() {
+                ("Reading again", "The last reading found nothing to change here.")
+            } else {
+                ("No changes", "Nothing here changes, has drifted or is an orphan.")
             };
             empty_state(canvas, window, heading, advice, &[(Command::Back, "shows more")]);
         }

@@ -7,7 +7,7 @@ use unicode_width::UnicodeWidthStr;
 use super::action_filter::ActionFilter;
 use super::marks::ReviewMarks;
 use super::tree::Tree;
-use crate::planner::plan::{Action, Flags, InstanceKind, Outcome};
+use crate::planner::plan::{Action, Instance, InstanceKind, Outcome};
 use crate::report::{Line, Role, words};
 use crate::tui::explanation::ExplanationTask;
 use crate::tui::keys::{Command, Scope, key_of};
@@ -64,7 +64,11 @@ impl List<'_> {
 
     /// What a plan without changes says above its tree.
     fn no_changes_banner(&self) -> Vec<Line> {
-        let Some(verdict) = &self.shown.summary.clean else { return Vec::new() };
+        if self.shown.summary.clean.is_some() && self.shown.awaits_reads() {
+            let more = Line::of(Role::Muted, "An object that is still unread may have drifted.");
+            return vec![Line::of(Role::Warning, " … Nothing to change so far."), more.indented(3)];
+        }
+        let Some(verdict) = self.shown.clean() else { return Vec::new() };
         let why = |purpose| {
             let key = key_of(Command::Show(Scope::Why));
             Line::of(Role::Muted, "Press ")
@@ -143,9 +147,8 @@ impl List<'_> {
                 let counts = Line::of(Role::Plain, " ").followed_by(group_summary(node));
                 canvas.line_right(rest, &counts.with(Role::Plain, " "))
             }
-            (Item::Instance(place), FLAGS_FROM..) => {
-                canvas.line_right(rest, &flag_columns(self.shown.plan.instances[place].flags))
-            }
+            (Item::Instance(place), FLAGS_FROM..) => canvas
+                .line_right(rest, &flag_columns(self.shown, &self.shown.plan.instances[place])),
             _ => Rect { width: rest.width.saturating_sub(1), ..rest },
         };
         let badge = screens::badge_room(&node.badges);
@@ -222,13 +225,18 @@ fn group_summary(node: &Node) -> Line {
     }
 }
 
-fn flag_columns(flags: Option<Flags>) -> Line {
+fn flag_columns(shown: &DisplayedPlan, instance: &Instance) -> Line {
+    let flags = instance.flags;
     let column = |skipped| match skipped {
         Some(true) => Line::of(Role::Warning, "skipped "),
         Some(false) => Line::of(Role::Muted, "   on   "),
         None => Line::of(Role::Muted, "   ·    "),
     };
-    let both = column(flags.map(|it| it.skip_refresh))
-        .followed_by(column(flags.map(|it| it.skip_plan_changes)));
+    let refresh = if shown.is_unread(instance) {
+        Line::of(Role::Warning, " unread ")
+    } else {
+        column(flags.map(|it| it.skip_refresh))
+    };
+    let both = refresh.followed_by(column(flags.map(|it| it.skip_plan_changes)));
     fit(&Line::of(Role::Plain, " ").followed_by(both), FLAG_TITLES.len())
 }

@@ -24,8 +24,8 @@ impl ReviewMarks {
         let unchanged_node = |subject: &Selection, mark: u64| {
             outline.find(subject).filter(|&it| outline.nodes[it].fingerprint == mark)
         };
-        // A failed plan may not have reached a change, so it drops no marks.
-        if !shown.plan.errored() {
+        // A failed plan may not have reached a change, nor a draft the read that makes one, so they drop no marks.
+        if !shown.plan.errored() && !shown.plan.is_draft {
             marks.retain(|subject, mark| unchanged_node(subject, *mark).is_some());
         }
         for (subject, mark) in marks {

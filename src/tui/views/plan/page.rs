@@ -83,6 +83,9 @@ impl Page {
     fn of_instance(shown: &DisplayedPlan, instance: &Instance, show: &DetailOptions) -> Self {
         let mask = &shown.mask;
         let mut head = vec![action_and_flags(instance)];
+        if instance.is_unread {
+            head.push(Line::of(Role::Warning, "Not read yet: this may change"));
+        }
         head.extend(words::reasons(instance, mask));
         head.extend(errors(shown, instance, mask));
         let mut tail = words::calls(instance, true);

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::action_filter::ActionFilter;
 use crate::tui::keys::Command;
-use crate::tui::outline::{Item, Outline, Priority};
+use crate::tui::outline::{Item, Node, Outline, Priority};
 use crate::tui::selection::Selection;
 use crate::tui::widgets::filter::Filter;
 use crate::tui::widgets::scroll::Cursor;
@@ -19,11 +19,13 @@ pub struct Tree {
     pub filter: Option<Filter>,
     /// What the user chose. It outlives a plan or filter that lacks it, so the cursor returns when it does.
     pub chosen: Option<Selection>,
+    /// Whether the cursor is on the fold of `chosen`'s unchanged rows, and not on `chosen` itself.
+    is_on_rest: bool,
     /// By node: whether the filters let it through, and whether it is unfolded.
     admitted: Vec<bool>,
     open: Vec<bool>,
-    /// Folds that the user made, which outlive the plan.
-    folds: HashMap<Selection, bool>,
+    /// Folds that the user made, which outlive the plan: of a group, or with `true` of its unchanged rows.
+    folds: HashMap<(Selection, bool), bool>,
     all_open: Option<bool>,
 }
 
@@ -53,13 +55,18 @@ impl Tree {
             outline.nodes.iter().map(|it| all_open.unwrap_or(it.priority != Priority::Quiet));
         self.open = by_default.collect();
         if !self.is_filtered() {
-            for (subject, &open) in &self.folds {
-                if let Some(node) = outline.find(subject) {
+            for ((subject, is_rest), &open) in &self.folds {
+                let group = outline.find(subject);
+                if let Some(node) =
+                    if *is_rest { group.and_then(|it| outline.rest_of(it)) } else { group }
+                {
                     self.open[node] = open;
                 }
             }
         }
         let chosen = self.chosen.as_ref().and_then(|it| outline.nearest(it));
+        let rest = if self.is_on_rest { chosen.and_then(|it| outline.rest_of(it)) } else { None };
+        let chosen = rest.filter(|&it| self.admitted[it]).or(chosen);
         let first_leaf = || {
             (0..outline.nodes.len()).find(|&it| self.admitted[it] && !outline.nodes[it].is_group())
         };
@@ -117,7 +124,13 @@ impl Tree {
     pub fn keep_choice(&mut self, outline: &Outline) {
         if let Some(node) = self.node() {
             self.chosen = Some(outline.nodes[node].subject.clone());
+            self.is_on_rest = outline.nodes[node].item == Item::Rest;
         }
+    }
+
+    /// Takes effect at the next rebuild.
+    pub fn select(&mut self, selection: Selection) {
+        (self.chosen, self.is_on_rest) = (Some(selection), false);
     }
 
     pub fn command(&mut self, command: Command, outline: &Outline) {
@@ -150,8 +163,9 @@ impl Tree {
 
     fn fold(&mut self, outline: &Outline, node: usize, open: bool) {
         self.open[node] = open;
-        if outline.nodes[node].item == Item::Group {
-            self.folds.insert(outline.nodes[node].subject.clone(), open);
+        let Node { item, subject, .. } = &outline.nodes[node];
+        if matches!(item, Item::Group | Item::Rest) {
+            self.folds.insert((subject.clone(), *item == Item::Rest), open);
         }
         self.list(outline, node);
     }
