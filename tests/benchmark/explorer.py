@@ -15,6 +15,8 @@ ROWS, COLUMNS = 50, 160
 FRAME_END = re.compile(rb"\x1b\[\?25[lh]")
 TOKEN = re.compile(r"\x1b\[(\d+);(\d+)H|\x1b\[[0-?]*[ -/]*[@-~]|([^\x1b]+)")
 PATIENCE = 120
+# The header once the plan is finished.
+PLANNED = r"· (read \S+ .*ago|nothing read)"
 
 
 class Explorer:
@@ -60,12 +62,13 @@ class Explorer:
             self.column += len(text)
         return self.read_at
 
-    def wait_for(self, pattern: str) -> float:
+    def wait_for(self, *patterns: str) -> float:
+        """The time of the next frame that has them all."""
         deadline = time.perf_counter() + PATIENCE
         while (arrived := self.frame(PATIENCE)) and arrived < deadline:
-            if re.search(pattern, self.text):
+            if all(re.search(it, self.text) for it in patterns):
                 return arrived
-        raise SystemExit(f"the screen never showed {pattern!r}:\n{self.text}")
+        raise SystemExit(f"the screen never showed {patterns}:\n{self.text}")
 
     def settle(self, quiet: float = 0.3) -> float:
         """Waits for a pause, and gives the time of the last frame."""
