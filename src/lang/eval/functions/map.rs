@@ -73,7 +73,8 @@ fn lookup(arguments: &Arguments) -> Result {
     })?;
     let missing = |name| {
         let error = failure(format!("there is no key {}, and no default", arguments.quote(name)));
-        if matches!(map.ty(), Type::Object(_)) { error.at_argument(0) } else { error }
+        let is_object = matches!(map.kind(), Kind::Object(_) | Kind::Unknown(Type::Object(_), _));
+        if is_object { error.at_argument(0) } else { error }
     };
     let found = match (map.kind(), key.as_str()) {
         (Kind::Unknown(ty, _), Some(name)) => {
