@@ -9,7 +9,7 @@ pub use complete::Completion;
 pub use reads::needed;
 pub use statement::Statement;
 
-use crate::base::address::{InstanceKey, ModuleAddress, Name, Target};
+use crate::base::address::{InstanceKey, ModuleAddress, Target};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::SourceFile;
 use crate::base::value::{Type, Value};
@@ -62,6 +62,12 @@ impl Console<'_> {
 
     /// The HCL constant that `var.NAME = TEXT` gives a root variable, for the overrides of the next plan.
     pub fn value_to_set(&self, name: &str, text: &str) -> Result<String, Diagnostic> {
+        let whole = statement::variable_of(name);
+        if whole != name {
+            let detail = format!("var.{whole} can be set only as a whole.");
+            let hint = format!("Keep the rest with var.{whole} = merge(var.{whole}, {{ … }}).");
+            return Err(Diagnostic::error("Can't set a part of a variable", detail).hint(hint));
+        }
         let expr = parse(text)?;
         // A plan that lacks a required variable has no inputs, and setting that variable is how to mend it.
         let Some(inputs) = &self.plan.inputs else { return Ok(eval::constant(&expr)?.to_string()) };
@@ -115,8 +121,8 @@ pub fn scope_at(plan: &Plan, text: &str) -> Result<ScopeAddress, Diagnostic> {
 }
 
 /// Whether the root variable's value must not be shown, even as it was typed.
-pub fn is_secret_variable(plan: &Plan, name: &Name) -> bool {
-    plan.variables.get(name).is_some_and(|it| !it.deep_marks().is_empty())
+pub fn is_secret_variable(plan: &Plan, name: &str) -> bool {
+    plan.variables.get(statement::variable_of(name)).is_some_and(|it| !it.deep_marks().is_empty())
 }
 
 fn parse(text: &str) -> Result<Expr, Diagnostic> {

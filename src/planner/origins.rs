@@ -48,13 +48,22 @@ pub struct Tracer<'a> {
     scopes: &'a Scopes,
     caches: Caches,
     steps_left: Cell<usize>,
+    /// The loosest tie that the current question follows.
+    furthest: Cell<Role>,
 }
 
 impl<'a> Tracer<'a> {
     /// `None` if no walk began, as for a saved plan.
     pub fn of(plan: &'a Plan) -> Option<Self> {
         let (inputs, scopes) = (plan.inputs.as_deref()?, plan.scopes.as_ref()?);
-        Some(Self { plan, inputs, scopes, caches: Caches::default(), steps_left: Cell::new(0) })
+        Some(Self {
+            plan,
+            inputs,
+            scopes,
+            caches: Caches::default(),
+            steps_left: Cell::new(0),
+            furthest: Cell::new(Role::Overridden),
+        })
     }
 
     /// All that gave or chose the value. `None` if the plan has no such subject; [`Self::resolve`] says why.
@@ -69,6 +78,7 @@ impl<'a> Tracer<'a> {
 
     fn answer(&self, subject: &Subject, furthest: Role) -> Option<Origins> {
         self.steps_left.set(STEPS);
+        self.furthest.set(furthest);
         let mut root = self.define(subject)?;
         root.hop.name = subject.to_string();
         Some(self.build(root, furthest))

@@ -119,6 +119,9 @@ fn with_value(name: Line, origin: &Origin, mask: &Mask, width: usize) -> Line {
     match &origin.value {
         Some(value) if name.is_empty() => mask.value(value, width),
         Some(value) => name.with(Role::Muted, " = ").followed_by(mask.value(value, width)),
+        None if name.is_empty() && origin.source == Source::DataFile => {
+            Line::of(Role::Muted, "written at")
+        }
         None => name,
     }
 }
@@ -195,6 +198,9 @@ pub fn place(origin: &Origin, folders: usize) -> Line {
         return Line::of(role, by);
     };
     let name = &place.filename;
+    // Without `.terraform`, a downloaded module would look like one in the repository's `modules`.
+    let is_cut_short = name.matches('/').count() > folders;
+    let name = name.strip_prefix(".terraform/modules/").filter(|_| is_cut_short).unwrap_or(name);
     let name = name.rmatch_indices('/').nth(folders).map_or(&name[..], |(at, _)| &name[at + 1..]);
     let line =
         if origin.source == Source::File { String::new() } else { format!(":{}", place.line) };

@@ -51,7 +51,7 @@ pub fn check_reached(plan: &Plan, sources: &[Source], step: usize) -> Result<(),
     let last = sources.iter().filter_map(|it| Some((it.steps(plan).last()?.0, it)));
     match last.max_by_key(|(index, _)| *index) {
         Some((index, source)) if index > step => {
-            let detail = format!("{} has no value until step {}.", source.name(), index + 1);
+            let detail = format!("No value until step {}: {}.", index + 1, source.name());
             Err(Diagnostic::error("Not evaluated yet", detail))
         }
         _ => Ok(()),

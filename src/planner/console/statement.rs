@@ -42,9 +42,17 @@ impl<'a> Statement<'a> {
 
     fn assignment(line: &'a str) -> Option<Self> {
         let (name, value) = line.strip_prefix("var.")?.split_once('=')?;
-        let is_assignment = is_identifier(name.trim()) && !value.starts_with('=');
+        let is_assignment = is_identifier(variable_of(name.trim()))
+            && !name.trim().contains(char::is_whitespace)
+            && !name.ends_with(['<', '>', '!'])
+            && !value.starts_with('=');
         is_assignment.then(|| Self::Set { name: name.trim(), value: value.trim() })
     }
+}
+
+/// `a` for `a`, `a.b` and `a["b"]`.
+pub fn variable_of(path: &str) -> &str {
+    path.split(['.', '[']).next().unwrap_or(path)
 }
 
 #[cfg(test)]
@@ -59,6 +67,8 @@ mod tests {
             ("var.n == 1", Evaluate("var.n == 1")),
             ("var.n >= 1", Evaluate("var.n >= 1")),
             ("var.n ? { a = 1 } : {}", Evaluate("var.n ? { a = 1 } : {}")),
+            ("var.n.a>=1", Evaluate("var.n.a>=1")),
+            ("var.n[0].a = 1", Set { name: "n[0].a", value: "1" }),
             ("unset var.n", Unset(Some("n"))),
             ("pinned.a", Evaluate("pinned.a")),
             ("in", Enter("")),

@@ -8,7 +8,7 @@ use crate::base::address::{InstanceKey, ModuleAddress, Target};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::value::Path;
 use crate::planner::graph::NodeKind;
-use crate::planner::origins::{Item, Origin, Origins, Source, Subject, Tracer};
+use crate::planner::origins::{Item, Origin, Origins, Role, Source, Subject, Tracer};
 use crate::planner::plan::Plan;
 
 /// Of a question that fits many instances, this many are answered.
@@ -179,6 +179,11 @@ fn summary(origins: &Origins) -> String {
         }
         _ => None,
     });
+    // A constant that a condition or a fallback chose.
+    let written = entries.iter().filter(|it| it.role == Role::Source).map(|it| it.origin);
+    let written: Vec<_> = written.collect();
+    let is_chosen =
+        !written.is_empty() && written.iter().all(is_computed) && !ends.iter().all(is_computed);
     match (failure, starts(ends)) {
         (Some((summary, place)), _) => {
             format!("It has no value, because of an error at {place}: {summary}.")
@@ -190,6 +195,9 @@ fn summary(origins: &Origins) -> String {
             format!("It is known only after apply. That begins at {unknowns}.")
         }
         (_, ends) if ends.is_empty() => "It is computed from the values below.".into(),
+        (_, ends) if is_chosen => {
+            format!("It is written at {}, and chosen by {ends}.", starts(written))
+        }
         (_, ends) => format!("It comes from {ends}."),
     }
 }

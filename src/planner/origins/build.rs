@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use super::search::{Definition, Lead, LeadKey};
-use super::{Origin, OriginId, Origins, Role, Tracer, upstream};
+use super::{Origin, OriginId, Origins, Role, Subject, Tracer, upstream};
 
 /// No more values are followed once an answer has this many.
 const VALUES: usize = 400;
@@ -65,7 +65,13 @@ impl<'a> Builder<'_, 'a> {
         if let Lead::Term { term, .. } = &lead {
             self.frames.push(term.frame.clone());
         }
-        let definition = self.tracer.define_lead(lead)?;
+        let is_decoded = matches!(
+            &lead,
+            Lead::Named(Subject { want, .. }) | Lead::Term { want, .. } if want.decoded.is_some()
+        );
+        let mut definition = self.tracer.define_lead(lead)?;
+        // The rest of a decoded text is beside the point, and may hold a secret.
+        definition.value.take_if(|_| is_decoded);
         let id = self.add(definition, tie);
         self.known.insert(key, id);
         Some(id)

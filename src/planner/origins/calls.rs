@@ -12,7 +12,7 @@ use crate::base::equivalence::same;
 use crate::base::host::clean;
 use crate::base::value::{Marks, Path, Step, Type, Value, convert};
 use crate::lang::eval::Outline;
-use crate::lang::syntax::Call;
+use crate::lang::syntax::{Call, ExprKind};
 
 /// An argument, which is an element of the last expression if `...` follows that.
 struct Argument<'a> {
@@ -119,6 +119,25 @@ impl<'a> Tracer<'a> {
         }
     }
 
+    /// What the earlier arguments of a `merge` hold at the wanted part, where that is not the result's.
+    pub(super) fn lost_in_merge(&self, term: &Term<'a>, want: &Want) -> Option<Vec<Lead<'a>>> {
+        let ExprKind::Call(call) = &term.expr.kind else { return None };
+        if name(call) != "merge" || want.aspect != Aspect::Value || want.only_unknown {
+            return None;
+        }
+        let (key, won) = (want.steps().first()?, self.value(term)?.part(&want.path)?);
+        let mut arguments = self.arguments(term, call)?;
+        arguments.truncate(arguments.iter().rposition(|it| it.value.child(key).is_some())?);
+        // What lost is as secret as what won.
+        let want = want.marked(won.deep_marks());
+        let leads = arguments.iter().rev().filter_map(|argument| {
+            let lost = want.part_of(&argument.value).filter(|it| !same(it, &won))?;
+            let (term, want) = argument.part(&want);
+            Some(Lead::Term { name: String::new(), value: Some(lost), term, want })
+        });
+        Some(leads.collect())
+    }
+
     fn narrow_try(
         &self,
         term: &Term<'a>,
@@ -167,8 +186,11 @@ impl<'a> Tracer<'a> {
             Some(self.outline(&filename, text?.as_str()?, *format)?.line_of(&part.0))
         });
         let source = if line.is_some() { Source::DataFile } else { Source::File };
-        let value = text.map(|it| it.clone().marked(want.marks));
-        let name = if value.is_some() { String::new() } else { "the template".into() };
+        let name = if text.is_some() { String::new() } else { "the template".into() };
+        let value = text.filter(|_| line.is_none()).map(|text| {
+            let has_secret = text.as_str().is_some_and(|it| !self.plan.secrets.find(it).is_empty());
+            text.clone().marked(if has_secret { Marks::MASKED } else { want.marks })
+        });
         Some(Lead::end(name, value, source, Some(Place { filename, line: line.unwrap_or(1) })))
     }
 

@@ -220,6 +220,14 @@ impl<'a> Tracer<'a> {
 
     pub(super) fn argument(&self, subject: &Subject) -> Option<Definition<'a>> {
         let address = subject.instance()?;
+        let is_expanded = self.scopes.value(&address.module, subject.item.node_kind()).is_some();
+        let is_missing = self.missing_module(&address.module).is_some()
+            || is_expanded
+                && self.plan.instance(&address.current()).is_none()
+                && self.object(&address).is_none();
+        if is_missing {
+            return None;
+        }
         let inside = Inside { value: self.configured(&address), ..self.inside(&address)? };
         let name = subject.want.name("", inside.value.as_ref());
         self.setting(name, &inside, &subject.want.marked(self.schema_marks(subject)))

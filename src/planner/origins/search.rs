@@ -131,12 +131,16 @@ impl<'a> Tracer<'a> {
             want.marks |= named.deep_marks();
         }
         let (mut choices, mut is_copy) = (Choices::new(), false);
+        let mut lost = Vec::new();
         let next = loop {
+            if self.furthest.get() == Role::Overridden {
+                lost.extend(self.lost_in_merge(&term, &want).into_iter().flatten());
+            }
             let (next, found) = self.narrow(&term, &want).unzip();
             choices.extend(found.into_iter().flatten());
             let Some(Next::Term(inner, wanted)) = next else { break next };
             (term, want) = (inner, wanted);
-            if choices.is_empty() {
+            if choices.is_empty() && lost.is_empty() {
                 shown = term.clone();
             }
         };
@@ -144,7 +148,7 @@ impl<'a> Tracer<'a> {
         let is_secret = !want.marks.is_empty();
         match next {
             Some(Next::Lead(lead)) => {
-                is_copy = choices.is_empty();
+                is_copy = choices.is_empty() && lost.is_empty();
                 search.add(Role::Source, lead);
             }
             _ if is_elsewhere => {
@@ -161,6 +165,9 @@ impl<'a> Tracer<'a> {
             Ok(_) if search.is_constant() => Source::Constant,
             Ok(_) => Source::Expression,
         };
+        for lead in lost {
+            search.add(Role::Overridden, lead);
+        }
         let (span, is_copy) = (&shown.expr.span, is_copy && source == Source::Expression);
         let definition = Definition::new(name, value, source, Some(span.into()));
         search.finish(Definition {

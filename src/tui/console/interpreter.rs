@@ -62,7 +62,11 @@ impl Interpreter {
                 let detail = format!("The console has not set var.{name}.");
                 self.variables.remove(name).ok_or(Diagnostic::error("Nothing to unset", detail))?;
             }
-            Statement::Enter(address) => self.scope = console::scope_at(plan, address)?,
+            Statement::Enter(address) => {
+                let inside = format!("{}{address}", self.scope.module().prefix());
+                self.scope = console::scope_at(plan, address)
+                    .or_else(|error| console::scope_at(plan, &inside).map_err(|_| error))?;
+            }
             Statement::Pin(text) => self.pin(text)?,
             Statement::Unpin(number) => self.unpin(number)?,
             Statement::Exit => {}
@@ -73,7 +77,7 @@ impl Interpreter {
     /// The line as it stays on screen: without the value, if it sets a sensitive variable.
     pub fn echo(line: &str, plan: &Plan) -> Line {
         match Statement::parse(line) {
-            Statement::Set { name, .. } if console::is_secret_variable(plan, &name.into()) => {
+            Statement::Set { name, .. } if console::is_secret_variable(plan, name) => {
                 Line::of(Role::Heading, format!("var.{name} = "))
                     .with(Role::Sensitive, "(sensitive value)")
             }

@@ -44,7 +44,12 @@ fn a_set_variable_plans_again_and_the_header_says_so() {
         .press("var.token = \"typed-secret\"\r")
         .shows(&["2 variables set"])
         .lacks("typed-secret");
-    screen.press("unset\r").lacks(" set ").shows(&["length(test_thing.a) = 1"]);
+    screen.press("var.token[\"a\"].b = \"typed-secret\"\r").shows(&["only as a whole"]);
+    screen
+        .lacks("typed-secret")
+        .press("unset\r")
+        .lacks("variables set")
+        .shows(&["length(test_thing.a) = 1"]);
 }
 
 #[test]
@@ -52,7 +57,7 @@ fn pins_follow_the_step_the_mode_and_a_save() {
     let mut screen = open(WIDE);
     screen.press(":in\rpin test_thing.flag[0].value\r\x1b").shows(&["value = \"after\""]);
     screen.press("r").shows(&["flag[0].value = \"current\""]).press("r");
-    screen.press("30").shows(&["as of step"]).shows(&["has no value until step"]);
+    screen.press("30").shows(&["as of step"]).shows(&["No value until step"]);
     screen.press("$").shows(&["flag[0].value = \"after\""]);
     screen.press("1").save(planner(shop(&MAIN.replace("after", "later"))));
     screen.shows(&["flag[0].value = \"later\""]).press(":unpin 1\r\x1b").lacks("Pinned");

@@ -98,6 +98,51 @@ fn a_value_that_lost_is_shown_and_is_no_origin() {
 }
 
 #[test]
+fn a_value_that_lost_in_a_merge_is_shown_too() {
+    let config = r#"locals {
+  base = { team = "all", env = "prod" }
+  tags = merge(
+    local.base,
+    { team = "shop", env = "prod" }, # own
+  )
+}"#;
+    let traced = traced(Scenario::new(config));
+    let text = traced.enters("local.tags.team", &["own"]).text("local.tags.team");
+    let is_loser = |it: &str| it.contains("overridden: \"all\"") && it.ends_with("main.tf:2");
+    assert!(text.lines().any(is_loser), "{text}");
+    assert!(!traced.text("local.tags.env").contains("overridden"));
+}
+
+#[test]
+fn a_file_is_not_shown_for_the_sake_of_a_harmless_part() {
+    let config = r#"locals {
+  text     = file("db.yaml")
+  host     = yamldecode(local.text).host
+  port     = yamldecode(file("db.yaml")).port
+  found    = regex("db-[0-9]", file("db.yaml"))
+  password = sensitive(yamldecode(file("db.yaml")).password)
+}"#;
+    let file = "password: hunter-two\nhost: db-1\nport: 1\n";
+    let traced = traced(Scenario::new(config).file("db.yaml", file));
+    for subject in ["local.host", "local.port", "local.found"] {
+        let text = traced.text(subject);
+        assert!(text.contains("db.yaml") && !text.contains("hunter"), "{text}");
+    }
+}
+
+#[test]
+fn an_instance_that_the_plan_lacks_has_no_origins() {
+    let config = r#"resource "test_thing" "a" {
+  for_each = { kept = "x" }
+  value    = each.value
+}"#;
+    let traced = traced(Scenario::new(config));
+    let tracer = Tracer::of(&traced.plan).unwrap();
+    let has_origins = |subject: &str| tracer.origins(&subject.parse().unwrap()).is_some();
+    assert!(has_origins(r#"test_thing.a["kept"]"#) && !has_origins(r#"test_thing.a["gone"]"#));
+}
+
+#[test]
 fn a_decoded_file_leads_to_the_line_in_it() {
     let config = r#"locals {
   text  = file("${path.module}/teams.yaml")

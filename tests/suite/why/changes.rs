@@ -156,3 +156,11 @@ fn a_refresh_only_failure_is_laid_to_the_orphan_it_meets_and_no_other() {
     );
     assert!(!question.of(&counted(r#"["a", "b"]"#)).explanation.explains_failure);
 }
+
+#[test]
+fn a_fallback_is_not_credited_to_the_value_that_it_replaces() {
+    let scenario = Scenario::new("variable \"e\" {}\nlocals { c = coalesce(var.e, \"fallback\") }")
+        .file("terraform.tfvars", "e = \"\"");
+    let said = "It is written at main.tf:2, and chosen by terraform.tfvars:1.";
+    about("local.c").of(&scenario).has(0, "summary", said);
+}
