@@ -16,6 +16,7 @@ pub mod markdown;
 mod mask;
 pub mod origins;
 pub mod review;
+pub mod saved;
 pub mod steps;
 mod styled;
 #[cfg(test)]

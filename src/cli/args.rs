@@ -73,6 +73,7 @@ pub enum Command {
     /// Print the planned states of several modes side by side, from one refresh
     #[command(after_help = "Examples:
   planscope compare
+  planscope compare --base main
   planscope compare --modes normal,no-refresh,destroy --json")]
     Compare(Compare),
     /// Print the planner's walk, step by step
@@ -185,6 +186,9 @@ pub struct Explore {
 
 #[derive(Args)]
 pub struct Screen {
+    /// Say which changes are this branch's, against a git revision, a recording or a saved plan
+    #[arg(long, value_name = "REVISION|FILE")]
+    pub base: Option<String>,
     /// dark, light, high-contrast, colour-blind, terminal, or a theme file
     #[arg(long, value_name = "NAME|FILE")]
     pub theme: Option<String>,
@@ -261,6 +265,9 @@ pub struct Compare {
     /// The first is set beside each of the others [default: normal,refresh-only]
     #[arg(long, value_name = "MODE,…", value_delimiter = ',', value_parser = mode())]
     pub modes: Vec<Mode>,
+    /// Set the plan beside that of a git revision, a recording or a saved plan
+    #[arg(long, value_name = "REVISION|FILE")]
+    pub base: Option<String>,
     #[command(flatten)]
     pub print: Print,
 }

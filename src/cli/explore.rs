@@ -20,12 +20,12 @@ pub async fn file(file: PathBuf, screen: Screen) -> Outcome {
     run(Some(file), screen).await
 }
 
-async fn run(from: Option<PathBuf>, Screen { theme, flags }: Screen) -> Outcome {
+async fn run(from: Option<PathBuf>, Screen { base, theme, flags }: Screen) -> Outcome {
     let source = from.as_ref().map_or(String::new(), |file| {
         let name = file.to_string_lossy();
         format!(" --from {}", shlex::try_quote(&name).unwrap_or("FILE".into()))
     });
-    let request = Request::new(flags, from)?;
+    let request = Request::new(flags, from)?.with_base(base);
     let work = async |session: &std::sync::Arc<_>| {
         let options = request.options(session)?;
         if !(stdin().is_terminal() && stdout().is_terminal()) {

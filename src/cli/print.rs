@@ -3,7 +3,9 @@
 use std::io::{self, Write};
 
 use super::args::{Compare, Format, GraphFlags, Print, PrintOrDraw};
-use super::output::{Output, plan_with_progress, to_stdout, unsupported, workspace_name};
+use super::output::{
+    Output, plan_with_base, plan_with_progress, to_stdout, unsupported, workspace_name,
+};
 use super::request::Request;
 use super::{Outcome, Status};
 use crate::base::diagnostic::{Diagnostic, Diagnostics};
@@ -12,7 +14,7 @@ use crate::planner::plan::{Mode, Options, Plan};
 use crate::planner::risk::{self, Assessment};
 use crate::report::expanded::Show;
 use crate::report::export::Drawing;
-use crate::report::{Line, Mask, json, markdown, text};
+use crate::report::{Line, Mask, json, markdown, review, text};
 use crate::session::Session;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -30,17 +32,17 @@ struct Heading {
 }
 
 pub async fn plan(PrintOrDraw { graph, print }: PrintOrDraw) -> Outcome {
-    run(Report::Plan, print, graph, Vec::new()).await
+    run(Report::Plan, print, graph, Vec::new(), None).await
 }
 
 pub async fn trace(PrintOrDraw { graph, print }: PrintOrDraw) -> Outcome {
     if print.format() == Format::Markdown {
         return Err(unsupported("trace prints text, json, dot or mermaid."));
     }
-    run(Report::Trace, print, graph, Vec::new()).await
+    run(Report::Trace, print, graph, Vec::new(), None).await
 }
 
-pub async fn compare(Compare { modes: given, print }: Compare) -> Outcome {
+pub async fn compare(Compare { modes: given, base, print }: Compare) -> Outcome {
     if matches!(print.format(), Format::Dot | Format::Mermaid) {
         return Err(unsupported("compare prints text, json or markdown."));
     }
@@ -50,14 +52,20 @@ pub async fn compare(Compare { modes: given, print }: Compare) -> Outcome {
             modes.push(mode);
         }
     }
-    if modes.len() == 1 && print.format() != Format::Json {
+    if modes.len() == 1 && base.is_none() && print.format() != Format::Json {
         let error = Diagnostic::error("Nothing to compare", "--modes names only one mode.");
         return Err(error.hint("Name two or more: --modes normal,destroy.").into());
     }
-    run(Report::Compare, print, GraphFlags::default(), modes).await
+    run(Report::Compare, print, GraphFlags::default(), modes, base).await
 }
 
-async fn run(report: Report, args: Print, graph: GraphFlags, modes: Vec<Mode>) -> Outcome {
+async fn run(
+    report: Report,
+    args: Print,
+    graph: GraphFlags,
+    modes: Vec<Mode>,
+    base: Option<String>,
+) -> Outcome {
     let (format, mode_is_typed) = (args.format(), args.flags.planning.names_a_mode());
     if (graph.show.is_some() || graph.focus.is_some())
         && !matches!(format, Format::Dot | Format::Mermaid)
@@ -68,6 +76,8 @@ async fn run(report: Report, args: Print, graph: GraphFlags, modes: Vec<Mode>) -
     let compared = |asked: Mode| {
         if !modes.is_empty() {
             modes.clone()
+        } else if base.is_some() {
+            vec![asked]
         } else if mode_is_typed && asked != Mode::Normal {
             vec![Mode::Normal, asked]
         } else {
@@ -82,14 +92,24 @@ async fn run(report: Report, args: Print, graph: GraphFlags, modes: Vec<Mode>) -
     };
     let mut printed = false;
     let outcome = async {
-        let request = Request::new(args.flags, args.from)?;
+        let request = Request::new(args.flags, args.from)?.with_base(base.clone());
         let work = async |session: &std::sync::Arc<Session>| {
             let mut plans = Vec::new();
+            let mut base = None;
             for options in wanted(&request, session)? {
-                plans.push(plan_with_progress(session, &options).await);
+                if plans.is_empty() {
+                    let (first, its_base) = plan_with_base(session, &options).await;
+                    (plans, base) = (vec![first], its_base);
+                } else {
+                    plans.push(plan_with_progress(session, &options).await);
+                }
             }
             let status = request
                 .status(plans.iter().any(Plan::errored), plans.iter().any(Plan::has_changes));
+            plans.extend(base.map(|base| {
+                let notes = review::behind(&base).into_iter().chain(review::base_notes(&base));
+                Plan { notes: notes.collect(), ..base.plan }
+            }));
             let mut heading = Heading::default();
             if let (Report::Plan, Format::Markdown, [plan]) = (report, format, &plans[..]) {
                 let (plan, team) = (plan.clone(), request.settings.team()?);

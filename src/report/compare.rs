@@ -26,11 +26,40 @@ pub struct Comparison {
 
 #[derive(Clone, Debug)]
 pub struct Side {
-    pub mode: Mode,
+    pub name: SideName,
     /// Counts of its actions.
     pub counts: Line,
     /// The plan's errors, to be drawn with [`super::diagnostics::lines`].
     pub errors: Vec<Diagnostic>,
+}
+
+/// What tells one side from the other.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum SideName {
+    Mode(Mode),
+    Base(String),
+}
+
+impl SideName {
+    pub fn of(plan: &Plan) -> Self {
+        plan.base_name.clone().map_or(Self::Mode(plan.options.mode), Self::Base)
+    }
+
+    /// `NORMAL`, `BASE main`
+    pub fn heading(&self) -> String {
+        match self {
+            Self::Mode(mode) => mode.name().to_uppercase(),
+            Self::Base(name) => format!("BASE {name}"),
+        }
+    }
+
+    /// `normal`, `base`: in our own words alone, for a key in JSON or for prose in Markdown.
+    pub fn word(&self) -> &'static str {
+        match self {
+            Self::Mode(mode) => mode.name(),
+            Self::Base(_) => "base",
+        }
+    }
 }
 
 /// What a row compares: an object, or a root output.
@@ -77,7 +106,7 @@ impl Comparison {
         let objects = addresses.into_iter().map(|address| object(plans, errored, address, mask));
         let outputs = names.into_iter().map(|name| output(plans, errored, name, mask));
         let sides = plans.map(|plan| Side {
-            mode: plan.options.mode,
+            name: SideName::of(plan),
             counts: Counts::of(&plan.instances).actions(),
             errors: plan.diagnostics.iter().filter(|it| it.is_error()).cloned().collect(),
         });
@@ -248,7 +277,7 @@ fn output_change<'a>(plan: &'a Plan, name: &Name) -> Option<&'a OutputChange> {
     plan.outputs.get(plan.outputs.binary_search_by(|it| it.name.cmp(name)).ok()?)
 }
 
-fn output_value<'a>(plan: &'a Plan, name: &Name) -> Option<&'a Value> {
+pub(super) fn output_value<'a>(plan: &'a Plan, name: &Name) -> Option<&'a Value> {
     output_change(plan, name).filter(|it| it.action != Action::Delete).map(|it| &it.after)
 }
 
@@ -274,9 +303,13 @@ fn output(plans: [&Plan; 2], errored: [bool; 2], name: &Name, mask: &Mask) -> Ro
 
 /// The line under a comparison that counts the rows that differ and those that are the same.
 pub(super) fn totals_line(comparison: &Comparison) -> Line {
+    let has_base = comparison.sides.iter().any(|it| matches!(it.name, SideName::Base(_)));
+    let sides = if has_base { "branch and its base" } else { "modes" };
     let text = match (comparison.differences(), comparison.rows.len()) {
         (_, 0) => "Neither planned state holds anything.".to_owned(),
-        (0, all) => format!("No differences: the modes agree on all objects and outputs ({all})."),
+        (0, all) => {
+            format!("No differences: the {sides} agree on all objects and outputs ({all}).")
+        }
         (different, all) => {
             format!("Objects and outputs: {different} different, {} the same.", all - different)
         }

@@ -16,6 +16,7 @@ pub(super) use self::stream::write;
 use self::stream::{Object, sparse};
 pub use self::trace::trace;
 
+use super::compare::SideName;
 use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::host::Flavor;
 use crate::base::source::Position;
@@ -29,11 +30,11 @@ pub fn plan(out: &mut dyn Write, plan: &Plan) -> io::Result<()> {
     writeln!(out)
 }
 
-/// An object with each plan under the name of its mode.
+/// An object with each plan under the name of its mode, or under `base`.
 pub fn compare(out: &mut dyn Write, plans: &[&Plan]) -> io::Result<()> {
     let mut document = Object::begin(out)?;
     for plan in plans {
-        write_plan(document.key(plan.options.mode.name())?, plan)?;
+        write_plan(document.key(SideName::of(plan).word())?, plan)?;
     }
     document.end()?;
     writeln!(out)

@@ -9,14 +9,16 @@ use std::io::{self, Write};
 
 pub use self::comment::Comment;
 pub use self::plan::plan;
-use super::compare::{self as comparing, Comparison};
-use super::{Line, Mask, context, diagnostics, words};
+use super::compare::{self as comparing, Comparison, SideName};
+use super::{Line, Mask, Role, context, diagnostics, words};
 use crate::planner::plan::Plan;
 
 pub fn compare(out: &mut dyn Write, plans: &[&Plan], mask: &Mask) -> io::Result<()> {
     writeln!(out, "## Compare planned state\n")?;
     for plan in plans {
-        writeln!(out, "- **{}**: {}", plan.options.mode, words::verdict(plan))?;
+        let name = plan.base_name.iter().map(|it| code(&Line::of(Role::Plain, it))).collect();
+        let name = spaced(format!("**{}**", SideName::of(plan).word()), name);
+        writeln!(out, "- {name}: {}", words::verdict(plan))?;
     }
     if let Some((&first, others)) = plans.split_first() {
         where_it_looked(out, &context::line(first))?;
@@ -25,7 +27,7 @@ pub fn compare(out: &mut dyn Write, plans: &[&Plan], mask: &Mask) -> io::Result<
     plans.iter().try_for_each(|plan| {
         titled(
             out,
-            &format!("Diagnostics of {}", plan.options.mode),
+            &format!("Diagnostics of {}", SideName::of(plan).word()),
             &diagnostics::all(&plan.diagnostics, mask),
         )
     })
@@ -33,7 +35,7 @@ pub fn compare(out: &mut dyn Write, plans: &[&Plan], mask: &Mask) -> io::Result<
 
 fn table(out: &mut dyn Write, plans: [&Plan; 2], mask: &Mask) -> io::Result<()> {
     let comparison = Comparison::of(plans, mask);
-    let [left, right] = plans.map(|plan| plan.options.mode);
+    let [left, right] = plans.map(|plan| SideName::of(plan).word());
     writeln!(out, "\n### {left} beside {right}")?;
     if comparison.differences() > 0 {
         writeln!(out, "\n| Address | {left} | {right} |\n| --- | --- | --- |")?;

@@ -12,7 +12,7 @@ pub use self::text::text;
 
 use super::text::changes;
 use super::words::{self, Badge, plural};
-use super::{Line, Mask, Role, diagnostics};
+use super::{Line, Mask, Role, context, diagnostics};
 use crate::planner::plan::{Action, Plan};
 use crate::planner::review::{Base, Review, Since};
 use crate::planner::risk::Assessment;
@@ -22,6 +22,8 @@ use crate::planner::risk::Assessment;
 pub struct Sheet {
     /// Names the workspace and the base.
     pub title: Line,
+    /// The backend, the state's serial, and each provider's account and region.
+    pub context: Line,
     /// The verdict and the counts. They are in our own words alone, so Markdown sets them as prose.
     pub summary: Vec<Line>,
     pub rows: Vec<Row>,
@@ -59,6 +61,7 @@ impl Sheet {
         notes.extend(changes::failures(plan));
         Self {
             title: Line::joined([name, base.map(base_name).unwrap_or_default()], " · "),
+            context: Line::joined(context::state_and_accounts(plan), " · "),
             summary: summary(plan, review, base),
             rows: review.groups.iter().map(|it| Row::of(it, plan, mask)).collect(),
             dropped: dropped.collect(),
@@ -137,6 +140,15 @@ pub fn behind(base: &Base) -> Option<String> {
         let commits = plural(base.behind, "commit");
         format!("The branch is {commits} behind its base. Applying it undoes what came later, so merge or rebase first.")
     })
+}
+
+/// The gravest thing to know about the base, in a few words.
+pub fn base_warning(base: &Base) -> Option<String> {
+    if base.plan.errored() || !base.unfetched.is_empty() {
+        return Some("The base could not be planned in full.".into());
+    }
+    (base.behind > 0)
+        .then(|| format!("The branch is {} behind its base.", plural(base.behind, "commit")))
 }
 
 /// What limits the comparison with the base, and the versions that differ, a sentence each.

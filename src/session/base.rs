@@ -85,7 +85,10 @@ impl BaseSource {
                 _ => Ok(self.finished_plan(file, options, progress).await),
             },
         };
-        planned.unwrap_or_else(|errors| Base::new(&self.name, Plan::failed(options, errors)))
+        let mut base =
+            planned.unwrap_or_else(|errors| Base::new(&self.name, Plan::failed(options, errors)));
+        base.plan.base_name = Some(self.name.clone());
+        base
     }
 
     /// Removes the modules that were fetched.

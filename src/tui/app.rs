@@ -4,6 +4,7 @@ mod chrome;
 mod help;
 mod input;
 mod origins;
+mod since;
 
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
@@ -55,6 +56,7 @@ pub struct App {
     /// Whether keys go to the current tab's query.
     typing: bool,
     message: Option<Line>,
+    since: since::Since,
     watch_failed: bool,
     /// The id of the plan whose error pane the user has dismissed.
     dismissed: Option<u64>,
@@ -92,6 +94,7 @@ impl App {
             console: ConsolePane::default(),
             typing: false,
             message: None,
+            since: Default::default(),
             watch_failed: false,
             dismissed: None,
             failure: Default::default(),
@@ -108,7 +111,10 @@ impl App {
         self.description = self.plans.source().describe();
         match event {
             Event::Input(input) => self.input(&input),
-            Event::FilesChanged => self.plans.reload(),
+            Event::FilesChanged => {
+                self.note_save();
+                self.plans.reload();
+            }
             Event::WatchFailed(reason) => {
                 self.watch_failed = true;
                 let key = key_of(Command::ReadAgain);
@@ -123,6 +129,7 @@ impl App {
         self.console.receive(&mut self.effects);
         self.plans.set_variables(&self.console.interpreter.variables);
         self.plans.want(self.mode, &mut self.effects);
+        self.sync_since();
         self.with_view(|view, context| view.sync(context));
         // The origins stay on the draft that they were opened on, since a new one would fold them again.
         let wants_drafts = self.tab().view.shows_drafts() && self.origins.is_none();
@@ -285,9 +292,10 @@ impl App {
         } else {
             None
         };
-        match of_view.or_else(|| planned.map(|it| it.latest.summary.problems.clone())) {
-            Some(lines) if !lines.is_empty() => self.open_text("Problems", lines),
-            _ => self.say("No errors, warnings or notes."),
+        let own = of_view.or_else(|| planned.map(|it| it.latest.summary.problems.clone()));
+        match [own.unwrap_or_default(), self.base_notes()].concat() {
+            lines if lines.is_empty() => self.say("No errors, warnings or notes."),
+            lines => self.open_text("Problems", lines),
         }
     }
 

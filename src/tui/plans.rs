@@ -14,6 +14,7 @@ use crate::planner::explain::{Explanation, Query};
 use crate::planner::plan::{
     Action, Instance, Mode, Options, Outcome, Plan, PlanRequest, Progress, Snapshot,
 };
+use crate::planner::review::Base;
 use crate::report::Mask;
 use crate::session::{Description, Session};
 
@@ -22,6 +23,12 @@ use crate::session::{Description, Session};
 pub trait Source: Send + Sync {
     async fn plan(&self, request: &PlanRequest, progress: &Arc<Progress>) -> Plan;
     async fn why(&self, plan: &Plan, query: &Query, progress: &Arc<Progress>) -> Explanation;
+    fn base_name(&self) -> Option<String> {
+        None
+    }
+    async fn plan_base(&self, _: &Options, _: &Arc<Progress>) -> Option<Base> {
+        None
+    }
     fn describe(&self) -> Description;
     fn read_at(&self, plan: &Plan) -> Option<SystemTime>;
     fn reload(&self);
@@ -36,6 +43,14 @@ impl Source for Session {
 
     async fn why(&self, plan: &Plan, query: &Query, progress: &Arc<Progress>) -> Explanation {
         Session::why(self, plan, query, progress).await
+    }
+
+    fn base_name(&self) -> Option<String> {
+        Session::base_name(self).map(str::to_owned)
+    }
+
+    async fn plan_base(&self, options: &Options, progress: &Arc<Progress>) -> Option<Base> {
+        Session::plan_base(self, options, progress).await
     }
 
     fn describe(&self) -> Description {
@@ -62,6 +77,15 @@ pub struct Plans {
     /// Grows whenever the plans go out of date.
     generation: u64,
     slots: HashMap<PlanRequest, Slot>,
+    /// By generation and mode.
+    base: Derived<(u64, Mode), Option<Arc<PlannedBase>>>,
+}
+
+/// The plan of `--base`.
+pub struct PlannedBase {
+    pub base: Base,
+    /// The same plan, for drawing. Its id is the cache key for whatever is computed from the base.
+    pub shown: Arc<DisplayedPlan>,
 }
 
 #[derive(Default)]
@@ -91,7 +115,13 @@ impl Planned {
 
 impl Plans {
     pub fn new(source: Arc<dyn Source>, options: Options) -> Self {
-        Self { source, request: options.into(), generation: 0, slots: HashMap::new() }
+        Self {
+            source,
+            request: options.into(),
+            generation: 0,
+            slots: HashMap::new(),
+            base: Derived::default(),
+        }
     }
 
     pub fn source(&self) -> Arc<dyn Source> {
@@ -166,6 +196,35 @@ impl Plans {
         }
     }
 
+    pub fn base_name(&self) -> Option<String> {
+        self.source.base_name()
+    }
+
+    /// Plans the base, if there is one, once the mode's own plan has read all that both need.
+    pub fn want_base(&mut self, mode: Mode, effects: &mut Vec<Effect>) {
+        self.base.receive(effects);
+        let is_planned =
+            self.slot(mode).is_some_and(|it| it.planned.key() == Some(&self.generation));
+        if !is_planned || self.base_name().is_none() {
+            return;
+        }
+        let (source, progress) = (self.source.clone(), Arc::default());
+        let options = self.request.options.in_mode(mode);
+        self.base.want_async((self.generation, mode), effects, async move {
+            let base = source.plan_base(&options, &progress).await?;
+            blocking(move || {
+                let shown = DisplayedPlan::new(base.plan.clone(), Mask::of([&base.plan])).into();
+                Some(Arc::new(PlannedBase { base, shown }))
+            })
+            .await
+        });
+    }
+
+    /// The base's plan in this mode, which may be out of date while a new one is made.
+    pub fn base(&self, mode: Mode) -> Option<&Arc<PlannedBase>> {
+        if self.base.key()?.1 == mode { self.base.get()?.as_ref() } else { None }
+    }
+
     fn slot(&self, mode: Mode) -> Option<&Slot> {
         self.slots.get(&self.request.in_mode(mode))
     }
@@ -232,6 +291,7 @@ impl Plans {
 
     fn outdate(&mut self) {
         self.generation += 1;
+        self.base.cancel();
         for slot in self.slots.values_mut() {
             slot.planned.cancel();
             slot.draft.cancel();

@@ -16,6 +16,8 @@ mod prompts;
 mod provider;
 mod recording;
 mod releases;
+#[cfg(unix)]
+mod review;
 mod sandbox;
 mod saved_plan;
 mod state;

@@ -6,6 +6,7 @@ mod origins;
 mod reading;
 mod review;
 mod shell;
+mod since;
 mod why;
 
 use planscope::planner::plan::{Mode, Plan};

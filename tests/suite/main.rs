@@ -17,6 +17,7 @@ mod plugins;
 #[cfg(unix)]
 mod pty;
 mod report;
+mod review;
 mod risks;
 mod scenario;
 mod screen;

@@ -12,6 +12,7 @@ use planscope::planner::explain::{self, Explanation, Query, RunEnvironment};
 use planscope::planner::plan::{
     self, CallStatus, Inputs, Mode, Options, Plan, PlanRequest, Progress,
 };
+use planscope::planner::review::Base;
 use planscope::provider::Providers;
 use planscope::session::{Description, SourceKind};
 use planscope::tui::app::{App, Event};
@@ -109,6 +110,7 @@ impl Screen {
             requests: Mutex::default(),
             providers: Mutex::default(),
             inputs: Mutex::default(),
+            base: Mutex::default(),
         });
         let mut screen = Self {
             app: App::new(source.clone(), Options::new(Mode::Normal)),
@@ -134,6 +136,10 @@ impl Screen {
     /// Without providers, `why` knows only what it would about a saved plan.
     pub fn explain_with(&mut self, providers: Arc<Providers>) {
         *self.source.providers.lock() = Some(providers);
+    }
+
+    pub fn set_base(&mut self, base: Base) {
+        *self.source.base.lock() = Some(base);
     }
 
     pub fn resume(&mut self) -> &mut Self {
@@ -256,6 +262,7 @@ struct Fake {
     providers: Mutex<Option<Arc<Providers>>>,
     /// If set, these are planned on the providers, and `planner` is not used.
     inputs: Mutex<Option<Arc<Inputs>>>,
+    base: Mutex<Option<Base>>,
 }
 
 #[async_trait]
@@ -282,6 +289,14 @@ impl Source for Fake {
         self.requests.lock().push(if query.probe { "probe" } else { "why" });
         let providers = self.providers.lock().clone();
         explain::why(plan, providers.as_ref(), &RunEnvironment::default(), query, progress).await
+    }
+
+    fn base_name(&self) -> Option<String> {
+        Some(self.base.lock().as_ref()?.name.clone())
+    }
+
+    async fn plan_base(&self, _: &Options, _: &Arc<Progress>) -> Option<Base> {
+        self.base.lock().clone()
     }
 
     fn describe(&self) -> Description {

@@ -44,6 +44,8 @@ pub struct Plan {
     pub secrets: Arc<Secrets>,
     /// It was made while its reads were still under way, and so may change: see [`super::Progress::next_draft`].
     pub is_draft: bool,
+    /// Set if this is the plan of a `--base`, to the name that the user gave.
+    pub base_name: Option<String>,
 }
 
 impl Plan {
@@ -65,6 +67,7 @@ impl Plan {
             notes: Vec::new(),
             secrets: Arc::default(),
             is_draft: false,
+            base_name: None,
         }
     }
 
@@ -122,6 +125,9 @@ pub struct Instance {
     pub prior: Option<Value>,
     /// What expressions see. In refresh-only this is every object that still exists.
     pub planned: Option<Value>,
+    /// For a replacement, what the provider planned for the old object before it was asked about a new one. It tells
+    /// an edit from what merely differs on a new object. It has no marks, so it must never be shown.
+    pub planned_in_place: Option<Value>,
     /// The evaluated configuration, before `ignore_changes`, with write-only attributes nulled.
     pub config: Option<Value>,
     pub prior_identity: Option<Value>,
@@ -159,6 +165,7 @@ impl Instance {
             previous: None,
             prior: None,
             planned: None,
+            planned_in_place: None,
             config: None,
             prior_identity: None,
             planned_identity: None,

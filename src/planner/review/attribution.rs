@@ -95,7 +95,7 @@ impl<'a> Other<'a> {
         if since == Since::Pending && may_be_an_upgrade() { Since::Unattributed } else { since }
     }
 
-    /// Whether the other side makes a change of its own there, or has one that this side can't know the value of.
+    /// Whether the other side makes a change of its own there. On another refresh, an unknown may be known by now.
     pub fn overrides(&self, instance: &Instance, path: &Path) -> bool {
         let is_unknown = value_at(&instance.planned, path).is_some_and(|it| !it.is_wholly_known());
         self.has_own_refresh() && is_unknown

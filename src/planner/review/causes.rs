@@ -59,6 +59,11 @@ impl Way {
         way
     }
 
+    /// Keeps only what the value is made from, without the conditions and keys that chose it.
+    pub fn drop_choices(&mut self) {
+        self.values.retain(|it| it.0 == Role::Source);
+    }
+
     pub fn has_upstream(&self) -> bool {
         !self.upstream.is_empty()
     }

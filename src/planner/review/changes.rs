@@ -10,9 +10,9 @@ use super::lines::EditedLines;
 use super::{Base, Since};
 use crate::base::address::ModuleAddress;
 use crate::base::equivalence::{differing, fingerprint};
-use crate::base::value::{Path, Step, Value};
+use crate::base::value::{Marks, Path, Step, Value};
 use crate::planner::explain::attributes::{
-    attribute, differ_at, first_name, is_computed_only, is_unset, overlap, value_at,
+    differ_at, first_name, is_computed_only, is_unset, overlap, value_at,
 };
 use crate::planner::origins::{Aspect, Subject, Tracer, filled_from};
 use crate::planner::plan::{Action, Instance, Plan};
@@ -96,7 +96,16 @@ impl<'a> Splitter<'a> {
         let Some(other) = &self.other else { return Vec::new() };
         let split = |instance| self.split(instance, &|path| !other.overrides(instance, path));
         let changes = self.plan.instances.iter().filter(|it| it.is_managed()).flat_map(split);
-        changes.filter(|it| it.since == Some(Since::Branch)).collect()
+        let mut missing: Vec<_> = changes.filter(|it| it.since == Some(Since::Branch)).collect();
+        // What is secret on either side is hidden.
+        for Change { instance, before, .. } in &mut missing {
+            let twin = other.twin(instance).and_then(|it| it.planned.as_ref());
+            if let Some((before, twin)) = before.as_mut().zip(twin) {
+                let masked = twin.masked_paths().into_iter().map(|it| (it, Marks::MASKED));
+                *before = before.with_path_marks(&[twin.path_marks(), masked.collect()].concat());
+            }
+        }
+        missing
     }
 
     /// The edited lines, which can only be behind a change of the branch's.
@@ -182,6 +191,10 @@ impl<'a> Splitter<'a> {
         if is_unexplained && !way.has_upstream() {
             way = Way::of(tracer.and_then(|it| it.origins(&subject)), self.plan, address);
         }
+        // No input has changed, so the line to name is the one that gives the value back.
+        if undoes_drift && edited.is_none() {
+            way.drop_choices();
+        }
         let mut cause = way.cause(&delta, edited);
 
         // What is no longer there has no line. Objects that lose the same value are taken to share the cause.
@@ -247,27 +260,31 @@ fn is_filled_in(path: &Path, changed: &[Path]) -> bool {
 
 /// Whether it differs only because the provider works it out again.
 fn is_computed(instance: &Instance, before: &Value, path: &Path) -> bool {
-    let new = value_at(&instance.planned, path);
-    let delta = Delta::of(before.part(path).as_ref(), new.as_ref());
-    if instance.action() == Action::Create {
-        let is_dropped =
-            path.0.len() == 1 && (is_unset(instance, path) || new.is_none_or(|it| it.is_null()));
-        return is_dropped || delta.only_becomes_unknown() || delta.only_loses_defaults();
-    }
     if forces_replacement(instance, path) {
         return false;
     }
+    let delta = Delta::of(before.part(path).as_ref(), value_at(&instance.planned, path).as_ref());
     // A saved plan doesn't say what is configured, so there every unknown counts as the provider's.
-    let is_configured_unknown =
-        value_at(&instance.config, path).is_some_and(|it| !it.is_wholly_known());
+    let is_configured_unknown = instance.action() != Action::Create
+        && value_at(&instance.config, path).is_some_and(|it| !it.is_wholly_known());
     let is_filled = first_name(path).is_some_and(|it| filled_from(it).is_some());
-    let is_lost = || {
-        delta.only_loses_defaults()
-            || is_unset(instance, path)
-                && !is_filled
-                && attribute(instance, path).is_some_and(|it| it.computed)
-    };
     delta.only_becomes_unknown() && !is_configured_unknown
         || is_computed_only(instance, path) && !is_filled
-        || instance.action().is_replace() && is_lost()
+        || instance.action() != Action::Update && differs_for_being_new(instance, before, path)
+}
+
+/// Whether a new object differs there from the old one although nobody edited it. An old object has the defaults that
+/// the cloud gave it, and lacks the blocks that say nothing.
+fn differs_for_being_new(instance: &Instance, before: &Value, path: &Path) -> bool {
+    if instance.planned_in_place.is_some() {
+        return !differ_at(&instance.prior, &instance.planned_in_place, path);
+    }
+    // With no plan for the old object to go by, only a value or a map's key counts as edited.
+    let is_plain = |it: &Value| it.is_known() && !it.is_null() && it.children().next().is_none();
+    let is_block = |it: &Value| it.children().any(|it| it.fields().is_some());
+    match value_at(&instance.planned, path).filter(|it| !it.is_null()) {
+        Some(new) if is_plain(&new) => is_unset(instance, path) && path.0.len() == 1,
+        Some(new) => is_block(&new) && before.part(path).is_none_or(|it| !is_block(&it)),
+        None => path.0.len() == 1 || path.0.iter().any(|it| matches!(it, Step::Index(_))),
+    }
 }

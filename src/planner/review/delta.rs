@@ -76,11 +76,7 @@ impl Delta {
             || self.added.is_empty() && self.unknowns > 0 && self.lost() <= self.unknowns
     }
 
-    /// Whether all that happens is that zeros and `false` become null, as when a new object lacks an old one's defaults.
-    pub fn only_loses_defaults(&self) -> bool {
-        self.added.is_empty() && !self.removed.is_empty() && self.lost() == 0
-    }
-
+    /// Zeros and `false` don't count: they are what an old object has where a new one has null.
     fn lost(&self) -> usize {
         self.removed.iter().filter(|it| !matches!(it.as_str(), "false" | "0")).count()
     }

@@ -12,6 +12,9 @@ use crate::report::{Line, Role};
 pub fn markdown(out: &mut dyn Write, sheet: &Sheet) -> io::Result<()> {
     let mut head =
         format!("## Review of {}\n", code(&sheet.title.clone().cut(Comment::LINE_WIDTH)));
+    if !sheet.context.is_empty() {
+        head += &format!("\n{}\n", code(&sheet.context.clone().cut(Comment::LINE_WIDTH)));
+    }
     for (index, line) in sheet.summary.iter().enumerate() {
         head += &if index == 0 { format!("\n**{line}**\n") } else { format!("\n{line}\n") };
     }
@@ -52,11 +55,11 @@ fn block(row: &Row, is_labelled: bool) -> String {
     let action = if row.action == Action::NoOp { "state only" } else { action_name(row.action) };
     let subject = match &row.addresses[..] {
         [only] => code(&Line::of(Role::Plain, only)),
-        all => format!(
-            "{} {}",
-            plural(all.len(), "instance"),
-            code(&Line::of(Role::Plain, &row.common))
-        ),
+        all => {
+            let common = code(&Line::of(Role::Plain, row.common.trim_start_matches("of ")));
+            let of = if common.is_empty() { "" } else { " of " };
+            format!("{}{of}{common}", plural(all.len(), "instance"))
+        }
     };
     let tag = if is_labelled { row.tag().to_string() } else { String::new() };
     let parts = [format!("**{action}** {subject}"), tag, code(&row.place())];

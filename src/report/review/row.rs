@@ -22,7 +22,6 @@ const NAMED: usize = 3;
 const NAMED_DESTROYS: usize = 10;
 const DIFF_LINES: usize = 6;
 const ORIGINS: usize = 2;
-const BRIEF_VALUE: usize = 40;
 
 #[derive(Clone, Debug)]
 pub struct Row {
@@ -274,16 +273,6 @@ fn brief(group: &Group, variants: &[(&Member, usize)], plan: &Plan, mask: &Mask)
         let name = words::action_name(group.action);
         return Line::of(Role::Muted, group.reason.as_deref().unwrap_or(name));
     };
-    let [_, before, after] = leaf.cells.clone().map(|it| it.cut(BRIEF_VALUE));
-    let label = leaf.full_label();
-    let line = match leaf.action {
-        Action::Create => label.with(Role::Create, " + ").followed_by(after),
-        Action::Delete => label.with(Role::Delete, " - ").followed_by(before),
-        _ => label
-            .with(Role::Plain, " ")
-            .followed_by(before)
-            .with(Role::Muted, " → ")
-            .followed_by(after),
-    };
-    line.with(Role::Muted, if leaves.len() > 1 || variants.len() > 1 { ", …" } else { "" })
+    rows::brief(leaf)
+        .with(Role::Muted, if leaves.len() > 1 || variants.len() > 1 { ", …" } else { "" })
 }

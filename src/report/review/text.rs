@@ -15,6 +15,9 @@ const RIGHT_EDGE: usize = 120;
 /// Diagnostics are left out, as they belong on standard error.
 pub fn text(out: &mut dyn Write, sheet: &Sheet, style: Style) -> io::Result<()> {
     let mut lines = vec![Line::of(Role::Heading, "Review of ").followed_by(sheet.title.clone())];
+    if !sheet.context.is_empty() {
+        lines.push(sheet.context.clone().tinted(Role::Muted));
+    }
     lines.extend(sheet.summary.iter().cloned());
     for section in sheet.sections() {
         lines.extend([Line::default(), section.title]);

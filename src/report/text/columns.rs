@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use super::{Style, write_lines};
 use crate::planner::plan::Plan;
-use crate::report::compare::{self, Comparison, Row};
+use crate::report::compare::{self, Comparison, Row, SideName};
 use crate::report::{Line, Mask, Role, context, diagnostics, words};
 
 const NARROWEST: usize = 60;
@@ -34,7 +34,7 @@ pub fn compare(out: &mut dyn Write, plans: &[&Plan], mask: &Mask, style: Style) 
 }
 
 fn name(plan: &Plan) -> String {
-    plan.options.mode.name().to_uppercase()
+    SideName::of(plan).heading()
 }
 
 /// A label and two cells.

@@ -16,6 +16,9 @@ use crate::tui::theme::{Theme, Ui};
 use crate::tui::widgets::canvas::{Canvas, below, cells, clip, row, wrap};
 use crate::tui::widgets::screens::{self, key_hints};
 
+/// The room that the header keeps for the source's name beside that of a base.
+const LEAST_NAME: usize = 12;
+
 impl App {
     /// Draws the whole screen, at any size, and records which areas are clickable.
     pub fn draw(&mut self, frame: &mut Frame<'_>, theme: &Theme) {
@@ -55,11 +58,14 @@ impl App {
         let right = cells(set.width() + mode.len() + status.width());
         let tabs_width = |names: &[String]| cells(names.iter().map(String::len).sum());
         let mut tabs = self.tab_names(true);
-        if tabs_width(&tabs) + right > area.width {
+        // The base is always named, since it decides what the labels on screen mean.
+        let base = self.base_label();
+        let reserved = if base.is_empty() { 0 } else { cells(base.width() + LEAST_NAME) };
+        if tabs_width(&tabs) + right + reserved > area.width {
             tabs = self.tab_names(false);
         }
         let room = area.width.saturating_sub(tabs_width(&tabs) + right);
-        let mut rest = canvas.line(area, &self.source_name(room.into()));
+        let mut rest = canvas.line(area, &self.source_name(room.into(), base));
         for (index, name) in tabs.iter().enumerate() {
             let after = if index == self.current {
                 canvas.label(rest, name, Ui::Tab)
@@ -103,7 +109,8 @@ impl App {
         names.collect()
     }
 
-    fn source_name(&self, room: usize) -> Line {
+    fn source_name(&self, room: usize, base: Line) -> Line {
+        let room = room.saturating_sub(base.width());
         let source = &self.description;
         let title = Line::of(Role::Heading, format!(" {}", source.title));
         let workspace = Line::of(Role::Muted, format!(" · {}", self.workspace()));
@@ -122,7 +129,7 @@ impl App {
         // With room for only a few letters, show no name at all.
         let name = fitting.unwrap_or_else(|| clip(&least, if room < 7 { 0 } else { room - 1 }));
         let gap = room.saturating_sub(name.width()).min(3);
-        name.with(Role::Plain, " ".repeat(gap))
+        name.followed_by(base).with(Role::Plain, " ".repeat(gap))
     }
 
     fn status(&self) -> Line {

@@ -1,4 +1,4 @@
-//! The Compare view: the planned states of two modes, and below them the attributes of the selected row.
+//! The Compare view: the planned states of two modes, or of a mode and the base, and below them the attributes of the selected row.
 
 mod attributes;
 mod pair;
@@ -13,14 +13,16 @@ use self::pair::Pair;
 use self::rows::Rows;
 use crate::planner::explain::SourceLocation;
 use crate::planner::plan::{Mode, Snapshot};
+use crate::report::compare::SideName;
 use crate::report::{Line, Role};
 use crate::tui::keys::{Command, Scope};
 use crate::tui::selection::Selection;
-use crate::tui::view::{Context, View};
+use crate::tui::view::{Context, DisplayedPlan, View};
 use crate::tui::widgets::canvas::{Canvas, cells};
 use crate::tui::widgets::filter::Filter;
-use crate::tui::widgets::mode_menu::mode_menu;
+use crate::tui::widgets::mode_menu::mode_choices;
 use crate::tui::widgets::mouse::MouseAction;
+use crate::tui::widgets::overlay::Overlay;
 use crate::tui::widgets::screens;
 use crate::tui::widgets::scroll::{Cursor, Pager};
 use crate::tui::work::{Derived, discard};
@@ -31,8 +33,8 @@ const TITLE: &str = "Compare planned state";
 pub struct CompareView {
     /// The mode that the user picked for the other side.
     picked: Option<Mode>,
-    /// The header's mode and the other.
-    modes: Option<(Mode, Mode)>,
+    /// The header's mode and the other side.
+    sides: Option<(Mode, SideName)>,
     progress: Snapshot,
     making: Derived<[u64; 2], Arc<Pair>>,
     pair: Option<Arc<Pair>>,
@@ -74,11 +76,16 @@ impl View for CompareView {
     }
 
     fn draw(&mut self, canvas: &mut Canvas<'_>, area: Rect) {
-        let Some((current, other)) = self.modes else { return };
-        let Some(pair) = self.pair.as_ref().filter(|it| it.modes() == in_order(current, other))
+        let Some((current, other)) = &self.sides else { return };
+        let Some(pair) = self.pair.as_ref().filter(|it| it.names() == in_order(*current, other))
         else {
             let inner = canvas.pane(area, &Line::of(Role::Heading, TITLE), true);
-            return screens::loading(canvas, inner, other, &self.progress);
+            return match other {
+                SideName::Mode(mode) => screens::loading(canvas, inner, *mode, &self.progress),
+                SideName::Base(_) => {
+                    screens::waiting(canvas, inner, "Planning the base", &Snapshot::default())
+                }
+            };
         };
         let attributes = if self.row().is_some() { self.attributes.get() } else { None };
         let (rows, differences_only, focused) =
@@ -115,21 +122,17 @@ impl View for CompareView {
                 (self.differences_only, self.stale) = (!self.differences_only, true)
             }
             Command::ToggleUnchanged => self.show_same = !self.show_same,
-            Command::PickOtherMode => {
-                let Some((current, other)) = self.modes else { return };
-                let choose = |mode| {
-                    Command::Choose(Mode::ALL.iter().position(|it| *it == mode).unwrap_or(0))
-                };
-                context.overlay =
-                    Some(mode_menu(&format!("Compare {current} with which mode?"), other, choose));
-            }
-            Command::Choose(index) => match Mode::ALL.get(index) {
-                Some(&mode) if mode != context.shown.plan.options.mode => self.picked = Some(mode),
-                _ => {
+            Command::PickOtherMode => context.overlay = self.menu(context.plans.base_name()),
+            Command::Choose(index) => {
+                let mode = Mode::ALL.get(index).copied();
+                if mode == Some(context.shown.plan.options.mode) {
                     context.message =
-                        Some(Line::of(Role::Warning, "That mode is already on one side."))
+                        Some(Line::of(Role::Warning, "That mode is already on one side."));
+                } else {
+                    // The entry after the modes is the base, which is also the side that nobody has to pick.
+                    self.picked = mode;
                 }
-            },
+            }
             _ => {
                 if self.in_attributes {
                     self.pager.command(command);
@@ -197,19 +200,51 @@ impl View for CompareView {
 }
 
 impl CompareView {
+    fn menu(&self, base: Option<String>) -> Option<Overlay> {
+        let (current, other) = self.sides.as_ref()?;
+        let place = |mode| Mode::ALL.iter().position(|it| *it == mode).unwrap_or(0);
+        let mut choices = mode_choices(|mode| Command::Choose(place(mode)));
+        let what = if base.is_some() { "what" } else { "which mode" };
+        choices.extend(base.map(|name| {
+            let label = Line::of(Role::Plain, format!("base {name} ")).padded(20);
+            (label.with(Role::Muted, "the base, in this mode"), Command::Choose(Mode::ALL.len()))
+        }));
+        let chosen = if let SideName::Mode(mode) = other { place(*mode) } else { Mode::ALL.len() };
+        Some(Overlay::menu(
+            Line::of(Role::Heading, format!("Compare {current} with {what}?")),
+            choices,
+            chosen,
+        ))
+    }
+
+    /// The other side's plan, once there is one.
+    fn other_plan(
+        &mut self,
+        other: &SideName,
+        context: &mut Context<'_>,
+    ) -> Option<Arc<DisplayedPlan>> {
+        let current = context.shown.plan.options.mode;
+        let &SideName::Mode(other) = other else {
+            return Some(context.plans.base(current)?.shown.clone());
+        };
+        let planned = context.plans.want(other, context.effects);
+        self.progress = context.plans.progress(other).unwrap_or_default();
+        // If the other mode's plan failed, use its last good plan only when this side shows an old plan too.
+        let is_old = context.plans.get(current).is_some_and(|it| it.last_good.is_some());
+        planned.map(|it| if is_old { it.shown().clone() } else { it.latest })
+    }
+
     fn follow_plans(&mut self, context: &mut Context<'_>) {
         let shown = context.shown.clone();
         let current = shown.plan.options.mode;
         let usual = if current == Mode::RefreshOnly { Mode::Normal } else { Mode::RefreshOnly };
-        let other = self.picked.filter(|it| *it != current).unwrap_or(usual);
-        self.modes = Some((current, other));
-        let planned = context.plans.want(other, context.effects);
-        self.progress = context.plans.progress(other).unwrap_or_default();
-        let Some(planned) = planned else { return };
-        // If the other mode's plan failed, use its last good plan only when this side shows an old plan too.
-        let is_old = context.plans.get(current).is_some_and(|it| it.last_good.is_some());
-        let second = if is_old { planned.shown().clone() } else { planned.latest };
-        let sides = if current < other { [shown, second] } else { [second, shown] };
+        let picked = self.picked.filter(|it| *it != current).map(SideName::Mode);
+        let other = picked
+            .or(context.plans.base_name().map(SideName::Base))
+            .unwrap_or(SideName::Mode(usual));
+        self.sides = Some((current, other.clone()));
+        let Some(second) = self.other_plan(&other, context) else { return };
+        let sides = if SideName::Mode(current) < other { [shown, second] } else { [second, shown] };
         let key = sides.each_ref().map(|it| it.id);
         if self.making.want(key, context.effects, || Arc::new(Pair::of(sides))) {
             discard(std::mem::replace(&mut self.pair, self.making.get().cloned()), context.effects);
@@ -246,7 +281,9 @@ impl CompareView {
     }
 }
 
-/// Orders two modes, so that the columns don't swap when the user switches from one to the other.
-fn in_order(a: Mode, b: Mode) -> [Mode; 2] {
-    [a.min(b), a.max(b)]
+/// Orders the sides, so that the columns don't swap when the user switches from one mode to the other.
+fn in_order(current: Mode, other: &SideName) -> [SideName; 2] {
+    let mut sides = [SideName::Mode(current), other.clone()];
+    sides.sort();
+    sides
 }

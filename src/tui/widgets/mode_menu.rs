@@ -7,6 +7,12 @@ use crate::tui::keys::Command;
 
 /// A menu of every mode with the cursor on `current`. `choose` gives the command that each entry runs.
 pub fn mode_menu(title: &str, current: Mode, choose: impl Fn(Mode) -> Command) -> Overlay {
+    let current = Mode::ALL.iter().position(|mode| *mode == current).unwrap_or(0);
+    Overlay::menu(Line::of(Role::Heading, title), mode_choices(choose), current)
+}
+
+/// An entry for each mode, in the order of [`Mode::ALL`].
+pub fn mode_choices(choose: impl Fn(Mode) -> Command) -> Vec<(Line, Command)> {
     let choices = Mode::ALL.map(|mode| {
         let purpose = match mode {
             Mode::Normal => "read the cloud, then plan changes",
@@ -17,6 +23,5 @@ pub fn mode_menu(title: &str, current: Mode, choose: impl Fn(Mode) -> Command) -
         };
         (Line::of(Role::Plain, format!("{mode:<20}")).with(Role::Muted, purpose), choose(mode))
     });
-    let current = Mode::ALL.iter().position(|mode| *mode == current).unwrap_or(0);
-    Overlay::menu(Line::of(Role::Heading, title), choices.into(), current)
+    choices.into()
 }

@@ -78,6 +78,7 @@ impl InstanceContext<'_> {
             None
         };
         if kept.is_some() && reason.is_some() {
+            self.instance.planned_in_place = Some(planned.value.clone());
             let fresh = Object { private: planned.private.clone(), ..nothing };
             planned = self.request_plan(&fresh, &config).await?.0;
             // After this second plan, Terraform's expressions see the configuration's marks and not the schema's

@@ -1,10 +1,10 @@
-//! The attributes of one row under both modes.
+//! The attributes of one row on both sides.
 
 use ratatui::layout::{Margin, Rect};
 
 use super::pair::Pair;
 use crate::base::diagnostic::Diagnostic;
-use crate::planner::plan::Mode;
+use crate::report::compare::SideName;
 use crate::report::compare::{self, AttributeRow, RowAddress};
 use crate::report::words::plural;
 use crate::report::{Line, Role, diagnostics};
@@ -20,7 +20,7 @@ const ERRORS: usize = 5;
 
 pub struct Attributes {
     title: Line,
-    modes: [Mode; 2],
+    names: [SideName; 2],
     rows: Vec<AttributeRow>,
     widest_label: usize,
     /// For a side that lacks the object, the reason, which is shown in place of its values.
@@ -49,7 +49,7 @@ impl Attributes {
         });
         Self {
             title: Line::of(Role::Heading, &pair.addresses[row]),
-            modes: pair.modes(),
+            names: pair.names(),
             widest_label: rows.iter().map(|it| it.label.width()).max().unwrap_or(0),
             caption: if can_hide { caption } else { Line::default() },
             rows,
@@ -59,7 +59,7 @@ impl Attributes {
 
     /// For the clipboard: a line for each attribute, with tabs between the columns.
     pub fn text(&self) -> String {
-        let heading = format!("{}\t{}\t{}", self.title, self.modes[0], self.modes[1]);
+        let heading = format!("{}\t{}\t{}", self.title, self.names[0].word(), self.names[1].word());
         let rows =
             self.rows.iter().map(|it| format!("{}\t{}\t{}", it.label, it.cells[0], it.cells[1]));
         [heading].into_iter().chain(rows).collect::<Vec<_>>().join("\n")
@@ -73,7 +73,7 @@ impl Attributes {
         let label = (self.widest_label + 2).min(room / 3);
         let widths = [label, (room - label) / 2, (room - label) / 2];
         let [left, right] =
-            self.modes.map(|it| vec![Line::of(Role::Heading, it.name().to_uppercase())]);
+            self.names.each_ref().map(|it| vec![Line::of(Role::Heading, it.heading())]);
         canvas.lines(text, &side_by_side([Vec::new(), left, right], widths));
         let (inner, text) = (below(inner, 1), below(text, 1));
         let absent = [0, 1].map(|side| wrap_all(&self.absent[side], widths[side + 1]));

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use crate::base::source::Span;
-use crate::planner::plan::{Mode, Plan};
-use crate::report::compare::{Comparison, RowAddress};
+use crate::planner::plan::Plan;
+use crate::report::compare::{Comparison, RowAddress, SideName};
 use crate::report::words::Badge;
 use crate::report::{Line, Mask, Role, diagnostics};
 use crate::tui::selection::Selection;
@@ -46,7 +46,10 @@ impl Pair {
         let errors = comparison.sides.each_ref().map(|it| diagnostics::all(&it.errors, &mask));
         let failed = comparison.sides.iter().zip(&errors).filter(|(_, lines)| !lines.is_empty());
         let problems = failed.flat_map(|(side, lines)| {
-            let heading = Line::of(Role::Heading, format!("In {} mode", side.mode));
+            let heading = match &side.name {
+                SideName::Mode(mode) => Line::of(Role::Heading, format!("In {mode} mode")),
+                SideName::Base(name) => Line::of(Role::Heading, format!("In the base, {name}")),
+            };
             [heading].into_iter().chain(lines.iter().cloned()).chain([Line::default()])
         });
         Self {
@@ -72,8 +75,8 @@ impl Pair {
         self.sides.each_ref().map(|it| &it.plan)
     }
 
-    pub fn modes(&self) -> [Mode; 2] {
-        self.plans().map(|it| it.options.mode)
+    pub fn names(&self) -> [SideName; 2] {
+        self.plans().map(SideName::of)
     }
 
     pub fn place(&self, row: usize) -> Option<Span> {

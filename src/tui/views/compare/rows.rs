@@ -82,7 +82,7 @@ impl Rows<'_> {
         {
             (0, _) => ("Nothing to compare", "Neither side has an object or an output.", another),
             (_, 0) if self.differences_only => {
-                ("No differences", "Both modes plan the same state.", another)
+                ("No differences", "Both sides plan the same state.", another)
             }
             _ => ("Nothing matches", "No address fits the filter.", (Command::Back, "clears it")),
         };
@@ -93,7 +93,7 @@ impl Rows<'_> {
         let failures = self.pair.comparison.sides.iter().filter_map(|side| {
             let error = diagnostics::headline(side.errors.first()?);
             Some(
-                Line::of(Role::Error, format!(" {} failed. ", side.mode.name().to_uppercase()))
+                Line::of(Role::Error, format!(" {} failed. ", side.name.heading()))
                     .followed_by(error),
             )
         });
@@ -115,7 +115,7 @@ impl Rows<'_> {
         let mut rest = canvas.line(area, &fit(&Line::default(), LEAD + label));
         for (side, width) in self.pair.comparison.sides.iter().zip(widths) {
             rest = canvas.line(rest, &Line::of(Role::Muted, RULE));
-            let name = Line::of(Role::Heading, side.mode.name().to_uppercase());
+            let name = Line::of(Role::Heading, side.name.heading());
             let counted = name.clone().with(Role::Plain, " ").followed_by(side.counts.clone());
             rest = canvas
                 .line(rest, &fit(if counted.width() <= width { &counted } else { &name }, width));
