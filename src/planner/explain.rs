@@ -26,7 +26,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 pub use finding::{Cause, Confidence, Evidence, Explanation, Finding, SourceLocation};
-pub use lookup::holders;
+pub use lookup::names_something;
 pub use query::{Focus, Observation, Query};
 pub use reads::needed;
 
@@ -91,10 +91,14 @@ pub async fn why(
         Some(normal) => context.refreshed = normal,
         None => context.providers = None,
     }
+    if let (None, Some(name)) = (&query.focus, &query.name) {
+        listing::search(&context, name, &mut out).await;
+        return out;
+    }
     refresh::check(&context, &mut out);
     ignored::check(&context, &mut out);
     unmanaged::check(&context, &mut out).await;
-    listing::check(&context, &mut out).await;
+    let strays = listing::check(&context, &mut out).await;
     read_gap::check(&context, &mut out).await;
     unconfigured::check(&context, &mut out);
     change::check(&context, &mut out);
@@ -116,6 +120,7 @@ pub async fn why(
             .push(format!("{} that errors kept from being planned.", plural(unplanned, "object")));
     }
     out.findings.sort_by_key(|it| (it.cause, it.confidence));
+    strays.fold(&mut out);
     out.plans.extend(normal.map(Arc::new));
     out
 }

@@ -6,7 +6,7 @@ use std::io::{self, Write};
 
 use serde_json::json;
 
-pub use self::head::{context_lines, summary};
+pub use self::head::{context_parts, summary};
 use super::diff::Differ;
 use super::markdown::{code, fenced};
 use super::origins::{self, Room};
@@ -186,7 +186,7 @@ pub fn text(
     style: Style,
 ) -> io::Result<()> {
     let width = style.width.min(110);
-    let mut lines = context_lines(plan, explanation, width);
+    let mut lines = head::context_lines(plan, explanation, width);
     lines.extend([
         context::verdict(plan),
         summary(explanation).with(Role::Plain, "."),

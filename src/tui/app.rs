@@ -171,6 +171,13 @@ impl App {
                 self.say("This is a file, not a workspace: there is no cloud to read.")
             }
             Command::Filter => self.typing = true,
+            Command::GiveId | Command::GiveObserved => match self.tab().view.prompt_for(command) {
+                Some(text) => {
+                    self.edit_query(|query| *query = Input::new(text));
+                    self.typing = true;
+                }
+                None => self.say("Select a finding about an object, or type / and its address."),
+            },
             Command::Explain => {
                 self.show(Scope::Why);
                 self.with_view(|view, context| view.command(command, context));

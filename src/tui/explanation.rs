@@ -21,6 +21,8 @@ pub struct ExplanationResult {
     pub explanation: Explanation,
     pub mask: Mask,
     pub summary: Line,
+    /// Where the plan looked, in parts.
+    pub context: Vec<Line>,
     /// The label of each finding, for the filter.
     pub labels: Vec<String>,
     /// The width of the longest cause name, for aligning the labels.
@@ -47,6 +49,7 @@ impl ExplanationTask {
                     explanation.findings.iter().map(|it| it.cause.name().len()).max().unwrap_or(0);
                 ExplanationResult {
                     summary: why::summary(&explanation),
+                    context: why::context_parts(&shown.plan, &explanation),
                     labels,
                     cause_width,
                     mask,
@@ -65,7 +68,11 @@ impl ExplanationTask {
     /// The latest result for the wanted focus. It stays available while a new plan or a probe is running.
     pub fn result(&self) -> Option<&ExplanationResult> {
         let ((_, answered), (_, wanted)) = (self.result.key()?, self.wanted.as_ref()?);
-        if answered.focus == wanted.focus { self.result.get() } else { None }
+        if (&answered.focus, &answered.name) == (&wanted.focus, &wanted.name) {
+            self.result.get()
+        } else {
+            None
+        }
     }
 
     /// The progress, while it is running.

@@ -56,6 +56,8 @@ pub enum Command {
     PickOtherMode,
 
     Probe,
+    GiveId,
+    GiveObserved,
 
     StepForward,
     StepBack,
@@ -184,6 +186,8 @@ pub const GROUPS: &[Group] = &[
     ] },
     Group { title: "Why", scope: Scope::Why, bindings: &[
         bind("p", Command::Probe, "probe: read more from the cloud", "probe"),
+        bind("i", Command::GiveId, "give the real object's id", ""),
+        bind("v", Command::GiveObserved, "give the value that you see", ""),
     ] },
     Group { title: "Move", scope: Scope::Everywhere, bindings: &[
         bind("j down", Command::Down, "down", ""),

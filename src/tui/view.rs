@@ -42,6 +42,14 @@ pub trait View {
     /// The text after `/`, on every edit. Empty when the filter is cleared.
     fn filter(&mut self, query: &str);
 
+    /// Called when enter ends the text after `/`.
+    fn submit(&mut self) {}
+
+    /// The text that the `/` prompt opens with for this command, if the command opens it.
+    fn prompt_for(&self, _: Command) -> Option<String> {
+        None
+    }
+
     /// Called when the user leaves the view, to carry its selection to the next. `None` keeps the previous selection.
     fn selection(&self) -> Option<Selection>;
 

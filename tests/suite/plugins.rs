@@ -4,6 +4,7 @@ mod caching;
 mod functions;
 mod launching;
 mod machine;
+mod reading;
 mod recording;
 
 use std::sync::Arc;

@@ -2,6 +2,7 @@
 
 mod changes;
 mod hidden;
+mod on_call;
 
 use planscope::planner::explain::{self, Explanation, Query, RunEnvironment};
 use planscope::planner::plan::{Mode, Options, Plan};

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 use std::time::Duration;
 
-use super::attributes::{is_unset, shell_word};
+use super::attributes::{attribute, is_unset, shell_word};
 use super::probe::Probe;
 use super::{Cause, Context, Explanation, Finding};
 use crate::base::address::{
@@ -45,6 +45,7 @@ pub async fn check(context: &Context<'_>, out: &mut Explanation) {
             .collect();
         let lost: Vec<&Instance> = read.iter().copied().filter(|it| is_lost(it)).collect();
         if lost.len() * 2 <= read.len() {
+            out.findings.extend(other_region(context, &provider, &read, &location));
             continue;
         }
         let lost = Lost { context, provider: &provider, objects: lost, read: read.len() };
@@ -97,13 +98,39 @@ fn empty_workspace(context: &Context<'_>) -> Option<Finding> {
         ))
         .with_fix(
             "Unless this workspace is new, select the right one. TF_WORKSPACE, if it is set, wins over this:",
-            "The first line names that workspace, with a serial.",
+            "The opening line names that workspace, with a serial.",
         );
     Some(finding.with_snippet(format!(
         "{} workspace select {}",
         context.tool(),
         shell_word(likeliest)
     )))
+}
+
+/// An object with a `region` of its own is still found after its provider's region has changed. But data sources are
+/// read in the new region, and whatever is created goes there.
+fn other_region(
+    context: &Context<'_>,
+    provider: &ProviderAddress,
+    read: &[&Instance],
+    here: &CloudLocation,
+) -> Option<Finding> {
+    let region = Path::attribute("region");
+    let stored_region =
+        |it: &Instance| Some(it.previous.as_ref()?.at(&region)?.as_str()?.to_owned());
+    let is_optional = |it: &Instance| attribute(it, &region).is_some_and(|it| it.optional);
+    let inheriting: Vec<&Instance> =
+        read.iter().copied().filter(|it| is_optional(it) && is_unset(it, &region)).collect();
+    let (stored, used) =
+        (commonest(inheriting.iter().filter_map(|it| stored_region(it)))?, here.region.as_ref()?);
+    if stored == *used {
+        return None;
+    }
+    let lost = Lost { context, provider, objects: inheriting, read: read.len() };
+    let effect = format!(
+        "They are still read in {stored}, but data sources look in {used}, and an apply would put anything new there."
+    );
+    Some(lost.wrong("region", &stored, used, effect))
 }
 
 /// Asks the provider for what the plan doesn't show.
@@ -179,6 +206,17 @@ impl Lost<'_> {
             let (stored, used) = (stored?, used.as_ref()?);
             (stored != *used).then_some((what, stored, used))
         })?;
+        let effect = match self.gone().count() == self.objects.len() {
+            true => format!(
+                "An apply would create them again in {used}, and leave those in {stored} unmanaged."
+            ),
+            false => format!("An apply would destroy them in {stored}, and create them in {used}."),
+        };
+        Some(self.wrong(what, &stored, used, effect))
+    }
+
+    /// `what` is `account` or `region`.
+    fn wrong(&self, what: &str, stored: &str, used: &str, effect: String) -> Finding {
         let summary = format!(
             "This looks like the wrong {what}: the state's objects are in {stored}, and {} uses {used}.",
             self.provider_name()
@@ -189,18 +227,10 @@ impl Lost<'_> {
             }
             _ => "the region in the provider block, the environment (AWS_REGION) or the profile",
         };
-        let gone = self.gone().count();
-        let effect = match gone == self.objects.len() {
-            true => format!(
-                "An apply would create them again in {used}, and leave those in {stored} unmanaged."
-            ),
-            false => format!("An apply would destroy them in {stored}, and create them in {used}."),
-        };
-        let finding = self.finding(summary).with_text(effect).with_fix(
-            format!("Don't apply, not even with -refresh-only. Correct {source}."),
-            format!("The first line says {stored}, and the plan creates nothing again."),
-        );
-        Some(finding)
+        self.finding(summary).with_text(effect).with_fix(
+            format!("Unless you mean to move, don't apply, not even with -refresh-only. Correct {source}."),
+            format!("The opening lines say {stored}."),
+        )
     }
 
     fn at_once(&self, here: &CloudLocation) -> Finding {

@@ -2,14 +2,15 @@
 
 use std::collections::BTreeSet;
 
+use super::object::referring_to;
 use super::{Focus, Query};
-use crate::base::address::{InstanceAddress, ResourceMode};
+use crate::base::address::{InstanceAddress, ModulePath, ResourceMode};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::schema::Nesting;
 use crate::base::text::{Quoted, first_few};
 use crate::base::value::{Path, Step, Value};
 use crate::lang::eval::suggest;
-use crate::planner::graph::NodeKind;
+use crate::planner::graph::{NodeKey, NodeKind};
 use crate::planner::plan::{Instance, Plan};
 
 /// A name that more objects share says too little to explain each of them.
@@ -39,12 +40,13 @@ enum Fit {
     Inside,
 }
 
-/// The query with its focus settled. `name` stays set only if the subject was found by it.
+/// The query with its focus settled. `name` stays set if the subject was found by it; or, with no focus, if a probe is
+/// to look for it among the unmanaged objects.
 pub fn resolve(plan: &Plan, query: &Query) -> Result<Query, Diagnostic> {
     let Some(text) = &query.name else { return Ok(query.clone()) };
     let as_address = Query { name: None, ..query.clone() };
     if let Some(focus) = query.focus.as_ref().filter(|it| is_in(plan, it)) {
-        return check_attribute(plan, focus).map(|()| as_address);
+        return check_attribute(plan, focus).map(|()| with_drifted_parts(plan, as_address));
     }
     let holders = if query.id.is_some() { Vec::new() } else { holders(plan, text) };
     let mut addresses = holders.iter().map(|it| it.instance.address.instance.clone());
@@ -56,12 +58,39 @@ pub fn resolve(plan: &Plan, query: &Query) -> Result<Query, Diagnostic> {
         );
     }
     if let Some(first) = addresses.next() {
-        return Ok(Query { focus: Some(first.into()), also: addresses.collect(), ..query.clone() });
+        let found = Query { focus: Some(first.into()), also: addresses.collect(), ..query.clone() };
+        return Ok(with_drifted_parts(plan, found));
     }
     if query.focus.as_ref().is_some_and(|it| could_be_declared(plan, it)) {
         return Ok(as_address);
     }
+    if query.probe {
+        return Ok(Query { focus: None, ..query.clone() });
+    }
     Err(not_found(plan, text))
+}
+
+/// Whether the text is an address in the plan, or an id, ARN or name that one of its objects has.
+pub fn names_something(plan: &Plan, text: &str) -> bool {
+    text.parse().is_ok_and(|it| is_in(plan, &it)) || !holders(plan, text).is_empty()
+}
+
+/// A route that has drifted shows in its table, but its finding is the route's. So a question about an object that has
+/// drifted is also about the resources that refer to it and have drifted too.
+fn with_drifted_parts(plan: &Plan, mut query: Query) -> Query {
+    if query.attribute().is_some() || !query.observed.is_empty() {
+        return query;
+    }
+    let is_drifted = |it: &Instance| it.drift().is_some() && query.is_about(&it.address.instance);
+    let wholes =
+        plan.instances.iter().filter(|it| is_drifted(it) && it.prior.is_some()).take(MOST_HOLDERS);
+    let referring = wholes.flat_map(|it| referring_to(plan, it)).map(|(it, _)| it);
+    let parts: BTreeSet<_> = referring
+        .filter(|it| it.drift().is_some() && !is_drifted(it))
+        .map(|it| it.address.instance.clone())
+        .collect();
+    query.also.extend(parts);
+    query
 }
 
 /// The objects that fit the text best, managed ones before data sources. A secret never matches, so that it can't be
@@ -113,14 +142,21 @@ fn is_longer_form(asked: &str, path: &Path, held: &str) -> bool {
     let host =
         asked.split_once("://").map(|(_, rest)| rest.split(['/', ':']).next().unwrap_or(rest));
     let is_id = path.0.first().and_then(Step::name).is_some_and(|it| &**it == "id");
-    let is_generated = |id: &str| {
-        id.rsplit_once('-')
-            .is_some_and(|(_, it)| it.len() >= 8 && it.bytes().all(|it| it.is_ascii_hexdigit()))
-    };
     held.starts_with("arn:")
         && asked.strip_prefix(held).is_some_and(|rest| rest.starts_with([':', '/']))
         || host.is_some_and(|it| it.eq_ignore_ascii_case(held))
-        || is_id && is_generated(held) && has_word(asked, held)
+        || is_id && is_generated_id(held) && has_word(asked, held)
+}
+
+/// Whether it ends in a dash and hexadecimal digits, as the ids do that a cloud makes up: `sg-0a1b2c3d`.
+pub fn is_generated_id(text: &str) -> bool {
+    let digits = text.rsplit_once('-').map_or("", |(_, it)| it);
+    digits.len() >= 8 && digits.bytes().all(|it| it.is_ascii_hexdigit())
+}
+
+/// Whether a question names the object with this id, in any of the forms that [`holders`] takes.
+pub fn is_form_of(asked: &str, id: &str) -> bool {
+    fit(asked.trim_end_matches('.'), &Path::attribute("id"), id).is_some()
 }
 
 /// Whether `word` is in `text`, and not as a part of a longer name.
@@ -185,8 +221,17 @@ pub fn for_each_text(instance: &Instance, visit: &mut dyn FnMut(&Path, &str, &Va
 
 /// Whether the plan has the address, as an instance or as a block.
 pub fn is_in(plan: &Plan, focus: &Focus) -> bool {
-    let Focus::Objects(target, _) = focus else { return true };
-    let (graph, module) = (&plan.trace.graph, target.module().path());
+    let graph = &plan.trace.graph;
+    let has_node = |module, kind| {
+        let key = NodeKey { module, kind };
+        graph.order().iter().any(|id| graph.node(*id).key == key)
+    };
+    let target = match focus {
+        Focus::Objects(target, _) => target,
+        Focus::Output(name) => return has_node(ModulePath::root(), NodeKind::Output(name.clone())),
+        Focus::Value(subject) => return has_node(subject.module.path(), subject.item.node_kind()),
+    };
+    let module = target.module().path();
     let is_its_block = |kind: &NodeKind| match (kind, target.resource()) {
         (NodeKind::Resource(declared), Some(asked)) => declared == asked,
         // A part of a module's output is spelled like a resource.
@@ -249,7 +294,7 @@ fn check_attribute(plan: &Plan, focus: &Focus) -> Result<(), Diagnostic> {
     Ok(())
 }
 
-fn not_found(plan: &Plan, text: &str) -> Diagnostic {
+pub fn not_found(plan: &Plan, text: &str) -> Diagnostic {
     let workspace = plan
         .context
         .workspace
@@ -267,7 +312,7 @@ fn not_found(plan: &Plan, text: &str) -> Diagnostic {
     let error = Diagnostic::error("No such object", detail + unplanned);
     match near_misses(plan, text).join(" or ") {
         similar if !similar.is_empty() => error.hint(format!("Did you mean {similar}?")),
-        _ => error.hint("Another workspace may own it, or none: `planscope why --probe` lists what nothing here manages."),
+        _ => error.hint("Another workspace may own it, or none: add --probe to look among the objects that nothing here manages."),
     }
 }
 

@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use super::attributes::{drifted, overlap};
+use super::attributes::{drifted, is_computed_only, overlap, version};
 use super::lookup::{self, Holder};
 use super::{Cause, Context, Evidence, Explanation, Finding};
 use crate::base::address::{InstanceKey, ResourcePath};
@@ -14,19 +14,37 @@ use crate::planner::plan::{Action, Instance, Outcome, Plan};
 
 /// More dependents than this are only counted.
 const LISTED: usize = 12;
+const SHOWN_CHANGES: usize = 4;
 
 pub fn check(context: &Context<'_>, out: &mut Explanation) {
-    let Some(name) = &context.query.name else { return };
+    let Some(name) = context.query.name.as_deref() else { return };
     for Holder { instance, path, value, .. } in lookup::holders(context.asked, name) {
         let instance = context.refreshed.instance(&instance.address).unwrap_or(instance);
-        let finding =
-            Finding::new(Cause::Object, format!("It has that in {path}. {}", status(instance)))
-                .about(instance)
-                .with([Evidence::Value("holds", Some(value))]);
+        let summary = format!("Found by its {path}. {}", status(instance));
+        let is_as_typed = value.as_str() == Some(name);
+        let finding = Finding::new(Cause::Object, summary)
+            .about(instance)
+            .with((!is_as_typed).then_some(Evidence::Value("holds", Some(value))))
+            .with(provider_set_changes(instance));
         out.findings.push(
             finding.with(dependents(context.refreshed, instance).into_iter().map(Evidence::Text)),
         );
     }
+}
+
+/// A stopped machine differs only in what the provider sets, and no other finding is about that.
+fn provider_set_changes(instance: &Instance) -> Vec<Evidence> {
+    let paths = drifted(instance);
+    if !paths.iter().all(|it| is_computed_only(instance, it)) {
+        return Vec::new();
+    }
+    let change = |path: &Path| {
+        let versions = [("stored", &instance.previous), ("live", &instance.prior)];
+        [Evidence::Text(format!("{path}:"))]
+            .into_iter()
+            .chain(versions.map(|(label, it)| version(label, it, instance, path)))
+    };
+    paths.iter().take(SHOWN_CHANGES).flat_map(change).collect()
 }
 
 /// What the refresh found and what the plan does. The findings that follow give the causes.
@@ -68,11 +86,14 @@ pub fn referring_to<'a>(plan: &'a Plan, object: &Instance) -> Vec<(&'a Instance,
     let arns: Vec<_> =
         names.iter().filter(|it| it.starts_with("arn:")).map(|it| format!("\"{it}\"")).collect();
     let refers = |other: &'a Instance| {
-        let mut found: Option<Path> = None;
+        let (mut found, mut best) = (None, (true, true));
         lookup::for_each_text(other, &mut |path, text, _| {
             // An ARN may also be inside a policy.
             let holds = names.contains(text) || arns.iter().any(|it| text.contains(it));
-            if holds && found.as_ref().is_none_or(lookup::is_identifying) {
+            // An argument that is just the name says most, and the other object's own id least.
+            let rank = (!names.contains(text), path.0 == Path::attribute("id").0);
+            if holds && (found.is_none() || rank < best) {
+                best = rank;
                 found = Some(path.clone());
             }
         });
@@ -103,7 +124,11 @@ fn dependents(plan: &Plan, object: &Instance) -> Vec<String> {
         let is_unique = held.is_some_and(|held| {
             unique.iter().flatten().any(|it| held.contains(it) && Some(*it) != own_name)
         });
+        // A second resource for the same object, or one with the same name, doesn't use this one.
+        let is_twin =
+            block.resource.type_name == address.resource.type_name && lookup::is_identifying(path);
         block != address.path()
+            && !is_twin
             && (downstream_blocks.contains(&block)
                 || is_unique && !overlap(path, &Path::attribute("id")))
     };

@@ -16,7 +16,7 @@ pub struct Query {
     pub focus: Option<Focus>,
     /// The subject as it was typed. Unless `focus` is in the plan, it is looked up as an id, ARN or name.
     pub name: Option<String>,
-    /// The objects besides the one in focus that have that name.
+    /// The objects besides the one in focus that have that name, or whose drift shows in it.
     pub also: Vec<InstanceAddress>,
     /// Allows reads beyond the plan's own.
     pub probe: bool,
@@ -46,6 +46,37 @@ impl Query {
     /// A question about an address, or about an id, ARN or name.
     pub fn about(subject: &str) -> Self {
         Self { focus: subject.parse().ok(), name: Some(subject.into()), ..Self::default() }
+    }
+
+    /// A subject and flags as the command line takes them, but with no need for a shell's quotes:
+    /// `aws_s3_bucket.logs --id shop-logs`. Without a subject, it is about the whole plan.
+    pub fn parse(text: &str) -> Result<Self, String> {
+        let unquoted = |text: &str| {
+            let text = text.trim();
+            text.strip_prefix('\'').and_then(|it| it.strip_suffix('\'')).unwrap_or(text).to_owned()
+        };
+        let padded = format!(" {text}");
+        let mut parts = padded.split(" --");
+        let subject = parts.next().map(unquoted).filter(|it| !it.is_empty());
+        let mut query = subject.as_deref().map(Self::about).unwrap_or_default();
+        for part in parts {
+            let (flag, value) = part.split_once([' ', '=']).unwrap_or((part, ""));
+            match (flag, unquoted(value)) {
+                ("probe", value) if value.is_empty() => query.probe = true,
+                ("id" | "observed", _) if subject.is_none() => {
+                    return Err(format!("--{flag} needs an address before it"));
+                }
+                ("id", id) if !id.is_empty() => query.id = Some(id),
+                ("observed", seen) => query.observed.push(seen.parse()?),
+                _ => {
+                    return Err(
+                        "after the subject come only --id ID, --observed ATTR=VALUE and --probe"
+                            .into(),
+                    );
+                }
+            }
+        }
+        Ok(query)
     }
 
     /// The addresses that the question is about. Empty for the whole plan, and for a value.
@@ -156,6 +187,18 @@ mod tests {
         {
             let Ok(Focus::Value(subject)) = text.parse() else { panic!("{text}") };
             assert_eq!(subject.to_string(), text);
+        }
+    }
+
+    #[test]
+    fn a_typed_question_needs_no_quotes() {
+        let query =
+            Query::parse("a.b[\"x y\"] --id=my id --observed 'tags[\"k\"]=v' --probe").unwrap();
+        assert_eq!(query.name.as_deref(), Some("a.b[\"x y\"]"));
+        assert_eq!((query.id.as_deref(), query.probe), (Some("my id"), true));
+        assert_eq!(query.observed, ["tags[\"k\"]=v".parse().unwrap()]);
+        for wrong in ["--id x", "a.b --id", "a.b --observed x", "a.b --json"] {
+            assert!(Query::parse(wrong).is_err(), "{wrong}");
         }
     }
 

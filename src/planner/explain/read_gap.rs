@@ -10,13 +10,13 @@ use futures::StreamExt;
 
 use super::attributes::{self, differ_at, first_few, first_name, shell_word, value_at};
 use super::probe::{Probe, ProbeError};
-use super::{Cause, Context, Evidence, Explanation, Finding, Observation};
+use super::{Cause, Confidence, Context, Evidence, Explanation, Finding, Observation};
 use crate::base::address::Name;
 use crate::base::equivalence::{embedded, fingerprint, is_blank, same};
 use crate::base::text::plural;
 use crate::base::value::{Kind, Number, Path, Type, Value, convert, json};
 use crate::planner::plan::Instance;
-use crate::provider::{ImportKey, Object};
+use crate::provider::{ImportKey, Object, Operation};
 
 const MAX_OBJECTS: usize = 200;
 const MAX_ATTRIBUTES: usize = 20;
@@ -25,6 +25,24 @@ const MARKER: &str = "planscope-probe";
 /// account.
 const LOCATIONS: [&str; 9] =
     ["account", "endpoint", "host", "location", "project", "region", "server", "uri", "url"];
+
+/// Attributes with these words in their names tell the provider how to act, and the cloud never hears of them.
+const CLIENT_WORDS: [&str; 14] = [
+    "timeouts",
+    "force",
+    "skip",
+    "wait",
+    "overwrite",
+    "immediately",
+    "destroy",
+    "triggers",
+    "keepers",
+    "adopt",
+    "retain",
+    "revoke",
+    "prefix",
+    "wo",
+];
 
 /// What the probes of one object showed.
 #[derive(Default)]
@@ -83,9 +101,12 @@ pub async fn check(context: &Context<'_>, out: &mut Explanation) {
             ));
         }
     }
+    let earlier = out.findings.len();
     for instance in context.existing_objects() {
         conclude(context, instance, probed.remove(&instance.address).unwrap_or_default(), out);
     }
+    let own = fold_by_type(out.findings.split_off(earlier));
+    out.findings.extend(own);
 }
 
 fn conclude(context: &Context<'_>, instance: &Instance, mut probed: Probed, out: &mut Explanation) {
@@ -251,14 +272,20 @@ async fn probe(context: &Context<'_>, instance: &Instance) -> Result<Probed, Pro
         let path = Path::attribute(name.clone());
         if imported.is_some() && !differ_at(&imported, &instance.prior, &path) {
             result.read.push(name.clone());
-        } else if context.query.touches(&path) {
+        } else if context.query.touches(&path)
+            && (is_named(context, name) || !is_for_the_client(name))
+        {
             suspects.push(name);
         }
     }
     for name in suspects.into_iter().take(MAX_ATTRIBUTES) {
         let read = read_with(&[name]).await.or_else(ignore_refusal)?;
         if comes_back(&read, name) {
-            result.echoed.push(name.clone());
+            if is_named(context, name)
+                || !is_fixed_at_creation(&probe, instance, name, &markers[name]).await
+            {
+                result.echoed.push(name.clone());
+            }
         } else if read.is_some() {
             result.read.push(name.clone());
         }
@@ -271,6 +298,66 @@ async fn probe(context: &Context<'_>, instance: &Instance) -> Result<Probed, Pro
         }
     }
     Ok(result)
+}
+
+/// Whether the question is about this attribute in particular.
+fn is_named(context: &Context<'_>, name: &Name) -> bool {
+    let observed = context.query.observed.iter().map(|it| &it.attribute);
+    context.query.attribute().into_iter().chain(observed).any(|it| first_name(it) == Some(name))
+}
+
+fn is_for_the_client(name: &str) -> bool {
+    name.split('_').any(|word| CLIENT_WORDS.contains(&word)) || name.ends_with("_window_in_days")
+}
+
+/// Whether it says what the object is or where it was created, and the provider would replace the object to change it.
+/// Such a value can't drift.
+async fn is_fixed_at_creation(
+    probe: &Probe,
+    instance: &Instance,
+    name: &Name,
+    marker: &Value,
+) -> bool {
+    let (Some(prior), Some(config)) = (&instance.prior, &instance.config) else { return false };
+    let is_required = attributes::attribute(instance, &Path::attribute(name.clone()))
+        .is_some_and(|it| it.required);
+    if !is_required && !name.ends_with("_id") {
+        return false;
+    }
+    let [proposed, config] = [prior, config].map(|object| {
+        object.deeply_unmarked().map_children(|step, it| {
+            if step.name() == Some(name) { marker.clone() } else { it.clone() }
+        })
+    });
+    let prior = Object {
+        value: prior.deeply_unmarked(),
+        private: Default::default(),
+        identity: instance.prior_identity.clone(),
+    };
+    let planned = probe.call(Operation::Plan { prior, proposed, config, meta: None }).await;
+    planned.is_ok_and(|it| it.requires_replace.iter().any(|it| first_name(it) == Some(name)))
+}
+
+/// Leaves one suspicion for each attribute of a type, since it is the provider's code that doesn't read it.
+fn fold_by_type(findings: Vec<Finding>) -> Vec<Finding> {
+    let mut groups: BTreeMap<_, Vec<Finding>> = BTreeMap::new();
+    let mut folded = Vec::new();
+    for finding in findings {
+        match (&finding.object, finding.confidence) {
+            (Some(object), Confidence::Suspected) => {
+                let key = (object.instance.resource.type_name.clone(), finding.attribute.clone());
+                groups.entry(key).or_default().push(finding);
+            }
+            _ => folded.push(finding),
+        }
+    }
+    for mut group in groups.into_values() {
+        let others = first_few(group.drain(1..).filter_map(|it| it.address));
+        let note =
+            (!others.is_empty()).then(|| Evidence::Text(format!("The same holds for {others}.")));
+        folded.extend(group.pop().map(|it| it.with(note)));
+    }
+    folded
 }
 
 /// Treats a provider's error as "no evidence". Only a probe that is missing from a recording stays an error.

@@ -116,8 +116,9 @@ fn shown_by(instances: &[&Instance]) -> CloudLocation {
         .filter(|it| finds_all && it.flags.is_some_and(|flags| !flags.skip_refresh))
         .filter_map(|it| Some(CloudLocation::of_object(it.prior.as_ref()?)))
         .collect();
-    // Where a block may set its own region and doesn't, the provider plans the one that it is configured with.
+    // A new object whose block sets no region gets the provider's. One that exists may keep the region that it has.
     let default_regions = planned()
+        .filter(|it| it.prior.is_none())
         .filter(|it| it.config.as_ref().and_then(|it| it.get("region")).is_some_and(Value::is_null))
         .filter_map(|it| text_of(it.planned.as_ref()?, "region"));
     CloudLocation {

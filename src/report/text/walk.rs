@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use super::{Style, write_lines};
 use crate::base::address::InstanceKey;
 use crate::planner::plan::{Event, Plan, TraceStep};
-use crate::report::{Line, Mask, Role, hcl, steps, words};
+use crate::report::{Line, Mask, Role, context, hcl, steps, words};
 
 const NAMED_ORPHANS: usize = 20;
 
@@ -14,6 +14,7 @@ pub fn trace(out: &mut dyn Write, plan: &Plan, mask: &Mask, style: Style) -> io:
     let title = Line::of(Role::Heading, format!("Trace of mode {}", mode.name().to_uppercase()));
     let size = Line::of(Role::Muted, words::plural(all.len(), "step"));
     let mut lines = vec![Line::joined([title, size, steps::flag_values(mode.flags())], " · ")];
+    lines.extend(context::lines(plan, style.width));
     let digits = all.len().to_string().len();
     let mut pass = None;
     for (index, step) in all.iter().enumerate() {

@@ -19,6 +19,9 @@ const WIDEST_SUMMARY: usize = 160;
 
 /// `2 differences hidden · 1 suspected · 3 causes of change · 1 muted`
 pub fn summary(explanation: &Explanation) -> Line {
+    if let Some(error) = explanation.errors.first() {
+        return Line::of(Role::Error, &error.summary);
+    }
     let hidden = explanation.hidden();
     let count =
         |test: fn(Cause) -> bool| explanation.findings.iter().filter(|it| test(it.cause)).count();
@@ -54,8 +57,12 @@ pub(super) fn locations(plan: &Plan, explanation: &Explanation) -> Locations {
     }
 }
 
-pub fn context_lines(plan: &Plan, explanation: &Explanation, width: usize) -> Vec<Line> {
-    context::wrapped(context::parts(plan, &locations(plan, explanation)), width)
+pub fn context_parts(plan: &Plan, explanation: &Explanation) -> Vec<Line> {
+    context::parts(plan, &locations(plan, explanation))
+}
+
+pub(super) fn context_lines(plan: &Plan, explanation: &Explanation, width: usize) -> Vec<Line> {
+    context::wrapped(context_parts(plan, explanation), width)
 }
 
 /// The opening of the ticket: all that someone who reads no further should know.
@@ -71,7 +78,7 @@ pub(super) fn markdown(
         context::verdict(plan),
         summary(explanation)
     )?;
-    where_it_looked(out, &Line::joined(context_lines(plan, explanation, usize::MAX), ""))?;
+    where_it_looked(out, &Line::joined(context_parts(plan, explanation), " · "))?;
     if findings.is_empty() {
         return Ok(());
     }

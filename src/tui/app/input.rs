@@ -64,7 +64,10 @@ impl App {
 
     fn type_key(&mut self, key: KeyEvent, command: Option<Command>) {
         match (key.code, command) {
-            (KeyCode::Enter | KeyCode::Tab, _) => self.typing = false,
+            (KeyCode::Enter | KeyCode::Tab, _) => {
+                self.typing = false;
+                self.tabs[self.current].view.submit();
+            }
             (KeyCode::Esc, _) => {
                 self.typing = false;
                 self.edit_query(tui_input::Input::reset);

@@ -6,16 +6,17 @@ use ratatui::layout::{Position, Rect};
 
 use crate::base::address::Target;
 use crate::base::value::Path;
-use crate::planner::explain::{Cause, Finding, Focus, Query, SourceLocation};
+use crate::planner::explain::{Cause, Finding, Focus, Query, SourceLocation, names_something};
 use crate::report::compare::RowAddress;
+use crate::report::context::wrapped;
 use crate::report::words::plural;
-use crate::report::{Line, Role, why};
+use crate::report::{Line, Role, diagnostics, why};
 use crate::tui::explanation::{ExplanationResult, ExplanationTask};
 use crate::tui::keys::{Command, Scope};
 use crate::tui::origins::Topic;
 use crate::tui::selection::Selection;
 use crate::tui::view::{Context, PROGRESS_INTERVAL, View};
-use crate::tui::widgets::canvas::{Canvas, below, cells, clip_middle, plain_text, row};
+use crate::tui::widgets::canvas::{Canvas, below, cells, clip_middle, plain_text, row, wrap_all};
 use crate::tui::widgets::filter::Filter;
 use crate::tui::widgets::mouse::MouseAction;
 use crate::tui::widgets::screens::{self, key_hints};
@@ -43,6 +44,10 @@ pub struct WhyView {
     /// The label under the cursor, since an object may have several findings.
     chosen_label: Option<String>,
     query: String,
+    /// Whether enter has just ended the text after `/`.
+    is_submitted: bool,
+    /// That text as a question, which then takes the place of the focus and the filter.
+    question: Option<Query>,
     /// The lines of the detail pane, by row and width.
     page: Option<((usize, u16), Vec<Line>)>,
     pager: Pager,
@@ -56,12 +61,16 @@ impl View for WhyView {
     }
 
     fn sync(&mut self, context: &mut Context<'_>) {
+        if std::mem::take(&mut self.is_submitted) {
+            self.take_question(context);
+        }
         let focus = self.asked_focus();
         let covers = |(plan, probed): &(u64, Option<Focus>)| {
             *plan == context.shown.id && (probed.is_none() || *probed == focus)
         };
         let probe = self.probed.iter().any(covers);
-        self.stale |= self.task.want(Query { focus, probe, ..Query::default() }, context);
+        let query = self.question.clone().unwrap_or_default();
+        self.stale |= self.task.want(Query { focus, probe, ..query }, context);
         self.is_probing = probe && self.task.progress().is_some();
         if std::mem::take(&mut self.stale) {
             self.list();
@@ -69,7 +78,8 @@ impl View for WhyView {
     }
 
     fn draw(&mut self, canvas: &mut Canvas<'_>, area: Rect) {
-        let about = self.focus.as_ref().map(|(_, name)| name.clone());
+        let typed = self.question.as_ref().map(|_| Line::of(Role::Accent, &self.query));
+        let about = typed.or_else(|| self.focus.as_ref().map(|(_, name)| name.clone()));
         let title = Line::joined([Line::of(Role::Heading, "Why")].into_iter().chain(about), " ");
         let Some(result) = self.task.result() else {
             let inner = canvas.pane(area, &title, true);
@@ -163,8 +173,24 @@ impl View for WhyView {
     }
 
     fn filter(&mut self, query: &str) {
-        self.query = query.to_owned();
+        (self.query, self.question) = (query.to_owned(), None);
         (self.stale, self.in_detail) = (true, false);
+    }
+
+    fn submit(&mut self) {
+        self.is_submitted = true;
+    }
+
+    fn prompt_for(&self, command: Command) -> Option<String> {
+        let finding = self.finding();
+        let subject = (finding.and_then(|it| it.address.clone()))
+            .or_else(|| self.question.as_ref()?.name.clone())
+            .or_else(|| Some(self.focus.as_ref()?.0.to_string()))?;
+        let attribute = finding.and_then(|it| it.attribute.as_ref()).map(|it| format!("{it}="));
+        Some(match command {
+            Command::GiveId => format!("{subject} --id "),
+            _ => format!("{subject} --observed {}", attribute.unwrap_or_default()),
+        })
     }
 
     fn selection(&self) -> Option<Selection> {
@@ -211,7 +237,32 @@ impl View for WhyView {
 }
 
 impl WhyView {
+    /// The text stays a filter if it has no flags and is a part of some finding's label, or if it fits one loosely and
+    /// names nothing.
+    fn take_question(&mut self, context: &mut Context<'_>) {
+        let text = self.query.trim();
+        let labels = self.task.result().map_or(&[][..], |it| &it.labels);
+        let is_filter = labels.iter().any(|it| it.contains(text))
+            || !self.rows.is_empty() && !names_something(&context.shown.plan, text);
+        if text.is_empty() || self.question.is_some() || is_filter && !text.contains(" --") {
+            return;
+        }
+        match Query::parse(text) {
+            Ok(question) => {
+                self.probed
+                    .extend(question.probe.then(|| (context.shown.id, question.focus.clone())));
+                (self.question, self.chosen_label, self.stale) = (Some(question), None, true);
+            }
+            Err(why) => {
+                context.message = Some(Line::of(Role::Warning, format!("Not asked: {why}.")))
+            }
+        }
+    }
+
     fn asked_focus(&self) -> Option<Focus> {
+        if let Some(question) = &self.question {
+            return question.focus.clone();
+        }
         Some(match self.focus.as_ref()?.0.clone() {
             Selection::Module(module) => Focus::Objects(Target::Module(module), Path::default()),
             Selection::Resource(resource) => {
@@ -227,7 +278,8 @@ impl WhyView {
         let Some(ExplanationResult { labels, explanation, .. }) = self.task.result() else {
             return self.rows.clear();
         };
-        let matches = Filter::apply(&self.query, labels).1;
+        let matches =
+            Filter::apply(if self.question.is_some() { "" } else { &self.query }, labels).1;
         self.rows = (0..labels.len()).filter(|&it| matches[it]).collect();
         let is_chosen = |&row: &usize| {
             let object = explanation.findings[row].object.clone().map(RowAddress::Object);
@@ -270,6 +322,7 @@ impl WhyView {
             explanation.warnings.len(),
         ) {
             (Some(finding), _) => why::aligned_label(finding, column),
+            (None, _) if !explanation.errors.is_empty() => Line::of(Role::Error, "No answer"),
             (None, 0) => Line::of(Role::Muted, "What was checked, and what was not"),
             (None, count) => Line::of(
                 Role::Warning,
@@ -280,18 +333,28 @@ impl WhyView {
 
     fn body(
         &self,
-        ExplanationResult { explanation, mask, .. }: &ExplanationResult,
+        ExplanationResult { explanation, mask, context, .. }: &ExplanationResult,
         width: usize,
     ) -> Vec<Line> {
         match self.finding() {
             Some(finding) => why::body(finding, mask, width),
-            None => why::footer(explanation, width),
+            None if !explanation.errors.is_empty() => {
+                wrap_all(&diagnostics::all(&explanation.errors, mask), width)
+            }
+            None => {
+                let mut lines = wrapped(context.clone(), width);
+                lines.extend((!lines.is_empty()).then(Line::default));
+                [lines, why::footer(explanation, width)].concat()
+            }
         }
     }
 
     fn caption(&self) -> Line {
         let Some(progress) = self.task.progress() else {
             return match self.focus {
+                _ if !self.query.is_empty() && self.question.is_none() && self.rows.is_empty() => {
+                    key_hints(&[(Command::Open, "asks about it")])
+                }
                 Some(_) => key_hints(&[(Command::Back, "shows the whole plan")]),
                 None => Line::default(),
             };

@@ -22,7 +22,7 @@ fn the_demo_shows_every_cause() {
         let of_cause = findings.iter().filter(|it| it["cause"] == cause);
         of_cause.map(|it| format!("{} {}", it["address"], it["attribute"])).collect::<BTreeSet<_>>()
     };
-    assert_eq!(about("unmanaged").len(), 3, "two objects of one name get two addresses");
+    assert_eq!(about("unmanaged").len(), 1, "the cloud's default groups are left out");
     assert_eq!(about("config_changed").len(), 4, "a replacement's lost defaults are no edits");
 }
 
@@ -60,4 +60,67 @@ fn a_plan_that_fails_is_a_failure_and_not_nothing_found() {
     assert_eq!(sandbox.run("why --json").fails_with("main.tf").json()["errored"], true);
     assert!(!sandbox.run("why").fails_with("main.tf").stdout.contains("Checked"));
     sandbox.run("why --id x").fails_with("ADDRESS");
+}
+
+#[test]
+fn every_format_says_where_it_looked() {
+    let sandbox = Sandbox::with_orphan();
+    for command in [
+        "why",
+        "why --format markdown",
+        "plan",
+        "plan --format markdown",
+        "compare",
+        "trace",
+        "review",
+        "review --format markdown",
+    ] {
+        sandbox
+            .run(command)
+            .ok()
+            .prints("default")
+            .prints("backend local terraform.tfstate · serial 1");
+    }
+    let context = &sandbox.run("why --json").ok().json()["context"];
+    assert_eq!((&context["workspace"], &context["backend"]), (&"default".into(), &"local".into()));
+    assert_eq!(context["state_serial"], 1);
+}
+
+#[test]
+fn an_empty_workspace_beside_a_full_one_is_the_first_finding_also_in_a_recording() {
+    let sandbox = Sandbox::with_orphan().env("TF_WORKSPACE", "staging");
+    sandbox.run("record r.json").ok();
+    assert!(!sandbox.read("r.json").contains("id-0"), "the other state stays out");
+    for command in ["why --json", "why --json --from r.json"] {
+        let first = &sandbox.run(command).ok().json()["findings"][0];
+        assert_eq!(first["cause"], "context");
+        assert!(first["summary"].to_string().contains(r#"but \"default\" has 2"#), "{first}");
+    }
+    let alone = Sandbox::empty().file("main.tf", super::sandbox::CONFIG);
+    assert!(!causes(&alone.run("why --json").ok().json()).contains("context"));
+}
+
+#[test]
+fn a_muted_finding_is_counted_and_can_be_shown() {
+    let mute = "[[mute]]\naddress = 'terraform_data.item[0]'\nreason = 'ticket 12'\n";
+    let sandbox = Sandbox::with_orphan().file(".planscope.toml", mute);
+    let quiet = sandbox.run("why").ok().prints("1 muted").prints("ticket 12 (.planscope.toml:");
+    assert!(!quiet.stdout.contains("config_changed"), "{quiet:#?}");
+    sandbox.run("why --show-muted").ok().prints("config_changed").prints("Muted by");
+}
+
+#[test]
+fn fail_on_exits_with_3_unless_the_plan_failed() {
+    let sandbox = Sandbox::with_orphan();
+    assert_eq!(sandbox.run("why --fail-on destroy").code, Some(3));
+    sandbox.run("why --fail-on drift,hidden").ok();
+    let broken = sandbox.file("more.tf", "output \"o\" { value = [][0] }");
+    assert_eq!(broken.run("why --fail-on destroy").code, Some(1));
+}
+
+#[test]
+fn from_twice_points_to_base_and_a_missing_base_is_an_error() {
+    let sandbox = Sandbox::with_orphan();
+    sandbox.run("why --from a.json -from=b.json").fails_with("--base");
+    sandbox.run("why --base yesterday.json").fails_with("planscope record");
 }

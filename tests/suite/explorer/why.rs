@@ -58,3 +58,15 @@ fn a_clean_plan_without_refresh_is_not_explained_unasked() {
     screen.press("m").click("no-refresh").shows(&["No changes"]).lacks("hidden");
     assert_eq!(screen.requests().iter().filter(|it| **it == "why").count(), 1);
 }
+
+#[test]
+fn the_prompt_asks_by_name_and_takes_evidence() {
+    let mut screen = clean();
+    screen.size = WIDE;
+    screen.press("4/a-1\r").shows(&["Why a-1"]).shows(&["▶", "object", "test_thing.a"]);
+    screen.press("\x1b/a-2\r").shows(&["No such object"]).shows(&["Did you mean", "a-1"]);
+    screen.press("\x1b/test_thing.new --id a-9\r").shows(&["▶", "unmanaged"]).shows(&["a-9"]);
+    screen.press("\x1b/ignore\r").lacks("Why ignore").shows(&["▶", "ignore_changes"]);
+    screen.press("v").shows(&["/test_thing.a --observed value="]);
+    screen.press("third\rG").shows(&["The provider does read"]);
+}
