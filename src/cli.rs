@@ -14,6 +14,7 @@ mod request;
 mod review;
 mod signals;
 mod spelling;
+mod stack;
 mod verify;
 mod why;
 
@@ -99,6 +100,7 @@ async fn run(cli: Cli) -> Outcome {
         Command::Open { file, screen } => explore::file(file, screen).await,
         Command::Plan(args) => print::plan(args).await,
         Command::Review(args) => review::run(args).await,
+        Command::Stack(args) => stack::run(args).await,
         Command::Compare(args) => print::compare(args).await,
         Command::Trace(args) => print::trace(args).await,
         Command::Why(args) => why::run(args).await,

@@ -7,4 +7,5 @@ pub mod origins;
 pub mod plan;
 pub mod review;
 pub mod risk;
+pub mod stack;
 pub mod team;

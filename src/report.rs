@@ -17,6 +17,7 @@ mod mask;
 pub mod origins;
 pub mod review;
 pub mod saved;
+pub mod stack;
 pub mod steps;
 mod styled;
 #[cfg(test)]

@@ -2,11 +2,13 @@
 //! their cached responses.
 
 mod base;
+mod feed;
 pub mod git;
 mod live;
 mod partial;
 pub mod recording;
 pub mod saved_plan;
+pub mod stack;
 #[cfg(test)]
 mod tests;
 pub mod verify;
@@ -32,6 +34,7 @@ use crate::session::recording::{Capture, Recording, Replay};
 use crate::session::saved_plan::SavedPlan;
 use crate::session::workspace::{Invocation, Settings, Tool, detect_flavor};
 use base::BaseSource;
+pub use feed::Feed;
 use live::Live;
 pub use watch::WatchEvent;
 
@@ -40,6 +43,9 @@ const DEMO: &[u8] = include_bytes!("session/demo/recording.json");
 pub struct Session {
     source: Source,
     base: Option<BaseSource>,
+    /// What the roots before it have planned, on this side and at the base. Only a root of a stack has any.
+    feed: Option<Arc<Feed>>,
+    base_feed: Option<Feed>,
 }
 
 enum Source {
@@ -51,7 +57,11 @@ enum Source {
 impl Session {
     /// A session on a working directory. Nothing is loaded or started until the first plan.
     pub fn workspace(settings: Settings, invocation: Invocation) -> Self {
-        Self { source: Source::Workspace(Arc::new(Live::new(settings, invocation))), base: None }
+        Self::of(Source::Workspace(Arc::new(Live::new(settings, invocation))))
+    }
+
+    fn of(source: Source) -> Self {
+        Self { source, base: None, feed: None, base_feed: None }
     }
 
     /// The recording that is built into the binary.
@@ -98,13 +108,17 @@ impl Session {
             Some(recording) => Source::Recording(Box::new(Replay::new(name, recording)?)),
             None => Source::SavedPlan(Box::new(SavedPlan::parse(name, bytes, None)?)),
         };
-        Ok(Self { source, base: None })
+        Ok(Self::of(source))
     }
 
     /// Gives the session another side: a git revision, or a recording or saved plan in a file.
     pub async fn set_base(&mut self, name: &str, settings: &Settings) -> Result<(), Diagnostic> {
         self.base = Some(BaseSource::open(name, settings, &self.source).await?);
         Ok(())
+    }
+
+    pub fn feed(&self) -> Option<&Arc<Feed>> {
+        self.feed.as_ref()
     }
 
     pub fn base_name(&self) -> Option<&str> {
@@ -114,13 +128,18 @@ impl Session {
     /// Plans the base, if there is one. It shares the state and the cached responses of [`Self::plan`], and may run
     /// beside it. A revision is looked up again each time.
     pub async fn plan_base(&self, options: &Options, progress: &Arc<Progress>) -> Option<Base> {
-        Some(self.base.as_ref()?.plan(&self.source, options, progress).await)
+        let feed =
+            self.base_feed.as_ref().filter(|_| self.feed.as_ref().is_none_or(|it| it.is_on()));
+        Some(self.base.as_ref()?.plan(&self.source, feed, options, progress).await)
     }
 
     /// Loads what is not yet loaded, then plans. All plans share the providers' cached responses, so a second request
     /// reads nothing that the first has read. Calls may overlap, and dropping the future cancels it.
     pub async fn plan(&self, request: &PlanRequest, progress: &Arc<Progress>) -> Plan {
-        let mut plan = self.plan_source(request, progress).await;
+        let mut plan = match (&self.feed, &self.source) {
+            (Some(feed), Source::Workspace(live)) => feed.plan(live, request, progress).await,
+            _ => self.plan_source(request, progress).await,
+        };
         plan.notes.extend(plan.context.empty_workspace_note());
         if !plan.errored() {
             return plan;

@@ -12,6 +12,7 @@ mod outline;
 pub mod plans;
 pub mod selection;
 mod settings;
+mod stack;
 mod summary;
 pub mod terminal;
 pub mod theme;
@@ -24,15 +25,19 @@ use std::io;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
+use ratatui::Frame;
 use tokio::task::{JoinError, JoinSet};
 use tokio::time::{Instant, sleep_until, timeout};
 
 use self::app::{App, Event};
 use self::settings::Settings;
+use self::stack::StackApp;
 use self::terminal::Terminal;
+use self::theme::Theme;
 use self::work::Effect;
 use crate::base::diagnostic::Diagnostic;
 use crate::planner::plan::Options;
+use crate::session::stack::StackRequest;
 use crate::session::workspace::terminal::Hold;
 use crate::session::{Session, WatchEvent};
 
@@ -47,19 +52,69 @@ pub async fn run(
     theme: Option<&str>,
     no_color: bool,
 ) -> Result<(), Diagnostic> {
-    let settings = Settings::load(theme, no_color)?;
     let app = App::new(session.clone(), options);
-    explore(app, &session, &settings).await.map_err(|error| {
+    show(OneWorkspace { app, session }, theme, no_color).await
+}
+
+/// The same on the list of the roots below a directory. `title` names that.
+pub async fn run_stack(
+    request: StackRequest,
+    title: String,
+    theme: Option<&str>,
+    no_color: bool,
+) -> Result<(), Diagnostic> {
+    show(StackApp::new(request, title), theme, no_color).await
+}
+
+/// What the loop runs. [`App`] describes the first four methods.
+trait Screen {
+    fn update(&mut self, event: Event, now: SystemTime) -> Vec<Effect>;
+    fn draw(&mut self, frame: &mut Frame<'_>, theme: &Theme);
+    fn tick(&self) -> Option<Duration>;
+    fn redraw_after(&self) -> Option<Duration>;
+    /// The one whose files are watched.
+    fn session(&self) -> Option<Arc<Session>>;
+}
+
+struct OneWorkspace {
+    app: App,
+    session: Arc<Session>,
+}
+
+impl Screen for OneWorkspace {
+    fn update(&mut self, event: Event, now: SystemTime) -> Vec<Effect> {
+        self.app.update(event, now)
+    }
+
+    fn draw(&mut self, frame: &mut Frame<'_>, theme: &Theme) {
+        self.app.draw(frame, theme);
+    }
+
+    fn tick(&self) -> Option<Duration> {
+        self.app.tick()
+    }
+
+    fn redraw_after(&self) -> Option<Duration> {
+        self.app.redraw_after()
+    }
+
+    fn session(&self) -> Option<Arc<Session>> {
+        Some(self.session.clone())
+    }
+}
+
+async fn show(screen: impl Screen, theme: Option<&str>, no_color: bool) -> Result<(), Diagnostic> {
+    let settings = Settings::load(theme, no_color)?;
+    explore(screen, &settings).await.map_err(|error| {
         Diagnostic::error("Cannot use the terminal", error.to_string())
             .hint("Run `planscope plan` to print the plan as text.")
     })
 }
 
-async fn explore(mut app: App, session: &Session, settings: &Settings) -> io::Result<()> {
+async fn explore(mut app: impl Screen, settings: &Settings) -> io::Result<()> {
     let mut hold = Hold::acquire().await;
     let mut terminal = Terminal::open(settings.mouse)?;
     let mut work = JoinSet::new();
-    let mut changed = Box::pin(session.changed());
     let mut alarm = Alarm::default();
     let mut event = Event::Wake;
     loop {
@@ -104,8 +159,7 @@ async fn explore(mut app: App, session: &Session, settings: &Settings) -> io::Re
                 Event::Wake
             }
             Some(result) = work.join_next() => finished(result),
-            watched = &mut changed, if settings.watch => {
-                changed.set(session.changed());
+            watched = changed(app.session()), if settings.watch => {
                 match watched {
                     WatchEvent::FilesChanged => Event::FilesChanged,
                     WatchEvent::Failed(reason) => Event::WatchFailed(reason),
@@ -122,6 +176,13 @@ fn finished(result: Result<(), JoinError>) -> Event {
     match result.map_err(JoinError::try_into_panic) {
         Err(Ok(panic)) => std::panic::resume_unwind(panic),
         _ => Event::Wake,
+    }
+}
+
+async fn changed(session: Option<Arc<Session>>) -> WatchEvent {
+    match session {
+        Some(session) => session.changed().await,
+        None => std::future::pending().await,
     }
 }
 

@@ -12,6 +12,7 @@ use super::spelling;
 use crate::planner::explain::Observation;
 use crate::planner::plan::Mode;
 use crate::report::expanded::Show;
+use crate::session::workspace::{holds_configuration, terragrunt};
 
 pub const EXAMPLES: &str = "\
 Examples:
@@ -19,6 +20,7 @@ Examples:
   planscope                          explore the workspace in this directory
   planscope plan -var-file=a.tfvars  print the plan
   planscope review --base main       what this branch does, risks first
+  planscope stack                    every root below this directory, as one review
   planscope compare                  normal beside refresh-only, from one refresh
   planscope trace --format mermaid   the expanded graph
   planscope record incident.json     save all that a plan needs
@@ -70,6 +72,15 @@ pub enum Command {
   planscope review --base origin/main --format markdown --fail-on risk
   planscope review --from plan.json --json")]
     Review(Review),
+    /// Plan every root below a directory in order, and print one review
+    ///
+    /// Each root gets the planned outputs of those that it reads, so a destroy that only follows from
+    /// another root shows before anything is applied.
+    #[command(after_help = "Examples:
+  planscope stack
+  planscope stack live --base main --fail-on destroy,risk
+  planscope stack --own-plans --json")]
+    Stack(Stack),
     /// Print the planned states of several modes side by side, from one refresh
     #[command(after_help = "Examples:
   planscope compare
@@ -127,7 +138,7 @@ pub enum Command {
 }
 
 /// `planscope NAME` opens a directory, so a command with one of these names gives way to one that holds configuration.
-const YIELD_TO_DIRECTORIES: [&str; 2] = ["console", "review"];
+const YIELD_TO_DIRECTORIES: [&str; 3] = ["console", "review", "stack"];
 
 impl Cli {
     /// `words` starts with the program's name.
@@ -138,7 +149,9 @@ impl Cli {
             let cli: Self = spelling::parse(words).ok()?;
             let start = cli.explore.screen.flags.chdir.clone().unwrap_or_default();
             let is_bare = cli.command.is_none() && cli.explore.dir.as_ref() == Some(&directory);
-            (is_bare && holds_configuration(&start.join(name))).then_some(cli)
+            let directory = start.join(name);
+            (is_bare && (holds_configuration(&directory) || terragrunt::is_unit(&directory)))
+                .then_some(cli)
         });
         as_directory.map_or_else(|| spelling::parse(words), Ok)
     }
@@ -152,7 +165,7 @@ impl Cli {
                 Command::Plan(PrintOrDraw { print, .. })
                 | Command::Trace(PrintOrDraw { print, .. }),
             )
-            | Some(Command::Review(Review { print, .. }))
+            | Some(Command::Review(Review { print, .. }) | Command::Stack(Stack { print, .. }))
             | Some(Command::Compare(Compare { print, .. }) | Command::Why(Why { print, .. })) => {
                 Some(&print.flags)
             }
@@ -164,13 +177,6 @@ impl Cli {
             Some(Command::Completions { .. } | Command::Man) => None,
         }
     }
-}
-
-fn holds_configuration(directory: &Path) -> bool {
-    std::fs::read_dir(directory).into_iter().flatten().flatten().any(|entry| {
-        let name = entry.file_name().to_string_lossy().into_owned();
-        [".tf", ".tf.json", ".tofu", ".tofu.json"].iter().any(|it| name.ends_with(it))
-    })
 }
 
 #[derive(Args)]
@@ -254,6 +260,22 @@ pub struct Review {
     /// Say which changes are this branch's, against a git revision, a recording or a saved plan
     #[arg(long, value_name = "REVISION|FILE")]
     pub base: Option<String>,
+    #[command(flatten)]
+    pub fail_on: FailOn,
+    #[command(flatten)]
+    pub print: Print,
+}
+
+#[derive(Args)]
+pub struct Stack {
+    /// The directory that the roots are below [default: the current one]
+    pub dir: Option<PathBuf>,
+    /// Plan only the roots that the changes since this git revision reach
+    #[arg(long, value_name = "REVISION")]
+    pub base: Option<String>,
+    /// Plan each root as Terraform would today, with the outputs that are stored
+    #[arg(long)]
+    pub own_plans: bool,
     #[command(flatten)]
     pub fail_on: FailOn,
     #[command(flatten)]

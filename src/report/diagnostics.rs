@@ -1,9 +1,11 @@
 //! Errors and warnings for people.
 
 use std::collections::HashMap;
+use std::path::Path;
 
 use super::{Line, Mask, Role, hcl};
 use crate::base::diagnostic::{Diagnostic, Operand, Severity};
+use crate::base::host::{clean, with_forward_slashes};
 use crate::base::source::Span;
 
 const EXCERPT_LINES: usize = 6;
@@ -15,12 +17,17 @@ const NAMED_INSTANCES: usize = 3;
 
 /// Severity and summary, file and line, the masked source excerpt, the detail and the next step. Not wrapped.
 pub fn lines(diagnostic: &Diagnostic, mask: &Mask) -> Vec<Line> {
-    render(diagnostic, diagnostic.address.as_deref().as_slice(), mask)
+    render(diagnostic, diagnostic.address.as_deref().as_slice(), "", mask)
 }
 
 /// Renders diagnostics with errors first and a blank line between them. Those that differ only in their instance are
 /// shown once, with the instances listed.
 pub fn all(diagnostics: &[Diagnostic], mask: &Mask) -> Vec<Line> {
+    all_in("", diagnostics, mask)
+}
+
+/// The same for a root module in this directory, with which the names of its files then start.
+pub fn all_in(directory: &str, diagnostics: &[Diagnostic], mask: &Mask) -> Vec<Line> {
     let mut groups: Vec<(&Diagnostic, Vec<&str>)> = Vec::new();
     let mut places = HashMap::new();
     for it in diagnostics {
@@ -34,7 +41,7 @@ pub fn all(diagnostics: &[Diagnostic], mask: &Mask) -> Vec<Line> {
     groups.sort_by_key(|(diagnostic, _)| diagnostic.severity);
     let rendered = groups.into_iter().map(|(diagnostic, mut addresses)| {
         addresses.dedup();
-        render(diagnostic, &addresses, mask)
+        render(diagnostic, &addresses, directory, mask)
     });
     rendered.collect::<Vec<_>>().join(&Line::default())
 }
@@ -43,6 +50,14 @@ pub fn all(diagnostics: &[Diagnostic], mask: &Mask) -> Vec<Line> {
 pub fn headline(diagnostic: &Diagnostic) -> Line {
     let place = diagnostic.span.as_ref().map(|span| format!(" ({span})"));
     title(diagnostic).with(Role::Muted, place.unwrap_or_default())
+}
+
+/// A file's name from another directory, given the way from that to the file's root module.
+pub(super) fn name_from(directory: &str, filename: &str) -> String {
+    if directory.is_empty() {
+        return filename.into();
+    }
+    with_forward_slashes(&clean(&Path::new(directory).join(filename)))
 }
 
 fn title(diagnostic: &Diagnostic) -> Line {
@@ -58,7 +73,7 @@ fn role(diagnostic: &Diagnostic) -> Role {
     }
 }
 
-fn render(diagnostic: &Diagnostic, addresses: &[&str], mask: &Mask) -> Vec<Line> {
+fn render(diagnostic: &Diagnostic, addresses: &[&str], directory: &str, mask: &Mask) -> Vec<Line> {
     let mut body = Vec::new();
     if !addresses.is_empty() {
         let named = addresses.iter().take(NAMED_INSTANCES).map(|it| Line::of(Role::Name, *it));
@@ -71,7 +86,8 @@ fn render(diagnostic: &Diagnostic, addresses: &[&str], mask: &Mask) -> Vec<Line>
         );
     }
     if let Some(span) = &diagnostic.span {
-        body.push(Line::of(Role::Muted, "at ").with(Role::Accent, span.to_string()));
+        let place = format!("{}:{}", name_from(directory, span.file().name()), span.line());
+        body.push(Line::of(Role::Muted, "at ").with(Role::Accent, place));
         body.extend(excerpt(span, role(diagnostic), mask));
     }
     if addresses.len() > 1 && !diagnostic.operands.is_empty() {

@@ -40,7 +40,7 @@ pub fn compare(out: &mut dyn Write, plans: &[&Plan]) -> io::Result<()> {
     writeln!(out)
 }
 
-fn write_plan(out: &mut dyn Write, plan: &Plan) -> io::Result<()> {
+pub(super) fn write_plan(out: &mut dyn Write, plan: &Plan) -> io::Result<()> {
     let errored = plan.errored();
     // A failed plan often ends up in a log, so it leaves out the variables and configuration, which may hold secrets.
     let inputs = if errored { None } else { plan.inputs.as_ref() };

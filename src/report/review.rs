@@ -5,10 +5,12 @@ mod markdown;
 mod row;
 mod text;
 
+pub(super) use self::json::document;
 pub use self::json::json;
 pub use self::markdown::markdown;
+pub(super) use self::row::common;
 pub use self::row::{Row, RowRisk};
-pub use self::text::text;
+pub use self::text::{lines, text};
 
 use super::text::changes;
 use super::words::{self, Badge, plural};
@@ -26,6 +28,8 @@ pub struct Sheet {
     pub context: Line,
     /// The verdict and the counts. They are in our own words alone, so Markdown sets them as prose.
     pub summary: Vec<Line>,
+    /// How each root fares, if there are several.
+    pub roots: Vec<Line>,
     pub rows: Vec<Row>,
     /// What the base would change and the branch doesn't.
     pub dropped: Vec<Row>,
@@ -63,6 +67,7 @@ impl Sheet {
             title: Line::joined([name, base.map(base_name).unwrap_or_default()], " · "),
             context: Line::joined(context::state_and_accounts(plan), " · "),
             summary: summary(plan, review, base),
+            roots: Vec::new(),
             rows: review.groups.iter().map(|it| Row::of(it, plan, mask)).collect(),
             dropped: dropped.collect(),
             outputs: changes::outputs(plan, mask, row::WIDTH).diff,
@@ -75,7 +80,7 @@ impl Sheet {
     fn sections(&self) -> Vec<Section<'_>> {
         let (risky, rest): (Vec<_>, Vec<_>) = self.rows.iter().partition(|it| !it.risks.is_empty());
         let (destroying, rest): (Vec<_>, Vec<_>) = rest.into_iter().partition(|it| it.destroys());
-        let risks = risky.iter().map(|it| it.risks.len()).sum();
+        let risks = risky.iter().map(|it| it.risks.len() * it.roots.len().max(1)).sum();
         let mixed = |role, title: &str, rows| Section {
             title: Line::of(role, title),
             rows,

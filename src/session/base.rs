@@ -16,7 +16,7 @@ use super::git::Revision;
 use super::live::Live;
 use super::recording::Replay;
 use super::workspace::Settings;
-use super::{Session, Source};
+use super::{Feed, Session, Source};
 use crate::base::diagnostic::{Diagnostic, Diagnostics};
 use crate::base::host::{Files, Host, relative};
 use crate::base::task::blocking;
@@ -40,7 +40,7 @@ enum Kind {
 impl BaseSource {
     /// A name that is both a file's and a revision's means the file.
     pub async fn open(name: &str, settings: &Settings, own: &Source) -> Result<Self, Diagnostic> {
-        let kind = if settings.root.join(name).metadata().is_ok_and(|it| !it.is_dir()) {
+        let kind = if settings.directory().join(name).metadata().is_ok_and(|it| !it.is_dir()) {
             let for_tool =
                 if let Source::Workspace(live) = own { &live.settings } else { settings };
             // The flags for variables and the state are meant for the workspace.
@@ -48,15 +48,8 @@ impl BaseSource {
             Kind::File(Box::new(
                 Session::open(name.as_ref(), &settings, async { Ok(for_tool.clone()) }).await?,
             ))
-        } else if let Source::Workspace(live) = own {
-            if live.settings.unit.is_some() {
-                let detail = format!(
-                    "{name} is not a file, and a Terragrunt unit can't be set against a git revision."
-                );
-                return Err(Diagnostic::error("No such base", detail)
-                    .hint("Name a recording or a saved plan of the base."));
-            }
-            let (root, revision) = (settings.root.clone(), name.to_owned());
+        } else if matches!(own, Source::Workspace(_)) {
+            let (root, revision) = (settings.directory().to_owned(), name.to_owned());
             blocking(move || Revision::find(&root, &revision)).await?;
             Kind::Revision(Fetcher::default())
         } else {
@@ -69,11 +62,17 @@ impl BaseSource {
         Ok(Self { name: name.into(), kind })
     }
 
-    /// It never fails: a base that can't be planned has a failed plan.
-    pub async fn plan(&self, own: &Source, options: &Options, progress: &Arc<Progress>) -> Base {
+    /// It never fails: a base that can't be planned has a failed plan. `feed` has other roots' plans at a revision.
+    pub async fn plan(
+        &self,
+        own: &Source,
+        feed: Option<&Feed>,
+        options: &Options,
+        progress: &Arc<Progress>,
+    ) -> Base {
         let planned = match (&self.kind, own) {
             (Kind::Revision(fetcher), Source::Workspace(live)) => {
-                self.plan_revision(fetcher, live, options, progress).await
+                self.plan_revision(fetcher, live, feed, options, progress).await
             }
             (Kind::Revision(_), _) => Err(not_loaded()),
             (Kind::File(file), _) => match (&file.source, own) {
@@ -102,21 +101,36 @@ impl BaseSource {
         &self,
         fetcher: &Fetcher,
         live: &Arc<Live>,
+        feed: Option<&Feed>,
         options: &Options,
         progress: &Arc<Progress>,
     ) -> Result<Base, Diagnostics> {
         let own = live.inputs(progress).await.ok_or_else(not_loaded)?;
-        let (root, name) = (own.host.root.clone(), self.name.clone());
+        let (root, name) = (live.settings.directory().to_owned(), self.name.clone());
         let mut base = Base::new(&self.name, Plan::failed(options, Vec::new()));
-        let (files, mut base) = blocking(move || {
+        let mut loader = Loader { parsed: fetcher.parsed.clone(), ..own.loader().clone() };
+        let unit = live.unit();
+        if let Some(feed) = feed {
+            loader = loader.with_upstream(&feed.upstream(unit.clone()).await?.0);
+        }
+        let (side, mut base) = blocking(move || {
             let revision = Revision::open(&root, &name)?;
             describe(&revision, &root, &mut base);
-            Ok::<_, Diagnostic>((revision.files(&root), base))
+            let (files, changed) =
+                (revision.files(&root), revision.changed_files().map(Into::into));
+            let side = match unit {
+                Some(unit) => unit.at_revision(&loader, files, changed.collect())?,
+                None => Some((files, loader)),
+            };
+            Ok::<_, Diagnostic>((side, base))
         })
         .await?;
 
-        let loader = Loader { parsed: fetcher.parsed.clone(), ..own.loader().clone() };
-        let Some(installed) = fetcher.install(loader, files.clone(), &live.settings).await else {
+        let installed = async {
+            let (files, loader) = side?;
+            Some((fetcher.install(loader, files.clone(), &live.settings).await?, files))
+        };
+        let Some((installed, files)) = installed.await else {
             base.notes.push(format!("{} has no configuration in this directory.", self.name));
             return Ok(base);
         };

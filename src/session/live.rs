@@ -170,6 +170,11 @@ impl Live {
         Some(cell.get_or_init(|| self.load(progress)).await.ready.as_ref().ok()?.inputs.clone())
     }
 
+    /// What Terragrunt said at the latest load.
+    pub fn unit(&self) -> Option<Arc<Unit>> {
+        self.retained.lock().unit.clone().map(|(unit, _)| unit)
+    }
+
     /// Plans other inputs with the workspace's providers, and so with their cached responses.
     pub async fn plan_inputs(
         &self,
@@ -297,12 +302,11 @@ impl Live {
             .as_mut()
             .map(|(unit, is_new)| (unit.clone(), std::mem::take(is_new)));
         let Some((unit, is_new)) = latest else { return Ok(()) };
-        let watch = |unit: &Unit| unit.description.files().for_each(|file| _ = watched.read(&file));
-        watch(&unit);
+        unit.watch(watched);
         if !is_new {
             progress.enter("Asking Terragrunt", 0);
             let unit = unit.reopen().await?;
-            watch(&unit);
+            unit.watch(watched);
             self.retained.lock().unit = Some((unit.into(), false));
         }
         Ok(())
@@ -319,7 +323,7 @@ impl Live {
         let workspace = self.settings.selected_workspace(&*disks.setup);
         self.retained.lock().workspace = workspace.clone().unwrap_or_default();
         let started = self.start_providers(flavor, &disks.setup);
-        let unit = self.retained.lock().unit.clone().map(|(unit, _)| unit);
+        let unit = self.unit();
         let files = |disk: &Arc<Disk>| match &unit {
             Some(unit) => unit.files(disk.clone(), &disks.setup),
             None => disk.clone(),

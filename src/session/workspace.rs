@@ -131,6 +131,21 @@ impl Settings {
     }
 }
 
+/// Whether the directory has a module's files.
+pub fn holds_configuration(directory: &Path) -> bool {
+    std::fs::read_dir(directory)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .any(|it| is_configuration_file(&it.path()))
+}
+
+pub fn is_configuration_file(file: &Path) -> bool {
+    let name = file.file_name().unwrap_or_default().to_string_lossy();
+    !name.starts_with('.')
+        && [".tf", ".tf.json", ".tofu", ".tofu.json"].iter().any(|it| name.ends_with(it))
+}
+
 /// This process's environment, as text.
 pub fn environment() -> BTreeMap<String, String> {
     let text = |it: std::ffi::OsString| it.to_string_lossy().into_owned();

@@ -2,6 +2,7 @@
 
 mod chrome;
 mod help;
+mod in_stack;
 mod input;
 mod origins;
 mod since;
@@ -12,6 +13,7 @@ use std::time::{Duration, SystemTime};
 use ratatui::layout::Rect;
 use tui_input::Input;
 
+pub(super) use self::chrome::age_in_words;
 use super::console::{self, ConsolePane};
 use super::keys::{Command, Scope, key_of};
 use super::origins::OriginsPane;
@@ -53,6 +55,7 @@ pub struct App {
     overlays: Vec<Overlay>,
     origins: Option<OriginsPane>,
     console: ConsolePane,
+    in_stack: Option<in_stack::InStack>,
     /// Whether keys go to the current tab's query.
     typing: bool,
     message: Option<Line>,
@@ -92,6 +95,7 @@ impl App {
             overlays: Vec::new(),
             origins: None,
             console: ConsolePane::default(),
+            in_stack: None,
             typing: false,
             message: None,
             since: Default::default(),
@@ -186,6 +190,8 @@ impl App {
             Command::Back if self.problem_pane().is_some() => {
                 self.dismissed = self.planned().map(|it| it.latest.id);
             }
+            Command::Back if self.leave() => {}
+            Command::ToggleOwnPlan => self.toggle_own_plan(),
             Command::Origins => self.open_origins(),
             Command::Console => self.open_console(),
             Command::Edit => self.edit(),

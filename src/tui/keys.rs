@@ -21,6 +21,7 @@ pub enum Command {
     Problems,
     SlowCalls,
     Help,
+    ToggleOwnPlan,
     Suspend,
     Quit,
 
@@ -103,6 +104,8 @@ pub enum Scope {
     Compare,
     Graph,
     Why,
+    /// The list of roots, and any view that was opened from it.
+    Roots,
 }
 
 impl Scope {
@@ -113,6 +116,7 @@ impl Scope {
             Self::Compare => "Compare",
             Self::Graph => "Graph",
             Self::Why => "Why",
+            Self::Roots => "Roots",
         }
     }
 }
@@ -188,6 +192,9 @@ pub const GROUPS: &[Group] = &[
         bind("p", Command::Probe, "probe: read more from the cloud", "probe"),
         bind("i", Command::GiveId, "give the real object's id", ""),
         bind("v", Command::GiveObserved, "give the value that you see", ""),
+    ] },
+    Group { title: "Roots", scope: Scope::Roots, bindings: &[
+        bind("O", Command::ToggleOwnPlan, "own plan, or with outputs flowing", ""),
     ] },
     Group { title: "Move", scope: Scope::Everywhere, bindings: &[
         bind("j down", Command::Down, "down", ""),

@@ -289,6 +289,12 @@ impl Plans {
         self.source.refresh();
     }
 
+    /// Drops every plan, for a source that now gives others.
+    pub fn start_over(&mut self) {
+        self.outdate();
+        self.slots.clear();
+    }
+
     fn outdate(&mut self) {
         self.generation += 1;
         self.base.cancel();

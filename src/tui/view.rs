@@ -69,6 +69,9 @@ pub trait View {
         self.selection().map(|selection| selection.to_string())
     }
 
+    /// Whether [`Command::Back`] would change anything in it.
+    fn can_go_back(&self) -> bool;
+
     /// Whether the view shows a plan's errors itself. If not, they are drawn above it or in its place.
     fn shows_errors(&self) -> bool {
         false

@@ -20,6 +20,7 @@ mod releases;
 mod review;
 mod sandbox;
 mod saved_plan;
+mod stack;
 mod state;
 mod team_file;
 #[cfg(unix)]

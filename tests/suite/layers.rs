@@ -31,6 +31,7 @@ const ORDER: &[&str] = &[
     "planner::risk",
     "planner::explain",
     "planner::review",
+    "planner::stack",
     "session::workspace",
     "session::git",
     "session::saved_plan",

@@ -38,6 +38,15 @@ fn review(out: &mut dyn Write, plan: &Plan, mask: &Mask) -> io::Result<()> {
     let sheet = Sheet::of(Default::default(), plan, &review, &risks, None, mask);
     text(out, &sheet, PLAIN)?;
     markdown(out, &sheet)?;
+    let root = planscope::planner::stack::RootReview::new(
+        "a".into(),
+        "a".into(),
+        Vec::new(),
+        plan.clone(),
+    );
+    let others = planscope::report::stack::Others { unreached: Vec::new(), notes: &[] };
+    let roots = [root.reviewed(None, &[]).into()];
+    markdown(out, &planscope::report::stack::sheet(Default::default(), &roots, &others))?;
     json(out, plan, &review, &risks, None)
 }
 

@@ -139,6 +139,19 @@ impl Loader {
         values
     }
 
+    /// With other roots' planned outputs, and the Terragrunt inputs that follow from them.
+    #[must_use]
+    pub fn with_upstream(self, upstream: &Upstream) -> Self {
+        if upstream.is_empty() {
+            return self;
+        }
+        Self {
+            assignments: with_inputs(&self.assignments, upstream),
+            upstream: upstream.clone(),
+            ..self
+        }
+    }
+
     fn overridden(&self, Overrides { variables, files, upstream }: &Overrides) -> Self {
         let overlay = |below: &Arc<dyn Files>| Arc::new(Overlay::new(below.clone(), files));
         let set = variables
@@ -148,10 +161,10 @@ impl Loader {
             host: Host { files: overlay(&self.host.files), ..self.host.clone() },
             config_files: overlay(&self.config_files),
             variable_files: overlay(&self.variable_files),
-            assignments: with_inputs(&self.assignments, upstream).into_iter().chain(set).collect(),
-            upstream: if upstream.is_empty() { &self.upstream } else { upstream }.clone(),
+            assignments: self.assignments.iter().cloned().chain(set).collect(),
             ..self.clone()
         }
+        .with_upstream(upstream)
     }
 }
 

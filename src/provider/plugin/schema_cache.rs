@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use bytes::Bytes;
 use parking_lot::Mutex;
@@ -14,6 +14,9 @@ use super::{Checked, disk_cache, translate, wire};
 use crate::base::diagnostic::Diagnostic;
 
 const SUMMARY: &str = "Failed to load the provider's schema";
+
+/// The schemas that any session holds. Many roots use one provider, and a large one's take megabytes.
+static IN_USE: Mutex<Vec<(Weak<Bytes>, Weak<Catalog>)>> = Mutex::new(Vec::new());
 
 pub struct SchemaCache {
     cache_dir: Option<PathBuf>,
@@ -27,12 +30,21 @@ pub struct Entry {
     /// An earlier run wrote it, perhaps in another environment, and no plugin has confirmed it since.
     pub is_from_disk: bool,
     /// The encoded [`Description`], which the catalog points into.
-    bytes: Bytes,
+    bytes: Arc<Bytes>,
 }
 
 impl Entry {
     fn new(bytes: Bytes, is_from_disk: bool) -> Option<Self> {
-        let catalog = Catalog::new(Description::decode(bytes.clone()).ok()?)?.into();
+        let mut in_use = IN_USE.lock();
+        in_use.retain(|(held, _)| held.strong_count() > 0);
+        let mut held =
+            in_use.iter().filter_map(|(held, catalog)| held.upgrade().zip(catalog.upgrade()));
+        if let Some((bytes, catalog)) = held.find(|(held, _)| **held == bytes) {
+            return Some(Self { catalog, is_from_disk, bytes });
+        }
+        let catalog = Arc::new(Catalog::new(Description::decode(bytes.clone()).ok()?)?);
+        let bytes = Arc::new(bytes);
+        in_use.push((Arc::downgrade(&bytes), Arc::downgrade(&catalog)));
         Some(Self { catalog, is_from_disk, bytes })
     }
 
@@ -58,7 +70,7 @@ impl SchemaCache {
     pub async fn fetch(&self, plugin: &Checked, running: &Connection) -> Result<Entry, Diagnostic> {
         let bytes = Bytes::from(describe(running).await?.encode_to_vec());
         let entry = match self.get(plugin) {
-            Some(same) if same.bytes == bytes => Entry { is_from_disk: false, ..same },
+            Some(same) if *same.bytes == bytes => Entry { is_from_disk: false, ..same },
             _ => {
                 let invalid = || running.fault(SUMMARY, "gave a schema that is not valid");
                 let entry = Entry::new(bytes, false).ok_or_else(invalid)?;

@@ -16,8 +16,18 @@ pub fn json(
     assessment: &Assessment,
     base: Option<&Base>,
 ) -> io::Result<()> {
+    format::write(out, &document(plan, review, assessment, base))?;
+    writeln!(out)
+}
+
+pub fn document(
+    plan: &Plan,
+    review: &Review,
+    assessment: &Assessment,
+    base: Option<&Base>,
+) -> Json {
     let dropped = review.dropped.iter().map(|it| group(&Group { since: None, ..it.clone() }));
-    let document = json!({
+    json!({
         "groups": review.groups.iter().map(group).collect::<Json>(),
         "risks": assessment.risks.iter().map(risk).collect::<Json>(),
         "base": base.map(|base| json!({
@@ -31,9 +41,7 @@ pub fn json(
         "notes": super::notes(plan, assessment, base),
         "errored": plan.errored(),
         "diagnostics": plan.diagnostics.iter().map(format::diagnostic).collect::<Json>(),
-    });
-    format::write(out, &document)?;
-    writeln!(out)
+    })
 }
 
 fn group(group: &Group) -> Json {

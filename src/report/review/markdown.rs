@@ -23,11 +23,13 @@ pub fn markdown(out: &mut dyn Write, sheet: &Sheet) -> io::Result<()> {
 
     // Room goes first to the notes and errors, then to the rows, and last to the lists of addresses.
     let sections = sheet.sections();
+    let roots = comment.section("Roots".into());
     let places: Vec<_> = sections.iter().map(|it| comment.section(it.title.to_string())).collect();
     let outputs = comment.section("Outputs".into());
     let folded = comment.section(String::new());
     comment.add_last("Notes", &sheet.notes);
     comment.add_last("Diagnostics", &sheet.diagnostics);
+    comment.add_lines(roots, "text", &sheet.roots, str::to_owned);
     let mut unlisted = Vec::new();
     for (section, place) in sections.iter().zip(places) {
         for row in &section.rows {
@@ -62,7 +64,12 @@ fn block(row: &Row, is_labelled: bool) -> String {
         }
     };
     let tag = if is_labelled { row.tag().to_string() } else { String::new() };
-    let parts = [format!("**{action}** {subject}"), tag, code(&row.place())];
+    let roots = if row.roots.is_empty() {
+        String::new()
+    } else {
+        format!(" in {}", code(&row.root_names()))
+    };
+    let parts = [format!("**{action}** {subject}{roots}"), tag, code(&row.place())];
     let parts: Vec<_> = parts.into_iter().filter(|it| !it.is_empty()).collect();
     let body: Vec<Line> = row.body().into_iter().map(|it| it.cut(Comment::LINE_WIDTH)).collect();
     format!("\n{}\n{}", parts.join(" · "), fence("diff", &body))

@@ -5,6 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use super::label;
 use crate::base::address::ModuleAddress;
 use crate::base::equivalence::fingerprint;
+use crate::base::text::first_few;
 use crate::base::value::{Path, Value};
 use crate::planner::origins::Place;
 use crate::planner::plan::{Action, Plan};
@@ -41,6 +42,10 @@ pub struct Row {
     pub risks: Vec<RowRisk>,
     /// Those that are destroyed come first.
     pub followers: Vec<(Action, String)>,
+    /// Among several roots, those that each have these very addresses. Otherwise each address names its root.
+    pub roots: Vec<String>,
+    /// The other roots without whose changes this one wouldn't be planned.
+    pub follows: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -81,6 +86,8 @@ impl Row {
             origins: group.origins.clone(),
             risks: risks.collect(),
             followers,
+            roots: Vec::new(),
+            follows: Vec::new(),
         }
     }
 
@@ -98,11 +105,21 @@ impl Row {
 
     /// The address, or how many instances there are.
     pub fn subject(&self) -> Line {
-        match &self.addresses[..] {
+        let objects = match &self.addresses[..] {
             [only] => Line::of(Role::Heading, only),
             all => Line::of(Role::Heading, plural(all.len(), "instance"))
                 .with(Role::Muted, format!(" {}", self.common).trim_end()),
-        }
+        };
+        Line::joined([self.root_names(), objects], ": ")
+    }
+
+    /// `envs/dev, envs/prod`, or `12 roots`.
+    pub(super) fn root_names(&self) -> Line {
+        let count = self.roots.len();
+        Line::of(
+            Role::Accent,
+            if count > NAMED { plural(count, "root") } else { self.roots.join(", ") },
+        )
     }
 
     /// Whose change it is, unless it is the branch's.
@@ -131,6 +148,16 @@ impl Row {
     /// All that goes under the subject, in a few lines. Each has a sign or a `#` in its first column.
     pub(super) fn body(&self) -> Vec<Line> {
         let mut lines = self.risk_lines();
+        if self.roots.len() > NAMED {
+            lines.push(remark(&format!("in each of {}", first_few(&self.roots))));
+        }
+        if !self.follows.is_empty() {
+            let roots = self.follows.join(", ");
+            lines.push(Line::of(
+                Role::Warning,
+                format!("# only follows from {roots}: not in the root's own plan today"),
+            ));
+        }
         lines.extend(self.reason.iter().map(|it| remark(it)));
         lines.extend(self.diff.iter().cloned());
         let count = self.addresses.len();
@@ -200,7 +227,7 @@ fn whose(address: &str, count: usize) -> Line {
     remark(&format!("that is in {address}{others}"))
 }
 
-fn common(members: &[Member]) -> String {
+pub fn common(members: &[Member]) -> String {
     let addresses = || members.iter().map(|it| &it.address.instance);
     let Some(first) = addresses().next() else { return String::new() };
     if addresses().all(|it| it.path() == first.path()) {

@@ -14,22 +14,29 @@ const RIGHT_EDGE: usize = 120;
 
 /// Diagnostics are left out, as they belong on standard error.
 pub fn text(out: &mut dyn Write, sheet: &Sheet, style: Style) -> io::Result<()> {
-    let mut lines = vec![Line::of(Role::Heading, "Review of ").followed_by(sheet.title.clone())];
+    let title = Line::of(Role::Heading, "Review of ").followed_by(sheet.title.clone());
+    write_lines(out, &[vec![title], lines(sheet, style.width)].concat(), style.colour)
+}
+
+/// All that is between the title and the diagnostics.
+pub fn lines(sheet: &Sheet, width: usize) -> Vec<Line> {
+    let mut lines = Vec::new();
     if !sheet.context.is_empty() {
         lines.push(sheet.context.clone().tinted(Role::Muted));
     }
     lines.extend(sheet.summary.iter().cloned());
+    lines.extend(sheet.roots.iter().map(|it| it.clone().indented(2)));
     for section in sheet.sections() {
         lines.extend([Line::default(), section.title]);
         for row in section.rows {
-            lines.extend(row_lines(row, section.labels_rows, style.width));
+            lines.extend(row_lines(row, section.labels_rows, width));
         }
     }
     if !sheet.outputs.is_empty() {
         lines.extend([Line::default(), Line::of(Role::Heading, "Outputs")]);
         let shown = sheet.outputs.iter().take(OUTPUT_LINES).cloned();
         let all = shown.chain(more(sheet.outputs.len(), OUTPUT_LINES, "line"));
-        lines.extend(all.map(|it| it.indented(2).cut(style.width)));
+        lines.extend(all.map(|it| it.indented(2).cut(width)));
     }
     if !sheet.notes.is_empty() {
         lines.extend([Line::default(), Line::of(Role::Heading, "Notes")]);
@@ -38,7 +45,7 @@ pub fn text(out: &mut dyn Write, sheet: &Sheet, style: Style) -> io::Result<()> 
     if !sheet.diagnostics.is_empty() {
         lines.push(Line::default());
     }
-    write_lines(out, &lines, style.colour)
+    lines
 }
 
 /// The subject with its line at the right edge, and the body below. An address is never cut, and neither is a risk.

@@ -61,4 +61,8 @@ impl Files for Mounts {
         let (files, path) = self.find(path);
         files.kind(&path)
     }
+
+    fn name_of(&self, path: &str) -> String {
+        self.below.name_of(path)
+    }
 }

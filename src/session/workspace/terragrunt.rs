@@ -7,12 +7,15 @@ mod description;
 mod inputs;
 mod originals;
 mod outputs;
+mod revision;
 pub mod stand_in;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+
+use parking_lot::Mutex;
 
 pub use carry::with_planned_outputs;
 pub use description::Description;
@@ -59,6 +62,8 @@ pub struct Unit {
     /// Every dependency's outputs as Terragrunt had them.
     outputs: Outputs,
     inputs: Vec<Input>,
+    /// Where the originals of the files that were read may be.
+    originals: Arc<Mutex<BTreeSet<PathBuf>>>,
 }
 
 impl Unit {
@@ -83,7 +88,7 @@ impl Unit {
         let outputs = Outputs::read(&description, read).joined(&supplied);
         let inputs = WrittenInputs::read(&description).as_passed(&call, &outputs);
         let tool = tool.with_environment(call.environment.clone());
-        Ok(Self { description, tool, call, supplied, outputs, inputs })
+        Ok(Self { description, tool, call, supplied, outputs, inputs, originals: Arc::default() })
     }
 
     /// Asks Terragrunt again, after an edit. Only files and inputs may differ by then: all else is fixed for a session.
@@ -115,6 +120,14 @@ impl Unit {
                 && !name.contains("SECRET")
                 && !sounds_secret(name)
         })
+    }
+
+    /// Reads Terragrunt's files and the originals, so that any later edit counts as a change, also one that is saved
+    /// while Terragrunt copies them.
+    pub fn watch(&self, disk: &Disk) {
+        for file in self.description.files().chain(self.originals.lock().clone()) {
+            _ = disk.read(&file);
+        }
     }
 
     pub fn tool(&self) -> &Tool {
@@ -155,7 +168,7 @@ impl Unit {
         let gone = self.call.variable_files.iter().filter(|(path, _)| is_gone(path));
         let gone = gone.map(|(path, text)| (path.clone(), text.as_bytes().into())).collect();
         let copy = Arc::new(Overlay::new(copy, &gone));
-        Arc::new(Originals::new(copy, watched.clone(), &self.description))
+        Arc::new(Originals::new(copy, watched.clone(), self))
     }
 
     /// Has Terragrunt run the real `plan`, with these arguments in place of its own. The inner error is the tool's.

@@ -34,6 +34,9 @@ impl App {
         canvas.paint(header, Ui::Bar);
         canvas.paint(footer, Ui::Bar);
         self.draw_header(canvas, header);
+        let stack_line = self.stack_line();
+        canvas.lines(body, &stack_line);
+        let body = below(body, u16::from(stack_line.is_some()));
         let view_height = body.height - self.console.height(body.height);
         self.draw_body(canvas, Rect { height: view_height, ..body });
         if let Some(origins) = &mut self.origins {

@@ -42,6 +42,8 @@ impl App {
     fn key(&mut self, key: KeyEvent) {
         self.message = None;
         let command = keys::command(key, self.tab().view.scope());
+        let command =
+            command.or(self.in_stack.as_ref().and_then(|_| keys::command(key, keys::Scope::Roots)));
         let with_control = key.modifiers.contains(KeyModifiers::CONTROL);
         match (command, self.overlays.last_mut()) {
             (Some(command @ (Command::Quit | Command::Suspend)), _) if with_control => {

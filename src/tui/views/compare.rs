@@ -177,6 +177,10 @@ impl View for CompareView {
         self.stale = true;
     }
 
+    fn can_go_back(&self) -> bool {
+        self.in_attributes || self.differences_only
+    }
+
     fn place(&self) -> Option<SourceLocation> {
         self.pair.as_ref()?.place(self.row()?).as_ref().map(SourceLocation::from)
     }

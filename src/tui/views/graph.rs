@@ -188,6 +188,14 @@ impl View for GraphView {
         })
     }
 
+    fn can_go_back(&self) -> bool {
+        self.pane != Pane::Picture
+            || self.options.focus.is_some()
+            || self.options.changes_only
+            || self.playback.rewound
+            || !self.options.trail.is_empty()
+    }
+
     fn place(&self) -> Option<SourceLocation> {
         let scene = self.scenes.get()?;
         scene.model.elements[self.subject(scene)?].span.as_ref().map(SourceLocation::from)

@@ -235,6 +235,10 @@ impl View for PlanView {
         true
     }
 
+    fn can_go_back(&self) -> bool {
+        self.in_detail || self.tree.action_filter != ActionFilter::Everything
+    }
+
     fn place(&self) -> Option<SourceLocation> {
         let shown = self.shown.as_ref()?;
         source::place(shown, &shown.outline.nodes[self.tree.node()?])

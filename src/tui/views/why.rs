@@ -215,6 +215,10 @@ impl View for WhyView {
         }
     }
 
+    fn can_go_back(&self) -> bool {
+        self.is_probing || self.in_detail || self.focus.is_some()
+    }
+
     fn place(&self) -> Option<SourceLocation> {
         self.finding()?.source.clone()
     }

@@ -5,10 +5,14 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value as Json;
 
-use super::command;
+use super::inputs::WrittenInputs;
 use super::stand_in::Orders;
+use super::{Outputs, command};
 use crate::base::diagnostic::Diagnostic;
-use crate::base::host::{Flavor, clean};
+use crate::base::host::{Flavor, clean, read_bounded};
+use crate::base::limits;
+use crate::base::source::SourceFile;
+use crate::lang::{eval, syntax};
 use crate::session::workspace::Tool;
 
 /// Every path in it is absolute.
@@ -18,7 +22,7 @@ pub struct Description {
     pub includes: BTreeMap<String, PathBuf>,
     /// The other files that its expressions read.
     pub reading: Vec<PathBuf>,
-    /// From `render`, with no dependency's outputs. What uses those is wrong in it.
+    /// From `render`, which may have had no dependency's outputs. What uses those is not to be trusted.
     pub(super) rendered: Json,
 }
 
@@ -37,23 +41,49 @@ fn setting(name: &str, older_name: &str) -> Option<String> {
 }
 
 impl Description {
-    /// It runs neither the tool nor a hook, but Terragrunt evaluates the unit's expressions, `run_cmd` included.
+    /// It runs no hook, but Terragrunt evaluates the unit's expressions, `run_cmd` included.
     pub async fn read(directory: &Path) -> Result<Self, Diagnostic> {
         let orders = Orders::default();
         let (rendered, found) =
             tokio::join!(command::render(directory, &orders), command::find(directory));
-        let (rendered, found) = (rendered?.0, found?);
-        if !rendered["engine"].is_null() {
-            let detail = "With an `engine` block, Terragrunt doesn't say how it runs the tool.";
-            return Err(Diagnostic::error("Unsupported Terragrunt unit", detail));
-        }
+        let found = match found {
+            Ok(found) => found,
+            Err(error) => return Err(rendered.err().unwrap_or(error)),
+        };
         let path = |it: &Json| Some(clean(&directory.join(it.as_str()?)));
         let includes =
             members(&found["include"]).filter_map(|(name, it)| Some((name.clone(), path(it)?)));
         let includes: BTreeMap<_, _> = includes.collect();
         let reading = found["reading"].as_array().into_iter().flatten().filter_map(path);
         let reading = reading.filter(|it| includes.values().all(|include| include != it)).collect();
-        Ok(Self { directory: directory.into(), includes, reading, rendered })
+        let mut description =
+            Self { directory: directory.into(), includes, reading, rendered: Json::Null };
+        description.rendered = match rendered {
+            Ok((rendered, _)) => rendered,
+            Err(error) => description.render_with_outputs().await.ok_or(error)?,
+        };
+        if !description.rendered["engine"].is_null() {
+            let detail = "With an `engine` block, Terragrunt doesn't say how it runs the tool.";
+            return Err(Diagnostic::error("Unsupported Terragrunt unit", detail));
+        }
+        Ok(description)
+    }
+
+    /// Without outputs, Terragrunt can't render `inputs` that are one expression which uses them, such as a `merge`.
+    async fn render_with_outputs(&self) -> Option<Json> {
+        let placeholders = Outputs::for_references(WrittenInputs::read(self).references())?;
+        let orders = Orders::with_placeholders(self.tool(None).ok(), placeholders);
+        Some(command::render(&self.directory, &orders).await.ok()?.0)
+    }
+
+    /// The directory that the unit's own file spells out as its source. It is for a unit that Terragrunt can't read.
+    pub fn written_source(directory: &Path) -> Option<PathBuf> {
+        let file = SourceFile::from_bytes(
+            "",
+            &read_bounded(&config_file(directory), limits::FILE_BYTES).ok()?,
+        );
+        let source = syntax::recover_attributes(&file, "terraform", "source").pop()?;
+        Some(directory.join(eval::constant(&source.expr).ok()?.as_str()?))
     }
 
     pub fn file(&self) -> PathBuf {
@@ -71,6 +101,17 @@ impl Description {
         let source = self.rendered["terraform"]["source"].as_str()?;
         let source = source.strip_prefix("file://").unwrap_or(source);
         Some(clean(&self.directory.join(source))).filter(|it| it.is_dir())
+    }
+
+    pub fn has_source(&self) -> bool {
+        self.rendered["terraform"]["source"].as_str().is_some_and(|it| !it.is_empty())
+    }
+
+    /// Whether a `generate` block may write this text.
+    pub fn generates(&self, text: &str) -> bool {
+        let mut contents =
+            members(&self.rendered["generate"]).filter_map(|(_, it)| it["contents"].as_str());
+        contents.any(|it| it.contains(text))
     }
 
     /// The variable files that `extra_arguments` blocks name.

@@ -1,6 +1,7 @@
 //! Where a unit's inputs are written. Terragrunt gives their values; this finds their lines, and which of them use a
 //! dependency's outputs.
 
+use std::collections::BTreeSet;
 use std::path::Path as FilePath;
 
 use super::outputs::in_dependency;
@@ -8,8 +9,7 @@ use super::stand_in::Call;
 use super::{Description, Outputs};
 use crate::base::address::Name;
 use crate::base::diagnostic::Diagnostic;
-use crate::base::host::{Host, read_bounded, relative, with_forward_slashes};
-use crate::base::limits;
+use crate::base::host::{Disk, Files, Host, relative, with_forward_slashes};
 use crate::base::source::{SourceFile, Spanned};
 use crate::base::value::json::{decode_plain, encode_plain};
 use crate::base::value::{Marks, Path, Value};
@@ -26,6 +26,8 @@ pub(super) struct WrittenInputs<'a> {
     pub parts: Vec<Part>,
     /// The references in all other places of the configuration.
     pub elsewhere: Vec<Spanned<Path>>,
+    /// Each argument in those places, by its blocks and name, with its text.
+    pub settings: BTreeSet<(String, String)>,
     /// The files that may use a dependency's outputs in ways that aren't seen, since they can't be parsed.
     pub unparsed: Vec<String>,
     /// Whether an `include` merges deeply, so that a weaker part shows through a stronger one.
@@ -42,10 +44,15 @@ pub(super) struct Part {
 
 impl<'a> WrittenInputs<'a> {
     pub fn read(description: &'a Description) -> Self {
-        let (parts, elsewhere, unparsed) = Default::default();
-        let mut written = Self { description, parts, elsewhere, unparsed, merges_deeply: false };
-        let Some(unit) = written.parse(&description.file()) else { return written };
-        written.add_file(&unit, Some(true));
+        Self::read_from(description, &Disk::new(&description.directory))
+    }
+
+    pub fn read_from(description: &'a Description, files: &dyn Files) -> Self {
+        let (parts, elsewhere, settings, unparsed) = Default::default();
+        let mut written =
+            Self { description, parts, elsewhere, settings, unparsed, merges_deeply: false };
+        let Some(unit) = written.parse(files, &description.file()) else { return written };
+        written.add_body(&unit, "", Some(true));
         let includes: Vec<_> = unit.loose_content().blocks_of("include").cloned().collect();
         for block in includes.iter().rev() {
             let label = block.labels.first().map_or("", |it| &it.value);
@@ -53,23 +60,25 @@ impl<'a> WrittenInputs<'a> {
                 attribute(&block.body, "merge_strategy").and_then(|it| eval::constant(&it).ok());
             let strategy = strategy.as_ref().and_then(Value::as_str);
             written.merges_deeply |= strategy == Some("deep");
-            if let Some(body) = description.includes.get(label).and_then(|it| written.parse(it)) {
-                written.add_file(&body, (strategy != Some("no_merge")).then_some(false));
+            if let Some(body) =
+                description.includes.get(label).and_then(|it| written.parse(files, it))
+            {
+                written.add_body(&body, "", (strategy != Some("no_merge")).then_some(false));
             }
         }
         for file in
             description.reading.iter().filter(|it| it.extension().is_some_and(|it| it == "hcl"))
         {
-            if let Some(body) = written.parse(file) {
-                written.add_file(&body, None);
+            if let Some(body) = written.parse(files, file) {
+                written.add_body(&body, "", None);
             }
         }
         written
     }
 
-    fn parse(&mut self, path: &FilePath) -> Option<Body> {
+    fn parse(&mut self, files: &dyn Files, path: &FilePath) -> Option<Body> {
         let name = with_forward_slashes(&relative(path, &self.description.directory));
-        let bytes = read_bounded(path, limits::FILE_BYTES).ok();
+        let bytes = files.read(path).ok();
         let body =
             bytes.and_then(|it| syntax::parse_file(&SourceFile::from_bytes(&name, &it)).ok());
         if body.is_none() {
@@ -78,19 +87,24 @@ impl<'a> WrittenInputs<'a> {
         body
     }
 
-    /// `is_in_unit` is `None` for a file whose `inputs` are not the unit's.
-    fn add_file(&mut self, body: &Body, is_in_unit: Option<bool>) {
+    /// `around` names the blocks that it is in. `is_in_unit` is `None` where `inputs` are not the unit's.
+    fn add_body(&mut self, body: &Body, around: &str, is_in_unit: Option<bool>) {
         let content = body.loose_content();
         for attribute in &content.attributes {
             match is_in_unit {
                 Some(is_in_unit) if &*attribute.name == "inputs" => {
                     self.add_parts(&attribute.expr, body, is_in_unit, LOCALS);
                 }
-                _ => self.elsewhere.extend(eval::traversals(&attribute.expr)),
+                _ => {
+                    self.elsewhere.extend(eval::traversals(&attribute.expr));
+                    let text = attribute.expr.span.text().replace('\r', "");
+                    self.settings.insert((format!("{around}{}", attribute.name), text));
+                }
             }
         }
         for block in &content.blocks {
-            self.add_file(&block.body, None);
+            let labels: String = block.labels.iter().map(|it| format!("{}.", it.value)).collect();
+            self.add_body(&block.body, &format!("{around}{}.{labels}", block.kind), None);
         }
     }
 
@@ -210,11 +224,15 @@ impl<'a> WrittenInputs<'a> {
         }
     }
 
+    pub fn references(&self) -> impl Iterator<Item = Spanned<Path>> {
+        let in_parts = self.parts.iter().flat_map(|it| eval::traversals(&it.expr));
+        in_parts.chain(self.elsewhere.iter().cloned())
+    }
+
     /// The references that may reach a dependency's outputs through another file: `include.root.dependency`, or
     /// `local.common.inputs`.
     pub fn indirect_uses(&self) -> impl Iterator<Item = Spanned<Path>> {
-        let in_parts = self.parts.iter().flat_map(|it| eval::traversals(&it.expr));
-        in_parts.chain(self.elsewhere.iter().cloned()).filter(|it| {
+        self.references().filter(|it| {
             let mut names = it.value.0.iter().filter_map(|step| step.name());
             names.next().is_some_and(|it| matches!(&**it, "include" | "local"))
                 && names.any(|it| matches!(&**it, "dependency" | "inputs"))

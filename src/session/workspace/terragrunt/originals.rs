@@ -1,13 +1,13 @@
 //! The files of Terragrunt's copy of a unit, known and watched by their originals.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use super::Description;
+use super::Unit;
 use crate::base::host::{
     Algorithm, Digest, Disk, Entry, EntryKind, Files, clean, relative, with_forward_slashes,
 };
@@ -22,31 +22,29 @@ pub(super) struct Originals {
     watched: Arc<Disk>,
     unit: PathBuf,
     source: Option<PathBuf>,
+    seen: Arc<Mutex<BTreeSet<PathBuf>>>,
     /// The path behind each name that was given out.
     paths: Mutex<HashMap<PathBuf, PathBuf>>,
 }
 
 impl Originals {
-    pub fn new(copy: Arc<dyn Files>, watched: Arc<Disk>, description: &Description) -> Self {
+    pub fn new(copy: Arc<dyn Files>, watched: Arc<Disk>, unit: &Unit) -> Self {
+        let (description, seen) = (&unit.description, unit.originals.clone());
         let (unit, source) = (description.directory.clone(), description.source());
-        Self { copy, watched, unit, source, paths: Mutex::default() }
+        Self { copy, watched, unit, source, seen, paths: Mutex::default() }
     }
 
-    /// Where the original may be. The unit's own files are copied over those of its source.
     fn candidates(&self, path: &Path) -> Vec<PathBuf> {
-        let path = clean(path);
-        if path.is_absolute() || path.starts_with(".terraform") {
-            return Vec::new();
-        }
-        let unit = if path.starts_with("..") { None } else { Some(&self.unit) };
-        unit.into_iter().chain(&self.source).map(|it| clean(&it.join(&path))).collect()
+        candidates(&self.unit, self.source.as_deref(), path)
     }
 
     fn original(&self, path: &Path, copied: &io::Result<Arc<[u8]>>) -> Option<PathBuf> {
         let is_same = |it: &PathBuf| {
             self.watched.read(it).ok().is_some_and(|it| copied.as_ref().ok() == Some(&it))
         };
-        self.candidates(path).into_iter().find(is_same)
+        let all = self.candidates(path);
+        self.seen.lock().extend(all.iter().cloned());
+        all.into_iter().find(is_same)
     }
 }
 
@@ -114,4 +112,14 @@ impl Files for Originals {
             _ => name.into(),
         }
     }
+}
+
+/// Where the original of a file in the copy may be. The unit's own files are copied over those of its source.
+pub(super) fn candidates(unit: &Path, source: Option<&Path>, path: &Path) -> Vec<PathBuf> {
+    let path = clean(path);
+    if path.is_absolute() || path.starts_with(".terraform") {
+        return Vec::new();
+    }
+    let unit = if path.starts_with("..") { None } else { Some(unit) };
+    unit.into_iter().chain(source).map(|it| clean(&it.join(&path))).collect()
 }

@@ -7,9 +7,13 @@ use serde_json::{Value as Json, json};
 use super::Description;
 use super::description::members;
 use super::stand_in::OutputsRead;
+use crate::base::source::Spanned;
 use crate::base::value::json::{decode, decode_plain, decode_type, encode_plain, encode_type};
 use crate::base::value::{Marks, Path, Step, Type, Value, convert};
 use crate::planner::plan::{Plan, UpstreamRoot};
+
+/// The most items in a list that is a placeholder.
+const LIST_ITEMS: usize = 100;
 
 /// An object of outputs for each `dependency` block, by its label. The sensitive ones are masked.
 #[derive(Clone, Default)]
@@ -86,6 +90,27 @@ impl Outputs {
             (&**name, json!({"sensitive": sensitive, "type": ty, "value": encode_plain(it)}))
         });
         Some(outputs.collect())
+    }
+
+    /// What `output -json` would print if it had a placeholder for each output that these refer to. `None` if they use
+    /// no dependency's outputs.
+    pub(super) fn for_references(references: impl Iterator<Item = Spanned<Path>>) -> Option<Json> {
+        let mut outputs: Option<BTreeMap<_, _>> = None;
+        for Spanned { value: Path(steps), .. } in references {
+            let mut names = steps.iter().map(|it| it.name().map(|it| &**it));
+            let Some(at) = names.position(|it| it == Some("outputs")) else { continue };
+            let all = outputs.get_or_insert_default();
+            if let [name, inside @ ..] = &steps[at + 1..] {
+                let value = inside.iter().rfold(any_of(&Type::String), |value, step| match step {
+                    Step::Index(index) => Value::tuple(vec![value; (*index).min(LIST_ITEMS) + 1]),
+                    Step::Attribute(name) | Step::Key(name) => {
+                        Value::object([(name.clone(), value)])
+                    }
+                });
+                all.extend(name.name().map(|name| (name.clone(), value)));
+            }
+        }
+        Self([(String::new(), Value::object(outputs?))].into()).as_printed("")
     }
 
     /// What `dependency` is in an expression.

@@ -11,6 +11,7 @@ use std::process::{Command, ExitCode, ExitStatus, Stdio};
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
+use super::description::members;
 use super::{Description, Outputs};
 use crate::base::host::{Flavor, read_bounded};
 use crate::base::limits;
@@ -25,6 +26,8 @@ pub(super) const CALL: &str = "plan.json";
 pub(super) const OUTPUTS: &str = "outputs-";
 /// Terragrunt writes the null inputs here, for as long as the tool runs.
 const NULL_INPUTS: &str = ".terragrunt-null-vars.auto.tfvars.json";
+/// How Terragrunt prepares a temporary directory in which it only reads outputs.
+const INIT_FOR_OUTPUTS: [&str; 2] = ["init", "-get=false"];
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Orders {
@@ -35,6 +38,8 @@ pub(super) struct Orders {
     dependencies: Vec<PathBuf>,
     /// What `output -json` prints for a dependency, by its directory.
     outputs: BTreeMap<PathBuf, Json>,
+    /// With these, no directory is initialised, and `output -json` prints them wherever the tool prints none.
+    placeholders: Option<Json>,
     /// With these, `plan` is run and not only noted.
     pub plan_arguments: Option<Vec<String>>,
 }
@@ -89,8 +94,21 @@ fn act(folder: &Path, arguments: &[String]) -> io::Result<ExitCode> {
             print(&format!("Terraform v{}", Flavor::Terraform.followed_release()))
         }
         (Verdict::Outputs, Some(outputs)) => print(outputs),
-        // This one prepares a temporary directory for `output` alone.
-        (Verdict::PassOn, Some(_)) if arguments == ["init", "-get=false"] => Ok(ExitCode::SUCCESS),
+        (Verdict::PassOn, Some(_)) if arguments == INIT_FOR_OUTPUTS => Ok(ExitCode::SUCCESS),
+        (Verdict::Outputs, None) if let Some(placeholders) = &orders.placeholders => {
+            let printed =
+                orders.command(&here, true).and_then(|mut it| it.args(arguments).output());
+            let real = printed.ok().and_then(|it| first_object(&it.stdout)).unwrap_or_default();
+            print(
+                &members(placeholders)
+                    .chain(members(&real))
+                    .map(|(name, it)| (name, it.clone()))
+                    .collect::<Json>(),
+            )
+        }
+        (Verdict::PassOn, _) if orders.placeholders.is_some() && arguments != INIT_FOR_OUTPUTS => {
+            Err(io::Error::other("no tool is run yet"))
+        }
         (Verdict::Outputs, None) => {
             let output = tool()?.args(arguments).stderr(Stdio::inherit()).output()?;
             if let (Some(dependency), Some(read)) = (dependency, first_object(&output.stdout)) {
@@ -152,8 +170,14 @@ impl Orders {
             unit: description.directory.clone(),
             outputs: outputs.collect(),
             dependencies: dependencies.into_values().collect(),
-            plan_arguments: None,
+            ..Self::default()
         }
+    }
+
+    /// For a unit whose real tool is not known yet. Any tool can read outputs, which changes nothing.
+    pub fn with_placeholders(tool: Option<Tool>, placeholders: Json) -> Self {
+        let tool = tool.map(|it| (it.flavor, it.path().into()));
+        Self { tool, placeholders: Some(placeholders), ..Self::default() }
     }
 
     /// The dependency in whose cache the stand-in runs. One unit may be inside another's directory.
