@@ -7,6 +7,7 @@ mod fail_on;
 mod flags;
 mod manual;
 mod memory;
+mod moved;
 mod output;
 mod print;
 mod record;
@@ -104,6 +105,7 @@ async fn run(cli: Cli) -> Outcome {
         Command::Compare(args) => print::compare(args).await,
         Command::Trace(args) => print::trace(args).await,
         Command::Why(args) => why::run(args).await,
+        Command::Moved(args) => moved::run(args).await,
         Command::Console(args) => console::run(args).await,
         Command::Record(args) => record::run(args).await,
         Command::Verify(flags) => verify::run(flags).await,

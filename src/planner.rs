@@ -3,9 +3,11 @@
 pub mod console;
 pub mod explain;
 pub mod graph;
+pub mod moved;
 pub mod origins;
 pub mod plan;
 pub mod review;
 pub mod risk;
 pub mod stack;
 pub mod team;
+pub mod trial;

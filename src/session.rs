@@ -26,6 +26,7 @@ use crate::base::limits;
 use crate::base::task::blocking;
 use crate::lang::config::CoreVersion;
 use crate::planner::explain::{self, Explanation, Query, RunEnvironment};
+use crate::planner::moved::{self, Refactoring, Untried};
 use crate::planner::origins;
 use crate::planner::plan::{Mode, Options, Plan, PlanRequest, Progress};
 use crate::planner::review::Base;
@@ -243,6 +244,20 @@ impl Session {
             base,
         };
         explain::why(plan, providers.as_ref(), &environment, query, progress).await
+    }
+
+    /// The `moved` blocks that one of this session's plans needs. Dropping the future cancels the trials.
+    pub async fn moves(
+        &self,
+        plan: &Plan,
+        progress: &Arc<Progress>,
+    ) -> Result<Refactoring, Untried> {
+        let providers = match &self.source {
+            Source::Workspace(live) => live.providers(),
+            Source::Recording(replay) => replay.providers(),
+            Source::SavedPlan(_) => None,
+        };
+        moved::find(plan, providers.as_ref(), progress).await
     }
 
     /// The version of Terraform or OpenTofu that the user runs. Finding it may run the installed tool.

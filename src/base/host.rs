@@ -17,6 +17,9 @@ pub use overlay::Overlay;
 pub use snapshot::Snapshot;
 pub use stamp::Stamp;
 
+/// Starts the name of a file that only Terragrunt's copy of a unit has, because it was generated or downloaded.
+pub const NO_ORIGINAL: &str = "(terragrunt)";
+
 #[derive(Clone)]
 pub struct Host {
     pub files: Arc<dyn Files>,

@@ -4,34 +4,52 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
+const BYTE_ORDER_MARK: &str = "\u{feff}";
+
 /// A file's text, under the name that diagnostics show: relative to the working directory, with `/`.
 pub struct SourceFile {
     name: String,
     text: String,
     line_starts: Vec<usize>,
     has_invalid_utf8: bool,
+    has_byte_order_mark: bool,
 }
 
 impl SourceFile {
     pub fn new(name: impl Into<String>, text: impl Into<String>) -> Arc<Self> {
-        Self::build(name.into(), text.into(), false)
+        Self::build(name.into(), text.into(), false, false)
     }
 
     /// Decodes a file and removes any byte order mark. Invalid UTF-8, which is legal in comments, becomes U+FFFD.
     pub fn from_bytes(name: impl Into<String>, bytes: &[u8]) -> Arc<Self> {
         let (text, has_invalid_utf8) = encoding_rs::UTF_8.decode_with_bom_removal(bytes);
-        Self::build(name.into(), text.into(), has_invalid_utf8)
+        Self::build(
+            name.into(),
+            text.into(),
+            has_invalid_utf8,
+            bytes.starts_with(BYTE_ORDER_MARK.as_bytes()),
+        )
     }
 
-    fn build(name: String, text: String, has_invalid_utf8: bool) -> Arc<Self> {
+    fn build(
+        name: String,
+        text: String,
+        has_invalid_utf8: bool,
+        has_byte_order_mark: bool,
+    ) -> Arc<Self> {
         let line_starts =
             std::iter::once(0).chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
-        Arc::new(Self { name, text, line_starts, has_invalid_utf8 })
+        Arc::new(Self { name, text, line_starts, has_invalid_utf8, has_byte_order_mark })
     }
 
     /// Whether a U+FFFD in the text may stand for bytes that weren't UTF-8.
     pub fn has_invalid_utf8(&self) -> bool {
         self.has_invalid_utf8
+    }
+
+    /// What the file has before its text: a byte order mark, or nothing.
+    pub fn byte_order_mark(&self) -> &'static str {
+        if self.has_byte_order_mark { BYTE_ORDER_MARK } else { "" }
     }
 
     pub fn is_json(&self) -> bool {

@@ -103,6 +103,12 @@ pub enum Command {
   planscope why aws_s3_bucket.logs --id shop-logs
   planscope why local_file.key --observed file_permission=0666")]
     Why(Why),
+    /// Print the moved blocks that a refactoring needs, once a trial plan bears them out
+    ///
+    /// The blocks go to standard output, and belong in the root module. Standard error says what the
+    /// plan then is, and what is left.
+    #[command(after_help = "Example:\n  planscope moved >> moved.tf")]
+    Moved(Moved),
     /// Evaluate expressions in any module or resource instance, with the planned values
     ///
     /// Without an expression it reads a line at a time, and `help` lists what else a line can be. The
@@ -138,7 +144,7 @@ pub enum Command {
 }
 
 /// `planscope NAME` opens a directory, so a command with one of these names gives way to one that holds configuration.
-const YIELD_TO_DIRECTORIES: [&str; 3] = ["console", "review", "stack"];
+const YIELD_TO_DIRECTORIES: [&str; 4] = ["console", "moved", "review", "stack"];
 
 impl Cli {
     /// `words` starts with the program's name.
@@ -171,6 +177,7 @@ impl Cli {
             }
             Some(
                 Command::Console(Console { flags, .. })
+                | Command::Moved(Moved { flags, .. })
                 | Command::Record(Record { flags, .. })
                 | Command::Verify(flags),
             ) => Some(flags),
@@ -332,6 +339,15 @@ pub struct Console {
     /// The module instance or resource instance to evaluate in [default: the root module]
     #[arg(long = "in", value_name = "ADDRESS")]
     pub within: Option<String>,
+    /// Use a recording, or `demo`, in place of a workspace
+    #[arg(long, value_name = "FILE")]
+    pub from: Option<PathBuf>,
+    #[command(flatten)]
+    pub flags: Flags,
+}
+
+#[derive(Args)]
+pub struct Moved {
     /// Use a recording, or `demo`, in place of a workspace
     #[arg(long, value_name = "FILE")]
     pub from: Option<PathBuf>,

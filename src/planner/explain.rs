@@ -4,6 +4,7 @@ pub(super) mod attributes;
 mod change;
 mod context_check;
 mod finding;
+mod fixes;
 mod ignored;
 mod known_bugs;
 mod listing;
@@ -17,8 +18,9 @@ mod read_gap;
 mod reads;
 mod refresh;
 mod refresh_only;
-mod shift;
+mod renames;
 mod since;
+mod targeted;
 mod unconfigured;
 mod unmanaged;
 
@@ -26,6 +28,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 pub use finding::{Cause, Confidence, Evidence, Explanation, Finding, SourceLocation};
+pub use fixes::Offer;
 pub use lookup::names_something;
 pub use query::{Focus, Observation, Query};
 pub use reads::needed;
@@ -93,6 +96,7 @@ pub async fn why(
     }
     if let (None, Some(name)) = (&query.focus, &query.name) {
         listing::search(&context, name, &mut out).await;
+        fixes::check(&context, &mut out).await;
         return out;
     }
     refresh::check(&context, &mut out);
@@ -102,6 +106,8 @@ pub async fn why(
     read_gap::check(&context, &mut out).await;
     unconfigured::check(&context, &mut out);
     change::check(&context, &mut out);
+    renames::check(&context, &mut out).await;
+    targeted::check(&context, &mut out);
     refresh_only::check(&context, &mut out).await;
     known_bugs::check(&context, &mut out);
     origin::check(&context, &mut out);
@@ -120,6 +126,7 @@ pub async fn why(
             .push(format!("{} that errors kept from being planned.", plural(unplanned, "object")));
     }
     out.findings.sort_by_key(|it| (it.cause, it.confidence));
+    fixes::check(&context, &mut out).await;
     strays.fold(&mut out);
     out.plans.extend(normal.map(Arc::new));
     out

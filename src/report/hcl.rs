@@ -36,7 +36,7 @@ fn paint(file: &Arc<SourceFile>, part: Range<usize>, mask: &Mask) -> Vec<Line> {
 }
 
 /// Colours the text and hides the given ranges. Line breaks inside them are kept, so that line numbers stay right.
-fn painted(text: &str, hidden: &[Range<usize>]) -> Vec<Line> {
+pub(super) fn painted(text: &str, hidden: &[Range<usize>]) -> Vec<Line> {
     let mut lines = Vec::new();
     let mut line = Line::default();
     let mut hidden = hidden.iter().peekable();

@@ -2,6 +2,7 @@
 
 mod head;
 
+use std::collections::HashSet;
 use std::io::{self, Write};
 
 use serde_json::json;
@@ -11,8 +12,10 @@ use super::diff::Differ;
 use super::markdown::{code, fenced};
 use super::origins::{self, Room};
 use super::text::{Style, rows, write_lines};
-use super::{Line, Mask, Role, context, hcl, words};
-use crate::planner::explain::{Cause, Confidence, Evidence, Explanation, Finding, SourceLocation};
+use super::{Line, Mask, Role, context, hcl, patch, words};
+use crate::planner::explain::{
+    Cause, Confidence, Evidence, Explanation, Finding, Offer, SourceLocation,
+};
 use crate::planner::plan::Plan;
 
 /// A value that needs more is cut; the plan's own views have it whole.
@@ -60,6 +63,10 @@ fn subject(finding: &Finding) -> Line {
 
 /// A finding's summary, evidence and fix. Prose is wrapped at `width`; a snippet is not, so that it can be pasted.
 pub fn body(finding: &Finding, mask: &Mask, width: usize) -> Vec<Line> {
+    described(finding, mask, width, true)
+}
+
+fn described(finding: &Finding, mask: &Mask, width: usize, shows_diff: bool) -> Vec<Line> {
     let confidence = finding.confidence.name();
     let place = finding.source.as_ref().map_or(String::new(), |it| format!(" · {it}"));
     let mut lines = prose(Line::default(), &finding.summary, width);
@@ -69,7 +76,15 @@ pub fn body(finding: &Finding, mask: &Mask, width: usize) -> Vec<Line> {
         lines.push(Line::default());
     }
     lines.extend(prose(lead(Role::Accent, "fix"), &finding.fix, width));
-    lines.extend(snippet(finding).into_iter().map(|line| line.indented(LABEL + 1)));
+    let diff = diff(finding, mask);
+    if !is_snippet_in_patch(finding, diff.as_deref()) {
+        lines.extend(snippet(finding).into_iter().map(|line| line.indented(LABEL + 1)));
+    }
+    lines.extend(prose(lead(Role::Accent, "patch"), &caption(finding, diff.as_deref()), width));
+    if shows_diff {
+        let diff = diff.iter().flat_map(|it| patch::lines(it));
+        lines.extend(diff.map(|line| line.indented(LABEL + 1)));
+    }
     lines.extend(prose(lead(Role::Accent, "confirm"), &finding.confirm, width));
     lines
 }
@@ -178,6 +193,39 @@ pub fn snippet(finding: &Finding) -> Vec<Line> {
         .collect()
 }
 
+/// The finding's patch, unless it has none or the mask withholds it.
+pub fn diff(finding: &Finding, mask: &Mask) -> Option<String> {
+    patch::unified(&finding.patch.as_ref()?.patch, mask)
+}
+
+/// What the patch does, and what the plan then is. Empty if there is no patch.
+fn caption(finding: &Finding, diff: Option<&str>) -> String {
+    let Some(Offer { caption, patch, outcome }) = &finding.patch else { return String::new() };
+    let mut text = format!("{}. ", caption.trim_end_matches([':', '.']));
+    text += &match outcome {
+        Some(tally) => format!("Tried: the plan is then {tally}."),
+        None => "NOT TRIED: the recording lacks what that plan needs.".into(),
+    };
+    let Some(diff) = diff else {
+        return text
+            + " The patch is withheld: a line that it changes holds a secret, or is not UTF-8.";
+    };
+    if patch.directory != "." {
+        let directory = &patch.directory;
+        text += &format!(" It edits files that other workspaces may use: patch -p1 -d {directory}");
+    }
+    if !patch::is_shown_exactly(diff) {
+        text += " Only --json and the explorer's copy keep its tabs and line ends.";
+    }
+    text
+}
+
+fn is_snippet_in_patch(finding: &Finding, diff: Option<&str>) -> bool {
+    let (Some(snippet), Some(diff)) = (&finding.snippet, diff) else { return false };
+    let added: HashSet<&str> = diff.lines().filter_map(|it| it.strip_prefix('+')).collect();
+    snippet.lines().all(|it| added.contains(it))
+}
+
 pub fn text(
     out: &mut dyn Write,
     plan: &Plan,
@@ -214,8 +262,13 @@ pub fn markdown(
     head::markdown(out, plan, explanation)?;
     for (number, finding) in (1..).zip(&explanation.findings) {
         writeln!(out, "\n### {number}. `{}`: {}", finding.cause.name(), code(&subject(finding)))?;
-        fenced(out, "text", &body(&Finding { snippet: None, ..finding.clone() }, mask, WIDTH))?;
-        fenced(out, "", &snippet(finding))?;
+        let (mut prose_only, diff) = (finding.clone(), diff(finding, mask));
+        prose_only.snippet = None;
+        fenced(out, "text", &described(&prose_only, mask, WIDTH, false))?;
+        if !is_snippet_in_patch(finding, diff.as_deref()) {
+            fenced(out, "", &snippet(finding))?;
+        }
+        fenced(out, "diff", &patch::lines(&diff.unwrap_or_default()))?;
     }
     for (title, glyph, role, notes) in notes(explanation).into_iter().filter(|it| !it.3.is_empty())
     {
@@ -238,7 +291,10 @@ pub fn json(
         |lines: Vec<Line>| lines.iter().map(Line::to_string).collect::<Vec<_>>().join("\n");
     let place = |it: &SourceLocation| json!({"filename": it.filename, "line": it.line});
     let findings = explanation.findings.iter().map(|it| {
-        let fix = std::iter::once(Line::of(Role::Plain, &it.fix)).chain(snippet(it));
+        let diff = diff(it, mask);
+        let caption = prose(Line::default(), &caption(it, diff.as_deref()), usize::MAX);
+        let fix = std::iter::once(Line::of(Role::Plain, &it.fix)).chain(snippet(it)).chain(caption);
+        let offer = it.patch.as_ref().filter(|_| diff.is_some());
         json!({
             "cause": it.cause.name(),
             "address": it.address,
@@ -250,6 +306,9 @@ pub fn json(
             "evidence": joined(evidence(it, mask, usize::MAX)),
             "fix": joined(fix.collect()),
             "confirm": it.confirm,
+            "patch": diff,
+            "patch_directory": offer.map(|it| &it.patch.directory),
+            "proved": offer.is_some_and(|it| it.outcome.is_some()),
         })
     });
 

@@ -4,6 +4,7 @@ mod chrome;
 mod help;
 mod in_stack;
 mod input;
+mod moves;
 mod origins;
 mod since;
 
@@ -56,6 +57,8 @@ pub struct App {
     origins: Option<OriginsPane>,
     console: ConsolePane,
     in_stack: Option<in_stack::InStack>,
+    /// By the plan's id.
+    moves: super::work::Derived<u64, moves::Moves>,
     /// Whether keys go to the current tab's query.
     typing: bool,
     message: Option<Line>,
@@ -96,6 +99,7 @@ impl App {
             origins: None,
             console: ConsolePane::default(),
             in_stack: None,
+            moves: Default::default(),
             typing: false,
             message: None,
             since: Default::default(),
@@ -140,6 +144,7 @@ impl App {
         self.plans.follow(self.mode, self.tab().view.selection(), wants_drafts, &mut self.effects);
         self.sync_origins();
         self.sync_console();
+        self.sync_moves();
         if !matches!(self.description.kind, SourceKind::SavedPlan(_)) {
             self.plans.plan_ahead(self.mode, self.toggled_mode(), &mut self.effects);
         }
@@ -194,6 +199,7 @@ impl App {
             Command::ToggleOwnPlan => self.toggle_own_plan(),
             Command::Origins => self.open_origins(),
             Command::Console => self.open_console(),
+            Command::Moves => self.open_moves(),
             Command::Edit => self.edit(),
             Command::Copy => self.copy(),
             Command::Problems => self.show_problems(),

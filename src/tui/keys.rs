@@ -52,6 +52,7 @@ pub enum Command {
     ToggleReviewed,
     NextUnreviewed,
     Reveal,
+    Moves,
 
     ToggleDifferences,
     PickOtherMode,
@@ -155,6 +156,7 @@ pub const GROUPS: &[Group] = &[
         bind("v", Command::ToggleSource, "merged source, or values", "source"),
         bind("u", Command::ToggleUnchanged, "unchanged attributes", ""),
         bind("s", Command::Reveal, "reveal a sensitive value", ""),
+        bind("R", Command::Moves, "moved blocks for renames", ""),
     ] },
     Group { title: "Compare", scope: Scope::Compare, bindings: &[
         bind("d", Command::ToggleDifferences, "differences only, or all", "differences"),

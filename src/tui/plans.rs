@@ -11,6 +11,7 @@ use super::view::DisplayedPlan;
 use super::work::{Derived, Effect, discard};
 use crate::base::task::blocking;
 use crate::planner::explain::{Explanation, Query};
+use crate::planner::moved::{Refactoring, Untried};
 use crate::planner::plan::{
     Action, Instance, Mode, Options, Outcome, Plan, PlanRequest, Progress, Snapshot,
 };
@@ -23,6 +24,7 @@ use crate::session::{Description, Session};
 pub trait Source: Send + Sync {
     async fn plan(&self, request: &PlanRequest, progress: &Arc<Progress>) -> Plan;
     async fn why(&self, plan: &Plan, query: &Query, progress: &Arc<Progress>) -> Explanation;
+    async fn moves(&self, plan: &Plan, progress: &Arc<Progress>) -> Result<Refactoring, Untried>;
     fn base_name(&self) -> Option<String> {
         None
     }
@@ -51,6 +53,10 @@ impl Source for Session {
 
     async fn plan_base(&self, options: &Options, progress: &Arc<Progress>) -> Option<Base> {
         Session::plan_base(self, options, progress).await
+    }
+
+    async fn moves(&self, plan: &Plan, progress: &Arc<Progress>) -> Result<Refactoring, Untried> {
+        Session::moves(self, plan, progress).await
     }
 
     fn describe(&self) -> Description {

@@ -1,8 +1,11 @@
 //! What the explorer says about a plan as a whole, worked out once.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 
 use super::plans::is_blank;
+use crate::base::address::InstanceAddress;
+use crate::planner::moved;
 use crate::planner::plan::{CallStatus, Plan};
 use crate::report::words::plural;
 use crate::report::{Line, Mask, Role, diagnostics, words};
@@ -20,6 +23,8 @@ pub struct Summary {
     /// Errors, warnings and notes in full.
     pub problems: Vec<Line>,
     pub slow_calls: Vec<Line>,
+    /// Each deleted object that looks like a created one, with that one.
+    pub renames: BTreeMap<InstanceAddress, InstanceAddress>,
 }
 
 impl Summary {
@@ -46,6 +51,7 @@ impl Summary {
             headline,
             problems,
             slow_calls: slow_calls(plan),
+            renames: moved::likely(plan),
         }
     }
 }

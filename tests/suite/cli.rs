@@ -9,6 +9,7 @@ mod flags;
 mod hostile;
 #[cfg(target_os = "linux")]
 mod limits;
+mod moved;
 mod origins;
 #[cfg(unix)]
 mod prompts;

@@ -2,6 +2,7 @@
 
 mod compare;
 mod console;
+mod moves;
 mod origins;
 mod reading;
 mod review;

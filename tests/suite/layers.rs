@@ -29,6 +29,8 @@ const ORDER: &[&str] = &[
     "planner::console",
     "planner::origins",
     "planner::risk",
+    "planner::trial",
+    "planner::moved",
     "planner::explain",
     "planner::review",
     "planner::stack",

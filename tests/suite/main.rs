@@ -10,6 +10,7 @@ mod faults;
 mod graph;
 mod layers;
 mod masks;
+mod moved;
 mod origins;
 mod planner;
 #[cfg(unix)]

@@ -9,6 +9,7 @@ use crossterm::event::{
 };
 use parking_lot::Mutex;
 use planscope::planner::explain::{self, Explanation, Query, RunEnvironment};
+use planscope::planner::moved::{self, Refactoring, Untried};
 use planscope::planner::plan::{
     self, CallStatus, Inputs, Mode, Options, Plan, PlanRequest, Progress,
 };
@@ -297,6 +298,11 @@ impl Source for Fake {
 
     async fn plan_base(&self, _: &Options, _: &Arc<Progress>) -> Option<Base> {
         self.base.lock().clone()
+    }
+
+    async fn moves(&self, plan: &Plan, progress: &Arc<Progress>) -> Result<Refactoring, Untried> {
+        let providers = self.providers.lock().clone();
+        moved::find(plan, providers.as_ref(), progress).await
     }
 
     fn describe(&self) -> Description {

@@ -1,6 +1,7 @@
 //! Each cause, where it applies and where it must not.
 
 mod changes;
+mod fixes;
 mod hidden;
 mod on_call;
 
@@ -75,6 +76,6 @@ impl Explained {
     }
 }
 
-fn thing(name: &str, body: &str) -> String {
+pub fn thing(name: &str, body: &str) -> String {
     format!("resource \"test_thing\" \"{name}\" {{\n{}\n}}\n", body.replace("; ", "\n"))
 }

@@ -5,13 +5,12 @@ mod replace;
 mod upstream;
 mod values;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use super::attributes::{self, value_at};
-use super::{Cause, Context, Evidence, Explanation, Finding, Focus, shift};
-use crate::base::address::{ModuleAddress, Name, ObjectAddress};
-use crate::base::equivalence::{fingerprint, is_blank};
-use crate::base::value::{Path, Value};
+use super::{Cause, Context, Evidence, Explanation, Finding, Focus};
+use crate::base::address::{ModuleAddress, ObjectAddress};
+use crate::base::value::Path;
 use crate::lang::config::{IgnoreChanges, ModuleCall};
 use crate::planner::graph::NodeKind;
 use crate::planner::origins::{Origins, Tracer};
@@ -23,8 +22,6 @@ struct ChangeExplainer<'a> {
     context: &'a Context<'a>,
     plan: &'a Plan,
     tracer: Option<Tracer<'a>>,
-    /// The objects that the plan creates, by type.
-    created: HashMap<&'a Name, Vec<&'a Instance>>,
     /// Objects that cause a change already explained. Their own changes are explained next.
     upstream: Vec<&'a Instance>,
     findings: Vec<Finding>,
@@ -32,28 +29,20 @@ struct ChangeExplainer<'a> {
 
 pub fn check<'a>(context: &'a Context<'a>, out: &mut Explanation) {
     let plan = context.converging();
-    let mut created: HashMap<_, Vec<_>> = HashMap::new();
-    for instance in
-        plan.instances.iter().filter(|it| it.action() == Action::Create && it.previous.is_none())
-    {
-        created.entry(&instance.address.instance.resource.type_name).or_default().push(instance);
-    }
     let mut explainer = ChangeExplainer {
         context,
         plan,
         tracer: Tracer::of(plan),
-        created,
         upstream: Vec::new(),
         findings: Vec::new(),
     };
-    let shifted = shift::check(context, plan, out);
     let is_whole_plan = context.query.focus.is_none();
     let mut explained: HashSet<&ObjectAddress> = HashSet::new();
     for instance in plan.instances.iter().filter(|it| context.query.is_about(&it.address.instance))
     {
-        // When the query is about the whole plan, skip plain creates, and objects that an index shift already explains.
+        // When the query is about the whole plan, skip plain creates.
         let is_plain = instance.action() == Action::Create && instance.previous.is_none();
-        if !(is_whole_plan && (is_plain || shifted.contains(&instance.address))) {
+        if !(is_whole_plan && is_plain) {
             explained.insert(&instance.address);
             explainer.explain(instance, context.query.attribute());
         }
@@ -165,15 +154,19 @@ impl<'a> ChangeExplainer<'a> {
             .with(rule.map(|it| Evidence::Code("keys from", it.clone())))
             .with_origins(self.keys_of(instance, reason), false)
             .with_text("The state holds it, and the configuration no longer asks for it.");
-        let stays = "The plan no longer destroys it.";
-        let candidates =
-            self.created.get(&address.resource.type_name).map_or(&[][..], Vec::as_slice);
-        self.findings.push(match candidates.iter().take(1000).find(|it| is_configured_as(it, instance)) {
-            Some(twin) => (finding.with_text(format!("{} is created with the same settings.", twin.address)))
-                .with_fix("If it was only renamed, say so:", stays)
-                .with_snippet(shift::moved_block(address, &twin.address)),
-            None => finding.with_fix("To keep it, ask for it again. To keep it unmanaged, use a removed block with destroy = false.", stays),
-        });
+        // A removed block takes no keys.
+        let fix = match reason {
+            plan::OrphanReason::ResourceRemoved | plan::OrphanReason::ModuleCallRemoved => {
+                "To keep it, ask for it again. To keep it unmanaged, have Terraform forget it."
+                    .into()
+            }
+            _ => format!(
+                "To keep it, ask for it again. To keep it unmanaged: {} state rm {}",
+                self.context.tool(),
+                attributes::shell_word(instance.stored_address())
+            ),
+        };
+        self.findings.push(finding.with_fix(fix, "The plan no longer destroys it."));
     }
 }
 
@@ -185,23 +178,4 @@ fn deposed(instance: &Instance) -> Finding {
     .about(instance)
     .with_text(format!("The state holds it as {}.", instance.address))
     .with_fix("Apply to finish the replacement.", CONFIRM_NO_CHANGE)
-}
-
-/// Whether the new instance looks like the old one renamed: it configures at least one argument, and each equals the
-/// old object's value.
-fn is_configured_as(new: &Instance, old: &Instance) -> bool {
-    let set = new
-        .config
-        .iter()
-        .flat_map(Value::steps)
-        .filter(|(_, it)| !is_blank(it) && it.is_wholly_known());
-    let mut agreements = set
-        .map(|(step, it)| {
-            old.prior
-                .as_ref()
-                .and_then(|old| old.child(&step))
-                .is_some_and(|old| fingerprint(old) == fingerprint(it))
-        })
-        .peekable();
-    agreements.peek().is_some() && agreements.all(|agrees| agrees)
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::sync::Arc;
 
+use super::fixes::{Offer, Proposal, Remedy};
 use crate::base::address::{ObjectAddress, ProviderAddress};
 use crate::base::diagnostic::Diagnostics;
 use crate::base::source::Span;
@@ -12,6 +13,7 @@ use crate::planner::origins::Origins;
 pub use crate::planner::origins::Place as SourceLocation;
 use crate::planner::plan::{CloudLocation, Instance, Plan};
 use crate::planner::team::Mute;
+use crate::planner::trial::{Goal, Patch};
 
 #[derive(Clone, Default)]
 pub struct Explanation {
@@ -63,6 +65,9 @@ pub struct Finding {
     pub snippet: Option<String>,
     /// How to tell that the fix worked.
     pub confirm: String,
+    pub patch: Option<Offer>,
+    /// The fixes that are still to be tried, the best first.
+    pub(super) remedies: Vec<Remedy>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -79,6 +84,8 @@ pub enum Cause {
     ReadGap,
     Unconfigured,
     IndexShift,
+    /// A targeted destroy takes it along.
+    DependsOnTarget,
     ForcesReplacement,
     ReplaceTriggered,
     Tainted,
@@ -108,6 +115,7 @@ impl Cause {
             Self::ReadGap => "read_gap",
             Self::Unconfigured => "unconfigured",
             Self::IndexShift => "index_shift",
+            Self::DependsOnTarget => "depends_on_target",
             Self::ForcesReplacement => "forces_replacement",
             Self::ReplaceTriggered => "replace_triggered",
             Self::Tainted => "tainted",
@@ -177,6 +185,8 @@ impl Finding {
             fix: String::new(),
             snippet: None,
             confirm: String::new(),
+            patch: None,
+            remedies: Vec::new(),
         }
     }
 
@@ -223,6 +233,16 @@ impl Finding {
 
     pub(super) fn with_fix(self, fix: impl Into<String>, confirm: impl Into<String>) -> Self {
         Self { fix: fix.into(), confirm: confirm.into(), ..self }
+    }
+
+    /// Proposes a patch, with a sentence that says what it does. It is offered if a trial plan meets the goal.
+    pub fn with_patch(self, caption: impl Into<String>, patch: Patch, goal: Goal) -> Self {
+        self.with_remedy(Remedy::Patch(Proposal::new(caption, patch, goal)))
+    }
+
+    pub(super) fn with_remedy(mut self, remedy: Remedy) -> Self {
+        self.remedies.push(remedy);
+        self
     }
 
     pub(super) fn with_snippet(self, snippet: impl Into<String>) -> Self {

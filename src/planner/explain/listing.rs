@@ -10,12 +10,11 @@ use futures::StreamExt;
 use self::accounted::{Account, Accounts, is_named_after, keys};
 use self::requests::{ListRequest, Requests};
 use super::attributes::{first_few, shell_word};
+use super::fixes::Remedy;
 use super::probe::{Probe, ProbeError};
-use super::unmanaged::import_block;
 use super::{Cause, Context, Evidence, Explanation, Finding, Focus, lookup};
 use crate::base::address::{InstanceAddress, Name, ProviderAddress, ResourceMode};
 use crate::base::equivalence::fingerprint;
-use crate::base::host::Flavor;
 use crate::base::text::{Quoted, plural};
 use crate::base::value::{Type, Value, convert};
 use crate::planner::plan::Instance;
@@ -231,7 +230,7 @@ fn report(context: &Context<'_>, strays: Vec<Stray<'_>>, out: &mut Explanation) 
     let (mut taken, mut reported) = (HashSet::new(), Strays::default());
     for Stray { provider, type_name, listed } in strays {
         let address = free_address(context, &type_name, &listed, &mut taken);
-        out.findings.push(finding(context, address.clone(), provider, &listed));
+        out.findings.push(finding(address.clone(), provider, &listed));
         reported.0.insert(address, (type_name, listed.display_name));
     }
     reported
@@ -318,12 +317,7 @@ fn free_address(
     address
 }
 
-fn finding(
-    context: &Context<'_>,
-    address: String,
-    provider: &ProviderAddress,
-    listed: &Listed,
-) -> Finding {
+fn finding(address: String, provider: &ProviderAddress, listed: &Listed) -> Finding {
     let set = listed
         .identity
         .fields()
@@ -331,10 +325,6 @@ fn finding(
         .flat_map(|it| it.cloned())
         .filter(|(_, it)| !it.is_null());
     let identity = Value::object(set);
-    let snippet = match context.asked.inputs.as_ref().map(|it| it.host.flavor) {
-        Some(Flavor::OpenTofu) => import_block(&address, "id", Quoted(&listed.display_name)),
-        _ => import_block(&address, "identity", &identity),
-    };
     let through = provider.alias.as_ref().map(|alias| {
         Evidence::Text(format!(
             "It was found through the provider's alias {alias}, which the import must name."
@@ -352,5 +342,5 @@ fn finding(
         "If it belongs here, declare a block for it and import it:",
         "`planscope why --probe` no longer lists it.",
     )
-    .with_snippet(snippet)
+    .with_remedy(Remedy::Import { provider: provider.clone(), listed: listed.clone() })
 }

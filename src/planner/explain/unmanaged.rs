@@ -1,11 +1,10 @@
 //! Explains an address that the state doesn't hold, or that the plan leaves out.
 
 use std::collections::BTreeSet;
-use std::fmt::Display;
 
 use super::attributes::{first_few, shell_word};
 use super::probe::{Probe, ProbeError};
-use super::{Cause, Context, Evidence, Explanation, Finding, Focus, origin};
+use super::{Cause, Context, Evidence, Explanation, Finding, Focus, fixes, origin};
 use crate::base::address::{InstanceAddress, InstanceKey, ProviderAddress, ResourceMode, Target};
 use crate::base::equivalence::is_blank;
 use crate::base::text::{Quoted, plural};
@@ -22,7 +21,11 @@ pub async fn check(context: &Context<'_>, out: &mut Explanation) {
     out.findings.extend(
         managed.iter().filter(|it| it.action() == Action::Forget).map(|it| being_forgotten(it)),
     );
-    let left_out: Vec<_> = managed.iter().filter(|it| it.outcome == Outcome::Untargeted).collect();
+    // A targeted destroy takes in other objects than a normal plan with the same targets.
+    let is_left_out = |instance: &Instance| {
+        context.asked.instance(&instance.address).unwrap_or(instance).outcome == Outcome::Untargeted
+    };
+    let left_out: Vec<_> = managed.iter().filter(|it| is_left_out(it)).collect();
     if let Some(first) = left_out.first() {
         let finding = untargeted().with_text(format!(
             "In the state, but neither read nor planned: {}.",
@@ -39,7 +42,7 @@ pub async fn check(context: &Context<'_>, out: &mut Explanation) {
         .instances()
         .any(|it| it.previous.is_some() || it.import.is_some() || !it.is_managed())
     {
-        if context.query.id.is_some() {
+        if context.query.id.is_some() && context.existing_objects().next().is_some() {
             out.warnings.push(format!("{target} is in the state already, so --id is not used."));
         }
         return out.checked.push(format!("{target} is in the state."));
@@ -51,19 +54,21 @@ pub async fn check(context: &Context<'_>, out: &mut Explanation) {
         Target::Module(_) => return out.findings.push(finding),
     };
     if address.resource.mode == ResourceMode::Managed && finding.fix.is_empty() {
-        let fix = "If the object exists, import it. Its block must be declared too.";
-        let id = context.query.id.as_deref().unwrap_or("ITS ID");
-        finding = finding.with_fix(fix, SHOWS_IMPORT).with_snippet(import_block(
-            &address,
-            "id",
-            Quoted(id),
-        ));
+        let fix = if managed.is_empty() {
+            "If the object exists, declare a block for it and import it:"
+        } else {
+            "If the object exists, import it:"
+        };
+        let id = ImportKey::Id(context.query.id.as_deref().unwrap_or("ITS ID").into());
+        let snippet = fixes::import_snippet(context, &address, None, &id);
+        finding = Finding { snippet, ..finding.with_fix(fix, SHOWS_IMPORT) };
     }
     if let Some(id) = &context.query.id {
         finding = match read_by_id(context, &address, id).await {
             Ok(Some(object)) => with_object(context, finding, &address, &object),
-            Ok(None) => finding
+            Ok(None) => Finding { snippet: None, ..finding }
                 .suspected()
+                .with_fix("Check the id, the account and the region.", SHOWS_IMPORT)
                 .with_text(format!("The provider finds no object with the id {}.", Quoted(id))),
             Err(why) => {
                 out.unchecked.push(format!("The object with the id {}: {why}.", Quoted(id)));
@@ -72,10 +77,6 @@ pub async fn check(context: &Context<'_>, out: &mut Explanation) {
         };
     }
     out.findings.push(finding);
-}
-
-pub fn import_block(to: impl Display, by: &str, key: impl Display) -> String {
-    format!("import {{\n  {:width$} = {to}\n  {by} = {key}\n}}", "to", width = by.len())
 }
 
 fn untargeted() -> Finding {

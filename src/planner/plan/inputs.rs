@@ -5,13 +5,14 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::Upstream;
-use crate::base::address::Name;
+use crate::base::address::{InstanceAddress, Name};
 use crate::base::diagnostic::{Diagnostic, Diagnostics, has_errors};
 use crate::base::host::{Files, Host, Overlay};
 use crate::lang::config::{self, Assignment, Config, CoreVersion, Input, InputValue, LoadOptions};
 use crate::state::State;
 
 /// All that a plan depends on, apart from its options and the providers' responses.
+#[derive(Clone)]
 pub struct Inputs {
     pub config: Arc<Config>,
     pub state: Arc<State>,
@@ -205,6 +206,15 @@ impl Inputs {
     /// What loaded these, from which a loader for other files can be made.
     pub fn loader(&self) -> &Loader {
         &self.loader
+    }
+
+    /// These inputs with a state that lacks the instances' objects.
+    pub fn without_objects(&self, instances: &[InstanceAddress]) -> Arc<Self> {
+        let mut state = State::clone(&self.state);
+        for address in instances {
+            state.objects.remove(&address.current());
+        }
+        Arc::new(Self { state: state.into(), ..self.clone() })
     }
 
     /// These inputs with the overrides on top, against the same state. It blocks on the disk.

@@ -188,6 +188,16 @@ impl Instance {
         self.change.as_ref().map_or(Action::NoOp, |change| change.action)
     }
 
+    /// Its address in the state, before any move.
+    pub fn stored_address(&self) -> &InstanceAddress {
+        self.moved_from.as_ref().unwrap_or(&self.address.instance)
+    }
+
+    /// The same with its deposed key. It names one object in all plans of a state.
+    pub fn stored_object(&self) -> ObjectAddress {
+        ObjectAddress { instance: self.stored_address().clone(), ..self.address.clone() }
+    }
+
     pub fn is_managed(&self) -> bool {
         self.address.instance.resource.mode == ResourceMode::Managed
     }

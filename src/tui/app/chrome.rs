@@ -159,7 +159,13 @@ impl App {
         if self.view_is_live() {
             let used = self.draw_problems(canvas, area);
             self.buttons.push((Rect { height: used, ..area }, Command::Problems));
-            return self.tabs[self.current].view.draw(canvas, below(area, used));
+            let mut rest = below(area, used);
+            if let Some(hint) = self.rename_hint() {
+                canvas.line(row(rest, 0), &hint);
+                self.buttons.push((row(rest, 0), Command::Moves));
+                rest = below(rest, 1);
+            }
+            return self.tabs[self.current].view.draw(canvas, rest);
         }
         let summary = &planned.latest.summary;
         let title = format!("The plan failed with {}", plural(summary.errors, "error"));

@@ -45,6 +45,9 @@ impl App {
         let command =
             command.or(self.in_stack.as_ref().and_then(|_| keys::command(key, keys::Scope::Roots)));
         let with_control = key.modifiers.contains(KeyModifiers::CONTROL);
+        if command == Some(Command::Copy) && self.shows_moves() {
+            return self.copy_moves();
+        }
         match (command, self.overlays.last_mut()) {
             (Some(command @ (Command::Quit | Command::Suspend)), _) if with_control => {
                 self.run(command)

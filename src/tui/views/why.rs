@@ -113,7 +113,7 @@ impl View for WhyView {
         self.detail_area = detail;
         let title = self.label(result, self.cursor.index, 0);
         let inner = canvas.detail_pane(detail, &title, self.in_detail);
-        if self.finding().is_some_and(|it| it.snippet.is_some()) {
+        if self.finding().is_some_and(|it| it.snippet.is_some() || it.patch.is_some()) {
             canvas.caption(detail, &key_hints(&[(Command::Copy, "copies the fix")]));
         }
         let key = (self.cursor.index, inner.width);
@@ -223,9 +223,12 @@ impl View for WhyView {
         self.finding()?.source.clone()
     }
 
-    /// The fix, if there is one to paste, and otherwise all of the detail pane.
+    /// The patch or other fix, if there is one to paste, and otherwise all of the detail pane.
     fn copy(&self) -> Option<String> {
         let result = self.task.result()?;
+        if let Some(diff) = self.finding().and_then(|it| why::diff(it, &result.mask)) {
+            return Some(diff);
+        }
         Some(plain_text(&match self.finding().filter(|it| it.snippet.is_some()) {
             Some(finding) => why::snippet(finding),
             None => {

@@ -79,7 +79,8 @@ fn a_whole_fix() {
     let config = r#"resource "test_thing" "web_new" { value = "web" }"#;
     let scenario = with_secret(r#""web_old""#, &format!("{DOCUMENT}\n{config}"))
         .stored("test_thing.web_old", json!({ "value": "web" }));
-    Forms::of(&scenario).show("why", "moved { from = test_thing.web_old to = test_thing.web_new }");
+    Forms::of(&scenario)
+        .show("why", "+moved { + from = test_thing.web_old + to = test_thing.web_new +}");
 }
 
 #[test]
@@ -94,7 +95,7 @@ resource "test_thing" "a" {
     let scenario = with_secret(r#""hunter-two""#, config)
         .stored_with("test_thing.a[0]", json!({ "value": "hunter-two-a" }), depends.clone())
         .stored_with("test_thing.a[1]", json!({ "value": "hunter-two-b" }), depends);
-    Forms::of(&scenario).hide("hunter").show("why", r#"to = test_thing.a["KEY OF 0"]"#);
+    Forms::of(&scenario).hide("hunter").show("why", "change count to for_each");
 }
 
 #[test]

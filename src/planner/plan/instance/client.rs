@@ -14,13 +14,15 @@ use crate::planner::plan::conditions::Stopped;
 use crate::planner::plan::context::PlanContext;
 use crate::planner::plan::permits::Permit;
 use crate::planner::plan::{Call, CallStatus};
-use crate::provider::{CallResult, Handle, Object, Operation, Request, Response};
+use crate::provider::{CallResult, Handle, Object, Operation, Request, Response, is_not_recorded};
 
 pub struct ProviderClient<'a> {
     pub context: &'a PlanContext,
     pub handle: &'a Handle,
     pub schema: &'a Schema,
     pub address: &'a ObjectAddress,
+    /// A moved object's address in the state. Its refresh is cached under that, so trying a move reads nothing again.
+    pub stored_at: Option<ObjectAddress>,
     pub meta: &'a Option<Value>,
     pub calls: Vec<Call>,
     pub diagnostics: Diagnostics,
@@ -37,7 +39,17 @@ impl<'a> ProviderClient<'a> {
     ) -> Self {
         let (context, meta) = (&resource.walk.context, &resource.node_config.meta);
         let (calls, diagnostics) = (Vec::new(), Vec::new());
-        Self { context, handle, schema, address, meta, calls, diagnostics, permit: None }
+        Self {
+            context,
+            handle,
+            schema,
+            address,
+            stored_at: None,
+            meta,
+            calls,
+            diagnostics,
+            permit: None,
+        }
     }
 
     pub async fn call(&mut self, operation: Operation) -> Result<Arc<Response>, Stopped> {
@@ -46,11 +58,22 @@ impl<'a> ProviderClient<'a> {
         let about =
             if matches!(operation, Operation::Validate { .. }) { None } else { Some(self.address) };
         let request = Request { name: self.address.instance.resource.type_name.clone(), operation };
-        let result = match self.permit {
+        if let Some(stored_at) = &self.stored_at {
+            let result = self.send(Some(stored_at), request.clone()).await;
+            // The recordings of earlier releases hold it under the new address.
+            if !result.response.diagnostics.iter().any(is_not_recorded) {
+                return self.note(name, result);
+            }
+        }
+        let result = self.send(about, request).await;
+        self.note(name, result)
+    }
+
+    async fn send(&self, about: Option<&ObjectAddress>, request: Request) -> CallResult {
+        match self.permit {
             Some(_) => self.handle.call(about, request).await,
             None => self.context.call(self.handle, about, request).await,
-        };
-        self.note(name, result)
+        }
     }
 
     /// Adds a call and its diagnostics to the instance's. Fails if the provider reported an error.

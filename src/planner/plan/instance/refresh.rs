@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use tokio::sync::OnceCell;
 
 use super::{InstanceContext, ProviderClient, ResourceContext};
-use crate::base::address::{Name, ProviderSource};
+use crate::base::address::{Name, ObjectAddress, ProviderSource};
 use crate::base::diagnostic::{Diagnostic, Diagnostics};
 use crate::base::host::Flavor;
 use crate::base::schema::Block;
@@ -106,6 +106,11 @@ pub(super) async fn refresh(
     entry: &StateEntry,
 ) -> Refreshed {
     let (walk, context, marks) = (resource.walk, client.context, entry.marks());
+    let deposed = &entry.address.deposed;
+    client.stored_at = entry
+        .moved_from
+        .clone()
+        .map(|instance| ObjectAddress { instance, deposed: deposed.clone() });
     let block = &client.schema.block;
     let marked = |value: &Value| block.mark_sensitive(&value.with_path_marks(&marks));
     let mut skipped = reason_to_skip(walk, resource.id, entry);

@@ -9,11 +9,9 @@ use parking_lot::Mutex;
 
 use super::Unit;
 use crate::base::host::{
-    Algorithm, Digest, Disk, Entry, EntryKind, Files, clean, relative, with_forward_slashes,
+    Algorithm, Digest, Disk, Entry, EntryKind, Files, NO_ORIGINAL, clean, relative,
+    with_forward_slashes,
 };
-
-/// Starts the name of a file that only the copy has, because Terragrunt generated or downloaded it.
-const NO_ORIGINAL: &str = "(terragrunt)";
 
 /// Contents always come from the copy, since that is what the tool would read. A file is named after an original only
 /// while the two are the same. Names start at the unit's directory.

@@ -87,6 +87,7 @@ impl Page {
             head.push(Line::of(Role::Warning, "Not read yet: this may change"));
         }
         head.extend(words::reasons(instance, mask));
+        head.extend(rename_hint(shown, instance));
         head.extend(errors(shown, instance, mask));
         let mut tail = words::calls(instance, true);
         if !tail.is_empty() {
@@ -223,6 +224,17 @@ fn action_and_flags(instance: &Instance) -> Line {
         _ => Line::of(Role::Muted, "not planned"),
     };
     Line::joined([action].into_iter().chain(instance.flags.map(steps::flag_values)), "  ")
+}
+
+fn rename_hint(shown: &DisplayedPlan, instance: &Instance) -> Option<Line> {
+    let (renames, address) = (&shown.summary.renames, &instance.address.instance);
+    let text = match renames.get(address) {
+        Some(new) => format!("It looks renamed to {new}. "),
+        None => format!("It looks renamed from {}. ", renames.iter().find(|it| it.1 == address)?.0),
+    };
+    Some(
+        Line::of(Role::Warning, text).followed_by(key_hints(&[(Command::Moves, "tries the move")])),
+    )
 }
 
 fn errors(shown: &DisplayedPlan, instance: &Instance, mask: &Mask) -> Vec<Line> {
