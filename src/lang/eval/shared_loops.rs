@@ -45,7 +45,7 @@ impl Evaluator<'_> {
                 None => is_complete = false,
             },
             // Each module instance may have a provider of its own.
-            Found::Provider(..) => is_complete = false,
+            Found::Provider { .. } => is_complete = false,
             Found::OptionalArgument(_) => {}
         });
         is_complete.then_some(inputs)

@@ -17,6 +17,8 @@ pub struct Uses {
     pub references: Vec<Reference>,
     /// The providers whose functions are called: `NAME`, or OpenTofu's `NAME::ALIAS`.
     pub providers: Vec<Spanned<Name>>,
+    /// Those functions' full names.
+    pub provider_functions: Vec<Name>,
     /// Malformed references, such as a bare `var`.
     pub diagnostics: Diagnostics,
     /// The arguments that may never be evaluated: those in the `content` of a `dynamic` block. Their references order
@@ -36,6 +38,7 @@ impl Uses {
     pub fn new(flavor: Flavor) -> Self {
         Self {
             references: Vec::new(),
+            provider_functions: Vec::new(),
             providers: Vec::new(),
             diagnostics: Vec::new(),
             optional_arguments: Vec::new(),
@@ -59,7 +62,8 @@ impl Uses {
                 Err(error) => self.diagnostics.push(error.at(&chain.root.span)),
             },
             Found::OptionalArgument(span) => self.optional_arguments.push(span.clone()),
-            Found::Provider(name, span) => {
+            Found::Provider { name, function, span } => {
+                self.provider_functions.push(function.into());
                 self.providers.push(Spanned { value: name.into(), span: span.clone() });
             }
         }
@@ -113,7 +117,7 @@ pub(super) fn free_in_loop(body: LoopBody<'_>, report: &mut dyn FnMut(Found<'_>)
 
 pub(super) enum Found<'a> {
     Name(&'a Name, &'a Traversal<'a>),
-    Provider(&'a str, &'a Span),
+    Provider { name: &'a str, function: &'a str, span: &'a Span },
     OptionalArgument(&'a Span),
 }
 
@@ -188,12 +192,13 @@ impl Walk<'_> {
 
     fn call(&mut self, call: &Call, span: &Span) {
         match Callee::of(&call.name) {
-            Callee::Provider { provider, function } => match function.rsplit_once("::") {
-                Some((alias, _)) => {
-                    (self.report)(Found::Provider(&format!("{provider}::{alias}"), span))
-                }
-                None => (self.report)(Found::Provider(provider, span)),
-            },
+            Callee::Provider { provider, function } => {
+                let name = match function.rsplit_once("::") {
+                    Some((alias, _)) => &format!("{provider}::{alias}"),
+                    None => provider,
+                };
+                (self.report)(Found::Provider { name, function: &call.name, span });
+            }
             // Its second argument is a type.
             Callee::Core("convert") => return self.all(call.arguments.first()),
             Callee::Core(_) => {}

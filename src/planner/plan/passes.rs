@@ -45,6 +45,7 @@ pub async fn walk_validated(
     plan: &mut Plan,
 ) -> Result<(), Diagnostic> {
     let policy = context.options.mode.policy();
+    let mut destroy = None;
     match policy.planning {
         PlanningMode::Normal | PlanningMode::RefreshOnly => {
             let walk = plan_walk(context, policy, invalid, moves, plan).await?;
@@ -61,7 +62,7 @@ pub async fn walk_validated(
                 Some(plan_walk(context, Policy::PRE_DESTROY, invalid.clone(), moves, plan).await?)
             };
             plan.outputs = assemble::destroyed_outputs(context, refresh.as_deref());
-            destroy_walk(context, policy, invalid, refresh.is_some(), plan).await?;
+            destroy = Some(destroy_walk(context, policy, invalid, refresh.is_some(), plan).await?);
         }
     }
     plan.instances.sort_unstable_by(|a, b| a.address.cmp(&b.address));
@@ -69,7 +70,7 @@ pub async fn walk_validated(
     if !plan.errored() {
         plan.diagnostics.extend(apply_order::cycle(context, &plan.instances));
     }
-    plan.relevant = relevant::attributes(context, plan);
+    plan.relevant = relevant::attributes(context, plan, destroy.as_ref().map(|it| &it.targeting));
     if policy.reports_drift {
         warnings::mark_unlisted_drift(context, &mut plan.instances);
     }
@@ -137,7 +138,7 @@ async fn destroy_walk(
     invalid: HashSet<NodeId>,
     is_refreshed: bool,
     plan: &mut Plan,
-) -> Result<(), Diagnostic> {
+) -> Result<Arc<Walk>, Diagnostic> {
     context.services.progress.enter("Planning the destroy", context.inputs.state.objects.len());
     let mut all: BTreeMap<_, _> = std::mem::take(&mut plan.instances)
         .into_iter()
@@ -163,7 +164,7 @@ async fn destroy_walk(
         all.insert(instance.address.clone(), instance);
     }
     plan.instances = all.into_values().collect();
-    Ok(())
+    Ok(walk)
 }
 
 /// Adds one stage's diagnostics. Terraform stops after a stage that fails, so a later stage's errors become warnings.

@@ -6,6 +6,7 @@
 use std::collections::{BTreeSet, HashSet};
 
 use super::context::PlanContext;
+use super::targeting::Targeting;
 use super::{Action, Event, Outcome, Pass, Plan};
 use crate::base::address::{
     InstanceAddress, InstanceKey, ModuleAddress, Name, Resource, ResourceMode,
@@ -18,15 +19,19 @@ use crate::lang::eval::{Layout, Referent, Uses};
 use crate::lang::syntax::{Body, Expr};
 use crate::planner::graph::NodeKind;
 
-/// In address order, each once.
-pub fn attributes(context: &PlanContext, plan: &Plan) -> Vec<(InstanceAddress, Path)> {
+/// In address order, each once. `destroy` is what the destroy walk took in, if there was one.
+pub fn attributes(
+    context: &PlanContext,
+    plan: &Plan,
+    destroy: Option<&Targeting>,
+) -> Vec<(InstanceAddress, Path)> {
     let mut search =
         Search { context, seen: HashSet::new(), pending: Vec::new(), found: BTreeSet::new() };
     // A destroy plan also deletes the data sources from the state, without listing that (case `core-data-deferred`).
-    let destroys = context.options.mode.policy().destroys();
     let changing = plan.instances.iter().filter(|it| {
         let is_dropped = !it.is_managed() && it.prior.is_some() && it.outcome == Outcome::Done;
-        it.action() != Action::NoOp || destroys && is_dropped
+        it.action() != Action::NoOp
+            || is_dropped && destroy.is_some_and(|all| all.destroys(&it.address))
     });
     let blocks: BTreeSet<_> = changing.map(|it| it.address.instance.resource_address()).collect();
     for address in blocks {

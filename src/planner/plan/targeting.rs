@@ -21,6 +21,8 @@ pub struct Targeting {
     /// Resources that are left out for depending on an exclusion. Their deposed objects depend on nothing, and are
     /// planned all the same (case `tofu-exclude-vanished-modules`).
     deposed_only: HashSet<NodeId>,
+    /// Resources whose deposed objects are planned though no target names them.
+    with_deposed: HashSet<NodeId>,
     targets: Vec<Target>,
     excludes: Vec<Target>,
     /// The objects to delete. Set only in a destroy walk.
@@ -74,8 +76,25 @@ impl Targeting {
             graph.node(*id).key.resource().is_some_and(|path| has_block(&path))
                 || !graph.dependents(*id).any(|(dependent, _)| nodes.contains(&dependent))
         });
+        // In OpenTofu, what depends on a whole module depends on its deposed objects too (case
+        // `tofu-target-depends-on-module`).
+        let whole = nodes.iter().map(|id| &graph.node(*id).key).filter_map(|key| match &key.kind {
+            NodeKind::ModuleEnd(name) if context.inputs.host.flavor == Flavor::OpenTofu => {
+                Some(key.module.child(name))
+            }
+            _ => None,
+        });
+        let whole: Vec<_> = whole.collect();
+        let with_deposed =
+            resources(graph, |path| whole.iter().any(|it| it.contains(&path.module)));
         add_outputs(graph, &mut nodes);
-        Self { nodes: Some(nodes), named, targets: targets.to_vec(), ..Self::default() }
+        Self {
+            nodes: Some(nodes),
+            named,
+            with_deposed,
+            targets: targets.to_vec(),
+            ..Self::default()
+        }
     }
 
     fn without(context: &PlanContext, excludes: &[Target]) -> Self {
@@ -127,11 +146,19 @@ impl Targeting {
         self.nodes.as_ref().is_none_or(|nodes| nodes.contains(&id))
     }
 
+    pub fn destroys(&self, object: &ObjectAddress) -> bool {
+        self.to_destroy.as_ref().is_some_and(|it| it.contains(object))
+    }
+
     /// Whether the walk plans this object of the resource `id`.
     pub fn takes(&self, id: NodeId, object: &ObjectAddress) -> bool {
         let (address, is_deposed) = (&object.instance, object.deposed.is_some());
         // Nothing depends on a deposed object, so only a target brings it in (case `life-target-vanished-modules`).
-        let must_be_named = self.named.contains(&id) || is_deposed && !self.targets.is_empty();
+        let must_be_named = if is_deposed {
+            !self.targets.is_empty() && !self.with_deposed.contains(&id)
+        } else {
+            self.named.contains(&id)
+        };
         match &self.to_destroy {
             Some(to_destroy) if address.resource.mode != ResourceMode::Ephemeral => {
                 to_destroy.contains(object)

@@ -42,7 +42,7 @@ pub fn body(body: &Body, schema: Option<&schema::Block>, flavor: Flavor) -> Json
 pub fn expression(expr: &Expr, flavor: Flavor) -> Json {
     let mut uses = Uses::new(flavor);
     uses.add_expr(expr);
-    entry(expr.literally().and_then(|it| eval::constant(&it)).ok(), &uses)
+    entry(expr.literally().and_then(|it| eval::constant(&it)).ok(), &uses, flavor)
 }
 
 /// An argument that is written as blocks is one expression, as if it were a list of objects.
@@ -56,11 +56,15 @@ fn argument_as_blocks(blocks: Vec<&Block>, nested: &NestedBlock, flavor: Flavor)
         Nesting::Set => Value::set(nested.block.ty().clone(), objects),
         _ => Value::tuple(objects),
     });
-    entry(constant, &uses)
+    entry(constant, &uses, flavor)
 }
 
-fn entry(constant: Option<Value>, uses: &Uses) -> Json {
-    let references: Json = uses.references.iter().flat_map(spellings).collect();
+fn entry(constant: Option<Value>, uses: &Uses, flavor: Flavor) -> Json {
+    let mut references: Vec<String> = uses.references.iter().flat_map(spellings).collect();
+    // OpenTofu lists the providers' functions too (case `tofu-provider-functions`).
+    if flavor == Flavor::OpenTofu {
+        references.extend(uses.provider_functions.iter().map(ToString::to_string));
+    }
     let mut entry = sparse(json!({ "references": references }));
     if let Some(constant) = constant.filter(Value::is_wholly_known) {
         entry["constant_value"] = encode_plain(&constant);
