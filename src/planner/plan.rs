@@ -5,6 +5,7 @@
 
 mod apply_order;
 mod assemble;
+mod by_module;
 mod changes;
 mod checks;
 mod conditions;

@@ -274,6 +274,8 @@ impl Builder<'_> {
         }
         let members = &mut self.graph.nodes[place].members;
         self.graph.places.insert(address.clone(), (place, members.len()));
+        // Most blocks have one instance, and a vector that grows by itself would make room for four.
+        members.reserve_exact(usize::from(members.is_empty()));
         members.push(member);
     }
 }

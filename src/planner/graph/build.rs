@@ -56,12 +56,13 @@ pub fn build<'a>(
         }
     }
     builder.link_function_providers();
-    let Builder { mut nodes, ids, node_configs, needs, diagnostics, dormant_errors, .. } = builder;
+    let Builder { mut nodes, ids, mut node_configs, needs, diagnostics, dormant_errors, .. } = builder;
     for (id, needs) in nodes.node_indices().zip(needs) {
         for (needed, edge) in needs {
             nodes.add_edge(needed, id, edge);
         }
     }
+    node_configs.iter_mut().for_each(|it| it.links.shrink_to_fit());
     let order = order::sort(&nodes)?;
     Ok((
         ConfigGraph {

@@ -31,6 +31,7 @@ impl Changes {
             self.pending.get_or_insert_with(|| address.clone());
         }
         if instance.change.is_some() && instance.address.deposed.is_none() {
+            self.planned.reserve_exact(usize::from(self.planned.is_empty()));
             self.planned.push(address.key.clone());
         }
         if action == Action::Update || action.is_replace() {
@@ -73,7 +74,7 @@ pub fn first_pending(
         if walk.context.graph.node(*id).key.module == path {
             changes.get(reader)?.pending.clone()
         } else {
-            changes.values().find_map(|it| it.pending.clone())
+            changes.iter().find_map(|(_, it)| it.pending.clone())
         }
     })
 }

@@ -4,7 +4,10 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use parking_lot::Mutex;
+
 use super::Upstream;
+use super::prepare::Analysis;
 use crate::base::address::{InstanceAddress, Name};
 use crate::base::diagnostic::{Diagnostic, Diagnostics, has_errors};
 use crate::base::host::{Files, Host, Overlay};
@@ -12,7 +15,6 @@ use crate::lang::config::{self, Assignment, Config, CoreVersion, Input, InputVal
 use crate::state::State;
 
 /// All that a plan depends on, apart from its options and the providers' responses.
-#[derive(Clone)]
 pub struct Inputs {
     pub config: Arc<Config>,
     pub state: Arc<State>,
@@ -23,6 +25,8 @@ pub struct Inputs {
     /// Warnings from loading, which every plan repeats.
     pub warnings: Diagnostics,
     loader: Loader,
+    /// What the last plan of these inputs worked out before its walks, for the next.
+    pub(super) analysis: Mutex<Option<Analysis>>,
 }
 
 /// Changes to the inputs that exist only in memory, for a plan of what would happen.
@@ -193,7 +197,8 @@ impl Loaded {
     pub fn with_state(self, state: Arc<State>, workspace: Name) -> Arc<Inputs> {
         let Self { config, variables, warnings, loader } = self;
         let host = loader.host.clone();
-        Arc::new(Inputs { config, state, variables, workspace, host, warnings, loader })
+        let analysis = Mutex::default();
+        Arc::new(Inputs { config, state, variables, workspace, host, warnings, loader, analysis })
     }
 }
 
@@ -214,7 +219,13 @@ impl Inputs {
         for address in instances {
             state.objects.remove(&address.current());
         }
-        Arc::new(Self { state: state.into(), ..self.clone() })
+        let loaded = Loaded {
+            config: self.config.clone(),
+            variables: self.variables.clone(),
+            warnings: self.warnings.clone(),
+            loader: self.loader.clone(),
+        };
+        loaded.with_state(state.into(), self.workspace.clone())
     }
 
     /// These inputs with the overrides on top, against the same state. It blocks on the disk.

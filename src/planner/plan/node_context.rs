@@ -1,7 +1,8 @@
 //! One node while a walk works on it, and what it leaves behind.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
+use super::by_module::ByModule;
 use super::changes::Changes;
 use super::expansion::Expansion;
 use super::walk::Walk;
@@ -26,14 +27,14 @@ pub struct NodeContext<'a> {
 /// What a node gives to the nodes that depend on it, by module instance.
 #[derive(Clone, Default)]
 pub struct NodeValues {
-    pub values: HashMap<ModuleAddress, Value>,
+    pub values: ByModule<Value>,
     /// A module call's instances.
-    pub calls: BTreeMap<ModuleAddress, Expansion>,
-    pub changes: BTreeMap<ModuleAddress, Changes>,
+    pub calls: ByModule<Expansion>,
+    pub changes: ByModule<Changes>,
     /// A provider configuration's instances. Only OpenTofu's `for_each` makes more than one.
     pub handles: HashMap<InstanceKey, Handle>,
     /// Why the data source of a `check` block could not be read, which fails the check and not the plan.
-    pub unread: HashMap<ModuleAddress, String>,
+    pub unread: ByModule<String>,
     /// Where the node failed or was blocked. The address of an outer module stands for every instance inside it.
     pub failed: HashSet<ModuleAddress>,
 }
@@ -72,7 +73,7 @@ impl<'a> NodeContext<'a> {
         else {
             return vec![ModuleAddress::root()];
         };
-        let calls = self.walk.output(call).into_iter().flat_map(|it| &it.calls);
+        let calls = self.walk.output(call).into_iter().flat_map(|it| it.calls.iter());
         calls
             .flat_map(|(caller, it)| it.keys().map(|key| caller.child(name, key.clone())))
             .collect()

@@ -7,13 +7,30 @@ use super::context::{PlanContext, Services};
 use super::drafts::Drafting;
 use super::moves::Moves;
 use super::permits::Permits;
-use super::secrets::Tracker;
+use super::secrets::{Feeds, Tracker};
 use super::{Inputs, Options, changes, imports, removals, targeting, warnings};
 use crate::base::address::ProviderSource;
 use crate::base::diagnostic::{Diagnostic, Diagnostics};
 use crate::base::host::Flavor;
-use crate::planner::graph::{self, Catalog};
+use crate::planner::graph::{self, Catalog, ConfigGraph};
 use crate::state::State;
+
+/// What follows from the inputs and the schemas alone, and so is the same in every mode.
+#[derive(Clone)]
+pub struct Analysis {
+    catalog: Catalog,
+    graph: Arc<ConfigGraph>,
+    /// Those that belong to no node.
+    errors: Diagnostics,
+    feeds: Arc<Feeds>,
+}
+
+impl Analysis {
+    fn is_for(&self, catalog: &Catalog) -> bool {
+        let is_known = |(source, schemas)| self.catalog.get(source).is_some_and(|it| Arc::ptr_eq(it, schemas));
+        catalog.len() == self.catalog.len() && catalog.iter().all(is_known)
+    }
+}
 
 /// Loads the schemas, applies the moves to the state and builds the graph. The error is one that leaves nothing to
 /// plan, such as a cycle; all others go to `diagnostics`.
@@ -57,14 +74,26 @@ pub async fn context(
         }
     }
 
-    let (graph, errors) = graph::build(root, stored_providers(), &catalog, flavor)?;
+    let Analysis { graph, errors, feeds, .. } = {
+        // Held while it is worked out, so that plans that start together share it too.
+        let mut last = inputs.analysis.lock();
+        match last.as_ref().filter(|it| it.is_for(&catalog)) {
+            Some(analysis) => analysis.clone(),
+            None => {
+                let (graph, errors) = graph::build(root, stored_providers(), &catalog, flavor)?;
+                let feeds = Arc::new(Feeds::in_graph(inputs, &graph, &catalog));
+                let (catalog, graph) = (catalog.clone(), Arc::new(graph));
+                last.insert(Analysis { catalog, graph, errors, feeds }).clone()
+            }
+        }
+    };
     diagnostics.extend(errors);
     let permits = Permits::new(options.parallelism, services);
     let earlier = services.progress.earlier_drift_if_drafting();
     let mut context = PlanContext {
         drafting: earlier.map(|it| Arc::new(Drafting::new(&graph, it, permits.clone()))),
         is_draft: false,
-        secrets: Tracker::new(inputs, &graph, &catalog),
+        secrets: Tracker::new(feeds),
         inputs: inputs.clone(),
         options: options.clone(),
         services: services.clone(),
@@ -73,7 +102,7 @@ pub async fn context(
         imports: imports::by_resource(root),
         permits,
         catalog,
-        graph: Arc::new(graph),
+        graph,
         stored: Arc::new(stored),
     };
     context.create_before_destroy = changes::create_before_destroy(&context);

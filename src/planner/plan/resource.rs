@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use futures::StreamExt;
 
+use super::changes::Changes;
 use super::expansion::{Each, Expansion, gather};
 use super::imports;
 use super::instance::{self, Finished, InstanceToPlan, ResourceContext};
@@ -255,12 +256,15 @@ fn conclude(
 ) {
     let is_destroy = node.walk.policy.destroys();
     let (mut values, mut is_desired) = (Vec::new(), false);
+    let mut changes: Option<Changes> = None;
     for Finished { instance, diagnostics, check, unread, exposed } in objects {
         let (address, failed) = (&instance.address, instance.outcome == Outcome::Failed);
         is_desired |= instance.kind == InstanceKind::Desired;
         node.record.diagnostics.extend(diagnostics);
         node.record.checks.extend(check);
-        node.output.unread.extend(unread.map(|problem| (module.clone(), problem)));
+        if let Some(problem) = unread {
+            node.output.unread.insert(module.clone(), problem);
+        }
         if failed {
             node.output.failed.insert(module.clone());
         }
@@ -311,9 +315,12 @@ fn conclude(
             node.step(module, Event::Instance(step));
         }
         if instance.is_managed() {
-            node.output.changes.entry(module.clone()).or_default().add(&instance, seen);
+            changes.get_or_insert_default().add(&instance, seen);
         }
         node.record.instances.push(instance);
+    }
+    if let Some(changes) = changes {
+        node.output.changes.insert(module.clone(), changes);
     }
     if let Some(repetition) = repetition {
         let is_off = matches!(repetition, Repetition::Enabled(_)) && !is_desired;

@@ -90,9 +90,9 @@ pub(super) struct Settings {
     texts: Texts,
 }
 
-impl Tracker {
-    pub fn new(inputs: &Inputs, graph: &ConfigGraph, catalog: &Catalog) -> Self {
-        let feeds = Feeds::of(inputs, &|block| match block {
+impl Feeds {
+    pub(super) fn in_graph(inputs: &Inputs, graph: &ConfigGraph, catalog: &Catalog) -> Self {
+        Self::of(inputs, &|block| match block {
             Described::Resource(config, block) => {
                 let id = graph.find(&config.path, NodeKind::Resource(block.resource.clone()))?;
                 graph.node_config(id).schema.clone()
@@ -100,10 +100,15 @@ impl Tracker {
             Described::Provider(config, block) => Some(
                 catalog.get(&config.module.providers.get(&block.name.local)?.source)?.provider(),
             ),
-        });
+        })
+    }
+}
+
+impl Tracker {
+    pub fn new(feeds: Arc<Feeds>) -> Self {
         let (sent, settings, masked_afterwards) = Default::default();
         let has_any = AtomicBool::new(!feeds.is_empty());
-        Self { feeds: Arc::new(feeds), sent, settings, has_any, masked_afterwards }
+        Self { feeds, sent, settings, has_any, masked_afterwards }
     }
 
     /// A resource's value, if secrets were found in it only once the walk was over.
