@@ -26,8 +26,8 @@ use tokio_util::task::TaskTracker;
 
 pub use handle::{CallResult, Handle};
 pub use plugin::{
-    DevOverride, Installation, Locked, Plugins, TlsIdentity, end_all_plugins, locked_versions,
-    platform, wire,
+    DevOverride, Installation, Locked, Plugins, TlsIdentity, end_all_plugins, grpc,
+    locked_versions, platform, wire,
 };
 pub use request::{ImportKey, Listed, Object, Operation, Request, Response};
 pub use snapshot::Snapshot;

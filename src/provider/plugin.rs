@@ -6,6 +6,7 @@ mod client;
 mod connection;
 mod dev_override;
 mod disk_cache;
+pub mod grpc;
 mod handshake;
 mod lock;
 mod open_files;

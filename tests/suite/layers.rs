@@ -58,7 +58,7 @@ const FORBIDDEN: [(&str, &str); 7] = [
 
 /// The only modules that may use these crates.
 const CONFINED: [(&str, &[&str]); 4] = [
-    ("tonic", &["provider::plugin"]),
+    ("h2", &["provider::plugin"]),
     ("prost", &["provider::plugin"]),
     ("ratatui", &["tui"]),
     ("clap", &["cli"]),

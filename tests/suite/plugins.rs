@@ -6,6 +6,7 @@ mod launching;
 mod machine;
 mod reading;
 mod recording;
+mod transport;
 
 use std::sync::Arc;
 use std::time::Duration;

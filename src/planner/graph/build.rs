@@ -56,7 +56,8 @@ pub fn build<'a>(
         }
     }
     builder.link_function_providers();
-    let Builder { mut nodes, ids, mut node_configs, needs, diagnostics, dormant_errors, .. } = builder;
+    let Builder { mut nodes, ids, mut node_configs, needs, diagnostics, dormant_errors, .. } =
+        builder;
     for (id, needs) in nodes.node_indices().zip(needs) {
         for (needed, edge) in needs {
             nodes.add_edge(needed, id, edge);

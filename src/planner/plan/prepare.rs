@@ -27,7 +27,8 @@ pub struct Analysis {
 
 impl Analysis {
     fn is_for(&self, catalog: &Catalog) -> bool {
-        let is_known = |(source, schemas)| self.catalog.get(source).is_some_and(|it| Arc::ptr_eq(it, schemas));
+        let is_known =
+            |(source, schemas)| self.catalog.get(source).is_some_and(|it| Arc::ptr_eq(it, schemas));
         catalog.len() == self.catalog.len() && catalog.iter().all(is_known)
     }
 }

@@ -6,19 +6,14 @@ use std::time::Duration;
 
 use prost::Message;
 use tokio::time::timeout;
-use tonic::client::Grpc;
-use tonic::codegen::http::uri::PathAndQuery;
-use tonic::transport::Channel;
-use tonic::{Code, Request, Status, Streaming};
-use tonic_prost::ProstCodec;
 
+use super::grpc::{Channel, Failure};
 use super::start::{Plugin, start};
 use super::wire::{self, Protocol};
 use super::{CALL_DEADLINE_VARIABLE, Installation, raise_deadline};
 use crate::base::address::ProviderSource;
 use crate::base::diagnostic::Diagnostic;
 
-const MESSAGE_BYTES: usize = 256 << 20;
 /// How long a process that is going away is given to finish.
 const GRACE: Duration = Duration::from_secs(1);
 /// How long StopProvider may hold up the exit.
@@ -29,7 +24,7 @@ const TIMEOUTS_IN_A_ROW: usize = 3;
 pub struct Connection {
     pub protocol: Protocol,
     plugin: Plugin,
-    grpc: Grpc<Channel>,
+    channel: Channel,
     deadline: Duration,
     timeouts: AtomicUsize,
 }
@@ -41,9 +36,9 @@ impl Connection {
         program: &Path,
     ) -> Result<Self, Diagnostic> {
         let (plugin, protocol, channel) = start(installation, source, program).await?;
-        let grpc = Grpc::new(channel).max_decoding_message_size(MESSAGE_BYTES);
         let deadline = installation.call_deadline;
-        let connection = Self { protocol, plugin, grpc, deadline, timeouts: AtomicUsize::new(0) };
+        let connection =
+            Self { protocol, plugin, channel, deadline, timeouts: AtomicUsize::new(0) };
         connection.collect_printing();
         Ok(connection)
     }
@@ -54,7 +49,7 @@ impl Connection {
         call: &str,
         request: impl Message + 'static,
     ) -> Result<A, Diagnostic> {
-        self.guard(call, unary(self.grpc.clone(), self.protocol.path(call), request)).await
+        self.guard(call, self.channel.unary(&self.protocol.path(call), request)).await
     }
 
     /// For a call that older providers lack.
@@ -63,8 +58,8 @@ impl Connection {
         call: &str,
     ) -> Result<A, Diagnostic> {
         let calling = async {
-            match unary(self.grpc.clone(), self.protocol.path(call), wire::Empty {}).await {
-                Err(status) if status.code() == Code::Unimplemented => Ok(A::default()),
+            match self.channel.unary(&self.protocol.path(call), wire::Empty {}).await {
+                Err(Failure::Unimplemented) => Ok(A::default()),
                 outcome => outcome,
             }
         };
@@ -79,9 +74,8 @@ impl Connection {
         mut wants_more: impl FnMut(A) -> bool,
     ) -> Result<(), Diagnostic> {
         let calling = async {
-            let mut events =
-                streaming(self.grpc.clone(), self.protocol.path(call), request).await?;
-            while events.message().await?.is_some_and(&mut wants_more) {}
+            let mut events = self.channel.streaming(&self.protocol.path(call), request).await?;
+            while events.next().await?.is_some_and(&mut wants_more) {}
             Ok(())
         };
         self.guard(call, calling).await
@@ -102,11 +96,10 @@ impl Connection {
         let process = &self.plugin.process;
         let stopping = async {
             let path = self.protocol.path("StopProvider");
-            _ = timeout(STOP_GRACE, unary::<wire::Empty>(self.grpc.clone(), path, wire::Empty {}))
-                .await;
+            _ = timeout(STOP_GRACE, self.channel.unary::<wire::Empty>(&path, wire::Empty {})).await;
             // The plugin hangs up without responding.
-            let path = "/plugin.GRPCController/Shutdown".to_owned();
-            _ = unary::<wire::Empty>(self.grpc.clone(), path, wire::Empty {}).await;
+            let path = "/plugin.GRPCController/Shutdown";
+            _ = self.channel.unary::<wire::Empty>(path, wire::Empty {}).await;
             process.ended().await
         };
         _ = timeout(GRACE, stopping).await;
@@ -117,14 +110,14 @@ impl Connection {
     async fn guard<A>(
         &self,
         call: &str,
-        calling: impl Future<Output = Result<A, Status>>,
+        calling: impl Future<Output = Result<A, Failure>>,
     ) -> Result<A, Diagnostic> {
         match timeout(self.deadline, calling).await {
             Ok(Ok(response)) => {
                 self.timeouts.store(0, Ordering::Relaxed);
                 Ok(response)
             }
-            Ok(Err(status)) => Err(self.failure(call, status).await),
+            Ok(Err(failure)) => Err(self.failure(call, failure).await),
             Err(_) => {
                 if self.timeouts.fetch_add(1, Ordering::Relaxed) + 1 >= TIMEOUTS_IN_A_ROW {
                     self.plugin.process.kill();
@@ -137,20 +130,22 @@ impl Connection {
         }
     }
 
-    async fn failure(&self, call: &str, status: Status) -> Diagnostic {
-        if status.code() == Code::Unimplemented {
-            return self
-                .fault("Unsupported plugin method", &format!("does not have the {call} call"))
-                .hint("A newer version of the provider may have it.");
-        }
-        // Only a status that the plugin itself sent has no underlying error.
-        let connection_broke = std::error::Error::source(&status).is_some();
+    async fn failure(&self, call: &str, failure: Failure) -> Diagnostic {
+        let (connection_broke, reason) = match failure {
+            Failure::Unimplemented => {
+                return self
+                    .fault("Unsupported plugin method", &format!("does not have the {call} call"))
+                    .hint("A newer version of the provider may have it.");
+            }
+            Failure::Refused(reason) => (false, reason),
+            Failure::Disconnected(error) => (true, error.to_string()),
+        };
         let patience = if connection_broke { GRACE } else { Duration::ZERO };
         let Ok(ending) = timeout(patience, self.plugin.process.ended()).await else {
             if connection_broke {
                 self.plugin.process.kill();
             }
-            return self.fault("Plugin error", &format!("failed in {call}: {}", status.message()));
+            return self.fault("Plugin error", &format!("failed in {call}: {reason}"));
         };
         if self.timeouts.load(Ordering::Relaxed) >= TIMEOUTS_IN_A_ROW {
             let what = format!("had stopped answering, and was ended before it answered {call}");
@@ -164,37 +159,14 @@ impl Connection {
 
     /// After the handshake, what a Go plugin prints goes to a stream, and it blocks if nobody reads that.
     fn collect_printing(&self) {
-        let (grpc, tail) = (self.grpc.clone(), self.plugin.process.tail().clone());
+        let (channel, tail) = (self.channel.clone(), self.plugin.process.tail().clone());
         tokio::spawn(async move {
-            let path = "/plugin.GRPCStdio/StreamStdio".to_owned();
-            let mut events = streaming(grpc, path, wire::Empty {}).await?;
-            while let Some(wire::Printed { data }) = events.message().await? {
+            let path = "/plugin.GRPCStdio/StreamStdio";
+            let mut events = channel.streaming(path, wire::Empty {}).await?;
+            while let Some(wire::Printed { data }) = events.next().await? {
                 tail.push(&data);
             }
-            Ok::<(), Status>(())
+            Ok::<(), Failure>(())
         });
     }
-}
-
-async fn ready(grpc: &mut Grpc<Channel>, path: String) -> Result<PathAndQuery, Status> {
-    grpc.ready().await.map_err(|error| Status::from_error(error.into()))?;
-    path.try_into().map_err(|_| Status::internal("the call has no valid name"))
-}
-
-async fn unary<A: Message + Default + 'static>(
-    mut grpc: Grpc<Channel>,
-    path: String,
-    request: impl Message + 'static,
-) -> Result<A, Status> {
-    let path = ready(&mut grpc, path).await?;
-    Ok(grpc.unary(Request::new(request), path, ProstCodec::new()).await?.into_inner())
-}
-
-async fn streaming<A: Message + Default + 'static>(
-    mut grpc: Grpc<Channel>,
-    path: String,
-    request: impl Message + 'static,
-) -> Result<Streaming<A>, Status> {
-    let path = ready(&mut grpc, path).await?;
-    Ok(grpc.server_streaming(Request::new(request), path, ProstCodec::new()).await?.into_inner())
 }

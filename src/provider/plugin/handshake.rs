@@ -5,11 +5,10 @@ use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 
 use base64::prelude::{BASE64_STANDARD_NO_PAD, Engine};
-use hyper_util::rt::TokioIo;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::TcpStream;
-use tonic::transport::{Channel, Endpoint};
 
+use super::grpc::Channel;
 use super::tls::{self, Identity};
 use super::wire::Protocol;
 
@@ -60,7 +59,6 @@ impl Handshake {
         Ok(Self { protocol, address, certificate })
     }
 
-    /// The channel has this one connection, and fails once that is lost.
     pub async fn connect(&self, identity: Option<&Identity>) -> io::Result<Channel> {
         let socket: Box<dyn Socket> = match &self.address {
             #[cfg(unix)]
@@ -79,12 +77,7 @@ impl Handshake {
             Some(certificate) => Box::new(tls::connect(socket, certificate, identity).await?),
             None => socket,
         };
-        let mut socket = Some(TokioIo::new(socket));
-        let connector = tower::service_fn(move |_| {
-            std::future::ready(socket.take().ok_or(io::Error::from(io::ErrorKind::NotConnected)))
-        });
-        let endpoint = Endpoint::from_static("http://localhost");
-        endpoint.connect_with_connector(connector).await.map_err(io::Error::other)
+        Channel::over(socket).await
     }
 }
 

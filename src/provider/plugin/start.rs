@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use tokio::process::Command;
 use tokio::time::timeout;
-use tonic::transport::Channel;
 
+use super::grpc::Channel;
 use super::handshake::{Handshake, unlink_socket};
 use super::open_files::is_limit_reached;
 use super::process::Process;
