@@ -35,7 +35,7 @@ pub use reads::needed;
 
 use crate::base::address::ProviderSource;
 use crate::base::text::plural;
-use crate::lang::config::{CoreVersion, ResourceBlock};
+use crate::lang::config::{CoreVersion, IgnoreChanges, ResourceBlock};
 use crate::planner::plan::{self, Instance, Mode, Options, Outcome, Plan, PlanningMode, Progress};
 use crate::planner::team::Team;
 use crate::provider::{Providers, is_not_recorded};
@@ -87,11 +87,12 @@ pub async fn why(
         return out;
     }
     let mut context = Context { asked, refreshed: asked, providers, environment, query, progress };
-    let normal = context
-        .plan_again(&Options { plans_unignored: true, ..asked.options.in_mode(Mode::Normal) })
-        .await;
+    let options = Options { plans_unignored: true, ..asked.options.in_mode(Mode::Normal) };
+    let is_enough = would_plan_the_same(asked);
+    let normal = if is_enough { None } else { context.plan_again(&options).await };
     match &normal {
         Some(normal) => context.refreshed = normal,
+        None if is_enough => {}
         None => context.providers = None,
     }
     if let (None, Some(name)) = (&query.focus, &query.name) {
@@ -130,6 +131,16 @@ pub async fn why(
     strays.fold(&mut out);
     out.plans.extend(normal.map(Arc::new));
     out
+}
+
+/// Whether a normal plan that also looks behind `ignore_changes` would only be a second copy of this one.
+fn would_plan_the_same(plan: &Plan) -> bool {
+    let Some(inputs) = &plan.inputs else { return false };
+    let mut blocks = inputs.config.all().into_iter().flat_map(|it| it.module.resources.values());
+    plan.options.mode == Mode::Normal
+        && plan.scopes.is_some()
+        && !plan.errored()
+        && blocks.all(|it| matches!(it.lifecycle.ignore_changes, IgnoreChanges::Nothing))
 }
 
 impl<'a> Context<'a> {
