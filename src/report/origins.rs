@@ -201,7 +201,7 @@ pub fn place(origin: &Origin, folders: usize) -> Line {
     // Without `.terraform`, a downloaded module would look like one in the repository's `modules`.
     let is_cut_short = name.matches('/').count() > folders;
     let name = name.strip_prefix(".terraform/modules/").filter(|_| is_cut_short).unwrap_or(name);
-    let name = name.rmatch_indices('/').nth(folders).map_or(&name[..], |(at, _)| &name[at + 1..]);
+    let name = name.rmatch_indices('/').nth(folders).map_or(name, |(at, _)| &name[at + 1..]);
     let line =
         if origin.source == Source::File { String::new() } else { format!(":{}", place.line) };
     Line::of(role, format!("{name}{line}"))
