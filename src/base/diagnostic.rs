@@ -45,6 +45,8 @@ pub struct Details {
     /// What the user can do to fix it.
     pub hint: Option<String>,
     pub span: Option<Span>,
+    /// The file and line of the mistake, if that is in a template that the expression at `span` renders.
+    pub in_template: Option<(String, usize)>,
     /// The instance or provider being worked on.
     pub address: Option<String>,
     /// The attribute that a provider reported the error for. The planner turns it into a span.
@@ -73,6 +75,7 @@ impl Diagnostic {
             detail,
             hint: None,
             span: None,
+            in_template: None,
             address: None,
             path: None,
             is_from_provider: false,

@@ -160,7 +160,8 @@ impl<'a> Differ<'a> {
         let is_drift_missing = parts.iter().all(|it| it.drift == Difference::None)
             && difference(first, second)
                 > if parts.is_empty() { Difference::None } else { Difference::Noise };
-        if is_change_missing || is_drift_missing || parts.is_empty() && self.unchanged {
+        let has_own_row = parts.iter().any(|it| it.path == location.path);
+        if !has_own_row && (is_change_missing || is_drift_missing) || parts.is_empty() && self.unchanged {
             leaves.push(self.leaf(location, versions, false));
         }
     }
@@ -203,7 +204,17 @@ impl<'a> Differ<'a> {
         let mut location = location.clone();
         location.in_sensitive_set |= is_set && is_sensitive;
         let pair = if is_set { align::sets } else { align::lists };
-        for (row, indices) in align::three(items, pair).into_iter().enumerate() {
+        let rows = align::three(items, pair);
+        let mut kept: Vec<_> = rows.iter().filter_map(|&[_, old, new]| new.zip(old)).collect();
+        kept.sort_unstable();
+        let has_strings = items[1].iter().chain(items[2]).all(|it| it.as_str().is_some());
+        // No row for an element shows that it only moves, and the order of a list may matter.
+        if has_strings && !is_set && !kept.is_sorted_by_key(|&(_, old)| old) {
+            let mut leaf = self.leaf(&location, versions, false);
+            leaf.note = Line::joined([leaf.note, Line::of(Role::Muted, "the order changes")], ", ");
+            leaves.push(leaf);
+        }
+        for (row, indices) in rows.into_iter().enumerate() {
             let children: Versions<'_> = std::array::from_fn(|side| match versions[side] {
                 Some(unknown) if !unknown.is_known() => Some(unknown),
                 _ => items[side].get(indices[side]?),

@@ -16,6 +16,7 @@ use tui_input::Input;
 
 pub(super) use self::chrome::age_in_words;
 use super::console::{self, ConsolePane};
+use super::editor;
 use super::keys::{Command, Scope, key_of};
 use super::origins::OriginsPane;
 use super::plans::{Planned, Plans, Source};
@@ -273,10 +274,10 @@ impl App {
         let errors =
             self.planned().filter(|it| it.latest.summary.blank || self.problem_pane().is_some());
         let diagnostics = errors.iter().flat_map(|it| &it.latest.plan.diagnostics);
-        let error = diagnostics.filter(|it| it.is_error()).find_map(|it| it.span.as_ref());
+        let error = diagnostics.filter(|it| it.is_error()).find_map(editor::place_of);
         let place = match &self.origins {
             Some(origins) => origins.place(),
-            None => error.map(SourceLocation::from).or_else(|| self.tab().view.place()),
+            None => error.or_else(|| self.tab().view.place()),
         };
         match place {
             Some(SourceLocation { filename, line }) => {
@@ -297,7 +298,7 @@ impl App {
         };
         let Some(text) = text else { return self.say("Nothing to copy.") };
         let what = match text.lines().count() {
-            1 => text.clone(),
+            1 => text.trim_end().to_owned(),
             count => plural(count, "line"),
         };
         self.message = Some(Line::of(Role::Create, "Copied ").with(Role::Plain, what));

@@ -3,6 +3,17 @@
 use std::ffi::OsString;
 use std::path::Path;
 
+use crate::base::diagnostic::Diagnostic;
+use crate::planner::explain::SourceLocation;
+
+/// Where the mistake is. For one in a template, that is the template and not the call.
+pub fn place_of(error: &Diagnostic) -> Option<SourceLocation> {
+    match &error.in_template {
+        Some((filename, line)) => Some(SourceLocation { filename: filename.clone(), line: *line }),
+        None => error.span.as_ref().map(SourceLocation::from),
+    }
+}
+
 /// The error is a sentence for the footer.
 pub async fn open(file: &Path, line: usize) -> Result<(), String> {
     let setting = ["VISUAL", "EDITOR"]

@@ -1,5 +1,6 @@
 //! What the views draw with. A widget knows no view.
 
+pub mod address;
 pub mod canvas;
 pub mod filter;
 pub mod mode_menu;

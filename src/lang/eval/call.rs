@@ -106,7 +106,9 @@ impl Evaluator<'_> {
                 ("Not enough function arguments", &span.file().span(end.saturating_sub(1)..end))
             }
         };
-        self.fail(Diagnostic::error(summary, detail), place)
+        let mut diagnostic = Diagnostic::error(summary, detail);
+        diagnostic.in_template = error.in_template;
+        self.fail(diagnostic, place)
     }
 
     /// Evaluates the arguments. `None` after an error, or if `...` expands an unknown, so that their number is unknown.

@@ -87,11 +87,50 @@ pub fn lines(old: &[&str], new: &[&str]) -> Pairs {
 
 pub fn lists(old: &[Value], new: &[Value]) -> Pairs {
     let prints = |items: &[Value]| items.iter().map(fingerprint).collect::<Vec<_>>();
+    if old.iter().chain(new).all(|it| it.as_str().is_some()) {
+        return strings(old, new, &prints(old), &prints(new));
+    }
     let leftovers =
         if old.iter().chain(new).all(is_plain) { Leftovers::InOrder } else { Leftovers::IfEven };
     in_order(&prints(old), &prints(new), |old_run, new_run| {
         edited_values(old, old_run.collect(), new, new_run.collect(), leftovers)
     })
+}
+
+/// A string is paired with its equal, wherever that is. Others count as edited only where as many come as go.
+fn strings(old: &[Value], new: &[Value], old_prints: &[u64], new_prints: &[u64]) -> Pairs {
+    let apart = |removed: Vec<usize>, added: Vec<usize>| -> Pairs {
+        let removed = removed.into_iter().map(|it| (Some(it), None));
+        removed.chain(added.into_iter().map(|it| (None, Some(it)))).collect()
+    };
+    let unmoved = in_order(old_prints, new_prints, |old, new| apart(old.collect(), new.collect()));
+    let mut removed: HashMap<u64, Vec<usize>> = HashMap::new();
+    for index in unmoved.iter().rev().filter(|it| it.1.is_none()).filter_map(|it| it.0) {
+        removed.entry(old_prints[index]).or_default().push(index);
+    }
+    let added = unmoved.iter().filter(|it| it.0.is_none()).filter_map(|it| it.1);
+    let moves: HashMap<usize, usize> =
+        added.filter_map(|it| Some((it, removed.get_mut(&new_prints[it])?.pop()?))).collect();
+    let moved: HashSet<usize> = moves.values().copied().collect();
+
+    let mut pairs = Pairs::new();
+    let is_kept = |it: &(Option<usize>, Option<usize>)| it.0.is_some() && it.1.is_some();
+    for run in unmoved.chunk_by(|a, b| is_kept(a) == is_kept(b)) {
+        if is_kept(&run[0]) {
+            pairs.extend(run);
+            continue;
+        }
+        let gone: Vec<usize> = run.iter().filter_map(|it| it.0).filter(|it| !moved.contains(it)).collect();
+        let (arrived, come): (Vec<usize>, Vec<usize>) =
+            run.iter().filter_map(|it| it.1).partition(|it| moves.contains_key(it));
+        pairs.extend(match (gone.len(), come.len()) {
+            (1, 1) => vec![(Some(gone[0]), Some(come[0]))],
+            (a, b) if a == b => edited_values(old, gone, new, come, Leftovers::Apart),
+            _ => apart(gone, come),
+        });
+        pairs.extend(arrived.into_iter().map(|it| (Some(moves[&it]), Some(it))));
+    }
+    pairs
 }
 
 pub fn sets(old: &[Value], new: &[Value]) -> Pairs {

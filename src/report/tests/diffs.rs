@@ -46,7 +46,11 @@ fn an_insertion_does_not_shift_the_rest_of_a_list() {
 
 #[test]
 fn reordering_a_list_is_a_change() {
-    assert_eq!(diff(json!(["a", "b"]), json!(["b", "a"])).len(), 2);
+    let reordered = r#"~ x = ["a", "b"] → ["b", "a"]  # the order changes"#;
+    assert_eq!(diff(json!(["a", "b"]), json!(["b", "a"])), [reordered]);
+    let found = diff(json!(["a", "b", "c"]), json!(["c", "new", "a", "b"]));
+    assert!(found[0].ends_with("# the order changes"), "{found:?}");
+    assert_eq!(found[1..], [r#"+ x[1] = "new""#]);
 }
 
 #[test]
@@ -205,11 +209,35 @@ fn attributes_that_only_await_the_apply_share_a_line() {
 }
 
 #[test]
-fn a_list_that_shrinks_and_changes_keeps_its_places() {
+fn strings_are_not_paired_by_their_places() {
     assert_eq!(
-        diff(json!(["old", "old"]), json!(["new"])),
-        [r#"~ x[0] = "old" → "new""#, r#"- x[1] = "old""#]
+        diff(json!(["db:Get", "db:Put"]), json!(["db:*"])),
+        [r#"- x[0] = "db:Get""#, r#"- x[1] = "db:Put""#, r#"+ x[0] = "db:*""#]
     );
+}
+
+#[test]
+fn tags_all_folds_under_tags_unless_it_says_more() {
+    let before = json!({"tags": {"a": "1"}, "tags_all": {"a": "1", "default": "x"}});
+    let after = json!({"tags": {"a": "2"}, "tags_all": {"a": "2", "default": "y"}});
+    let found = rows([before.clone(), before, after]);
+    let labels: Vec<_> = found.iter().filter_map(|it| it.0.split(':').next()).collect();
+    assert_eq!(labels, ["tags.a", "tags_all.default"]);
+}
+
+#[test]
+fn a_replacement_hides_empty_values_that_only_become_null() {
+    let before = value(json!({"a": "", "b": [], "c": false, "d": 0, "e": "set", "f": true}));
+    let after = value(json!({"a": null, "b": null, "c": null, "d": null, "e": null, "f": null}));
+    let labels = |action, unchanged| {
+        let it = instance(action, [Some(before.clone()), Some(before.clone()), Some(after.clone())]);
+        let show = DetailOptions { unchanged, ..DetailOptions::default() };
+        let rows = Detail::of_instance(&it, &mask_of(&it), &show).rows;
+        rows.iter().map(|it| it.label.to_string()).collect::<String>()
+    };
+    assert_eq!(labels(Action::DeleteThenCreate, false), "ef");
+    assert_eq!(labels(Action::DeleteThenCreate, true), "abcdef");
+    assert_eq!(labels(Action::Update, false), "abcdef");
 }
 
 fn random(rng: &mut fastrand::Rng, depth: usize) -> Json {

@@ -16,7 +16,7 @@ use crate::tui::keys::{Command, Scope};
 use crate::tui::origins::Topic;
 use crate::tui::selection::Selection;
 use crate::tui::view::{Context, PROGRESS_INTERVAL, View};
-use crate::tui::widgets::canvas::{Canvas, below, cells, clip_middle, plain_text, row, wrap_all};
+use crate::tui::widgets::canvas::{Canvas, below, cells, clip_middle, file_text, row, wrap_all};
 use crate::tui::widgets::filter::Filter;
 use crate::tui::widgets::mouse::MouseAction;
 use crate::tui::widgets::screens::{self, key_hints};
@@ -229,7 +229,7 @@ impl View for WhyView {
         if let Some(diff) = self.finding().and_then(|it| why::diff(it, &result.mask)) {
             return Some(diff);
         }
-        Some(plain_text(&match self.finding().filter(|it| it.snippet.is_some()) {
+        Some(file_text(&match self.finding().filter(|it| it.snippet.is_some()) {
             Some(finding) => why::snippet(finding),
             None => {
                 [vec![self.label(result, self.cursor.index, 0)], self.body(result, COPIED_WIDTH)]

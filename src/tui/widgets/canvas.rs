@@ -274,6 +274,11 @@ pub fn plain_text(lines: &[Line]) -> String {
     lines.iter().map(Line::to_string).collect::<Vec<_>>().join("\n")
 }
 
+/// The same for HCL, which ends with a newline so that it can be pasted above another block.
+pub fn file_text(lines: &[Line]) -> String {
+    plain_text(lines) + "\n"
+}
+
 fn graphemes(line: &Line) -> impl DoubleEndedIterator<Item = (Role, &str)> {
     line.0.iter().flat_map(|it| it.text().graphemes(true).map(|text| (it.role(), text)))
 }

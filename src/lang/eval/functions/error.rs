@@ -6,6 +6,8 @@ pub struct FunctionError {
     pub kind: FunctionErrorKind,
     /// Completes "NAME failed: ". It never shows a sensitive value.
     pub message: String,
+    /// The file and line, if the error is in a template.
+    pub in_template: Option<(String, usize)>,
 }
 
 /// The kind of error, which decides the diagnostic's summary and span.
@@ -23,6 +25,10 @@ pub enum FunctionErrorKind {
 }
 
 impl FunctionError {
+    pub fn new(kind: FunctionErrorKind, message: impl Into<String>) -> Self {
+        Self { kind, message: message.into(), in_template: None }
+    }
+
     /// Attributes an error about the whole call to one argument.
     pub(super) fn at_argument(self, index: usize) -> Self {
         if self.kind == FunctionErrorKind::Call { bad_argument(index, self.message) } else { self }
@@ -30,11 +36,11 @@ impl FunctionError {
 }
 
 pub fn failure(message: impl Into<String>) -> FunctionError {
-    FunctionError { kind: FunctionErrorKind::Call, message: message.into() }
+    FunctionError::new(FunctionErrorKind::Call, message)
 }
 
 pub fn bad_argument(index: usize, message: impl Into<String>) -> FunctionError {
-    FunctionError { kind: FunctionErrorKind::Argument(index), message: message.into() }
+    FunctionError::new(FunctionErrorKind::Argument(index), message)
 }
 
 /// Attributes an error to the whole call, for functions where Terraform does not point at the argument.
@@ -43,7 +49,7 @@ pub fn at_call(error: FunctionError) -> FunctionError {
 }
 
 pub fn beyond_limit(message: impl Into<String>) -> FunctionError {
-    FunctionError { kind: FunctionErrorKind::Limit, message: message.into() }
+    FunctionError::new(FunctionErrorKind::Limit, message)
 }
 
 /// Fails if a string of this size would exceed the limit. Call it before building one that can be much longer than the

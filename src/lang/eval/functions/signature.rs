@@ -250,6 +250,6 @@ impl Parameters {
         let at_least = if self.variadic.is_some() { "at least " } else { "" };
         let plural = if wanted == 1 { "" } else { "s" };
         let message = format!("it takes {at_least}{wanted} argument{plural}, but has {given}");
-        Err(FunctionError { kind, message })
+        Err(FunctionError::new(kind, message))
     }
 }

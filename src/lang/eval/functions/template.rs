@@ -63,7 +63,10 @@ fn render(arguments: &Arguments, path: Option<&str>, text: String) -> Result {
     let scope = TemplateScope { outer: arguments.scope, template };
     let result = parse_template(&SourceFile::new(path.unwrap_or("template"), text))
         .and_then(|parsed| evaluate_template(&parsed, &variables, &scope))
-        .map_err(|error| template_error(arguments, &error))?;
+        .map_err(|error| {
+            let own = path.zip(error.span.as_ref()).map(|(path, span)| (path.to_owned(), span.line()));
+            FunctionError { in_template: error.in_template.clone().or(own), ..template_error(arguments, &error) }
+        })?;
     if result.is_null() { Err(failure("the template's result is null")) } else { Ok(result) }
 }
 
@@ -76,7 +79,7 @@ fn template_error(arguments: &Arguments, error: &Diagnostic) -> FunctionError {
         format!("line {line} of the template: {}; {}", error.summary, arguments.reason(""))
     };
     match error.code {
-        Code::Cancelled => FunctionError { kind: FunctionErrorKind::Cancelled, message },
+        Code::Cancelled => FunctionError::new(FunctionErrorKind::Cancelled, message),
         Code::LimitExceeded => beyond_limit(message),
         Code::UnknownTemplateVariable => bad_argument(1, message),
         _ => failure(message),

@@ -94,6 +94,9 @@ impl Attributes {
     fn lines(&self, row: &AttributeRow, widths: [usize; 3]) -> Vec<Line> {
         let (sign, label) = if row.same {
             ("  ", row.label.clone().tinted(Role::Muted))
+        } else if self.absent.iter().any(|it| !it.is_empty()) {
+            // There is nothing for it to differ from.
+            ("  ", row.label.clone())
         } else {
             ("≠ ", row.label.clone())
         };

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use crate::base::source::Span;
-use crate::planner::plan::Plan;
-use crate::report::compare::{Comparison, RowAddress, SideName};
+use crate::planner::plan::{Outcome, Plan};
+use crate::report::compare::{Comparison, Row, RowAddress, SideName};
 use crate::report::words::Badge;
 use crate::report::{Line, Mask, Role, diagnostics};
 use crate::tui::selection::Selection;
@@ -17,7 +17,9 @@ pub struct Pair {
     pub mask: Mask,
     /// With the differences first, and among them the orphans.
     pub comparison: Comparison,
+    /// The rows that come first. Those after them, up to `differences + uncompared`, were not planned on one side.
     pub differences: usize,
+    pub uncompared: usize,
     /// The address of each row.
     pub addresses: Vec<String>,
     /// The width that each column needs to show everything: the address with its badges, then each side.
@@ -34,7 +36,12 @@ impl Pair {
         let plans = sides.each_ref().map(|it| &it.plan);
         let mask = Mask::of(plans);
         let mut comparison = Comparison::of(plans, &mask);
-        comparison.rows.sort_by_key(|row| (row.same, !row.badges.contains(&Badge::Orphan)));
+        let errored = plans.map(Plan::errored);
+        let is_uncompared = |row: &Row| {
+            !row.same && [0, 1].into_iter().any(|side| errored[side] && !has_reached(plans[side], &row.subject))
+        };
+        comparison.rows.sort_by_cached_key(|row| (row.same, is_uncompared(row), !row.badges.contains(&Badge::Orphan)));
+        let uncompared = comparison.rows.iter().filter(|it| is_uncompared(it)).count();
         let mut natural = [0; 3];
         for row in &comparison.rows {
             let badges = screens::badges(&row.badges, usize::MAX).width() + 1;
@@ -59,7 +66,8 @@ impl Pair {
                 .iter()
                 .map(|it| Selection::from(&it.subject).to_string())
                 .collect(),
-            differences: comparison.differences(),
+            differences: comparison.differences() - uncompared,
+            uncompared,
             sides,
             mask,
             comparison,
@@ -86,5 +94,13 @@ impl Pair {
                 plan.outputs.iter().find(|it| it.name == *name)?.span.clone()
             }
         })
+    }
+}
+
+/// Whether a plan that failed came to a result for this, be that its own error.
+fn has_reached(plan: &Plan, subject: &RowAddress) -> bool {
+    match subject {
+        RowAddress::Object(address) => plan.instance(address).is_some_and(|it| it.outcome != Outcome::Blocked),
+        RowAddress::Output(name) => plan.outputs.iter().any(|it| it.name == *name),
     }
 }
