@@ -205,10 +205,7 @@ impl Session {
     /// Explains one of this session's plans, with the mutes of its workspace. Dropping the future cancels it, probes
     /// included.
     pub async fn why(&self, plan: &Plan, query: &Query, progress: &Arc<Progress>) -> Explanation {
-        let team = match &self.source {
-            Source::Workspace(live) => live.settings.team(),
-            Source::Recording(_) | Source::SavedPlan(_) => Ok(Team::default()),
-        };
+        let team = self.team();
         let warning = team.as_ref().err().map(|it| format!("Nothing is muted. {it}"));
         let mut explanation =
             self.why_since(plan, None, query, team.unwrap_or_default(), progress).await;
@@ -258,6 +255,14 @@ impl Session {
             Source::SavedPlan(_) => None,
         };
         moved::find(plan, providers.as_ref(), progress).await
+    }
+
+    /// What the team's files say. A recording or a saved plan has none.
+    pub fn team(&self) -> Result<Team, Diagnostic> {
+        match &self.source {
+            Source::Workspace(live) => live.settings.team(),
+            Source::Recording(_) | Source::SavedPlan(_) => Ok(Team::default()),
+        }
     }
 
     /// The version of Terraform or OpenTofu that the user runs. Finding it may run the installed tool.

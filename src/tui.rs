@@ -7,6 +7,7 @@ pub mod console;
 mod editor;
 mod explanation;
 pub mod keys;
+mod marks_file;
 pub mod origins;
 mod outline;
 pub mod plans;
@@ -126,6 +127,7 @@ async fn explore(mut app: impl Screen, settings: &Settings) -> io::Result<()> {
                     work.spawn(job);
                     started_work = true;
                 }
+                Effect::Write(write) => next = write().err().map(Event::Failed).or(next),
                 Effect::Copy(text) => terminal.copy(&text)?,
                 Effect::Edit { file, line } => {
                     let edited = terminal.release_while(editor::open(&file, line)).await?;

@@ -84,8 +84,10 @@ impl Detail {
         if instance.action() == Action::Delete {
             rows.sort_by_key(|row| row.drift != Drift::Real);
         }
-        let is_emptied = |row: &Row| instance.action().is_replace() && row.only_becomes_null(instance);
-        let unchanged = differ.unchanged_attributes(versions) + rows.iter().filter(|it| is_emptied(it)).count();
+        let is_emptied =
+            |row: &Row| instance.action().is_replace() && row.only_becomes_null(instance);
+        let unchanged =
+            differ.unchanged_attributes(versions) + rows.iter().filter(|it| is_emptied(it)).count();
         if !show.unchanged {
             rows.retain(|it| !is_emptied(it));
             fold_copies(&mut rows);
@@ -114,19 +116,24 @@ impl Detail {
 
 /// Drops each row of `tags_all` that only repeats one of `tags`, and says so on that one.
 fn fold_copies(rows: &mut Vec<Row>) {
-    let places: HashMap<Path, usize> = rows.iter().zip(0..).map(|(it, at)| (it.path.clone(), at)).collect();
+    let places: HashMap<Path, usize> =
+        rows.iter().zip(0..).map(|(it, at)| (it.path.clone(), at)).collect();
     let mut is_folded = vec![false; rows.len()];
     for index in 0..rows.len() {
         let [Step::Attribute(name), inside @ ..] = &rows[index].path.0[..] else { continue };
-        let Some((copy, argument)) = COPIES.into_iter().find(|it| it.0 == &**name) else { continue };
+        let Some((copy, argument)) = COPIES.into_iter().find(|it| it.0 == &**name) else {
+            continue;
+        };
         let path = Path([&[Step::Attribute(argument.into())], inside].concat());
         if let Some(&own) = places.get(&path)
-            && (&rows[own].cells[1..], rows[own].action) == (&rows[index].cells[1..], rows[index].action)
+            && (&rows[own].cells[1..], rows[own].action)
+                == (&rows[index].cells[1..], rows[index].action)
             && (rows[index].drift != Drift::Real || rows[own].cells[0] == rows[index].cells[0])
         {
             is_folded[index] = true;
             let note = std::mem::take(&mut rows[own].note);
-            rows[own].note = Line::joined([note, Line::of(Role::Muted, format!("and {copy}"))], ", ");
+            rows[own].note =
+                Line::joined([note, Line::of(Role::Muted, format!("and {copy}"))], ", ");
         }
     }
     let mut is_folded = is_folded.into_iter();
@@ -137,9 +144,12 @@ impl Row {
     /// Providers store an unset argument as `""`, `[]`, `false` or `0`, and plan it as null in a new object.
     fn only_becomes_null(&self, instance: &Instance) -> bool {
         let is_empty = |it: &Value| {
-            is_blank(it) || it.as_bool() == Some(false) || it.as_number().is_some_and(Number::is_zero)
+            is_blank(it)
+                || it.as_bool() == Some(false)
+                || it.as_number().is_some_and(Number::is_zero)
         };
-        let [before, after] = [&instance.prior, &instance.planned].map(|it| it.as_ref()?.at(&self.attribute));
+        let [before, after] =
+            [&instance.prior, &instance.planned].map(|it| it.as_ref()?.at(&self.attribute));
         before.is_some_and(is_empty)
             && after.is_some_and(Value::is_null)
             && !self.forces_replacement

@@ -161,7 +161,9 @@ impl<'a> Differ<'a> {
             && difference(first, second)
                 > if parts.is_empty() { Difference::None } else { Difference::Noise };
         let has_own_row = parts.iter().any(|it| it.path == location.path);
-        if !has_own_row && (is_change_missing || is_drift_missing) || parts.is_empty() && self.unchanged {
+        if !has_own_row && (is_change_missing || is_drift_missing)
+            || parts.is_empty() && self.unchanged
+        {
             leaves.push(self.leaf(location, versions, false));
         }
     }

@@ -13,7 +13,11 @@ use crate::planner::plan::{
     Action, Call, CallStatus, Cause, CheckStatus, Instance, InstanceKind, Outcome, OutputChange,
     Plan, PlanningMode, Reason,
 };
+use crate::planner::risk::Risk;
 use crate::provider::ImportKey;
+
+/// The most of one value that a change on one line shows.
+const BRIEF_VALUE: usize = 40;
 
 /// `+`, `~`, `±`, `-` and so on: one cell wide.
 pub fn glyph(action: Action) -> &'static str {
@@ -168,6 +172,29 @@ pub fn call(call: &Call, timings: bool) -> Line {
             made.with(Role::Muted, format!(" {} ms", took.as_millis()))
         }
     }
+}
+
+/// `retention_in_days 365 → 1`, `tags.Owner + "me"`
+pub fn change_line(label: &Line, action: Action, before: &Line, after: &Line) -> Line {
+    let [before, after] = [before, after].map(|it| it.clone().cut(BRIEF_VALUE));
+    let label = label.clone();
+    match action {
+        Action::Create => label.with(Role::Create, " + ").followed_by(after),
+        Action::Delete => label.with(Role::Delete, " - ").followed_by(before),
+        _ => label
+            .with(Role::Plain, " ")
+            .followed_by(before)
+            .with(Role::Muted, " → ")
+            .followed_by(after),
+    }
+}
+
+/// `! loses data: retention is cut from 365 to 1`, and then the statements that a policy gains and loses.
+pub fn risk_lines(risk: &Risk) -> Vec<Line> {
+    let lead = Line::of(Role::Error, format!("! {}: ", risk.rule.label()));
+    let gained = risk.gained.iter().map(|it| Line::of(Role::Create, format!("+ {it}")));
+    let lost = risk.lost.iter().map(|it| Line::of(Role::Delete, format!("- {it}")));
+    [lead.with(Role::Plain, &risk.summary)].into_iter().chain(gained).chain(lost).collect()
 }
 
 /// `"before" → "after"`, or the value alone if it stays.

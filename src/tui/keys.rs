@@ -51,6 +51,8 @@ pub enum Command {
     ToggleSource,
     ToggleReviewed,
     NextUnreviewed,
+    ToggleUnreviewed,
+    ToggleCauses,
     Reveal,
     Moves,
 
@@ -152,6 +154,8 @@ pub const GROUPS: &[Group] = &[
     Group { title: "Review", scope: Scope::Plan, bindings: &[
         bind("space", Command::ToggleReviewed, "mark as reviewed, or unmark", "reviewed"),
         bind("n", Command::NextUnreviewed, "next unreviewed change", "next"),
+        bind("c", Command::ToggleCauses, "by cause, or the tree", "cause"),
+        bind("U", Command::ToggleUnreviewed, "unreviewed only, or all", ""),
         bind("f", Command::PickActionFilter, "filter by action or badge", "only"),
         bind("v", Command::ToggleSource, "merged source, or values", "source"),
         bind("u", Command::ToggleUnchanged, "unchanged attributes", ""),
@@ -222,7 +226,7 @@ pub const GROUPS: &[Group] = &[
         bind("4", Command::Show(Scope::Why), "Why view", ""),
         bind("r", Command::ToggleRefreshOnly, "toggle refresh-only", "refresh-only"),
         bind("m", Command::PickMode, "pick any mode", "mode"),
-        bind("/", Command::Filter, "filter by address", "filter"),
+        bind("/", Command::Filter, "filter; in Plan, !word excludes", "filter"),
         bind("w", Command::Explain, "why, for the selection", "why"),
         bind("o", Command::Origins, "origins: where it comes from", "origins"),
         bind(":", Command::Console, "console: try an expression", ""),

@@ -1,13 +1,17 @@
 //! A plan as a tree of modules, resources, objects and outputs, with what matters most first.
 
-use std::collections::HashMap;
+pub mod fingerprint;
 
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::collections::{HashMap, HashSet};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use super::selection::Selection;
-use crate::base::address::{InstanceKey, ModuleAddress};
+use crate::base::address::{InstanceKey, ModuleAddress, ObjectAddress};
+use crate::base::value::Path;
 use crate::planner::plan::{Action, Event, ExpansionStep, Instance, OutputChange, Plan};
+use crate::planner::risk::Assessment;
 use crate::report::expanded::repetition;
 use crate::report::words::{self, Badge, Counts};
 use crate::report::{Line, Mask, Role};
@@ -25,26 +29,49 @@ pub struct Outline {
     places: HashMap<Selection, usize>,
 }
 
+#[derive(Clone)]
 pub struct Node {
     pub subject: Selection,
+    /// The same for this row in the next plan. Several rows may have one subject.
+    pub key: u64,
     pub item: Item,
     /// The part of the address that its parents don't show.
     pub label: String,
     /// `count 2→1`, or an output's value.
     pub note: Line,
     pub action: Action,
+    /// The object's own, where `action` is only that of a share.
+    pub whole_action: Action,
     pub badges: Vec<Badge>,
     pub counts: Counts,
     pub priority: Priority,
     /// A hash of the change, by which a review mark notices that the change is no longer the same.
     pub fingerprint: u64,
+    /// In the list by cause, the index of the row's group.
+    pub cause: Option<usize>,
+    /// Set if the row is about a part of the object's change, whose other parts have other causes.
+    pub share: Option<u64>,
+    /// Those of that part.
+    pub attributes: Vec<Path>,
+    /// Made when the row is first drawn.
+    pub brief: OnceLock<Brief>,
     pub parent: Option<usize>,
     pub depth: usize,
     /// The indices of this node and its descendants.
     pub subtree: Range<usize>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// What a row says of its object, besides the address.
+#[derive(Clone, Default)]
+pub struct Brief {
+    /// The change that matters most, with its values.
+    pub first: Line,
+    /// The names of all that change, starting with that one.
+    pub attributes: Vec<String>,
+    pub name: Line,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Item {
     Group,
     /// A fold that holds the unchanged children of a group with changes. It has that group's subject.
@@ -58,6 +85,7 @@ pub enum Item {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Priority {
     Failed,
+    Risky,
     Destroys,
     Changes,
     /// No action, but drifted, an orphan or the like.
@@ -68,8 +96,8 @@ pub enum Priority {
 impl Outline {
     /// Builds the tree, with a row for every object and root output. Siblings are sorted by [`Priority`], and all text
     /// is masked.
-    pub fn of(plan: &Plan, mask: &Mask) -> Self {
-        let mut builder = Builder::new(plan);
+    pub fn of(plan: &Plan, mask: &Mask, risks: &Assessment) -> Self {
+        let mut builder = Builder::new(plan, risks);
         let mut first = 0;
         for objects in plan.instances.chunk_by(same_resource) {
             builder.resource(objects, first);
@@ -78,12 +106,16 @@ impl Outline {
         for (index, output) in plan.outputs.iter().enumerate() {
             builder.add(Builder::ROOT, output_node(output, index, mask));
         }
-        let mut outline = Self::default();
         let mut root = builder.finish();
         root.sum_and_sort();
-        outline.counts = root.node.counts;
-        for child in root.children {
-            outline.append(child, None);
+        Self::of_rows(root.children, root.node.counts)
+    }
+
+    /// From its outermost rows, in order.
+    pub fn of_rows(rows: impl IntoIterator<Item = Branch>, counts: Counts) -> Self {
+        let mut outline = Self { counts, ..Self::default() };
+        for row in rows {
+            outline.append(row, None);
         }
         outline
     }
@@ -98,12 +130,6 @@ impl Outline {
         self.places.get(selection).copied()
     }
 
-    /// The fold of a group's unchanged children, if it has one.
-    pub fn rest_of(&self, group: usize) -> Option<usize> {
-        let mut inside = self.nodes[group].subtree.clone();
-        inside.find(|&it| self.nodes[it].item == Item::Rest && self.nodes[it].parent == Some(group))
-    }
-
     pub fn ancestors(&self, node: usize) -> impl Iterator<Item = usize> {
         std::iter::successors(self.nodes[node].parent, |&it| self.nodes[it].parent)
     }
@@ -111,12 +137,16 @@ impl Outline {
     fn append(&mut self, Branch { node, children }: Branch, parent: Option<usize>) {
         let index = self.nodes.len();
         let depth = parent.map_or(0, |it| self.nodes[it].depth + 1);
-        if let Selection::Object(object) = &node.subject {
+        if let Selection::Object(object) = &node.subject
+            && node.item != Item::Rest
+        {
             // A resource with a single object has no row of its own.
             let resource = Selection::Resource(object.instance.resource_address());
             self.places.entry(resource).or_insert(index);
         }
-        self.places.entry(node.subject.clone()).or_insert(index);
+        if node.item != Item::Rest {
+            self.places.entry(node.subject.clone()).or_insert(index);
+        }
         self.addresses.push(node.subject.to_string());
         self.nodes.push(Node { parent, depth, ..node });
         for child in children {
@@ -127,17 +157,23 @@ impl Outline {
 }
 
 impl Node {
-    fn new(subject: Selection, item: Item, label: String) -> Self {
+    pub fn new(subject: Selection, item: Item, label: String) -> Self {
         Self {
+            key: key(&subject),
             subject,
             item,
             label,
             note: Line::default(),
             action: Action::NoOp,
+            whole_action: Action::NoOp,
             badges: Vec::new(),
             counts: Counts::default(),
             priority: Priority::Quiet,
             fingerprint: 0,
+            cause: None,
+            share: None,
+            attributes: Vec::new(),
+            brief: OnceLock::new(),
             parent: None,
             depth: 0,
             subtree: 0..0,
@@ -153,12 +189,29 @@ impl Node {
     }
 }
 
-struct Branch {
-    node: Node,
-    children: Vec<Branch>,
+pub struct Branch {
+    pub node: Node,
+    pub children: Vec<Branch>,
+}
+
+impl From<Node> for Branch {
+    fn from(node: Node) -> Self {
+        Self { node, children: Vec::new() }
+    }
 }
 
 impl Branch {
+    /// A fold of unchanged rows, if there are any. Its subject is their group's, or else that of the first.
+    pub fn rest(group: Option<&Selection>, children: Vec<Self>) -> Option<Self> {
+        let first = children.first()?;
+        let subject = group.unwrap_or(&first.node.subject).clone();
+        let mut node = Node::new(subject, Item::Rest, format!("{} more", children.len()));
+        for it in &children {
+            node.counts.add(&it.node.counts);
+        }
+        Some(Self { node: Node { key: key((group, true)), ..node }, children })
+    }
+
     /// Adds up the counts and priorities of its descendants, and sorts them.
     fn sum_and_sort(&mut self) {
         for child in &mut self.children {
@@ -179,12 +232,7 @@ impl Branch {
         let quiet = self.children.len() - changed;
         if changed > 0 && quiet > QUIET_ROWS {
             let children = self.children.split_off(changed);
-            let mut node =
-                Node::new(self.node.subject.clone(), Item::Rest, format!("{quiet} more"));
-            for it in children.iter() {
-                node.counts.add(&it.node.counts);
-            }
-            self.children.push(Self { node, children });
+            self.children.extend(Self::rest(Some(&self.node.subject), children));
         }
     }
 }
@@ -194,25 +242,27 @@ struct Builder<'a> {
     branches: Vec<(usize, Branch)>,
     modules: HashMap<ModuleAddress, usize>,
     expansions: HashMap<&'a str, &'a ExpansionStep>,
+    risky: HashSet<&'a ObjectAddress>,
 }
 
 impl<'a> Builder<'a> {
     const ROOT: usize = 0;
 
-    fn new(plan: &'a Plan) -> Self {
+    fn new(plan: &'a Plan, risks: &'a Assessment) -> Self {
         let expansions = plan.trace.steps.iter().filter_map(|step| match &step.event {
             Event::Expand(expansion) => Some((&*expansion.address, &**expansion)),
             _ => None,
         });
         let (branches, modules) = (Vec::new(), HashMap::new());
-        let mut builder = Self { branches, modules, expansions: expansions.collect() };
+        let risky = risks.risks.iter().map(|it| &it.address).collect();
+        let mut builder = Self { branches, modules, expansions: expansions.collect(), risky };
         let root = Node::new(Selection::Module(ModuleAddress::root()), Item::Group, String::new());
         builder.add(Self::ROOT, root);
         builder
     }
 
     fn add(&mut self, parent: usize, node: Node) -> usize {
-        self.branches.push((parent, Branch { node, children: Vec::new() }));
+        self.branches.push((parent, node.into()));
         self.branches.len() - 1
     }
 
@@ -235,9 +285,10 @@ impl<'a> Builder<'a> {
         let module = self.module(&address.instance.module);
         let name = address.instance.resource.to_string();
         if let [only] = objects
-            && address.instance.key == InstanceKey::None
+            && matches!(address.instance.key, InstanceKey::None | InstanceKey::Index(0))
         {
-            self.add(module, object_node(only, first, name));
+            let label = format!("{name}{}", address.instance.key);
+            self.add(module, object_node(only, first, label, self.risky.contains(address)));
             return;
         }
         let resource = address.instance.resource_address();
@@ -251,7 +302,8 @@ impl<'a> Builder<'a> {
                 (key, None) => key.to_string(),
                 (key, Some(deposed)) => format!("{key}({deposed})"),
             };
-            self.add(group, object_node(object, first + offset, label));
+            let is_risky = self.risky.contains(&object.address);
+            self.add(group, object_node(object, first + offset, label, is_risky));
         }
     }
 
@@ -272,7 +324,7 @@ fn same_resource(a: &Instance, b: &Instance) -> bool {
     a.resource == b.resource && a.module == b.module
 }
 
-fn object_node(object: &Instance, index: usize, label: String) -> Node {
+fn object_node(object: &Instance, index: usize, label: String, is_risky: bool) -> Node {
     let (action, badges) = (object.action(), words::badges(object));
     let priority_of = |badge: &Badge| match badge {
         Badge::Failed => Priority::Failed,
@@ -287,6 +339,8 @@ fn object_node(object: &Instance, index: usize, label: String) -> Node {
     };
     let own = if action == Action::NoOp {
         Priority::Quiet
+    } else if is_risky {
+        Priority::Risky
     } else if action.destroys() {
         Priority::Destroys
     } else {
@@ -295,10 +349,18 @@ fn object_node(object: &Instance, index: usize, label: String) -> Node {
     let priority = badges.iter().map(priority_of).fold(own, Priority::min);
     let fingerprint = match priority {
         Priority::Quiet => 0,
-        _ => fingerprint((action, &badges, &object.prior, &object.planned, &object.moved_from)),
+        _ => fingerprint::of_object(object, &badges),
     };
     let node = Node::new(Selection::Object(object.address.clone()), Item::Instance(index), label);
-    Node { action, badges, priority, fingerprint, counts: Counts::of([object]), ..node }
+    Node {
+        action,
+        whole_action: action,
+        badges,
+        priority,
+        fingerprint,
+        counts: Counts::of([object]),
+        ..node
+    }
 }
 
 fn output_node(output: &OutputChange, index: usize, mask: &Mask) -> Node {
@@ -308,14 +370,14 @@ fn output_node(output: &OutputChange, index: usize, mask: &Mask) -> Node {
     Node {
         note: words::output_summary(output, mask, VALUE_CELLS),
         action: output.action,
+        whole_action: output.action,
         priority: if output.action == Action::NoOp { Priority::Quiet } else { Priority::Notable },
-        fingerprint: fingerprint((output.action, &output.before, &output.after)),
+        fingerprint: fingerprint::of_output(output),
         ..Node::new(subject, Item::Output(index), label)
     }
 }
 
-fn fingerprint(change: impl Hash) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    change.hash(&mut hasher);
-    hasher.finish()
+/// For [`Node::key`].
+pub fn key(identity: impl Hash) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::default().hash_one(identity)
 }

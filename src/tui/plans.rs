@@ -1,14 +1,17 @@
 //! The plan of each request, made in the background when something wants it.
 
 use std::collections::{BTreeMap, HashMap};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::SystemTime;
 
 use async_trait::async_trait;
 
+use super::marks_file;
 use super::selection::Selection;
 use super::view::DisplayedPlan;
 use super::work::{Derived, Effect, discard};
+use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::task::blocking;
 use crate::planner::explain::{Explanation, Query};
 use crate::planner::moved::{Refactoring, Untried};
@@ -16,6 +19,7 @@ use crate::planner::plan::{
     Action, Instance, Mode, Options, Outcome, Plan, PlanRequest, Progress, Snapshot,
 };
 use crate::planner::review::Base;
+use crate::planner::team::Team;
 use crate::report::Mask;
 use crate::session::{Description, Session};
 
@@ -33,6 +37,9 @@ pub trait Source: Send + Sync {
     }
     fn describe(&self) -> Description;
     fn read_at(&self, plan: &Plan) -> Option<SystemTime>;
+    fn team(&self) -> Result<Team, Diagnostic>;
+    /// Where the review marks of this Terraform workspace are kept.
+    fn marks_file(&self, workspace: &str) -> Option<PathBuf>;
     fn reload(&self);
     fn refresh(&self);
 }
@@ -65,6 +72,14 @@ impl Source for Session {
 
     fn read_at(&self, plan: &Plan) -> Option<SystemTime> {
         Session::read_at(self, plan)
+    }
+
+    fn team(&self) -> Result<Team, Diagnostic> {
+        Session::team(self)
+    }
+
+    fn marks_file(&self, workspace: &str) -> Option<PathBuf> {
+        marks_file::path(&self.describe(), workspace)
     }
 
     fn reload(&self) {
@@ -248,7 +263,7 @@ impl Plans {
                 drop(on_screen);
                 let plan = source.plan(&request, &progress).await;
                 let read_at = source.read_at(&plan);
-                blocking(move || succeed(before, plan, read_at)).await
+                blocking(move || succeed(&*source, before, plan, read_at)).await
             });
         }
         slot
@@ -317,22 +332,41 @@ async fn next_draft(source: Arc<dyn Source>, progress: Arc<Progress>) -> Planned
         let draft = progress.next_draft().await;
         if !is_blank(&draft) {
             let read_at = source.read_at(&draft);
-            return blocking(move || succeed(None, draft, read_at)).await;
+            return blocking(move || succeed(&*source, None, draft, read_at)).await;
         }
     }
 }
 
-fn succeed(before: Option<Planned>, plan: Plan, read_at: Option<SystemTime>) -> Planned {
+fn succeed(
+    source: &dyn Source,
+    before: Option<Planned>,
+    mut plan: Plan,
+    read_at: Option<SystemTime>,
+) -> Planned {
+    let team = source.team().unwrap_or_else(|mut problem| {
+        // The plan is sound, but it is judged without the team's rules.
+        problem.severity = Severity::Warning;
+        plan.diagnostics.push(problem);
+        Team::default()
+    });
     match before.filter(|before| is_blank(&plan) && !is_blank(&before.shown().plan)) {
         None => {
             let mask = Mask::of([&plan]);
-            Planned { latest: Arc::new(DisplayedPlan::new(plan, mask)), last_good: None, read_at }
+            Planned {
+                latest: Arc::new(DisplayedPlan::judged(plan, mask, &team)),
+                last_good: None,
+                read_at,
+            }
         }
         Some(before) => {
             // A plan that failed early has met no secret, but its errors may quote one.
             let mask = Mask::of([&plan, &before.shown().plan]);
             let last_good = Some(before.shown().clone());
-            Planned { latest: Arc::new(DisplayedPlan::new(plan, mask)), last_good, ..before }
+            Planned {
+                latest: Arc::new(DisplayedPlan::judged(plan, mask, &team)),
+                last_good,
+                ..before
+            }
         }
     }
 }

@@ -15,6 +15,8 @@ use super::summary::Summary;
 use super::work::Effect;
 use crate::planner::explain::SourceLocation;
 use crate::planner::plan::{Instance, Plan};
+use crate::planner::risk::{self, Assessment};
+use crate::planner::team::Team;
 use crate::report::{Line, Mask};
 use crate::tui::widgets::canvas::Canvas;
 use crate::tui::widgets::mouse::MouseAction;
@@ -118,6 +120,7 @@ pub struct DisplayedPlan {
     pub id: u64,
     pub plan: Plan,
     pub mask: Mask,
+    pub(super) risks: Assessment,
     /// Made with the plan, so that the tree changes in the same frame as the mode's name.
     pub(super) outline: Outline,
     pub(super) summary: Summary,
@@ -128,10 +131,16 @@ pub struct DisplayedPlan {
 impl DisplayedPlan {
     /// This is linear in the plan's size, so call it in the background.
     pub fn new(plan: Plan, mask: Mask) -> Self {
+        Self::judged(plan, mask, &Team::default())
+    }
+
+    /// The same, with a team's own risks too.
+    pub fn judged(plan: Plan, mask: Mask, team: &Team) -> Self {
+        let risks = risk::assess(&plan, team);
         static NEXT: AtomicU64 = AtomicU64::new(0);
-        let (outline, summary) = (Outline::of(&plan, &mask), Summary::of(&plan, &mask));
+        let (outline, summary) = (Outline::of(&plan, &mask, &risks), Summary::of(&plan, &mask));
         let id = NEXT.fetch_add(1, Ordering::Relaxed);
-        Self { id, plan, mask, outline, summary, has_old_reads: AtomicBool::new(false) }
+        Self { id, plan, mask, risks, outline, summary, has_old_reads: AtomicBool::new(false) }
     }
 
     /// Whether a read that is still to come may change the plan. It must then never be called clean.

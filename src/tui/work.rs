@@ -12,6 +12,8 @@ use crate::base::task::blocking;
 pub enum Effect {
     /// Run this in the background, then update and draw again.
     Work(BoxFuture<'static, ()>),
+    /// A short write that must not be lost to a quit, so the loop does it at once. The error is for the footer.
+    Write(Box<dyn FnOnce() -> Result<(), String> + Send>),
     Copy(String),
     Edit {
         file: PathBuf,

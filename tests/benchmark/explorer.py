@@ -27,6 +27,7 @@ class Explorer:
         self.row = self.column = 0
         self.unread = b""
         env = {**os.environ, "TERM": "xterm-256color", "XDG_CONFIG_HOME": str(root / "no-settings")}
+        env["XDG_STATE_HOME"] = str(root / "no-marks")
         self.started = self.read_at = time.perf_counter()
         self.process = subprocess.Popen([binary], cwd=root, env=env, stdin=inside, stdout=inside, stderr=inside,
                                         start_new_session=True)

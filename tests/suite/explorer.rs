@@ -1,5 +1,6 @@
 //! The explorer's shell, Plan view and Compare view, on real plans.
 
+mod causes;
 mod compare;
 mod console;
 mod moves;

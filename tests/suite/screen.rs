@@ -1,5 +1,6 @@
 //! The explorer without a terminal: keys go in, background work runs to its end, and a frame comes out.
 
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
@@ -8,12 +9,15 @@ use crossterm::event::{
     Event as Input, KeyCode, KeyEvent, KeyModifiers, MouseButton, MouseEvent, MouseEventKind,
 };
 use parking_lot::Mutex;
+use planscope::base::diagnostic::Diagnostic;
+use planscope::base::source::SourceFile;
 use planscope::planner::explain::{self, Explanation, Query, RunEnvironment};
 use planscope::planner::moved::{self, Refactoring, Untried};
 use planscope::planner::plan::{
     self, CallStatus, Inputs, Mode, Options, Plan, PlanRequest, Progress,
 };
 use planscope::planner::review::Base;
+use planscope::planner::team::Team;
 use planscope::provider::Providers;
 use planscope::session::{Description, SourceKind};
 use planscope::tui::app::{App, Event};
@@ -112,6 +116,8 @@ impl Screen {
             providers: Mutex::default(),
             inputs: Mutex::default(),
             base: Mutex::default(),
+            marks_file: Mutex::default(),
+            team_file: Mutex::default(),
         });
         let mut screen = Self {
             app: App::new(source.clone(), Options::new(Mode::Normal)),
@@ -132,6 +138,24 @@ impl Screen {
         };
         screen.send(Event::Wake);
         screen
+    }
+
+    /// As a new run, which keeps its review marks in this file.
+    pub fn keeping_marks(
+        size: (u16, u16),
+        file: &Path,
+        planner: impl Fn(Mode) -> Plan + Send + Sync + 'static,
+    ) -> Self {
+        let mut screen = Self::paused(size, planner);
+        *screen.source.marks_file.lock() = Some(file.into());
+        screen.resume();
+        screen
+    }
+
+    /// It applies from the next plan on.
+    pub fn set_team_file(&mut self, text: &str) -> &mut Self {
+        *self.source.team_file.lock() = text.into();
+        self.send(Event::FilesChanged)
     }
 
     /// Without providers, `why` knows only what it would about a saved plan.
@@ -193,6 +217,7 @@ impl Screen {
         while !self.paused && !self.waiting.is_empty() {
             match self.waiting.remove(0) {
                 Effect::Work(work) => self.runtime.block_on(work),
+                Effect::Write(write) => write().unwrap(),
                 Effect::Copy(text) => self.copied.push(text),
                 Effect::Edit { file, line } => {
                     self.edited.push(format!("{}:{line}", file.display()))
@@ -264,6 +289,8 @@ struct Fake {
     /// If set, these are planned on the providers, and `planner` is not used.
     inputs: Mutex<Option<Arc<Inputs>>>,
     base: Mutex<Option<Base>>,
+    marks_file: Mutex<Option<PathBuf>>,
+    team_file: Mutex<String>,
 }
 
 #[async_trait]
@@ -308,6 +335,14 @@ impl Source for Fake {
     fn describe(&self) -> Description {
         let (title, workspace) = ("shop/prod".into(), "default".into());
         Description { title, workspace, kind: SourceKind::Workspace, directory: Some("".into()) }
+    }
+
+    fn team(&self) -> Result<Team, Diagnostic> {
+        Team::parse(&SourceFile::new(".planscope.toml", self.team_file.lock().clone()))
+    }
+
+    fn marks_file(&self, _: &str) -> Option<PathBuf> {
+        self.marks_file.lock().clone()
     }
 
     fn read_at(&self, _: &Plan) -> Option<SystemTime> {

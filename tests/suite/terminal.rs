@@ -57,7 +57,7 @@ fn toggles_compares_and_quits() {
     let folder = workspace();
     let mut pty = explore(&command(BINARY, &folder));
     pty.wait_for("mode NORMAL").wait_for_row(&["Instances", "~1 -1"]);
-    pty.press("r").wait_for("mode REFRESH-ONLY").wait_for_row(&["[1]", "ORPHAN", "on", "skipped"]);
+    pty.press("r").wait_for("mode REFRESH-ONLY").wait_for_row(&["[1]", "ORPHAN", "● ○"]);
     assert!(!pty.text().contains("-1"), "{}", pty.text());
     pty.press("2").wait_for("Compare planned state");
     pty.wait_for_row(&["flag[1]", "ORPHAN", "- delete", "kept"]);
@@ -188,7 +188,7 @@ fn with_plugin() -> Workspace {
 fn ctrl_r_reads_the_cloud_again_and_modes_and_edits_do_not() {
     let workspace = with_plugin();
     let mut pty = explore(&workspace.command(&[]));
-    pty.press("r").wait_for_row(&["ORPHAN", "skipped"]).press("2").wait_for("differ");
+    pty.press("r").wait_for_row(&["ORPHAN", "● ○"]).press("2").wait_for("differ");
     pty.press("1mjj\r").wait_for("mode DESTROY").wait_for("DESTROYS 2");
     workspace.write("more.tf", "output \"added\" { value = 1 }");
     pty.press("mg\r").wait_for("output.added");

@@ -67,6 +67,9 @@ pub struct Switch {
     /// It is a risk to come to these.
     #[serde(default, rename = "unsafe")]
     pub unsafe_values: Patterns,
+    /// A new object is unsafe if its configuration leaves the value to the provider.
+    #[serde(default)]
+    pub unsafe_by_default: bool,
     /// Updates and replacements are always judged.
     pub also: Option<Also>,
 }

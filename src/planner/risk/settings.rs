@@ -37,7 +37,13 @@ pub fn switch(
     let is_safe = |it: &&Part| switch.safe.matches(&it.text());
     let is_unsafe = |it: &&Part| switch.unsafe_values.matches(&it.text());
     let (was_safe, was_unsafe) = (before.iter().find(is_safe), before.iter().find(is_unsafe));
+    let risk = |part| Verdict::risk(switch.rule.clone(), instance, part, switch.says.clone());
     if let Some(unknown) = after.iter().find(|it| !it.value.is_known()) {
+        let is_default =
+            instance.action() == Action::Create && Verdict::unknown(instance, unknown).is_empty();
+        if switch.unsafe_by_default && is_default {
+            return vec![risk(unknown)];
+        }
         let matters =
             was_safe.is_some() || !switch.unsafe_values.is_empty() && was_unsafe.is_none();
         return if matters { unknown_setting(instance, unknown) } else { Vec::new() };
@@ -47,7 +53,6 @@ pub fn switch(
         (_, None) => after.iter().find(is_unsafe),
         _ => None,
     };
-    let risk = |part| Verdict::risk(switch.rule.clone(), instance, part, switch.says.clone());
     thrown.into_iter().map(risk).collect()
 }
 

@@ -87,7 +87,9 @@ pub fn lines(old: &[&str], new: &[&str]) -> Pairs {
 
 pub fn lists(old: &[Value], new: &[Value]) -> Pairs {
     let prints = |items: &[Value]| items.iter().map(fingerprint).collect::<Vec<_>>();
-    if old.iter().chain(new).all(|it| it.as_str().is_some()) {
+    // A document is better shown as edited, whatever else comes or goes.
+    let is_word = |it: &Value| it.as_str().is_some_and(|it| !it.contains(['\n', '{']));
+    if old.iter().chain(new).all(is_word) {
         return strings(old, new, &prints(old), &prints(new));
     }
     let leftovers =
@@ -97,7 +99,8 @@ pub fn lists(old: &[Value], new: &[Value]) -> Pairs {
     })
 }
 
-/// A string is paired with its equal, wherever that is. Others count as edited only where as many come as go.
+/// A string is paired with its equal, wherever that is. Others count as edited only where one text gives way to one other, or as
+/// many come as go.
 fn strings(old: &[Value], new: &[Value], old_prints: &[u64], new_prints: &[u64]) -> Pairs {
     let apart = |removed: Vec<usize>, added: Vec<usize>| -> Pairs {
         let removed = removed.into_iter().map(|it| (Some(it), None));
@@ -120,11 +123,15 @@ fn strings(old: &[Value], new: &[Value], old_prints: &[u64], new_prints: &[u64])
             pairs.extend(run);
             continue;
         }
-        let gone: Vec<usize> = run.iter().filter_map(|it| it.0).filter(|it| !moved.contains(it)).collect();
+        let gone: Vec<usize> =
+            run.iter().filter_map(|it| it.0).filter(|it| !moved.contains(it)).collect();
         let (arrived, come): (Vec<usize>, Vec<usize>) =
             run.iter().filter_map(|it| it.1).partition(|it| moves.contains_key(it));
         pairs.extend(match (gone.len(), come.len()) {
-            (1, 1) => vec![(Some(gone[0]), Some(come[0]))],
+            (1.., 1) if gone.iter().all(|it| old_prints[*it] == old_prints[gone[0]]) => {
+                [vec![(Some(gone[0]), Some(come[0]))], apart(gone[1..].to_vec(), Vec::new())]
+                    .concat()
+            }
             (a, b) if a == b => edited_values(old, gone, new, come, Leftovers::Apart),
             _ => apart(gone, come),
         });

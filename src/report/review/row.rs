@@ -58,14 +58,10 @@ pub struct RowRisk {
 impl Row {
     /// `plan` is the one that the group was made from.
     pub fn of(group: &Group, plan: &Plan, mask: &Mask) -> Self {
-        let risks = group.risks.iter().map(|risk| {
-            let lead = Line::of(Role::Error, format!("! {}: ", risk.rule.label()));
-            let gained = risk.gained.iter().map(|it| Line::of(Role::Create, format!("+ {it}")));
-            let lost = risk.lost.iter().map(|it| Line::of(Role::Delete, format!("- {it}")));
-            let lines =
-                [lead.with(Role::Plain, &risk.summary)].into_iter().chain(gained).chain(lost);
-            RowRisk { address: risk.address.to_string(), lines: lines.collect() }
-        });
+        let risks = group
+            .risks
+            .iter()
+            .map(|it| RowRisk { address: it.address.to_string(), lines: words::risk_lines(it) });
         let mut followers: Vec<_> =
             group.followers.iter().map(|it| (it.action, it.address.to_string())).collect();
         followers.sort_by_key(|it| !it.0.destroys());
@@ -123,7 +119,7 @@ impl Row {
     }
 
     /// Whose change it is, unless it is the branch's.
-    pub(super) fn tag(&self) -> Line {
+    pub fn tag(&self) -> Line {
         match self.since {
             Some(Since::Branch) => Line::default(),
             Some(since) => label(since),
@@ -188,7 +184,7 @@ impl Row {
     }
 
     /// Each different risk once. One that not every member has says whose it is.
-    fn risk_lines(&self) -> Vec<Line> {
+    pub fn risk_lines(&self) -> Vec<Line> {
         let mut different: Vec<(&RowRisk, usize)> = Vec::new();
         let mut places = HashMap::new();
         for risk in &self.risks {

@@ -209,7 +209,15 @@ fn attributes_that_only_await_the_apply_share_a_line() {
 }
 
 #[test]
-fn strings_are_not_paired_by_their_places() {
+fn a_list_that_shrinks_and_changes_keeps_its_places() {
+    assert_eq!(
+        diff(json!(["old", "old"]), json!(["new"])),
+        [r#"~ x[0] = "old" → "new""#, r#"- x[1] = "old""#]
+    );
+}
+
+#[test]
+fn different_strings_are_not_paired_by_their_places() {
     assert_eq!(
         diff(json!(["db:Get", "db:Put"]), json!(["db:*"])),
         [r#"- x[0] = "db:Get""#, r#"- x[1] = "db:Put""#, r#"+ x[0] = "db:*""#]
@@ -230,7 +238,8 @@ fn a_replacement_hides_empty_values_that_only_become_null() {
     let before = value(json!({"a": "", "b": [], "c": false, "d": 0, "e": "set", "f": true}));
     let after = value(json!({"a": null, "b": null, "c": null, "d": null, "e": null, "f": null}));
     let labels = |action, unchanged| {
-        let it = instance(action, [Some(before.clone()), Some(before.clone()), Some(after.clone())]);
+        let it =
+            instance(action, [Some(before.clone()), Some(before.clone()), Some(after.clone())]);
         let show = DetailOptions { unchanged, ..DetailOptions::default() };
         let rows = Detail::of_instance(&it, &mask_of(&it), &show).rows;
         rows.iter().map(|it| it.label.to_string()).collect::<String>()

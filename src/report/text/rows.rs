@@ -11,7 +11,6 @@ const SUPERSEDED_WIDTH: usize = 40;
 /// If at least this many attributes only become unknown, they are listed together on one line.
 const FOLDED_UNKNOWNS: usize = 3;
 const FOLDED_WIDTH: usize = 72;
-const BRIEF_VALUE: usize = 40;
 
 /// An object's diff in the order a reviewer needs: attributes that force replacement first, and those that only become
 /// unknown last.
@@ -42,17 +41,7 @@ pub fn of_object(leaves: Vec<Leaf>, width: usize) -> Vec<Line> {
 
 /// One row with no sign in front, for where there is only a line: `retention_in_days 365 → 1`, `tags.Owner + "me"`.
 pub fn brief(leaf: &Leaf) -> Line {
-    let [_, before, after] = leaf.cells.clone().map(|it| it.cut(BRIEF_VALUE));
-    let label = leaf.full_label();
-    match leaf.action {
-        Action::Create => label.with(Role::Create, " + ").followed_by(after),
-        Action::Delete => label.with(Role::Delete, " - ").followed_by(before),
-        _ => label
-            .with(Role::Plain, " ")
-            .followed_by(before)
-            .with(Role::Muted, " → ")
-            .followed_by(after),
-    }
+    words::change_line(&leaf.full_label(), leaf.action, &leaf.cells[1], &leaf.cells[2])
 }
 
 fn is_unknown(cell: &Line) -> bool {

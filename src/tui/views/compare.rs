@@ -261,7 +261,8 @@ impl CompareView {
             (!self.query.trim().is_empty()).then(|| Filter::apply(&self.query, &pair.addresses).1);
         let all = &pair.comparison.rows;
         let admitted = |&row: &usize| {
-            !(self.differences_only && row >= pair.differences) && matches.as_ref().is_none_or(|it| it[row])
+            !(self.differences_only && row >= pair.differences)
+                && matches.as_ref().is_none_or(|it| it[row])
         };
         self.rows = (0..all.len()).filter(admitted).collect();
         let mut around = std::iter::successors(self.chosen.clone(), Selection::parent);

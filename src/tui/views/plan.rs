@@ -1,9 +1,17 @@
-//! The Plan view: a tree of what the plan does, and the values or source of the selected row.
+//! The Plan view: what the plan does, as a tree or by cause, and the values or source of the selected row.
 
 mod action_filter;
+mod brief;
+mod cause_page;
+mod cause_row;
+mod causes;
 mod list;
+mod listing;
 mod marks;
 mod page;
+mod reviewing;
+mod rows;
+mod search;
 mod source;
 mod table;
 mod tree;
@@ -13,22 +21,27 @@ use std::sync::Arc;
 use ratatui::layout::{Position, Rect};
 
 use self::action_filter::ActionFilter;
+use self::causes::Causes;
 use self::list::List;
+use self::listing::{Listing, ListingId};
 use self::marks::ReviewMarks;
 use self::page::{Page, Request};
+use self::reviewing::Stored;
+use self::search::Index;
 use self::tree::Tree;
 use crate::base::value::Path;
 use crate::planner::explain::{Query, SourceLocation};
 use crate::planner::plan::Mode;
 use crate::report::detail::DetailOptions;
 use crate::report::{Line, Role, text};
+use crate::tui::editor;
 use crate::tui::explanation::ExplanationTask;
 use crate::tui::keys::{Command, Scope};
 use crate::tui::origins::Topic;
-use crate::tui::outline::Item;
+use crate::tui::outline::{Item, Node};
 use crate::tui::selection::Selection;
-use crate::tui::view::{Context, DisplayedPlan, View};
-use crate::tui::widgets::canvas::{Canvas, fit, plain_text};
+use crate::tui::view::{Context, View};
+use crate::tui::widgets::canvas::{Canvas, file_text};
 use crate::tui::widgets::mouse::MouseAction;
 use crate::tui::widgets::overlay::Overlay;
 use crate::tui::widgets::screens::{self, key_hints};
@@ -40,16 +53,25 @@ const LIST_CELLS: u16 = 56;
 
 #[derive(Default)]
 pub struct PlanView {
-    shown: Option<Arc<DisplayedPlan>>,
+    listing: Option<Listing>,
+    /// Whether the user has asked for the list by cause, or for the tree. Until then, a base asks for it.
+    by_cause: Option<bool>,
+    /// Since the user last asked for them.
+    has_shown_causes: bool,
+    /// By the ids of the plan and of its base.
+    causes: Derived<(u64, Option<u64>), Arc<Causes>>,
+    index: Derived<ListingId, Index>,
     tree: Tree,
     /// Whether the tree must be rebuilt, because the plan, the filter or the selection changed.
     stale: bool,
     marks: ReviewMarks,
+    /// By the Terraform workspace.
+    stored: Derived<String, Stored>,
     /// Runs `why` on a plan without changes, to count the differences that it hides.
     hidden: ExplanationTask,
     page: Derived<Request, Page>,
-    /// The plan and node that `pager`, `show.reveal` and `prompt` are about.
-    subject: Option<(u64, usize)>,
+    /// The listing and node that `pager`, `show.reveal` and `prompt` are about.
+    subject: Option<(ListingId, usize)>,
     pager: Pager,
     in_detail: bool,
     /// The row of the attribute table that the cursor is on.
@@ -73,22 +95,36 @@ impl View for PlanView {
     }
 
     fn sync(&mut self, context: &mut Context<'_>) {
-        let shown = context.shown.clone();
-        // What was selected in a picture that reads have now corrected.
+        let listing = self.next_listing(context);
+        // What was selected in a picture that reads, or the base, have now corrected.
         let mut corrected = None;
-        if self.shown.as_ref().is_none_or(|it| it.id != shown.id) {
-            let mode = shown.plan.options.mode;
-            if self
-                .shown
-                .as_ref()
-                .is_some_and(|it| it.awaits_reads() && it.plan.options.mode == mode)
-            {
+        if self.listing.as_ref().is_none_or(|it| it.id() != listing.id()) {
+            let (new, mode) = (&listing.shown, listing.shown.plan.options.mode);
+            let old = self.listing.as_ref().map(|it| &it.shown);
+            if old.is_some_and(|it| {
+                it.id == new.id || it.awaits_reads() && it.plan.options.mode == mode
+            }) {
                 corrected = self.selection();
             }
-            discard(self.shown.replace(shown.clone()), context.effects);
-            self.marks.follow(&shown);
+            let old = self.listing.replace(listing.clone());
+            // By cause, the cursor starts on the gravest row, unless the tree only stood in for a moment.
+            if listing.causes.is_some()
+                && old.as_ref().is_some_and(|it| it.causes.is_none())
+                && !self.has_shown_causes
+            {
+                self.tree.select(None);
+            }
+            self.has_shown_causes |= listing.causes.is_some();
+            discard(old, context.effects);
+            self.marks.follow(&listing);
             self.stale = true;
         }
+        self.keep_marks(&listing, context);
+        if !self.tree.query.is_empty() {
+            let own = listing.clone();
+            self.stale |= self.index.want(listing.id(), context.effects, move || Index::of(&own));
+        }
+        let shown = &listing.shown;
         // `why` needs a normal plan. In any other mode that would make provider calls that the user didn't ask for.
         if shown.clean().is_some() && shown.plan.options.mode == Mode::Normal {
             self.hidden.want(Query::default(), context);
@@ -96,12 +132,14 @@ impl View for PlanView {
             self.hidden.cancel();
         }
         if std::mem::take(&mut self.stale) {
-            self.tree.rebuild(&shown.outline);
+            let index =
+                if self.index.key() == Some(&listing.id()) { self.index.get() } else { None };
+            self.tree.rebuild(listing.outline(), index, &self.marks);
             if self.tree.chosen.is_none() {
-                self.tree.keep_choice(&shown.outline);
+                self.tree.keep_choice(listing.outline());
             }
         }
-        let subject = self.tree.node().map(|node| (shown.id, node));
+        let subject = self.tree.node().map(|node| (listing.id(), node));
         if corrected.is_some() && corrected == self.selection() {
             self.subject = subject;
         } else if subject != self.subject {
@@ -112,26 +150,27 @@ impl View for PlanView {
             }
         }
         if let Some(request) = self.request() {
-            self.page.want(request.clone(), context.effects, move || Page::of(&shown, &request));
+            self.page.want(request.clone(), context.effects, move || Page::of(&listing, &request));
         }
     }
 
     fn draw(&mut self, canvas: &mut Canvas<'_>, area: Rect) {
-        let Some(shown) = &self.shown else { return };
-        if shown.outline.nodes.is_empty() {
+        let Some(listing) = &self.listing else { return };
+        if listing.outline().nodes.is_empty() {
             let advice = "Neither the configuration nor the state holds a resource or an output in this mode.";
             let next = [(Command::PickMode, "plans in another mode"), (Command::Quit, "quits")];
             return screens::empty_state(canvas, area, "Nothing to plan", advice, &next);
         }
         let mut list = List {
-            shown,
+            listing,
             tree: &mut self.tree,
             marks: &self.marks,
             hidden: &self.hidden,
             focused: !self.in_detail,
         };
-        let [list_area, detail_area] =
-            screens::split(area, LIST_CELLS, list.height(), self.in_detail);
+        // A cause's row needs the whole width.
+        let least = if listing.causes.is_some() { area.width } else { LIST_CELLS };
+        let [list_area, detail_area] = screens::split(area, least, list.height(), self.in_detail);
         list.draw(canvas, list_area);
         self.detail_area = detail_area;
         // The previous page stays until the next is ready, unless it reveals a secret that should now be hidden.
@@ -149,8 +188,8 @@ impl View for PlanView {
     }
 
     fn command(&mut self, command: Command, context: &mut Context<'_>) {
-        let Some(shown) = self.shown.clone() else { return };
-        let on_leaf = self.tree.node().is_some_and(|it| !shown.outline.nodes[it].is_group());
+        let Some(listing) = self.listing.clone() else { return };
+        let on_leaf = self.node().is_some_and(|it| !it.is_group());
         match command {
             Command::NextPane => self.in_detail = !self.in_detail,
             Command::Back | Command::Left | Command::Open if self.in_detail => {
@@ -163,15 +202,23 @@ impl View for PlanView {
                 (self.source, self.pager) = (false, Pager::default());
             }
             Command::ToggleSource => (self.source, self.pager) = (!self.source, Pager::default()),
-            Command::ToggleReviewed => self.toggle_reviewed(&shown, context),
-            Command::NextUnreviewed => self.next_unreviewed(&shown, context),
-            Command::PickActionFilter => self.offer_action_filters(&shown, context),
+            Command::ToggleReviewed => self.toggle_reviewed(&listing, context),
+            Command::NextUnreviewed => self.next_unreviewed(&listing, context),
+            Command::ToggleUnreviewed => self.set_action_filter(match self.tree.action_filter {
+                ActionFilter::Unreviewed => ActionFilter::Everything,
+                _ => ActionFilter::Unreviewed,
+            }),
+            Command::ToggleCauses => {
+                self.tree.keep_choice(listing.outline());
+                (self.by_cause, self.in_detail) = (Some(!self.wants_causes(context)), false);
+            }
+            Command::PickActionFilter => self.offer_action_filters(&listing, context),
             Command::Reveal if !self.show.reveal.is_empty() => self.show.reveal.clear(),
             Command::Reveal => self.offer_secrets(context),
             Command::Choose(_) | Command::Confirm => self.answer(command, context),
             _ => {
                 if !self.in_detail {
-                    self.tree.command(command, &shown.outline);
+                    self.tree.command(command, listing.outline());
                 } else if let Some(page) = self.page.get() {
                     page.scroll(command, &mut self.pager, &mut self.attribute);
                 }
@@ -180,19 +227,19 @@ impl View for PlanView {
     }
 
     fn mouse(&mut self, action: MouseAction, at: Position, _: &mut Context<'_>) {
-        let Some(shown) = &self.shown else { return };
+        let Some(listing) = &self.listing else { return };
         match (action, self.detail_area.contains(at)) {
             (MouseAction::Wheel(command), true) => _ = self.pager.command(command),
             (MouseAction::Wheel(command @ (Command::Up | Command::Down)), false) => {
-                self.tree.command(command, &shown.outline)
+                self.tree.command(command, listing.outline())
             }
             (MouseAction::Click, true) => self.in_detail = true,
             (MouseAction::Click, false) => {
                 self.in_detail = false;
                 if let Some(row) = self.tree.cursor.row_at(at, self.tree.rows.len()) {
                     self.tree.cursor.index = row;
-                    self.tree.keep_choice(&shown.outline);
-                    self.tree.command(Command::Open, &shown.outline);
+                    self.tree.keep_choice(listing.outline());
+                    self.tree.command(Command::Open, listing.outline());
                 }
             }
             _ => {}
@@ -200,22 +247,27 @@ impl View for PlanView {
     }
 
     fn filter(&mut self, query: &str) {
-        if let Some(shown) = &self.shown
+        if let Some(listing) = &self.listing
             && query.is_empty()
             && !self.stale
         {
-            self.tree.keep_choice(&shown.outline);
+            self.tree.keep_choice(listing.outline());
         }
         self.tree.query = query.to_owned();
         (self.stale, self.in_detail) = (true, false);
     }
 
     fn selection(&self) -> Option<Selection> {
-        Some(self.shown.as_ref()?.outline.nodes[self.tree.node()?].subject.clone())
+        Some(self.node()?.subject.clone())
     }
 
     fn select(&mut self, selection: &Selection) {
-        self.tree.select(selection.clone());
+        // By cause, it may have several rows, and the cursor stays on the one that it left.
+        if self.selection().as_ref() != Some(selection)
+            || self.tree.chosen.as_ref() != Some(selection)
+        {
+            self.tree.select(Some(selection.clone()));
+        }
         self.show.reveal.clear();
         self.stale = true;
     }
@@ -223,6 +275,9 @@ impl View for PlanView {
     fn topic(&self) -> Option<Topic> {
         let is_current = self.in_detail && self.page.key() == self.request().as_ref();
         let path = if is_current { self.page.get()?.attribute(self.attribute) } else { None };
+        let cause = self.listing.as_ref()?.cause(self.node()?);
+        let path =
+            path.or_else(|| self.node()?.attributes.first()).or_else(|| cause?.attribute.as_ref());
         Some(match (self.selection()?, path) {
             (Selection::Object(object), Some(path)) => {
                 Topic::Attribute(object.instance, path.clone())
@@ -239,20 +294,27 @@ impl View for PlanView {
         self.in_detail || self.tree.action_filter != ActionFilter::Everything
     }
 
+    /// The line that causes the row's change or its error, or else its block.
     fn place(&self) -> Option<SourceLocation> {
-        let shown = self.shown.as_ref()?;
-        source::place(shown, &shown.outline.nodes[self.tree.node()?])
-            .as_ref()
-            .map(SourceLocation::from)
+        let (listing, node) = (self.listing.as_ref()?, self.node()?);
+        let address = node.subject.to_string();
+        let errors = listing.shown.plan.diagnostics.iter().filter(|it| it.in_template.is_some());
+        let mut own = errors.filter(|it| it.address.as_ref() == Some(&address));
+        own.find_map(editor::place_of)
+            .or_else(|| listing.cause(node)?.row.origins.first().cloned())
+            .or_else(|| source::place(&listing.shown, node).as_ref().map(SourceLocation::from))
     }
 
     /// The address from the tree; from the detail pane, what it shows. A revealed value is copied masked.
     fn copy(&self) -> Option<String> {
-        let (shown, index) = (self.shown.as_ref()?, self.tree.node()?);
+        let (listing, node) = (self.listing.as_ref()?, self.node()?);
+        let shown = &listing.shown;
         if !self.in_detail {
-            return Some(shown.outline.addresses[index].clone());
+            return Some(match listing.cause(node) {
+                Some(cause) if node.is_group() => cause.row.addresses.join("\n"),
+                _ => node.subject.to_string(),
+            });
         }
-        let node = &shown.outline.nodes[index];
         let lines = if self.source {
             source::lines(shown, node).ok()?.into_iter().map(|it| it.text).collect()
         } else {
@@ -262,71 +324,57 @@ impl View for PlanView {
                 Item::Group | Item::Rest => self.page.get()?.head.clone(),
             }
         };
-        Some(plain_text(&lines))
+        Some(file_text(&lines))
     }
 }
 
 impl PlanView {
+    fn node(&self) -> Option<&Node> {
+        self.listing.as_ref()?.outline().nodes.get(self.tree.node()?)
+    }
+
+    fn wants_causes(&self, context: &Context<'_>) -> bool {
+        self.by_cause.unwrap_or_else(|| context.plans.base_name().is_some())
+    }
+
+    /// Causes take a moment to find. Meanwhile those of the last plan in this mode stay, or else the tree does. A draft
+    /// is shown as a tree, which says what is unread.
+    fn next_listing(&mut self, context: &mut Context<'_>) -> Listing {
+        let shown = context.shown.clone();
+        if !self.wants_causes(context) {
+            self.causes.cancel();
+            self.has_shown_causes = false;
+            return Listing { shown, causes: None };
+        }
+        if !shown.plan.is_draft {
+            let (own, base) = (shown.clone(), context.plans.base(shown.plan.options.mode).cloned());
+            let key = (shown.id, base.as_ref().map(|it| it.shown.id));
+            let find = move || Arc::new(Causes::of(own, base.as_ref().map(|it| &it.base)));
+            self.causes.want(key, context.effects, find);
+        }
+        let is_on_screen = self.listing.as_ref().is_some_and(|it| it.causes.is_some());
+        let fits = |it: &&Arc<Causes>| {
+            it.shown.id == shown.id
+                || is_on_screen
+                    && !shown.plan.is_draft
+                    && it.shown.plan.options.mode == shown.plan.options.mode
+        };
+        match self.causes.get().filter(fits) {
+            Some(causes) => Listing { shown: causes.shown.clone(), causes: Some(causes.clone()) },
+            None => Listing { shown, causes: None },
+        }
+    }
+
     fn request(&self) -> Option<Request> {
-        let (plan, node) = self.subject?;
-        Some(Request { plan, node, source: self.source, show: self.show.clone() })
-    }
-
-    fn set_action_filter(&mut self, action_filter: ActionFilter) {
-        if let Some(shown) = &self.shown
-            && action_filter != self.tree.action_filter
-        {
-            self.tree.keep_choice(&shown.outline);
-            (self.tree.action_filter, self.stale) = (action_filter, true);
-        }
-    }
-
-    fn toggle_reviewed(&mut self, shown: &DisplayedPlan, context: &mut Context<'_>) {
-        let subtree = self.tree.node().map(|it| shown.outline.nodes[it].subtree.clone());
-        // Rows that the filter hides are not marked, since the user has not seen them.
-        let seen: Vec<usize> =
-            subtree.into_iter().flatten().filter(|&it| self.tree.is_admitted(it)).collect();
-        if !self.marks.toggle(shown, &seen) {
-            context.message = Some(Line::of(Role::Warning, "There is no change here to review."));
-        }
-    }
-
-    fn next_unreviewed(&mut self, shown: &DisplayedPlan, context: &mut Context<'_>) {
-        let after = self.tree.node().map_or(0, |it| it + 1);
-        let mut around = (after..shown.outline.nodes.len()).chain(0..after);
-        let (done, all) = self.marks.progress();
-        let (role, sentence) =
-            match around.find(|&it| self.marks.is_open(it) && self.tree.is_admitted(it)) {
-                Some(node) => return self.tree.choose(&shown.outline, node),
-                None if all == 0 => (Role::Muted, "There is no change to review.".to_owned()),
-                None if done == all => (Role::Create, "✓ Every change is reviewed.".to_owned()),
-                None => (Role::Warning, format!("The filter hides {} unreviewed.", all - done)),
-            };
-        context.message = Some(Line::of(role, sentence));
-    }
-
-    fn offer_action_filters(&mut self, shown: &DisplayedPlan, context: &mut Context<'_>) {
-        let offered = ActionFilter::offered(&shown.outline);
-        let choices = offered.iter().enumerate().map(|(index, (action_filter, count))| {
-            (
-                fit(&action_filter.name(), 16).with(Role::Muted, format!("{count:>6}")),
-                Command::Choose(index),
-            )
-        });
-        let current =
-            offered.iter().position(|(it, _)| *it == self.tree.action_filter).unwrap_or(0);
-        context.overlay =
-            Some(Overlay::menu(Line::of(Role::Heading, "Show only"), choices.collect(), current));
-        self.prompt = Some(Prompt::ActionFilter(
-            offered.into_iter().map(|(action_filter, _)| action_filter).collect(),
-        ));
+        let (listing, node) = self.subject?;
+        Some(Request { listing, node, source: self.source, show: self.show.clone() })
     }
 
     fn offer_secrets(&mut self, context: &mut Context<'_>) {
-        let (Some(shown), Some(request)) = (&self.shown, self.request()) else { return };
+        let (Some(listing), Some(request)) = (&self.listing, self.request()) else { return };
         let secrets = match self.page.get() {
             Some(page) if self.page.key() == Some(&request) => page.secrets(),
-            _ => Page::of(shown, &request).secrets(),
+            _ => Page::of(listing, &request).secrets(),
         };
         match secrets.as_slice() {
             [] => {

@@ -7,7 +7,7 @@ use ratatui::widgets::{Block, BorderType, Clear, Paragraph, Widget};
 use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthStr;
 
-use crate::report::{Line, Role};
+use crate::report::{Line, Role, Segment};
 use crate::tui::theme::{Theme, Ui};
 
 /// The most of one line that is wrapped: many screens' worth, yet quick to lay out.
@@ -210,6 +210,19 @@ pub fn clip_middle(line: &Line, width: usize) -> Line {
         .collect();
     tail.reverse();
     head.followed_by(join(tail.into_iter()))
+}
+
+/// The same for `name = value` or `name old → new`: the name is cut first, so that its values stay in sight.
+pub fn clip_name(line: &Line, width: usize) -> Line {
+    const LEAST_NAME: usize = 10;
+    let ends_name = |it: &Segment| matches!(it.text(), " = " | " " | " + " | " - ");
+    let Some(end) = line.0.iter().position(ends_name) else { return clip(line, width) };
+    let (name, rest) = line.0.split_at(end);
+    let values = rest.iter().take_while(|it| !it.text().starts_with(", "));
+    let (values, rest) = (Line(values.cloned().collect()), Line(rest.to_vec()));
+    // One cell is for the sign that more follows.
+    let room = width.saturating_sub(values.width() + usize::from(rest.width() > values.width()));
+    clip(&clip_middle(&Line(name.to_vec()), room.max(LEAST_NAME)).followed_by(rest), width)
 }
 
 /// Divides `room` among columns. Narrow columns get all that they want, and the others share the rest equally.

@@ -15,19 +15,26 @@ impl Filter {
     /// Returns the filter, and for each candidate whether it matches every word of the query. Matching is by substring,
     /// and fuzzy only if that finds nothing, since long addresses match almost anything fuzzily.
     pub fn apply(query: &str, candidates: &[String]) -> (Self, Vec<bool>) {
-        let mut matcher = Matcher::new(Config::DEFAULT);
-        let mut scratch = Vec::new();
-        let mut attempt = |kind| {
-            let pattern = Pattern::new(query, CaseMatching::Smart, Normalization::Smart, kind);
-            let scores = candidates
-                .iter()
-                .map(|text| pattern.score(Utf32Str::new(text, &mut scratch), &mut matcher));
-            let matches: Vec<bool> = scores.map(|score| score.is_some()).collect();
-            (pattern, matches)
-        };
-        let exact = attempt(AtomKind::Substring);
-        let (pattern, matches) =
-            if exact.1.contains(&true) { exact } else { attempt(AtomKind::Fuzzy) };
+        let exact = Self::exact(query, candidates);
+        if exact.1.contains(&true) {
+            exact
+        } else {
+            Self::of_kind(AtomKind::Fuzzy, query, candidates)
+        }
+    }
+
+    /// The same by substring only.
+    pub fn exact(query: &str, candidates: &[String]) -> (Self, Vec<bool>) {
+        Self::of_kind(AtomKind::Substring, query, candidates)
+    }
+
+    fn of_kind(kind: AtomKind, query: &str, candidates: &[String]) -> (Self, Vec<bool>) {
+        let (mut matcher, mut scratch) = (Matcher::new(Config::DEFAULT), Vec::new());
+        let pattern = Pattern::new(query, CaseMatching::Smart, Normalization::Smart, kind);
+        let scores = candidates
+            .iter()
+            .map(|text| pattern.score(Utf32Str::new(text, &mut scratch), &mut matcher));
+        let matches = scores.map(|score| score.is_some()).collect();
         (Self { pattern, matcher: RefCell::new(matcher) }, matches)
     }
 

@@ -22,7 +22,7 @@ fn services(last: &str) -> Scenario {
 }
 
 /// The flags of a row whose object has been read.
-const READ: &str = "on      on";
+const READ: &str = "● ●";
 const FINISHED: [&str; 1] = ["read 2 min ago"];
 
 #[test]

@@ -35,7 +35,7 @@ fn a_half_typed_file_shows_its_error_over_the_last_good_plan() {
     assert_snapshot!(screen.save(planner(shop(HALF_TYPED))).text());
     screen.press("e");
     assert_eq!(screen.edited, ["main.tf:2"]);
-    screen.press("r").shows(&["LAST GOOD PLAN"]).shows(&["ORPHAN", "skipped"]);
+    screen.press("r").shows(&["LAST GOOD PLAN"]).shows(&["ORPHAN", "● ○"]);
     screen.press("\x1b").shows(&["LAST GOOD PLAN", "Error"]);
     screen.save(planner(shop(MAIN))).lacks("LAST GOOD PLAN");
 }
@@ -103,7 +103,7 @@ fn the_slowest_calls_come_first() {
 fn no_keys_clicks_or_sizes_crash_it_or_uncover_a_secret() {
     // No `s`, which reveals secrets on purpose.
     let keys: Vec<char> =
-        "jjkkhlgG\r\r\t\x1b\x1b\x7f\x04\x15\x12-+ nfvudMrm/ye!T?112234][}{0$t<>ciHJKLwp東"
+        "jjkkhlgG\r\r\t\x1b\x1b\x7f\x04\x15\x12-+ nfvudMrm/ye!T?112234][}{0$t<>ccUiHJKLwp東"
             .chars()
             .collect();
     let variants = [MAIN, HALF_TYPED, "", &MAIN.replace("\"after\"", "\"refused\"")];

@@ -130,6 +130,14 @@ fn a_new_object_loses_nothing_but_may_expose() {
 }
 
 #[test]
+fn a_new_load_balancer_faces_the_internet_unless_it_says_otherwise() {
+    let mut instance = change("aws_lb.a", Json::Null, json!({"internal": "?"}));
+    instance.config = change("a_b.c", Json::Null, json!({"internal": null})).config;
+    assert_eq!(all(vec![instance]), "exposure: it faces the internet");
+    assert_eq!(one("aws_lb", Json::Null, json!({"internal": true})), "");
+}
+
+#[test]
 fn only_destroying_what_holds_data_loses_it() {
     let table = || change("aws_dynamodb_table.a", json!({"name": "a"}), json!({"name": "b"}));
     assert_eq!(

@@ -64,8 +64,12 @@ fn render(arguments: &Arguments, path: Option<&str>, text: String) -> Result {
     let result = parse_template(&SourceFile::new(path.unwrap_or("template"), text))
         .and_then(|parsed| evaluate_template(&parsed, &variables, &scope))
         .map_err(|error| {
-            let own = path.zip(error.span.as_ref()).map(|(path, span)| (path.to_owned(), span.line()));
-            FunctionError { in_template: error.in_template.clone().or(own), ..template_error(arguments, &error) }
+            let own =
+                path.zip(error.span.as_ref()).map(|(path, span)| (path.to_owned(), span.line()));
+            FunctionError {
+                in_template: error.in_template.clone().or(own),
+                ..template_error(arguments, &error)
+            }
         })?;
     if result.is_null() { Err(failure("the template's result is null")) } else { Ok(result) }
 }

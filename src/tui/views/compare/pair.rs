@@ -38,9 +38,14 @@ impl Pair {
         let mut comparison = Comparison::of(plans, &mask);
         let errored = plans.map(Plan::errored);
         let is_uncompared = |row: &Row| {
-            !row.same && [0, 1].into_iter().any(|side| errored[side] && !has_reached(plans[side], &row.subject))
+            !row.same
+                && [0, 1]
+                    .into_iter()
+                    .any(|side| errored[side] && !has_reached(plans[side], &row.subject))
         };
-        comparison.rows.sort_by_cached_key(|row| (row.same, is_uncompared(row), !row.badges.contains(&Badge::Orphan)));
+        comparison.rows.sort_by_cached_key(|row| {
+            (row.same, is_uncompared(row), !row.badges.contains(&Badge::Orphan))
+        });
         let uncompared = comparison.rows.iter().filter(|it| is_uncompared(it)).count();
         let mut natural = [0; 3];
         for row in &comparison.rows {
@@ -100,7 +105,9 @@ impl Pair {
 /// Whether a plan that failed came to a result for this, be that its own error.
 fn has_reached(plan: &Plan, subject: &RowAddress) -> bool {
     match subject {
-        RowAddress::Object(address) => plan.instance(address).is_some_and(|it| it.outcome != Outcome::Blocked),
+        RowAddress::Object(address) => {
+            plan.instance(address).is_some_and(|it| it.outcome != Outcome::Blocked)
+        }
         RowAddress::Output(name) => plan.outputs.iter().any(|it| it.name == *name),
     }
 }

@@ -5,10 +5,10 @@ use ratatui::layout::Rect;
 use super::TITLE;
 use super::pair::Pair;
 use crate::report::compare::{Cell, Row};
-use crate::report::{Line, Role, Segment, diagnostics};
+use crate::report::{Line, Role, diagnostics};
 use crate::tui::keys::Command;
 use crate::tui::widgets::address;
-use crate::tui::widgets::canvas::{Canvas, below, cells, clip, clip_middle, fit, row, share};
+use crate::tui::widgets::canvas::{Canvas, below, cells, clip_name, fit, row, share};
 use crate::tui::widgets::screens::{self, key_hints};
 use crate::tui::widgets::scroll::Cursor;
 
@@ -21,8 +21,6 @@ const ROOMY_CELL: usize = 32;
 const LEAST_SUMMARY: usize = 14;
 /// Longer addresses are shortened to make room for values.
 const MODEST_ADDRESS: usize = 52;
-/// An attribute's name is cut down to this to make room for its value.
-const LEAST_NAME: usize = 9;
 
 pub struct Rows<'a> {
     pub pair: &'a Pair,
@@ -45,7 +43,10 @@ impl Rows<'_> {
         let count = match uncompared {
             0 => format!("  {differences} of {all} differ"),
             _ if uncompared == all => "  one side is not planned".to_owned(),
-            _ => format!("  {differences} of {} differ · {uncompared} not planned on one side", all - uncompared),
+            _ => format!(
+                "  {differences} of {} differ · {uncompared} not planned on one side",
+                all - uncompared
+            ),
         };
         let inner = canvas.pane(
             area,
@@ -71,7 +72,8 @@ impl Rows<'_> {
         canvas.scrollbar(inner, window.start, self.rows.len());
         for (area, place) in inner.rows().zip(window) {
             let is_current = place == self.cursor.index;
-            let (row, differs) = (&self.pair.comparison.rows[self.rows[place]], self.rows[place] < differences);
+            let (row, differs) =
+                (&self.pair.comparison.rows[self.rows[place]], self.rows[place] < differences);
             canvas.line(area, &line(row, widths, is_current, differs));
             if is_current {
                 canvas.highlight(area, self.focused);
@@ -88,8 +90,8 @@ impl Rows<'_> {
         {
             (0, _) => ("Nothing to compare", "Neither side has an object or an output.", another),
             (_, 0) if self.differences_only && self.pair.uncompared > 0 => {
-("Nothing to compare", "One side failed before it planned these.", another)
-}
+                ("Nothing to compare", "One side failed before it planned these.", another)
+            }
             (_, 0) if self.differences_only => {
                 ("No differences", "Both sides plan the same state.", another)
             }
@@ -114,7 +116,8 @@ impl Rows<'_> {
         let room = width.saturating_sub(LEAD + 2 * RULE.chars().count() + 1);
         let [label, left, right] = self.pair.natural;
         let wanted = [left, right].map(|it| it.max(ROOMY_CELL));
-        let most = (room * 2 / 5).min(MODEST_ADDRESS).max(room.saturating_sub(wanted[0] + wanted[1]));
+        let most =
+            (room * 2 / 5).min(MODEST_ADDRESS).max(room.saturating_sub(wanted[0] + wanted[1]));
         let label = label.min(most);
         let [left, right] = share(wanted, room - label);
         [label, left + (room - label - left - right) / 2, right + (room - label - left - right) / 2]
@@ -132,7 +135,12 @@ impl Rows<'_> {
     }
 }
 
-fn line(row: &Row, [label_width, widths @ ..]: [usize; 3], is_current: bool, differs: bool) -> Line {
+fn line(
+    row: &Row,
+    [label_width, widths @ ..]: [usize; 3],
+    is_current: bool,
+    differs: bool,
+) -> Line {
     let badge = screens::badge_room(&row.badges);
     let room = label_width.saturating_sub(badge).max(label_width / 2);
     let label = Line::of(Role::Plain, address::cut(&row.label.to_string(), room));
@@ -157,7 +165,7 @@ fn cell(cell: &Cell, width: usize) -> Line {
     let room = width.saturating_sub(status.width());
     match (cell.summary.width() <= room, cell.in_planned_state, status.is_empty()) {
         (true, ..) => status.followed_by(cell.summary.clone()),
-        (_, true, true) => value_first(&cell.summary, room),
+        (_, true, true) => clip_name(&cell.summary, room),
         (_, true, _) if room >= LEAST_SUMMARY => {
             // The word can go where the sign says the same.
             let (text, sign) = (cell.status.to_string(), cell.status.0[0].role());
@@ -167,22 +175,9 @@ fn cell(cell: &Cell, width: usize) -> Line {
                 _ => cell.status.clone().with(Role::Plain, "  "),
             };
             let room = width.saturating_sub(status.width());
-            status.followed_by(value_first(&cell.summary, room))
+            status.followed_by(clip_name(&cell.summary, room))
         }
         (_, false, true) => Line::of(Role::Muted, "absent"),
         _ => status,
     }
-}
-
-/// Cuts `name = value, …` so that the first value stays in sight, at the cost of its name.
-fn value_first(summary: &Line, width: usize) -> Line {
-    let is_mark = |segment: &Segment, text| segment.role() == Role::Muted && segment.text() == text;
-    let Some(equals) = summary.0.iter().position(|it| is_mark(it, " = ")) else {
-        return summary.clone();
-    };
-    let (name, rest) = summary.0.split_at(equals);
-    let value = Line(rest.iter().take_while(|it| !is_mark(it, ", ")).cloned().collect());
-    // One cell is for the sign that more follows.
-    let room = width.saturating_sub(value.width() + 1).max(LEAST_NAME);
-    clip(&clip_middle(&Line(name.to_vec()), room).followed_by(Line(rest.to_vec())), width)
 }

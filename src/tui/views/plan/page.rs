@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use ratatui::layout::{Margin, Rect};
 
+use super::cause_page;
+use super::listing::{Listing, ListingId};
 use super::source::{self, SourceLine};
 use super::table::Table;
 use crate::base::source::Span;
@@ -13,8 +15,9 @@ use crate::report::detail::{Detail, DetailOptions};
 use crate::report::words::plural;
 use crate::report::{Line, Mask, Role, diagnostics, steps, words};
 use crate::tui::keys::Command;
-use crate::tui::outline::Item;
+use crate::tui::outline::{Item, Outline};
 use crate::tui::view::DisplayedPlan;
+use crate::tui::widgets::address;
 use crate::tui::widgets::canvas::{Canvas, below, hanging, row, wrap};
 use crate::tui::widgets::screens::key_hints;
 use crate::tui::widgets::scroll::Pager;
@@ -22,7 +25,7 @@ use crate::tui::widgets::scroll::Pager;
 /// All that a page depends on.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Request {
-    pub plan: u64,
+    pub listing: ListingId,
     pub node: usize,
     pub source: bool,
     pub show: DetailOptions,
@@ -30,7 +33,7 @@ pub struct Request {
 
 #[derive(Default)]
 pub struct Page {
-    title: Line,
+    title: String,
     place: Option<Span>,
     /// The lines above the table. `tail` holds those below it.
     pub head: Vec<Line>,
@@ -42,18 +45,24 @@ pub struct Page {
 }
 
 impl Page {
-    pub fn of(shown: &DisplayedPlan, request: &Request) -> Self {
-        let DisplayedPlan { plan, mask, outline, .. } = shown;
+    pub fn of(listing: &Listing, request: &Request) -> Self {
+        let (shown, outline) = (&*listing.shown, listing.outline());
+        let DisplayedPlan { plan, mask, .. } = shown;
         let node = &outline.nodes[request.node];
+        let cause = listing.cause(node);
         let body = if request.source {
             Self::of_source(source::lines(shown, node))
         } else {
             match node.item {
                 Item::Group | Item::Rest => {
-                    Self { head: members(shown, request.node), ..Self::default() }
+                    let head =
+                        cause.map_or_else(|| members(outline, request.node), cause_page::group);
+                    Self { head, ..Self::default() }
                 }
                 Item::Instance(index) => {
-                    Self::of_instance(shown, &plan.instances[index], &request.show)
+                    let mut page = Self::of_instance(shown, &plan.instances[index], &request.show);
+                    page.head.extend(cause.and_then(cause_page::origin));
+                    page
                 }
                 Item::Output(index) => {
                     let detail = Detail::of_output(&plan.outputs[index], mask, &request.show);
@@ -61,7 +70,8 @@ impl Page {
                 }
             }
         };
-        let title = Line::of(Role::Heading, &outline.addresses[request.node]);
+        let is_many = node.is_group() && listing.causes.is_some() && !request.source;
+        let title = if is_many { &node.label } else { &outline.addresses[request.node] }.clone();
         Self { title, place: source::place(shown, node), ..body }
     }
 
@@ -86,12 +96,16 @@ impl Page {
         if instance.is_unread {
             head.push(Line::of(Role::Warning, "Not read yet: this may change"));
         }
+        head.extend(cause_page::risks(shown, instance));
         head.extend(words::reasons(instance, mask));
         head.extend(rename_hint(shown, instance));
         head.extend(errors(shown, instance, mask));
         let mut tail = words::calls(instance, true);
         if !tail.is_empty() {
             tail.splice(0..0, [Line::default(), Line::of(Role::Heading, "Provider calls")]);
+        }
+        if let Some(caveat) = cause_page::uncovered(shown, instance) {
+            tail.splice(0..0, [Line::default(), caveat]);
         }
         Self { head, tail, ..Self::with_table(Detail::of_instance(instance, mask, show), show) }
     }
@@ -169,7 +183,8 @@ impl Page {
         cursor: Option<&mut usize>,
     ) {
         let focused = cursor.is_some();
-        let inner = canvas.detail_pane(area, &self.title, focused);
+        let title = address::cut(&self.title, area.width.saturating_sub(4).into());
+        let inner = canvas.pane(area, &Line::of(Role::Heading, title), focused);
         canvas.caption(area, &self.caption);
         let place = self.place.as_ref().map(|it| Line::of(Role::Muted, it.to_string()));
         if let Some(place) =
@@ -245,8 +260,7 @@ fn errors(shown: &DisplayedPlan, instance: &Instance, mask: &Mask) -> Vec<Line> 
 }
 
 /// A module's or resource's counts, and its members that need review.
-fn members(shown: &DisplayedPlan, group: usize) -> Vec<Line> {
-    let outline = &shown.outline;
+fn members(outline: &Outline, group: usize) -> Vec<Line> {
     let node = &outline.nodes[group];
     let mut lines = vec![node.counts.line(), Line::default()];
     for member in node.subtree.clone().filter(|&it| outline.nodes[it].needs_review()) {

@@ -3,8 +3,10 @@
 use std::collections::HashMap;
 
 use super::action_filter::ActionFilter;
+use super::marks::ReviewMarks;
+use super::search::{self, Index};
 use crate::tui::keys::Command;
-use crate::tui::outline::{Item, Node, Outline, Priority};
+use crate::tui::outline::{Node, Outline, Priority};
 use crate::tui::selection::Selection;
 use crate::tui::widgets::filter::Filter;
 use crate::tui::widgets::scroll::Cursor;
@@ -16,16 +18,17 @@ pub struct Tree {
     pub cursor: Cursor,
     pub query: String,
     pub action_filter: ActionFilter,
-    pub filter: Option<Filter>,
+    /// One for each word of the query that is looked for in addresses.
+    pub filters: Vec<Filter>,
     /// What the user chose. It outlives a plan or filter that lacks it, so the cursor returns when it does.
     pub chosen: Option<Selection>,
-    /// Whether the cursor is on the fold of `chosen`'s unchanged rows, and not on `chosen` itself.
-    is_on_rest: bool,
+    /// Which of the rows with that subject it was.
+    chosen_key: Option<u64>,
     /// By node: whether the filters let it through, and whether it is unfolded.
     admitted: Vec<bool>,
     open: Vec<bool>,
-    /// Folds that the user made, which outlive the plan: of a group, or with `true` of its unchanged rows.
-    folds: HashMap<(Selection, bool), bool>,
+    /// Folds that the user made, by the row's key. They outlive the plan.
+    folds: HashMap<u64, bool>,
     all_open: Option<bool>,
 }
 
@@ -47,28 +50,28 @@ impl Tree {
     }
 
     /// Recomputes the visible rows and the cursor. Call it when the plan, a filter or the selection changes.
-    pub fn rebuild(&mut self, outline: &Outline) {
-        self.admit(outline);
-        // With a filter, everything is unfolded. Otherwise, by default, only groups with something to review are.
-        let all_open = if self.is_filtered() { Some(true) } else { self.all_open };
-        let by_default =
-            outline.nodes.iter().map(|it| all_open.unwrap_or(it.priority != Priority::Quiet));
-        self.open = by_default.collect();
-        if !self.is_filtered() {
-            for ((subject, is_rest), &open) in &self.folds {
-                let group = outline.find(subject);
-                if let Some(node) =
-                    if *is_rest { group.and_then(|it| outline.rest_of(it)) } else { group }
-                {
-                    self.open[node] = open;
-                }
+    pub fn rebuild(&mut self, outline: &Outline, index: Option<&Index>, marks: &ReviewMarks) {
+        self.admit(outline, index, marks);
+        // A filter unfolds what it finds, but only a search unfolds a cause. With no filter, a module or resource starts
+        // unfolded if it has something to review.
+        let is_open = |node: &Node| match node.cause {
+            _ if !node.is_group() => true,
+            Some(_) if self.query.split_whitespace().any(|it| !it.starts_with('!')) => true,
+            None if self.is_filtered() => true,
+            cause => {
+                let chosen = self.folds.get(&node.key).copied().or(self.all_open);
+                chosen.unwrap_or(cause.is_none() && node.priority != Priority::Quiet)
             }
-        }
-        let chosen = self.chosen.as_ref().and_then(|it| outline.nearest(it));
-        let rest = if self.is_on_rest { chosen.and_then(|it| outline.rest_of(it)) } else { None };
-        let chosen = rest.filter(|&it| self.admitted[it]).or(chosen);
+        };
+        self.open = outline.nodes.iter().map(is_open).collect();
+        let same_row =
+            self.chosen_key.and_then(|key| outline.nodes.iter().position(|it| it.key == key));
+        let chosen = same_row.or_else(|| outline.nearest(self.chosen.as_ref()?));
         let first_leaf = || {
-            (0..outline.nodes.len()).find(|&it| self.admitted[it] && !outline.nodes[it].is_group())
+            (0..outline.nodes.len()).find(|&it| {
+                let node = &outline.nodes[it];
+                self.admitted[it] && (!node.is_group() || node.cause.is_some() && !self.open[it])
+            })
         };
         let has_changes = outline.nodes.first().is_some_and(|it| it.priority != Priority::Quiet);
         let start = || if has_changes || self.is_filtered() { first_leaf() } else { None };
@@ -78,20 +81,20 @@ impl Tree {
         }
     }
 
-    fn admit(&mut self, outline: &Outline) {
-        let found =
-            (!self.query.trim().is_empty()).then(|| Filter::apply(&self.query, &outline.addresses));
+    fn admit(&mut self, outline: &Outline, index: Option<&Index>, marks: &ReviewMarks) {
+        let (matches, filters) = search::apply(&self.query, outline, index);
         self.admitted = vec![false; outline.nodes.len()];
         for (index, node) in outline.nodes.iter().enumerate().rev() {
-            let matches = found.as_ref().is_none_or(|(_, matches)| matches[index]);
-            self.admitted[index] |= !node.is_group() && matches && self.action_filter.admits(node);
+            self.admitted[index] |= !node.is_group()
+                && matches[index]
+                && self.action_filter.admits(outline, index, marks);
             if let Some(parent) = node.parent
                 && self.admitted[index]
             {
                 self.admitted[parent] = true;
             }
         }
-        self.filter = found.map(|(filter, _)| filter);
+        self.filters = filters;
     }
 
     /// Unfolds down to a node and puts the cursor on it.
@@ -115,8 +118,12 @@ impl Tree {
         self.cursor.index = self.rows.partition_point(|&it| it <= selected).saturating_sub(1);
     }
 
+    /// A cause that is folded stands for its rows, since one key reviews them all.
     pub fn choose(&mut self, outline: &Outline, node: usize) {
-        self.show(outline, node);
+        let cause = outline.nodes[node]
+            .parent
+            .filter(|&it| outline.nodes[it].cause.is_some() && !self.open[it]);
+        self.show(outline, cause.unwrap_or(node));
         self.keep_choice(outline);
     }
 
@@ -124,13 +131,13 @@ impl Tree {
     pub fn keep_choice(&mut self, outline: &Outline) {
         if let Some(node) = self.node() {
             self.chosen = Some(outline.nodes[node].subject.clone());
-            self.is_on_rest = outline.nodes[node].item == Item::Rest;
+            self.chosen_key = Some(outline.nodes[node].key);
         }
     }
 
-    /// Takes effect at the next rebuild.
-    pub fn select(&mut self, selection: Selection) {
-        (self.chosen, self.is_on_rest) = (Some(selection), false);
+    /// Takes effect at the next rebuild. `None` goes to the first change.
+    pub fn select(&mut self, selection: Option<Selection>) {
+        (self.chosen, self.chosen_key) = (selection, None);
     }
 
     pub fn command(&mut self, command: Command, outline: &Outline) {
@@ -163,10 +170,7 @@ impl Tree {
 
     fn fold(&mut self, outline: &Outline, node: usize, open: bool) {
         self.open[node] = open;
-        let Node { item, subject, .. } = &outline.nodes[node];
-        if matches!(item, Item::Group | Item::Rest) {
-            self.folds.insert((subject.clone(), *item == Item::Rest), open);
-        }
+        self.folds.insert(outline.nodes[node].key, open);
         self.list(outline, node);
     }
 }
