@@ -14,7 +14,7 @@ use crate::lang::config::Assignment;
 use crate::planner::plan::{Mode, Options};
 use crate::report::Mask;
 use crate::session::Session;
-use crate::session::workspace::terragrunt::{self, Description, Outputs, Unit};
+use crate::session::workspace::terragrunt::{self, Description, Outputs, Turns, Unit};
 use crate::session::workspace::{Invocation, Settings, environment};
 
 /// What `--from` calls the built-in recording. A file of this name is `./demo`.
@@ -160,7 +160,12 @@ impl Request {
             return Ok(self);
         }
         let open = async {
-            Unit::open(Description::read(root).await?.into(), *flavor, Outputs::default()).await
+            Unit::open(
+                Description::read(root, Turns::default()).await?.into(),
+                *flavor,
+                Outputs::default(),
+            )
+            .await
         };
         let request =
             self.in_unit(with_spinner(open, || "Asking Terragrunt".into()).await?.into())?;

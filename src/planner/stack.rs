@@ -84,7 +84,8 @@ fn is_absent(member: &Member, own: &Plan) -> bool {
         (Some(prior), Some(planned)) => same(&prior, &planned),
         (prior, planned) => prior.is_none() && planned.is_none(),
     };
-    instance.action() == Action::NoOp
+    // A move or an import is in both plans, with no action.
+    instance.action() == Action::NoOp && member.action != Action::NoOp
         || instance.action() == Action::Update && member.attributes.iter().all(stays)
 }
 

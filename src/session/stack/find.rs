@@ -51,8 +51,10 @@ pub async fn roots(request: &StackRequest, shared: &Arc<Shared>) -> Result<Found
     let plain =
         plain.map(|it| Place { directory: it.clone(), workspace: None, var_files: Vec::new() });
     let places: Vec<_> = plain.chain(described.iter().cloned()).collect();
+    let units = directories.iter().filter(|it| terragrunt::is_unit(it)).map(PathBuf::as_path);
+    let turns = terragrunt::Turns::among(&units.collect::<Vec<_>>());
     let surveys = stream::iter(places.clone())
-        .map(|it| Survey::of(it, request.flags.clone(), shared.clone()));
+        .map(|it| Survey::of(it, request.flags.clone(), shared.clone(), turns.clone()));
     let surveys: Vec<_> =
         surveys.buffered(Stack::concurrency(request.options.parallelism)).collect().await;
 

@@ -111,10 +111,15 @@ impl Stack {
         board: &Board,
         known: &mut Known,
     ) {
+        // Own plans need no order, but Terragrunt may rewrite a dependency's copy to read its outputs.
+        let mut needs = needs.to_vec();
+        for all in needs.iter_mut().filter(|_| !self.has_flow()) {
+            all.retain(|it| matches!(it.via, Via::Dependency(_)));
+        }
         for index in &waiting {
             board.set(*index, RootState::Waiting);
         }
-        for cycle in components(needs).into_iter().filter(|it| it.len() > 1 && self.has_flow()) {
+        for cycle in components(&needs).into_iter().filter(|it| it.len() > 1) {
             let names: Vec<_> = cycle.iter().map(|it| self.roots[*it].name.as_str()).collect();
             let error = Diagnostic::error(
                 "Cycle between roots",
@@ -130,9 +135,8 @@ impl Stack {
         }
         let (mut unfinished, mut running) = (waiting.clone(), FuturesUnordered::new());
         loop {
-            let is_ready = |index: &usize| {
-                !self.has_flow() || needs[*index].iter().all(|it| !unfinished.contains(&it.root))
-            };
+            let is_ready =
+                |index: &usize| needs[*index].iter().all(|it| !unfinished.contains(&it.root));
             let room = Self::concurrency(self.request.options.parallelism) - running.len();
             for index in waiting.iter().copied().filter(is_ready).take(room).collect::<Vec<_>>() {
                 waiting.remove(&index);

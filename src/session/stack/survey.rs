@@ -10,7 +10,7 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::host::{Disk, Host};
 use crate::base::task::blocking;
 use crate::lang::config::{self, Assignment, Config, InputValue, LoadOptions, StateRead};
-use crate::session::workspace::terragrunt::{self, Description};
+use crate::session::workspace::terragrunt::{self, Description, Turns};
 use crate::session::workspace::{self, DEFAULT_WORKSPACE, Settings, Shared, StateId, resolved};
 
 /// Every path in it is absolute, without links.
@@ -35,10 +35,15 @@ pub struct Survey {
 }
 
 impl Survey {
-    pub async fn of(place: Place, flags: Arc<dyn Flags>, shared: Arc<Shared>) -> Self {
+    pub async fn of(
+        place: Place,
+        flags: Arc<dyn Flags>,
+        shared: Arc<Shared>,
+        turns: Turns,
+    ) -> Self {
         let mut survey = Self { modules: [place.directory.clone()].into(), ..Self::default() };
         if terragrunt::is_unit(&place.directory) {
-            match Description::read(&place.directory).await {
+            match Description::read(&place.directory, turns).await {
                 Ok(description) => survey.unit = Some(description.into()),
                 Err(error) => {
                     survey.modules.extend(

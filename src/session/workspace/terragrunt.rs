@@ -9,6 +9,7 @@ mod originals;
 mod outputs;
 mod revision;
 pub mod stand_in;
+mod turns;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
@@ -20,6 +21,7 @@ use parking_lot::Mutex;
 pub use carry::with_planned_outputs;
 pub use description::Description;
 pub use outputs::{Outputs, Planned};
+pub use turns::Turns;
 
 use super::Tool;
 use crate::base::diagnostic::Diagnostic;
@@ -93,7 +95,8 @@ impl Unit {
 
     /// Asks Terragrunt again, after an edit. Only files and inputs may differ by then: all else is fixed for a session.
     pub async fn reopen(&self) -> Result<Self, Diagnostic> {
-        let description = Arc::new(Description::read(&self.description.directory).await?);
+        let Description { directory, turns, .. } = &*self.description;
+        let description = Arc::new(Description::read(directory, turns.clone()).await?);
         let tool = self.tool.clone().with_environment(BTreeMap::new());
         let new = Self::open_with(description, tool, self.supplied.clone()).await?;
         let what = if new.call.directory != self.call.directory {

@@ -94,6 +94,19 @@ fn a_replacement_flows_down_and_says_where_it_comes_from() {
 }
 
 #[test]
+fn a_move_of_its_own_follows_from_nothing() {
+    let renamed = "resource \"terraform_data\" \"web\" { triggers_replace = \"app-1\" }
+        moved {\n from = terraform_data.server\n to = terraform_data.web\n }";
+    let json = with_new_network()
+        .file("dns/main.tf", reading("app", renamed))
+        .run("stack --json")
+        .ok()
+        .json();
+    assert_eq!(json["roots"][2]["review"]["groups"][0]["addresses"], json!(["terraform_data.web"]));
+    assert_eq!(json["roots"][2]["follows"], json!([]));
+}
+
+#[test]
 fn own_plans_are_those_of_today() {
     let ran = with_new_network().run("stack --json --own-plans").ok();
     assert_eq!(

@@ -56,13 +56,13 @@ pub async fn plan(unit: &Path, orders: &Orders) -> Result<(Call, Vec<OutputsRead
 }
 
 /// The configuration with all its expressions evaluated. Terragrunt prints one even if some of them failed, with empty
-/// strings in their place, and then the error comes with it. It runs no hook.
+/// strings in their place, and then the error comes with it.
 pub async fn render(
     unit: &Path,
     orders: &Orders,
 ) -> Result<(Json, Option<Diagnostic>), Diagnostic> {
     let (output, _) = with_stand_in(unit, "render", &["--json"], orders).await?;
-    let error = failure("render", &output);
+    let error = failure("render", &output).or_else(|| unread_outputs(&output, orders));
     match stand_in::first_object(&output.stdout) {
         Some(rendered) if output.status.success() => Ok((rendered, error)),
         _ => {
@@ -90,6 +90,7 @@ async fn with_stand_in(
     arguments: &[&str],
     orders: &Orders,
 ) -> Result<(Output, TempDir), Diagnostic> {
+    let _turn = orders.turns.take().await;
     let folder = private_directory()?;
     let prepare = || -> io::Result<_> {
         std::fs::write(folder.path().join(stand_in::ORDERS), serde_json::to_vec(orders)?)?;
@@ -118,6 +119,19 @@ fn terragrunt(unit: &Path, subcommand: &str) -> Result<Run, Diagnostic> {
         command.env_remove(format!("TG_{name}")).env_remove(format!("TERRAGRUNT_{name}"));
     }
     Ok(Run::new(format!("terragrunt {subcommand}"), command))
+}
+
+/// Where `render` can't read a dependency's outputs it only warns, and goes on with the mocks.
+fn unread_outputs(output: &Output, orders: &Orders) -> Option<Diagnostic> {
+    let log = String::from_utf8_lossy(&output.stderr);
+    let entries = log.lines().filter_map(|line| serde_json::from_str::<Json>(line).ok());
+    let mut messages = entries.filter_map(|it| Some(it["msg"].as_str()?.to_owned()));
+    let unread = messages.find(|message| {
+        let file = message.strip_prefix("Failed to read outputs from ");
+        let unit = file.and_then(|it| Path::new(it.split_once(" referenced in ")?.0).parent());
+        unit.is_some_and(|unit| orders.supplied().any(|it| it == unit))
+    })?;
+    Some(Diagnostic::error(FAILED, unread))
 }
 
 fn read<T: DeserializeOwned>(file: &Path) -> Option<T> {

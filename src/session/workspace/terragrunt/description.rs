@@ -7,7 +7,7 @@ use serde_json::Value as Json;
 
 use super::inputs::WrittenInputs;
 use super::stand_in::Orders;
-use super::{Outputs, command};
+use super::{Outputs, Turns, command};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::host::{Flavor, clean, read_bounded};
 use crate::base::limits;
@@ -22,6 +22,7 @@ pub struct Description {
     pub includes: BTreeMap<String, PathBuf>,
     /// The other files that its expressions read.
     pub reading: Vec<PathBuf>,
+    pub(super) turns: Turns,
     /// From `render`, which may have had no dependency's outputs. What uses those is not to be trusted.
     pub(super) rendered: Json,
 }
@@ -41,9 +42,9 @@ fn setting(name: &str, older_name: &str) -> Option<String> {
 }
 
 impl Description {
-    /// It runs no hook, but Terragrunt evaluates the unit's expressions, `run_cmd` included.
-    pub async fn read(directory: &Path) -> Result<Self, Diagnostic> {
-        let orders = Orders::default();
+    /// It runs none of the unit's hooks, but Terragrunt evaluates the unit's expressions, `run_cmd` included.
+    pub async fn read(directory: &Path, turns: Turns) -> Result<Self, Diagnostic> {
+        let orders = Orders::without_tool(&turns);
         let (rendered, found) =
             tokio::join!(command::render(directory, &orders), command::find(directory));
         let found = match found {
@@ -57,7 +58,7 @@ impl Description {
         let reading = found["reading"].as_array().into_iter().flatten().filter_map(path);
         let reading = reading.filter(|it| includes.values().all(|include| include != it)).collect();
         let mut description =
-            Self { directory: directory.into(), includes, reading, rendered: Json::Null };
+            Self { directory: directory.into(), includes, reading, turns, rendered: Json::Null };
         description.rendered = match rendered {
             Ok((rendered, _)) => rendered,
             Err(error) => description.render_with_outputs().await.ok_or(error)?,
@@ -72,7 +73,8 @@ impl Description {
     /// Without outputs, Terragrunt can't render `inputs` that are one expression which uses them, such as a `merge`.
     async fn render_with_outputs(&self) -> Option<Json> {
         let placeholders = Outputs::for_references(WrittenInputs::read(self).references())?;
-        let orders = Orders::with_placeholders(self.tool(None).ok(), placeholders);
+        let orders =
+            Orders::without_tool(&self.turns).with_placeholders(self.tool(None).ok(), placeholders);
         Some(command::render(&self.directory, &orders).await.ok()?.0)
     }
 

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use super::description::members;
-use super::{Description, Outputs};
+use super::{Description, Outputs, Turns};
 use crate::base::host::{Flavor, read_bounded};
 use crate::base::limits;
 use crate::session::workspace::flavor::named_in;
@@ -42,6 +42,8 @@ pub(super) struct Orders {
     placeholders: Option<Json>,
     /// With these, `plan` is run and not only noted.
     pub plan_arguments: Option<Vec<String>>,
+    #[serde(skip)]
+    pub turns: Turns,
 }
 
 /// How Terragrunt ran `plan`.
@@ -170,14 +172,23 @@ impl Orders {
             unit: description.directory.clone(),
             outputs: outputs.collect(),
             dependencies: dependencies.into_values().collect(),
-            ..Self::default()
+            ..Self::without_tool(&description.turns)
         }
     }
 
+    pub fn without_tool(turns: &Turns) -> Self {
+        Self { turns: turns.clone(), ..Self::default() }
+    }
+
+    /// The directories of the dependencies whose outputs are given.
+    pub fn supplied(&self) -> impl Iterator<Item = &PathBuf> {
+        self.outputs.keys()
+    }
+
     /// For a unit whose real tool is not known yet. Any tool can read outputs, which changes nothing.
-    pub fn with_placeholders(tool: Option<Tool>, placeholders: Json) -> Self {
+    pub fn with_placeholders(self, tool: Option<Tool>, placeholders: Json) -> Self {
         let tool = tool.map(|it| (it.flavor, it.path().into()));
-        Self { tool, placeholders: Some(placeholders), ..Self::default() }
+        Self { tool, placeholders: Some(placeholders), ..self }
     }
 
     /// The dependency in whose cache the stand-in runs. One unit may be inside another's directory.
