@@ -30,6 +30,8 @@ pub struct BaseSource {
     /// As the user wrote it.
     pub name: String,
     kind: Kind,
+    /// Without one, a revision is looked up again for each plan.
+    opened: Option<Revision>,
 }
 
 enum Kind {
@@ -38,6 +40,10 @@ enum Kind {
 }
 
 impl BaseSource {
+    pub fn of_revision(name: &str, opened: Option<Revision>) -> Self {
+        Self { name: name.into(), kind: Kind::Revision(Fetcher::default()), opened }
+    }
+
     /// A name that is both a file's and a revision's means the file.
     pub async fn open(name: &str, settings: &Settings, own: &Source) -> Result<Self, Diagnostic> {
         let kind = if settings.directory().join(name).metadata().is_ok_and(|it| !it.is_dir()) {
@@ -59,7 +65,7 @@ impl BaseSource {
             return Err(Diagnostic::error("No such base", detail)
                 .hint("Leave out --from, or name a recording or a saved plan of the base."));
         };
-        Ok(Self { name: name.into(), kind })
+        Ok(Self { name: name.into(), kind, opened: None })
     }
 
     /// It never fails: a base that can't be planned has a failed plan. `feed` has other roots' plans at a revision.
@@ -109,12 +115,12 @@ impl BaseSource {
         let (root, name) = (live.settings.directory().to_owned(), self.name.clone());
         let mut base = Base::new(&self.name, Plan::failed(options, Vec::new()));
         let mut loader = Loader { parsed: fetcher.parsed.clone(), ..own.loader().clone() };
-        let unit = live.unit();
+        let (unit, opened) = (live.unit(), self.opened.clone());
         if let Some(feed) = feed {
             loader = loader.with_upstream(&feed.upstream(unit.clone()).await?.0);
         }
         let (side, mut base) = blocking(move || {
-            let revision = Revision::open(&root, &name)?;
+            let revision = opened.map_or_else(|| Revision::open(&root, &name), Ok)?;
             describe(&revision, &root, &mut base);
             let (files, changed) =
                 (revision.files(&root), revision.changed_files().map(Into::into));

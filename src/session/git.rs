@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use crate::base::diagnostic::Diagnostic;
 use crate::base::host::Files;
@@ -26,6 +26,7 @@ pub struct Revision {
     commit: String,
     /// What the revision has at each absolute path where the working tree differs.
     changes: Arc<BTreeMap<PathBuf, Stored>>,
+    behind: Arc<OnceLock<Option<usize>>>,
 }
 
 enum Stored {
@@ -41,6 +42,8 @@ struct Blob {
     id: String,
     /// From the top of its repository.
     path: String,
+    /// Many roots may read one file.
+    contents: OnceLock<Result<Vec<u8>, String>>,
 }
 
 impl Revision {
@@ -51,7 +54,7 @@ impl Revision {
         differences(&top, &commit, &mut changes).map_err(|fault| {
             Diagnostic::error("Unreadable base", format!("{name} can't be read: {fault}"))
         })?;
-        Ok(Self { top, commit, changes: changes.into() })
+        Ok(Self { top, commit, changes: changes.into(), behind: Arc::default() })
     }
 
     /// The top of the working tree and the commit. It is cheaper than [`Self::open`], with the same errors.
@@ -78,9 +81,11 @@ impl Revision {
 
     /// How many of its commits `HEAD` lacks. `None` if they have none in common, as in a shallow clone.
     pub fn behind(&self) -> Option<usize> {
-        text(&self.top, ["merge-base", "HEAD", &self.commit]).ok()?;
-        let range = format!("HEAD..{}", self.commit);
-        text(&self.top, ["rev-list", "--count", &range, "--"]).ok()?.parse().ok()
+        *self.behind.get_or_init(|| {
+            text(&self.top, ["merge-base", "HEAD", &self.commit]).ok()?;
+            let range = format!("HEAD..{}", self.commit);
+            text(&self.top, ["rev-list", "--count", &range, "--"]).ok()?.parse().ok()
+        })
     }
 
     /// The files that were added, edited or removed since, committed or not. Their paths are absolute, without links.
@@ -106,7 +111,12 @@ fn differences(
     // Each entry is `:OLD_MODE NEW_MODE OLD_ID NEW_ID STATUS`, and then the path.
     while let (Some(entry), Some(path)) = (fields.next(), fields.next()) {
         let [mode, _, id, ..] = entry.split(' ').collect::<Vec<_>>()[..] else { continue };
-        let blob = Blob { repository: repository.into(), id: id.into(), path: path.into() };
+        let blob = Blob {
+            repository: repository.into(),
+            id: id.into(),
+            path: path.into(),
+            contents: OnceLock::new(),
+        };
         let place = repository.join(path);
         let stored = match mode {
             ":000000" => Stored::Nothing,
@@ -131,7 +141,10 @@ fn differences(
 impl Blob {
     /// With the line ends and filters that a checkout would apply.
     fn contents(&self) -> Result<Vec<u8>, String> {
-        run(&self.repository, ["cat-file", "--filters", &format!("--path={}", self.path), &self.id])
+        let path = format!("--path={}", self.path);
+        self.contents
+            .get_or_init(|| run(&self.repository, ["cat-file", "--filters", &path, &self.id]))
+            .clone()
     }
 
     fn link_target(&self) -> Result<String, String> {

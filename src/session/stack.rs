@@ -21,6 +21,7 @@ pub use find::has_roots_below;
 pub use schedule::{Board, RootState};
 
 use super::Session;
+use super::git::Revision;
 use super::workspace::terragrunt::Unit;
 use super::workspace::{Invocation, Settings, Shared};
 use crate::base::address::Name;
@@ -85,6 +86,7 @@ pub struct Stack {
     pub roots: Vec<Root>,
     /// What a reader should know about the roots that are left out.
     pub notes: Vec<String>,
+    revision: Option<Revision>,
     /// The roots that the base's changes reach directly. Without a base, all.
     reached: BTreeSet<usize>,
     shared: Arc<Shared>,
@@ -99,19 +101,28 @@ impl Stack {
     /// Finds the roots and what they read. It starts no provider and runs no hook.
     pub async fn find(request: StackRequest) -> Result<Self, Diagnostic> {
         let shared = Arc::new(Shared::new(request.options.parallelism));
-        let changed = match &request.base {
-            Some(base) => Some(reach::changed_files(&request.top, base).await?),
+        let revision = match &request.base {
+            Some(base) => Some(reach::revision(&request.top, base).await?),
             None => None,
         };
         let find::Found { roots, directories, mut notes } = find::roots(&request, &shared).await?;
-        let reached = match &changed {
-            Some(changed) => {
+        let reached = match &revision {
+            Some(revision) => {
+                let changed: &Vec<_> = &revision.changed_files().map(Path::to_owned).collect();
                 notes.extend(reach::removed(changed, &request.top));
                 reach::roots(&roots, changed, &directories)
             }
             None => (0..roots.len()).collect(),
         };
-        Ok(Self { request, roots, notes, reached, shared, providers: Semaphore::new(PROVIDERS) })
+        Ok(Self {
+            request,
+            roots,
+            notes,
+            revision,
+            reached,
+            shared,
+            providers: Semaphore::new(PROVIDERS),
+        })
     }
 
     /// Whether any root may have this variable.

@@ -52,7 +52,7 @@ impl EditedLines {
 
 /// Without the spacing, which `terraform fmt` changes on the lines around an edit. A file that is not there is empty.
 fn words_by_line(files: &dyn Files, filename: &str) -> Vec<String> {
-    let bytes = files.read(filename.as_ref()).unwrap_or_default();
+    let bytes = files.read(&files.path_of(filename.as_ref())).unwrap_or_default();
     let text = encoding_rs::UTF_8.decode(&bytes).0;
     text.lines().map(|line| line.split_whitespace().collect::<Vec<_>>().join(" ")).collect()
 }

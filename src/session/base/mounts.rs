@@ -65,4 +65,8 @@ impl Files for Mounts {
     fn name_of(&self, path: &str) -> String {
         self.below.name_of(path)
     }
+
+    fn path_of(&self, name: &Path) -> PathBuf {
+        self.below.path_of(name)
+    }
 }

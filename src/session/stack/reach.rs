@@ -19,15 +19,14 @@ use crate::session::workspace::{holds_configuration, is_configuration_file, reso
 static WAY_OUT: LazyLock<Option<Regex>> =
     LazyLock::new(|| Regex::new(r#"\.\./[^"$*?{\[\s]*"#).ok());
 
-pub async fn changed_files(top: &Path, base: &str) -> Result<Vec<PathBuf>, Diagnostic> {
+pub async fn revision(top: &Path, base: &str) -> Result<Revision, Diagnostic> {
     if top.join(base).is_file() {
         let detail =
             format!("{base} is a file, which holds one root. Several need a git revision.");
         return Err(Diagnostic::error("No such base", detail));
     }
     let (top, base) = (top.to_owned(), base.to_owned());
-    blocking(move || Ok(Revision::open(&top, &base)?.changed_files().map(Path::to_owned).collect()))
-        .await
+    blocking(move || Revision::open(&top, &base)).await
 }
 
 /// The places in `all` of the roots that are reached. `directories` are all those with a configuration.

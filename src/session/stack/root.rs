@@ -12,6 +12,8 @@ use crate::lang::config::StateRead;
 use crate::planner::explain::Query;
 use crate::planner::plan::{Options, Plan, Progress, UpstreamRoot};
 use crate::planner::stack::RootReview;
+use crate::session::base::BaseSource;
+use crate::session::git::Revision;
 use crate::session::workspace::terragrunt::{Outputs, Unit, with_planned_outputs};
 use crate::session::workspace::{Settings, StateId};
 use crate::session::{Feed, Session};
@@ -59,6 +61,16 @@ impl Stack {
         index: usize,
         board: &Board,
     ) -> Result<(Arc<Session>, Options), Diagnostic> {
+        self.open_against(index, board, None).await
+    }
+
+    /// `revision` is the base, if it need not follow later edits.
+    async fn open_against(
+        &self,
+        index: usize,
+        board: &Board,
+        revision: Option<Revision>,
+    ) -> Result<(Arc<Session>, Options), Diagnostic> {
         let root = &self.roots[index];
         let mut feed = self.feed(index, board, |it| Some(it.plan.clone()));
         let for_root =
@@ -83,10 +95,9 @@ impl Stack {
         };
         let (settings, invocation, options) = for_root(unit)?;
         let settings = Settings { shared: Some(self.shared.clone()), ..settings };
-        let mut session = Session::workspace(settings.clone(), invocation);
-        if let Some(base) = &self.request.base {
-            session.set_base(base, &settings).await?;
-        }
+        let mut session = Session::workspace(settings, invocation);
+        session.base =
+            self.request.base.as_ref().map(|name| BaseSource::of_revision(name, revision));
         let of_base = self.feed(index, board, |it| Some(Arc::new(it.base.as_ref()?.plan.clone())));
         session.feed = (!feed.is_empty()).then(|| feed.into());
         session.base_feed = (!of_base.is_empty()).then_some(of_base);
@@ -100,7 +111,7 @@ impl Stack {
             let _providers = self.providers.acquire_many(wanted as u32).await;
             let progress = Arc::<Progress>::default();
             board.set(index, RootState::Planning(progress.clone()));
-            let (session, options) = self.open(index, board).await?;
+            let (session, options) = self.open_against(index, board, self.revision.clone()).await?;
             let planned = self.review(index, board, &session, options, &progress).await;
             self.request.sessions.close(&session).await;
             planned

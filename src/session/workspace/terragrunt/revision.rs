@@ -224,4 +224,8 @@ impl Files for AtRevision {
             None => self.copy.name_of(path),
         }
     }
+
+    fn path_of(&self, name: &Path) -> PathBuf {
+        self.copy.path_of(name)
+    }
 }
