@@ -49,8 +49,13 @@ pub fn sheet(name: Line, roots: &[Arc<RootReview>], others: &Others<'_>) -> Shee
     let dropped = sheets.iter().flat_map(|(root, it)| {
         it.dropped.iter().zip(&root.review.dropped).map(|(row, group)| (*root, row, group))
     });
-    let outputs =
-        sheets.iter().flat_map(|(root, it)| it.outputs.iter().map(|line| (*root, line.clone())));
+    let outputs = grouped(sheets.iter().filter(|it| !it.1.outputs.is_empty()), |(_, it)| {
+        it.outputs.iter().map(Line::to_string).collect::<Vec<_>>()
+    });
+    let outputs = outputs.into_iter().flat_map(|group| {
+        let names = first_few(group.iter().map(|it| &it.0.name));
+        [vec![Line::of(Role::Muted, format!("# {names}"))], group[0].1.outputs.clone()].concat()
+    });
     let notes =
         sheets.iter().flat_map(|(root, it)| it.notes.iter().map(|line| (*root, line.clone())));
     let notes = alike(notes).map(|(note, names)| {
@@ -63,9 +68,7 @@ pub fn sheet(name: Line, roots: &[Arc<RootReview>], others: &Others<'_>) -> Shee
         roots: root_lines(roots, others),
         rows: joined(rows),
         dropped: joined(dropped),
-        outputs: alike(outputs)
-            .map(|(line, names)| line.with(Role::Muted, format!("  in {}", first_few(names))))
-            .collect(),
+        outputs: outputs.collect(),
         notes: others.notes.iter().map(|it| Line::of(Role::Plain, it)).chain(notes).collect(),
         diagnostics: all_diagnostics(roots),
     }
