@@ -105,8 +105,8 @@ pub enum Command {
     Why(Why),
     /// Print the moved blocks that a refactoring needs, once a trial plan bears them out
     ///
-    /// The blocks go to standard output, and belong in the root module. Standard error says what the
-    /// plan then is, and what is left.
+    /// The blocks go to standard output, and belong in the root module. Comments after them list what
+    /// is left, and standard error says what the plan then is.
     #[command(after_help = "Example:\n  planscope moved >> moved.tf")]
     Moved(Moved),
     /// Evaluate expressions in any module or resource instance, with the planned values

@@ -1,4 +1,4 @@
-//! The `moved` command: the blocks on standard output, and what they do on standard error.
+//! The `moved` command: the blocks and what they leave on standard output, and the plan's counts on standard error.
 
 use std::sync::Arc;
 
@@ -24,7 +24,7 @@ pub async fn run(Moved { from, flags }: Moved) -> Outcome {
             Diagnostic::error("Moves can't be tried", untried.to_string())
                 .hint("Run `planscope moved` in the workspace.")
         })?;
-        to_stdout(|out| out.write_all(moved::hcl(&refactoring.blocks).as_bytes()))?;
+        to_stdout(|out| out.write_all(report::moved::file(&plan, &refactoring).as_bytes()))?;
 
         let (output, last) = (request.output, refactoring.trial.as_deref().unwrap_or(&plan));
         if !plan.instances.is_empty() || !plan.errored() {

@@ -9,14 +9,14 @@ use crate::planner::trial::Tally;
 /// Longer lists are cut; the plan has them whole.
 const MOST_ROWS: usize = 20;
 
-/// Says nothing that needs a mask: only addresses, attributes' names and errors' summaries.
+/// What the plan is without the blocks, and with them.
 pub fn summary(plan: &Plan, refactoring: &Refactoring) -> Vec<Line> {
-    let Refactoring { blocks, trial, kept, doubts } = refactoring;
+    let Refactoring { blocks, trial, kept, .. } = refactoring;
     let tally = |label: &str, plan: &Plan| {
         Line::of(Role::Muted, format!("  {label:<8} "))
             .with(Role::Plain, Tally::of(plan).to_string())
     };
-    let mut lines = match trial {
+    match trial {
         Some(trial) => {
             let (blocks, kept) =
                 (plural(blocks.len(), "moved block"), plural(kept.len(), "object"));
@@ -28,19 +28,27 @@ pub fn summary(plan: &Plan, refactoring: &Refactoring) -> Vec<Line> {
             ]
         }
         None if Tally::of(plan).destroy == 0 && !plan.errored() => {
-            return vec![Line::of(Role::Plain, "Nothing to move: the plan destroys nothing.")];
+            vec![Line::of(Role::Plain, "Nothing to move: the plan destroys nothing.")]
         }
         None => {
             vec![Line::of(Role::Plain, format!("No move found. The plan is {}.", Tally::of(plan)))]
         }
-    };
+    }
+}
+
+/// What the plan still does with the blocks, and what looks renamed but got none. It needs no mask: it has only
+/// addresses, attributes' names and errors' summaries.
+pub fn left(plan: &Plan, Refactoring { trial, doubts, .. }: &Refactoring) -> Vec<Line> {
     let last = trial.as_deref().unwrap_or(plan);
     let mut left: Vec<&Instance> =
         last.instances.iter().filter(|it| it.is_managed() && it.action() != Action::NoOp).collect();
     left.sort_by_key(|it| {
         (!it.action().destroys(), it.action() != Action::Create, it.moved_from.is_none())
     });
-    lines.extend(section("Left", left.into_iter().map(row).collect()));
+    if trial.is_none() && Tally::of(plan).destroy == 0 {
+        left.clear();
+    }
+    let mut lines = section("Left", left.into_iter().map(row).collect());
 
     let mut notes: Vec<Line> =
         doubts.iter().map(|it| Line::of(Role::Warning, it.to_string())).collect();
@@ -50,6 +58,13 @@ pub fn summary(plan: &Plan, refactoring: &Refactoring) -> Vec<Line> {
     }));
     lines.extend(section("Not moved", notes));
     lines
+}
+
+/// The blocks, then what is left as comments.
+pub fn file(plan: &Plan, refactoring: &Refactoring) -> String {
+    let comment = |line: &Line| if line.is_empty() { "\n".into() } else { format!("# {line}\n") };
+    let comments: String = left(plan, refactoring).iter().map(comment).collect();
+    (moved::hcl(&refactoring.blocks) + &comments).trim_start().into()
 }
 
 /// The blocks in colour.

@@ -89,6 +89,22 @@ fn twins_are_told_apart_by_their_dependants_even_through_a_hash() {
 }
 
 #[test]
+fn twins_are_told_apart_by_dependants_that_are_renamed_with_them() {
+    let users = thing("one", "zone = \"blue-${test_thing.a.id}\"")
+        + &thing("two", "zone = \"green-${test_thing.z.id}\"");
+    let scenario = twins(&users)
+        .stored("test_thing.blue", json!({"zone": "blue-id-of-q"}))
+        .stored("test_thing.green", json!({"zone": "green-id-of-p"}));
+    let blocks = [
+        "test_thing.blue > test_thing.one",
+        "test_thing.green > test_thing.two",
+        "test_thing.p > test_thing.z",
+        "test_thing.q > test_thing.a",
+    ];
+    check(scenario, &blocks, NOTHING);
+}
+
+#[test]
 fn twins_that_nothing_tells_apart_are_left_to_the_user() {
     let found = check(twins(""), &[], "2 to add, 0 to change, 2 to destroy");
     assert!(matches!(found.doubts[..], [Doubt::Twins { .. }]), "{:?}", found.doubts);

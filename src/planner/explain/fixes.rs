@@ -13,13 +13,17 @@ use std::sync::Arc;
 pub use imports::snippet as import_snippet;
 
 use super::attributes::first_few;
-use super::{Context, Evidence, Explanation, Finding};
+use super::{Cause, Context, Evidence, Explanation, Finding};
 use crate::base::address::ProviderAddress;
 use crate::lang::config::version_satisfies;
 use crate::planner::plan::{Instance, Plan};
 use crate::planner::trial::{self, Experiment, Goal, Objection, Patch, Patchset, Tally};
 use crate::provider::Listed;
 
+/// Working out a patch looks at all of an object's differences, so it is not done for thousands of them.
+const MOST_FINDINGS: usize = 100;
+/// More deletes than these are taken to be meant, and get a patch only when asked about.
+const FEW_ORPHANS: usize = 3;
 const MOST_TRIALS: usize = 12;
 /// How many instances the trials of one question may plan in all, so that a large workspace gets fewer trials.
 const MOST_INSTANCES: usize = 6_000;
@@ -66,7 +70,12 @@ pub async fn check(context: &Context<'_>, out: &mut Explanation) {
         advice::revise(context, finding);
     }
     imports::check(&mut prover, out).await;
-    for finding in out.findings.iter_mut().filter(|it| it.patch.is_none()) {
+    let deleted = out.findings.iter().filter(|it| it.cause == Cause::Orphan && it.patch.is_none());
+    let is_clearing_out = context.query.focus.is_none() && deleted.count() > FEW_ORPHANS;
+    let open = out.findings.iter_mut().filter(|it| it.patch.is_none());
+    for finding in
+        open.filter(|it| it.cause != Cause::Orphan || !is_clearing_out).take(MOST_FINDINGS)
+    {
         let own = finding.remedies.drain(..).filter_map(|remedy| match remedy {
             Remedy::Patch(proposal) => Some(proposal),
             Remedy::Import { .. } => None,

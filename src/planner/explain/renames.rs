@@ -150,6 +150,9 @@ async fn shifted(
     finding.patch =
         with_moves(&moves).to_patchset(inputs).map(|patch| Offer { caption, patch, outcome });
     if finding.patch.is_some() {
+        if !shift.module.is_root() {
+            finding = finding.with_text("Any other workspace that calls this module then needs moves of its own: without them, it would destroy these objects.");
+        }
         finding = finding.with(version_note(context)).with_snippet(moved::hcl(&moves).trim_end());
     }
     put_in_place_of(context, finding, &ended, out);

@@ -208,7 +208,8 @@ impl List {
             } else {
                 format!("{{ for item in {list} : {key} => item }}")
             };
-            patch = patch.replace(count, format!("for_each = {keyed}"));
+            let column = count.text().find('=').unwrap_or_default();
+            patch = patch.replace(count, format!("{:column$}= {keyed}", "for_each "));
         }
         // These take addresses, and not values.
         let mut addresses =

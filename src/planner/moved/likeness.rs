@@ -17,7 +17,7 @@ pub struct Leaf<'a> {
     pub fact: Fact,
     pub value: &'a Value,
     /// A hash that leaves out positions in lists and sets.
-    path: u64,
+    pub path: u64,
     naming: Naming,
 }
 

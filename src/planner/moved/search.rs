@@ -101,7 +101,8 @@ impl<'a> Search<'a> {
         let mut pairs = self.usable(telling.collect());
 
         let has_dependants = !groups.is_empty() && twins::has_dependants(plan);
-        if pairs.is_empty() && has_dependants {
+        let has_twins = groups.iter().any(|it| it.is_settled() && it.old.len() + it.new.len() > 2);
+        if pairs.is_empty() && (has_dependants || has_twins && twins::has_new_dependants(plan)) {
             let guessed = self.try_with(&twins::guess(&groups)).await?;
             pairs = self.usable(twins::by_dependants(&groups, plan, &guessed.plan));
         }

@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use aho_corasick::{AhoCorasick, MatchKind};
 
-use super::candidates::Group;
+use super::candidates::{Group, current_objects, is_created, is_deleted};
+use super::likeness::Likeness;
 use super::{Evidence, Pair, keys, likeness, words};
 use crate::base::address::{InstanceAddress, InstanceKey};
 use crate::base::value::{Kind, Value};
@@ -29,6 +30,11 @@ pub fn has_dependants(plan: &Plan) -> bool {
         || plan.outputs.iter().any(|it| !it.after.is_wholly_known() && !it.before.is_null())
 }
 
+/// Whether a new instance waits for an unknown value. It may be a dependant that was renamed along with the twins.
+pub fn has_new_dependants(plan: &Plan) -> bool {
+    current_objects(plan).any(|it| is_created(it) && !likeness::is_settled(it))
+}
+
 fn is_waiting(instance: &Instance) -> bool {
     instance.kind == InstanceKind::Desired
         && instance.previous.is_some()
@@ -38,7 +44,7 @@ fn is_waiting(instance: &Instance) -> bool {
 /// Compares each dependant's stored values with those that it gets in `guessed`, the trial of a [`guess`]. If it now
 /// gets the id of the twin that was put at some address, the twin whose id it has stored belongs at that address.
 pub fn by_dependants(groups: &[Group<'_>], plan: &Plan, guessed: &Plan) -> Vec<Pair> {
-    let Some(mut poll) = Poll::new(groups, guessed) else { return Vec::new() };
+    let Some(mut poll) = Poll::new(groups.iter(), guessed) else { return Vec::new() };
     for instance in plan.instances.iter().filter(|it| is_waiting(it)) {
         let tried = guessed.instance(&instance.address).and_then(|it| it.config.as_ref());
         if let (Some(waiting), Some(stored), Some(tried)) =
@@ -52,6 +58,14 @@ pub fn by_dependants(groups: &[Group<'_>], plan: &Plan, guessed: &Plan) -> Vec<P
         if let Some(tried) = tried.get(&output.name) {
             poll.compare(&output.after, &output.before, tried);
         }
+    }
+    // The renamed dependants are among the groups too, and their own values would hide the twins' inside them.
+    if poll.alone.is_empty()
+        && poll.in_order.is_empty()
+        && let Some(settled) = Poll::new(groups.iter().filter(|it| it.is_settled()), guessed)
+    {
+        poll = settled;
+        poll.compare_renamed(plan, guessed);
     }
     let sure = without_conflicts(poll.alone);
     if sure.is_empty() { without_conflicts(poll.in_order) } else { sure }
@@ -72,9 +86,9 @@ struct Poll<'a> {
 }
 
 impl<'a> Poll<'a> {
-    fn new(groups: &[Group<'a>], guessed: &'a Plan) -> Option<Self> {
+    fn new(groups: impl Iterator<Item = &'a Group<'a>>, guessed: &'a Plan) -> Option<Self> {
         let mut all: BTreeMap<String, Vec<(usize, &InstanceAddress)>> = BTreeMap::new();
-        for (number, group) in groups.iter().enumerate() {
+        for (number, group) in groups.enumerate() {
             let mut holders: BTreeMap<String, BTreeSet<&InstanceAddress>> = BTreeMap::new();
             for &old in &group.old {
                 for text in computed_texts(old, group.new[0]) {
@@ -112,6 +126,55 @@ impl<'a> Poll<'a> {
             }
             return;
         }
+        self.vote(stored, tried);
+    }
+
+    /// A dependant that is renamed too is known by the text around the twin's value: the deleted object with
+    /// `blue-ID` is the new instance that gets `blue-ID`, if no other on either side has that form.
+    fn compare_renamed(&mut self, plan: &Plan, guessed: &Plan) {
+        let mut forms: BTreeMap<_, [Vec<(&Instance, &Value)>; 2]> = BTreeMap::new();
+        for instance in current_objects(plan) {
+            let (side, object) = if is_deleted(instance) {
+                (0, instance.previous.as_ref())
+            } else if is_created(instance) && !likeness::is_settled(instance) {
+                (1, guessed.instance(&instance.address).and_then(|it| it.config.as_ref()))
+            } else {
+                continue;
+            };
+            for leaf in object.into_iter().flat_map(likeness::leaves) {
+                let Some(form) = leaf.value.as_str().and_then(|it| self.around_tokens(it)) else {
+                    continue;
+                };
+                let kind = &instance.address.instance.resource.type_name;
+                forms.entry((kind, leaf.path, form)).or_default()[side]
+                    .push((instance, leaf.value));
+            }
+        }
+        for ((_, _, form), [old, new]) in forms {
+            let ([(old, stored)], [(new, tried)]) = (old.as_slice(), new.as_slice()) else {
+                continue;
+            };
+            let has_own_text = form.iter().any(|it| !it.is_empty());
+            if Likeness::between(old, new).is_exact()
+                && (has_own_text || !Pair::new(old, new, Evidence::Alike).changes_key())
+            {
+                self.vote(stored, tried);
+            }
+        }
+    }
+
+    /// The pieces of a text between the twins' values in it. `None` if it holds none.
+    fn around_tokens<'t>(&self, text: &'t str) -> Option<Vec<&'t str>> {
+        let (mut pieces, mut start) = (Vec::new(), 0);
+        for token in self.tokens.find_iter(text) {
+            pieces.push(text.get(start..token.start())?);
+            start = token.end();
+        }
+        let last = text.get(start..)?;
+        (!pieces.is_empty()).then(|| pieces.into_iter().chain([last]).collect())
+    }
+
+    fn vote(&mut self, stored: &Value, tried: &Value) {
         let before = self.mentions(stored);
         for (group, after) in self.mentions(tried) {
             let Some(before) = before.get(&group).filter(|it| it.len() == after.len()) else {

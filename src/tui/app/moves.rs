@@ -43,6 +43,7 @@ impl App {
             blocking(move || match found {
                 Ok(found) => {
                     let mut lines = report::moved::summary(&shown.plan, &found);
+                    lines.extend(report::moved::left(&shown.plan, &found));
                     if !found.blocks.is_empty() {
                         let copy =
                             key_hints(&[(Command::Copy, "copies these, for the root module:")]);

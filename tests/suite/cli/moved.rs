@@ -23,6 +23,15 @@ fn the_blocks_go_to_standard_output_and_nothing_is_written() {
 }
 
 #[test]
+fn what_is_left_follows_the_blocks_as_comments() {
+    let sandbox = renamed().file("more.tf", "resource \"terraform_data\" \"more\" { input = 1 }");
+    assert_eq!(
+        sandbox.run("moved").ok().stdout,
+        format!("{BLOCK}\n# Left\n#   + terraform_data.more\n")
+    );
+}
+
+#[test]
 fn a_recording_can_try_moves_and_a_saved_plan_says_that_it_cannot() {
     let sandbox = renamed();
     sandbox.run("record r.json").ok();

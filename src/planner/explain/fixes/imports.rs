@@ -85,7 +85,12 @@ async fn describe_strays(
     out: &mut Explanation,
 ) -> Vec<Stray> {
     let (mut strays, mut reads) = (Vec::new(), HashMap::<Name, usize>::new());
-    for (index, finding) in out.findings.iter_mut().enumerate() {
+    let mut findings: Vec<_> = out.findings.iter_mut().enumerate().collect();
+    findings.sort_by_cached_key(|(_, finding)| match finding.remedies.first() {
+        Some(Remedy::Import { listed, .. }) => !is_named_like_one_of(listed, created),
+        _ => true,
+    });
+    for (index, finding) in findings {
         let Some(Remedy::Import { provider, listed }) = finding.remedies.first().cloned() else {
             continue;
         };
@@ -110,6 +115,14 @@ async fn describe_strays(
         }
     }
     strays
+}
+
+/// Such an object is read first, since only so many are read.
+fn is_named_like_one_of(listed: &Listed, created: &[&Instance]) -> bool {
+    let words: Vec<&str> = listed.display_name.split([' ', '(', ')']).collect();
+    let arguments = created.iter().flat_map(|it| &it.config).flat_map(Value::children);
+    let mut texts = arguments.flat_map(|it| it.children().chain([it])).filter_map(Value::as_str);
+    texts.any(|it| !it.is_empty() && (it == listed.display_name || words.contains(&it)))
 }
 
 /// The pairs in which each is the other's best match, with no tie.
