@@ -3,8 +3,8 @@
 use clap::{Args, ValueEnum};
 
 use super::Status;
-use crate::base::equivalence::differing;
-use crate::planner::plan::{Instance, Plan};
+use crate::planner::explain;
+use crate::planner::plan::Plan;
 use crate::planner::risk;
 use crate::planner::team::Team;
 
@@ -52,24 +52,19 @@ impl Kind {
                 plan.instances.iter().any(|it| it.is_managed() && it.action().destroys())
             }
             Self::Risk => !risk::assess(plan, team).risks.is_empty(),
-            Self::Drift => plan.instances.iter().any(|it| has_unmuted_drift(it, team)),
+            Self::Drift => has_unmuted_drift(plan, team),
             Self::Hidden => hidden > 0,
         }
     }
 }
 
-/// Null against empty is no drift here: nobody could act on it.
-fn has_unmuted_drift(instance: &Instance, team: &Team) -> bool {
+/// What another resource or a provider's upgrade accounts for is no drift: nobody could act on it.
+fn has_unmuted_drift(plan: &Plan, team: &Team) -> bool {
     let today = jiff::ZonedDateTime::now().date();
-    let is_heard = |path| team.mute_for(&instance.address.instance, path, today).is_none();
-    match (instance.drift(), &instance.previous, &instance.prior) {
-        (None, ..) => false,
-        (_, Some(previous), Some(prior)) => {
-            let paths = differing(Some(previous), Some(prior));
-            paths.iter().any(|path| is_heard(Some(path)))
-        }
-        _ => is_heard(None),
-    }
+    let drift = explain::drift(plan);
+    drift
+        .iter()
+        .any(|(it, path)| team.mute_for(&it.address.instance, path.as_ref(), today).is_none())
 }
 
 #[cfg(test)]

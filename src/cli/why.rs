@@ -72,7 +72,8 @@ pub async fn run(args: Why) -> Outcome {
         // Programs get JSON even when planning never began.
         Err(diagnostics) if format == Format::Json && !printed => {
             let plan = Plan::failed(&Options::new(Mode::Normal), diagnostics);
-            show(format, &plan, &Explanation::default(), Output::new(true)).map(|()| Status::Failed)
+            show(format, &plan, &Explanation::of_failure(&plan), Output::new(true))
+                .map(|()| Status::Failed)
         }
         outcome => outcome,
     }

@@ -9,6 +9,7 @@ mod align;
 mod body;
 mod build;
 mod calls;
+mod dropped;
 mod errors;
 mod frame;
 mod named;
@@ -25,8 +26,9 @@ mod upstream;
 use std::cell::Cell;
 use std::sync::Arc;
 
+pub use dropped::Dropped;
 pub use errors::annotate;
-pub use objects::filled_from;
+pub use objects::{filled_from, filling_paths};
 pub use subject::{Aspect, Item, Subject, Want};
 pub use tree::{Entry, Hop, Origin, OriginId, Origins, Place, Role, Source};
 

@@ -1,5 +1,6 @@
 //! Findings for people and programs.
 
+mod folded;
 mod head;
 
 use std::collections::HashSet;
@@ -7,6 +8,7 @@ use std::io::{self, Write};
 
 use serde_json::json;
 
+pub use self::folded::families;
 pub use self::head::{context_parts, summary};
 use super::diff::Differ;
 use super::markdown::{code, fenced};
@@ -40,6 +42,7 @@ pub fn aligned_label(finding: &Finding, column: usize) -> Line {
         Cause::Origin | Cause::Object => Role::Accent,
         Cause::ChangedSince => Role::Drift,
         Cause::Orphan => Role::Orphan,
+        Cause::Overridden | Cause::Dropped | Cause::TwoOwners => Role::Warning,
         Cause::ForcesReplacement | Cause::ReplaceTriggered | Cause::Tainted | Cause::IndexShift => {
             Role::Replace
         }
@@ -61,17 +64,29 @@ fn subject(finding: &Finding) -> Line {
     }
 }
 
-/// A finding's summary, evidence and fix. Prose is wrapped at `width`; a snippet is not, so that it can be pasted.
-pub fn body(finding: &Finding, mask: &Mask, width: usize) -> Vec<Line> {
-    described(finding, mask, width, true)
+/// A finding's summary and evidence, those that fold under it, and its fix. Prose is wrapped at `width`; a snippet is
+/// not, so that it can be pasted.
+pub fn body(finding: &Finding, followers: &[Finding], mask: &Mask, width: usize) -> Vec<Line> {
+    described(finding, followers, mask, width, true)
 }
 
-fn described(finding: &Finding, mask: &Mask, width: usize, shows_diff: bool) -> Vec<Line> {
+fn described(
+    finding: &Finding,
+    followers: &[Finding],
+    mask: &Mask,
+    width: usize,
+    shows_diff: bool,
+) -> Vec<Line> {
     let confidence = finding.confidence.name();
     let place = finding.source.as_ref().map_or(String::new(), |it| format!(" · {it}"));
     let mut lines = prose(Line::default(), &finding.summary, width);
     lines.extend([Line::of(Role::Muted, format!("{confidence}{place}")), Line::default()]);
     lines.extend(evidence(finding, mask, width));
+    if !followers.is_empty() {
+        lines.extend(lines.last().is_some_and(|it| !it.is_empty()).then(Line::default));
+        lines.extend(folded::lines(finding, followers, mask, width));
+    }
+    lines.pop_if(|it| it.is_empty());
     if !finding.fix.is_empty() {
         lines.push(Line::default());
     }
@@ -240,10 +255,12 @@ pub fn text(
         summary(explanation).with(Role::Plain, "."),
         Line::default(),
     ]);
-    for finding in &explanation.findings {
+    for (finding, followers) in families(explanation) {
         lines.push(label(finding));
         lines.extend(
-            body(finding, mask, width.saturating_sub(2)).into_iter().map(|line| line.indented(2)),
+            body(finding, followers, mask, width.saturating_sub(2))
+                .into_iter()
+                .map(|line| line.indented(2)),
         );
         lines.push(Line::default());
     }
@@ -260,11 +277,11 @@ pub fn markdown(
 ) -> io::Result<()> {
     const WIDTH: usize = 100;
     head::markdown(out, plan, explanation)?;
-    for (number, finding) in (1..).zip(&explanation.findings) {
+    for (number, (finding, followers)) in (1..).zip(families(explanation)) {
         writeln!(out, "\n### {number}. `{}`: {}", finding.cause.name(), code(&subject(finding)))?;
         let (mut prose_only, diff) = (finding.clone(), diff(finding, mask));
         prose_only.snippet = None;
-        fenced(out, "text", &described(&prose_only, mask, WIDTH, false))?;
+        fenced(out, "text", &described(&prose_only, followers, mask, WIDTH, false))?;
         if !is_snippet_in_patch(finding, diff.as_deref()) {
             fenced(out, "", &snippet(finding))?;
         }
@@ -302,6 +319,7 @@ pub fn json(
             "confidence": it.confidence.name(),
             "source": it.source.as_ref().map(place),
             "origins": it.origins.iter().map(place).collect::<Vec<_>>(),
+            "follows": it.follows,
             "summary": it.summary,
             "evidence": joined(evidence(it, mask, usize::MAX)),
             "fix": joined(fix.collect()),

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::base::task::blocking;
-use crate::planner::explain::{Explanation, Query};
+use crate::planner::explain::{Explanation, Finding, Query};
 use crate::planner::plan::{Progress, Snapshot};
 use crate::report::{Line, Mask, why};
 use crate::tui::view::Context;
@@ -45,8 +45,10 @@ impl ExplanationTask {
                 let mask = why::mask(&shown.plan, &explanation);
                 let labels =
                     explanation.findings.iter().map(|it| why::label(it).to_string()).collect();
+                let indented_width =
+                    |it: &Finding| it.cause.name().len() + if it.follows.is_some() { 2 } else { 0 };
                 let cause_width =
-                    explanation.findings.iter().map(|it| it.cause.name().len()).max().unwrap_or(0);
+                    explanation.findings.iter().map(indented_width).max().unwrap_or(0);
                 ExplanationResult {
                     summary: why::summary(&explanation),
                     context: why::context_parts(&shown.plan, &explanation),

@@ -3,14 +3,21 @@
 mod changes;
 mod fixes;
 mod hidden;
+mod no_effect;
 mod on_call;
+mod order;
+mod ownership;
+mod sources;
 
 use planscope::planner::explain::{self, Explanation, Query, RunEnvironment};
 use planscope::planner::plan::{Mode, Options, Plan};
+use planscope::report::text::Style;
 use planscope::report::why;
 use serde_json::Value as Json;
 
 use crate::scenario::Scenario;
+
+const NONE: [&str; 0] = [];
 
 struct WhyRun {
     options: Options,
@@ -65,6 +72,18 @@ impl Explained {
     /// `● cause  address.attribute`, with `?` for what is only suspected.
     fn labels(&self) -> Vec<String> {
         self.explanation.findings.iter().map(|it| why::label(it).to_string()).collect()
+    }
+
+    /// The labels of the findings that fold under no other.
+    fn first_causes(&self) -> Vec<String> {
+        why::families(&self.explanation).map(|it| why::label(it.0).to_string()).collect()
+    }
+
+    fn text(&self) -> String {
+        let (mask, mut bytes) = (why::mask(&self.plan, &self.explanation), Vec::new());
+        let style = Style { colour: false, width: 100 };
+        why::text(&mut bytes, &self.plan, &self.explanation, &mask, style).unwrap();
+        String::from_utf8(bytes).unwrap()
     }
 
     /// That a field of a finding's JSON holds this text.

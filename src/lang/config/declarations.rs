@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::reader::{BodySchema, Declaration, Reader};
-use super::{Check, ProviderName};
+use super::{Check, Overridden, ProviderName};
 use crate::base::address::{Name, Resource, ResourceMode};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::host::Flavor;
@@ -49,6 +49,7 @@ pub struct Declarations {
     pub checks: BTreeMap<Name, Arc<Check>>,
     /// `moved`, `import` and `removed`, in order.
     pub refactorings: Vec<Block>,
+    pub overridden: Vec<Overridden>,
 }
 
 impl Declarations {
@@ -130,7 +131,13 @@ impl Declarations {
                 }
                 (None, true) => file.missing_base("base local value definition to", &local.span),
                 _ => {
-                    self.locals.insert(name, local.into());
+                    let (within, by) = (format!("local.{name}"), local.span.clone());
+                    let earlier = self.locals.insert(name, local.into());
+                    self.overridden.extend(earlier.map(|it| Overridden {
+                        within,
+                        earlier: it.span.clone(),
+                        by,
+                    }));
                 }
             }
         }

@@ -1,7 +1,9 @@
 //! Finds which file supplies each setting of a resource after overrides, so that the merged source can be shown.
 
+use std::collections::HashMap;
+
 use super::reader::Declaration;
-use super::{IgnoreChanges, ResourceBlock, Setting};
+use super::{IgnoreChanges, Overridden, ResourceBlock, Setting};
 use crate::base::source::Span;
 use crate::lang::syntax::{Body, Expected};
 
@@ -25,6 +27,17 @@ pub fn settings(declaration: &Declaration, merged: &ResourceBlock) -> Vec<Settin
         &*setting.name != "for_each" || setting.in_lifecycle || takes_effect(setting, merged)
     });
     settings
+}
+
+/// The arguments of a block that its overrides replace.
+pub fn overridden(within: &str, declaration: &Declaration) -> Vec<Overridden> {
+    let (mut last, mut found) = (HashMap::new(), Vec::new());
+    for argument in declaration.blocks().flat_map(|it| it.body.loose_content().attributes) {
+        let earlier = last.insert(&argument.name, argument.span.clone());
+        let by = argument.span.clone();
+        found.extend(earlier.map(|earlier| Overridden { within: within.into(), earlier, by }));
+    }
+    found
 }
 
 fn settings_in(body: &Body, in_lifecycle: bool, from_override: bool) -> Vec<Setting> {

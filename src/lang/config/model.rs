@@ -35,6 +35,18 @@ pub struct Module {
     /// The headers of a child module's `import` blocks.
     pub ignored_imports: Vec<Span>,
     pub removals: Vec<Removed>,
+    /// The locals, and the arguments of variables, module calls and providers, that an override file replaces. A
+    /// resource's are in its `settings`.
+    pub overridden: Vec<Overridden>,
+}
+
+/// Each span is all of `name = value`.
+#[derive(Clone, Debug)]
+pub struct Overridden {
+    /// `local.size`, `module.db`
+    pub within: String,
+    pub earlier: Span,
+    pub by: Span,
 }
 
 impl Module {

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use super::Module;
 use super::declarations::Declarations;
 use super::files::ModuleFile;
 use super::reader::Reader;
 use super::settings::Settings;
+use super::{Module, merged};
 use crate::base::diagnostic::Diagnostics;
 use crate::base::host::Flavor;
 use crate::lang::syntax;
@@ -53,7 +53,13 @@ fn declare(
         actions,
         checks,
         refactorings,
+        overridden,
     } = declarations;
+    module.overridden = overridden;
+    let named = (variables.iter().map(|(name, it)| (format!("var.{name}"), it)))
+        .chain(calls.iter().map(|(name, it)| (format!("module.{name}"), it)))
+        .chain(providers.iter().map(|(name, it)| (format!("provider.{name}"), it)));
+    module.overridden.extend(named.flat_map(|(name, it)| merged::overridden(&name, it)));
     module.locals = locals;
     for (name, declaration) in variables {
         module.variables.insert(name.clone(), reader.variable(name, &declaration).into());

@@ -10,7 +10,8 @@ use crate::base::schema::Attribute;
 use crate::base::source::Span;
 pub use crate::base::text::first_few;
 use crate::base::value::{Marks, Name, Path, Step, Value};
-use crate::lang::config::ResourceBlock;
+use crate::lang::config::{IgnoreChanges, ResourceBlock};
+pub use crate::planner::origins::filling_paths;
 use crate::planner::plan::Instance;
 
 /// What the refresh changed.
@@ -105,6 +106,15 @@ pub fn is_unset(instance: &Instance, path: &Path) -> bool {
     let says_nothing =
         |it: Value| it.is_null() || attribute(instance, path).is_none() && is_blank(&it);
     instance.config.is_some() && value_at(&instance.config, path).is_none_or(says_nothing)
+}
+
+/// Whether the block's `ignore_changes` covers this path, or a part of it.
+pub fn ignores(block: &ResourceBlock, path: &Path) -> bool {
+    match &block.lifecycle.ignore_changes {
+        IgnoreChanges::Nothing => false,
+        IgnoreChanges::All(_) => true,
+        IgnoreChanges::Paths(entries) => entries.iter().any(|it| overlap(&it.value, path)),
+    }
 }
 
 /// Where the block sets the argument, or first writes the nested block, that the path starts with.

@@ -1,17 +1,21 @@
 //! Why an object changes, back to the first cause.
 
+mod created;
 mod deferred;
+mod edits;
 mod replace;
 mod upstream;
 mod values;
 
 use std::collections::HashSet;
 
-use super::attributes::{self, value_at};
-use super::{Cause, Context, Evidence, Explanation, Finding, Focus};
+use super::attributes;
+use super::providers::Settings;
+use super::{Basis, Cause, Context, Evidence, Explanation, Finding, Focus};
 use crate::base::address::{ModuleAddress, ObjectAddress};
+use crate::base::text::plural;
 use crate::base::value::Path;
-use crate::lang::config::{IgnoreChanges, ModuleCall};
+use crate::lang::config::ModuleCall;
 use crate::planner::graph::NodeKind;
 use crate::planner::origins::{Origins, Tracer};
 use crate::planner::plan::{self, Action, Instance, InstanceKind, Plan};
@@ -24,6 +28,11 @@ struct ChangeExplainer<'a> {
     tracer: Option<Tracer<'a>>,
     /// Objects that cause a change already explained. Their own changes are explained next.
     upstream: Vec<&'a Instance>,
+    /// The module instances that hold a stored object, at any depth.
+    stored_modules: HashSet<ModuleAddress>,
+    /// The new blocks and modules whose `count` or `for_each` has been followed.
+    followed: HashSet<String>,
+    settings: Settings,
     findings: Vec<Finding>,
 }
 
@@ -34,21 +43,30 @@ pub fn check<'a>(context: &'a Context<'a>, out: &mut Explanation) {
         plan,
         tracer: Tracer::of(plan),
         upstream: Vec::new(),
+        stored_modules: stored_modules(plan),
+        followed: HashSet::new(),
+        settings: Settings::default(),
         findings: Vec::new(),
     };
     let is_whole_plan = context.query.focus.is_none();
     let mut explained: HashSet<&ObjectAddress> = HashSet::new();
     for instance in plan.instances.iter().filter(|it| context.query.is_about(&it.address.instance))
     {
-        // When the query is about the whole plan, skip plain creates.
-        let is_plain = instance.action() == Action::Create && instance.previous.is_none();
-        if !(is_whole_plan && is_plain) {
-            explained.insert(&instance.address);
-            explainer.explain(instance, context.query.attribute());
-        }
+        explained.insert(&instance.address);
+        explainer.explain(instance, context.query.attribute());
     }
-    if let Some(Focus::Output(name)) = &context.query.focus {
-        explainer.output(name, out);
+    let outputs = plan.outputs.iter();
+    match &context.query.focus {
+        None => outputs.filter(|it| it.action != Action::NoOp).for_each(|it| explainer.output(it)),
+        Some(Focus::Output(name)) => match outputs.into_iter().find(|it| it.name == *name) {
+            None => out.warnings.push(format!("The plan has no root output named {name}.")),
+            Some(it) if it.action != Action::NoOp => explainer.output(it),
+            Some(_) if plan.errored() => {}
+            Some(_) => {
+                out.checked.push(format!("output.{name} has the value that the state holds."))
+            }
+        },
+        Some(_) => {}
     }
     if !is_whole_plan {
         while let Some(instance) = explainer.upstream.pop() {
@@ -58,11 +76,16 @@ pub fn check<'a>(context: &'a Context<'a>, out: &mut Explanation) {
         }
     }
     out.findings.append(&mut explainer.findings);
+    out.findings.extend(destroy_mode(context));
 }
 
 impl<'a> ChangeExplainer<'a> {
     fn explain(&mut self, instance: &'a Instance, only: Option<&Path>) {
+        self.imported_or_moved(instance);
         match (instance.action(), instance.kind) {
+            (Action::NoOp, InstanceKind::Orphan(_)) if instance.drift() == Some(Action::Delete) => {
+                self.findings.push(gone_orphan(instance));
+            }
             (Action::NoOp | Action::Forget, _) => {}
             (Action::Read, _) => self.deferred(instance),
             (Action::Create, _) => self.created(instance, only),
@@ -70,8 +93,8 @@ impl<'a> ChangeExplainer<'a> {
             (Action::Delete, _) => self.orphan(instance),
             (Action::Update, _) => self.attributes(instance, only),
             (Action::DeleteThenCreate | Action::CreateThenDelete, _) => {
-                self.replaced(instance, only);
                 self.attributes(instance, only);
+                self.replaced(instance, only);
             }
         }
     }
@@ -87,39 +110,6 @@ impl<'a> ChangeExplainer<'a> {
             .about(instance)
             .on(path)
             .at(attributes::setting(self.context.block(instance), path))
-    }
-
-    fn created(&mut self, instance: &'a Instance, only: Option<&Path>) {
-        if let Some(path) = only.filter(|path| {
-            value_at(&instance.planned, path).is_some_and(|it| !it.is_wholly_known())
-        }) {
-            self.unknown(instance, path);
-        }
-        if instance.previous.is_none() {
-            let finding = Finding::new(
-                Cause::ConfigChanged,
-                "The configuration asks for it, and the state doesn't have it.",
-            );
-            let finding = finding.about(instance).with_text("The plan creates it.");
-            return self.findings.push(finding.with_fix(
-                "If it should not exist, take it out of the configuration.",
-                CONFIRM_NO_CHANGE,
-            ));
-        }
-        // ignore_changes never prevents a create (case `report-ignore-all-recreated`).
-        let ignoring = match self.context.block(instance).map(|it| &it.lifecycle.ignore_changes) {
-            Some(IgnoreChanges::All(span)) => Some(span),
-            Some(IgnoreChanges::Paths(paths)) => paths.first().map(|it| &it.span),
-            Some(IgnoreChanges::Nothing) | None => None,
-        };
-        let finding = Finding::new(Cause::Drift, "The provider reports it as gone, so it is created again.")
-            .about(instance)
-            .with_text("It was deleted outside Terraform, or changed so much that the provider no longer knows it.")
-            .with(ignoring.map(|at| Evidence::Text(format!("ignore_changes ({}:{}) stops only updates, never a create.", at.file().name(), at.line()))));
-        self.findings.push(finding.with_fix(
-            "Apply to create it again. If it should stay as it is now, take out its block.",
-            CONFIRM_NO_CHANGE,
-        ));
     }
 
     /// The `module` block that makes this module instance.
@@ -139,6 +129,23 @@ impl<'a> ChangeExplainer<'a> {
         tracer.sources(&subject?)
     }
 
+    /// What went from the configuration with an orphan: its outermost missing module, or else its block.
+    fn dropped_with(&self, instance: &Instance, reason: plan::OrphanReason) -> String {
+        let address = &instance.address.instance;
+        let steps = address.module.steps();
+        let mut modules = (1..=steps.len()).map(|depth| steps[..depth].iter().cloned().collect());
+        let is_missing = |module: &ModuleAddress| {
+            self.plan.scopes.as_ref().is_none_or(|it| it.in_module(module, |_| ()).is_err())
+        };
+        let module = match reason {
+            plan::OrphanReason::ModuleCallRemoved | plan::OrphanReason::ModuleInstanceRemoved => {
+                modules.find(is_missing)
+            }
+            _ => None,
+        };
+        module.map_or_else(|| address.path().to_string(), |it| it.to_string())
+    }
+
     fn orphan(&mut self, instance: &'a Instance) {
         let InstanceKind::Orphan(reason) = instance.kind else { return };
         let address = &instance.address.instance;
@@ -151,6 +158,7 @@ impl<'a> ChangeExplainer<'a> {
         let finding = Finding::new(Cause::Orphan, format!("It is destroyed because {reason}."))
             .about(instance)
             .at(rule)
+            .resting_on(Basis::Alike(self.dropped_with(instance, reason)))
             .with(rule.map(|it| Evidence::Code("keys from", it.clone())))
             .with_origins(self.keys_of(instance, reason), false)
             .with_text("The state holds it, and the configuration no longer asks for it.");
@@ -168,6 +176,48 @@ impl<'a> ChangeExplainer<'a> {
         };
         self.findings.push(finding.with_fix(fix, "The plan no longer destroys it."));
     }
+}
+
+fn stored_modules(plan: &Plan) -> HashSet<ModuleAddress> {
+    let mut all = HashSet::new();
+    for instance in plan.instances.iter().filter(|it| it.is_managed() && it.previous.is_some()) {
+        let mut module = instance.address.instance.module.clone();
+        while let Some((caller, _)) = module.split_last()
+            && all.insert(module)
+        {
+            module = caller;
+        }
+    }
+    all
+}
+
+/// One finding for all that `-destroy` is asked to delete.
+fn destroy_mode(context: &Context<'_>) -> Option<Finding> {
+    let options = &context.asked.options;
+    let is_named = |it: &&Instance| {
+        let address = &it.address.instance;
+        it.action() == Action::Delete
+            && context.query.is_about(address)
+            && (options.targets.is_empty() || options.targets.iter().any(|it| it.contains(address)))
+    };
+    let count = context.asked.instances.iter().filter(is_named).count();
+    if count == 0 || !options.mode.policy().destroys() {
+        return None;
+    }
+    let summary = format!(
+        "-destroy asks for {} to be deleted, whatever the configuration says.",
+        plural(count, "object")
+    );
+    let finding = Finding::new(Cause::DestroyMode, summary)
+        .with_text("Any other finding about a change is of a normal plan.");
+    Some(finding.with_fix("If that is not meant, plan without -destroy.", CONFIRM_NO_CHANGE))
+}
+
+fn gone_orphan(instance: &Instance) -> Finding {
+    let summary = "It is gone already, and the configuration no longer asks for it. It only leaves the state.";
+    Finding::new(Cause::Drift, summary)
+        .about(instance)
+        .resting_on(Basis::alike(instance, &Path::default()))
 }
 
 fn deposed(instance: &Instance) -> Finding {

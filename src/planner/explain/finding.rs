@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::sync::Arc;
 
+use super::Basis;
 use super::fixes::{Offer, Proposal, Remedy};
 use crate::base::address::{ObjectAddress, ProviderAddress};
 use crate::base::diagnostic::Diagnostics;
@@ -17,7 +18,7 @@ use crate::planner::trial::{Goal, Patch};
 
 #[derive(Clone, Default)]
 pub struct Explanation {
-    /// By cause, the most likely first.
+    /// Each first cause, the gravest first, and after it the findings that fold under it.
     pub findings: Vec<Finding>,
     pub warnings: Vec<String>,
     /// Why the question has no answer, as when it names nothing in the plan.
@@ -36,6 +37,8 @@ pub struct Explanation {
     pub muted: Vec<(Finding, Mute)>,
     /// Whether a finding is about something that changed outside Terraform.
     pub has_drift: bool,
+    /// Whether something in question was not read, so that finding nothing doesn't show that nothing is wrong.
+    pub is_partial: bool,
 }
 
 impl Explanation {
@@ -68,6 +71,9 @@ pub struct Finding {
     pub patch: Option<Offer>,
     /// The fixes that are still to be tried, the best first.
     pub(super) remedies: Vec<Remedy>,
+    pub basis: Basis,
+    /// The place among the findings of the first cause that this one folds under.
+    pub follows: Option<usize>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -83,6 +89,13 @@ pub enum Cause {
     Unmanaged,
     ReadGap,
     Unconfigured,
+    /// A value that another file replaces.
+    Overridden,
+    /// An attribute that a type conversion drops.
+    Dropped,
+    /// Two resources set one thing.
+    TwoOwners,
+    DestroyMode,
     IndexShift,
     /// A targeted destroy takes it along.
     DependsOnTarget,
@@ -93,7 +106,19 @@ pub enum Cause {
     UnknownValue,
     DeferredRead,
     Drift,
+    /// A provider configuration that was switched or is unknown, or a setting such as `default_tags`.
+    ProviderConfig,
+    /// A default for an attribute that the state has no value for.
+    ProviderDefault,
+    LineEnds,
+    Conversion,
+    /// A function such as `plantimestamp()`, whose result is known and new in every plan.
+    ChangingFunction,
+    FileChanged,
+    DataChanged,
     ConfigChanged,
+    Import,
+    Moved,
     CreateBeforeDestroy,
     /// A difference from an earlier recording that has no other cause.
     ChangedSince,
@@ -114,6 +139,7 @@ impl Cause {
             Self::Unmanaged => "unmanaged",
             Self::ReadGap => "read_gap",
             Self::Unconfigured => "unconfigured",
+            Self::DestroyMode => "destroy_mode",
             Self::IndexShift => "index_shift",
             Self::DependsOnTarget => "depends_on_target",
             Self::ForcesReplacement => "forces_replacement",
@@ -122,6 +148,18 @@ impl Cause {
             Self::Orphan => "orphan",
             Self::UnknownValue => "unknown_value",
             Self::DeferredRead => "deferred_read",
+            Self::Overridden => "overridden",
+            Self::Dropped => "dropped",
+            Self::TwoOwners => "two_owners",
+            Self::ProviderConfig => "provider_config",
+            Self::ProviderDefault => "provider_default",
+            Self::LineEnds => "line_ends",
+            Self::Conversion => "conversion",
+            Self::ChangingFunction => "changing_function",
+            Self::FileChanged => "file_changed",
+            Self::DataChanged => "data_changed",
+            Self::Import => "import",
+            Self::Moved => "moved",
             Self::Drift => "drift",
             Self::ConfigChanged => "config_changed",
             Self::CreateBeforeDestroy => "create_before_destroy",
@@ -131,6 +169,16 @@ impl Cause {
     /// An error, the context and the plain answer to a question are never muted or left out.
     pub fn is_always_shown(self) -> bool {
         matches!(self, Self::Context | Self::Object | Self::Error | Self::Origin)
+    }
+
+    /// Whether this cause keeps an edit from reaching the plan.
+    pub fn voids_an_edit(self) -> bool {
+        matches!(self, Self::Overridden | Self::Dropped)
+    }
+
+    /// Whether this cause explains something that the plan does.
+    pub fn is_of_a_change(self) -> bool {
+        (Self::TwoOwners..=Self::CreateBeforeDestroy).contains(&self)
     }
 
     /// Whether this cause hides a difference from the plan.
@@ -187,6 +235,8 @@ impl Finding {
             confirm: String::new(),
             patch: None,
             remedies: Vec::new(),
+            basis: Basis::Own,
+            follows: None,
         }
     }
 
@@ -206,6 +256,10 @@ impl Finding {
     /// Sets the source location. `None` keeps the one that the finding has.
     pub(super) fn at(self, span: Option<&Span>) -> Self {
         Self { source: span.map(SourceLocation::from).or(self.source), ..self }
+    }
+
+    pub(super) fn resting_on(self, basis: Basis) -> Self {
+        Self { basis, ..self }
     }
 
     pub(super) fn suspected(self) -> Self {

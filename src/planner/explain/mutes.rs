@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Context, Explanation, Finding};
+use super::{Basis, Context, Explanation, Finding};
 use crate::base::address::InstanceAddress;
 use crate::planner::team::Mute;
 
@@ -30,6 +30,12 @@ pub fn apply(context: &Context<'_>, out: &mut Explanation) {
         out.findings.push(finding);
     }
     out.warnings.extend(expired);
+    // An output has no address to mute, so it goes with the object that changes it.
+    let muted: BTreeSet<_> = out.muted.iter().filter_map(|it| it.0.object.as_ref()).collect();
+    out.findings.retain(|it| {
+        it.object.is_some()
+            || !matches!(&it.basis, Basis::Follows(object, _) if muted.contains(object))
+    });
 }
 
 impl Explanation {

@@ -1,4 +1,4 @@
-//! Findings that say where a value comes from: the one asked about, or those in an error's expression.
+//! Findings that say where a value comes from: the one asked about.
 
 use std::collections::HashSet;
 
@@ -13,7 +13,6 @@ use crate::planner::plan::Plan;
 
 /// Of a question that fits many instances, this many are answered.
 const INSTANCES: usize = 3;
-const ERRORS: usize = 20;
 
 /// Answers a question that is about a value and no object, and says whether it was one.
 pub fn value(plan: &Plan, query: &Query, out: &mut Explanation) -> bool {
@@ -46,7 +45,7 @@ pub fn value(plan: &Plan, query: &Query, out: &mut Explanation) -> bool {
     true
 }
 
-/// Adds the origins of the attribute or output in question, and of the errors that concern it.
+/// Adds the origins of the attribute or output in question.
 pub fn check(context: &Context<'_>, out: &mut Explanation) {
     let Some(tracer) = Tracer::of(context.asked) else { return };
     let focus = context.query.focus.as_ref();
@@ -67,9 +66,6 @@ pub fn check(context: &Context<'_>, out: &mut Explanation) {
             }
             Err(_) => {}
         }
-    }
-    if !out.explains_failure {
-        errors(&tracer, context, out);
     }
 }
 
@@ -129,42 +125,6 @@ fn answer(tracer: &Tracer<'_>, subjects: &[Subject], out: &mut Explanation) {
     }
 }
 
-fn errors(tracer: &Tracer<'_>, context: &Context<'_>, out: &mut Explanation) {
-    let focus = context.query.focus.as_ref().map(|focus| match focus {
-        Focus::Objects(target, _) => target.to_string(),
-        Focus::Output(name) => format!("output.{name}"),
-        Focus::Value(subject) => subject.to_string(),
-    });
-    let is_in_focus = |address: &str| {
-        let rest = address.strip_prefix(focus.as_deref().unwrap_or(address));
-        rest.is_some_and(|it| it.is_empty() || it.starts_with(['.', '[']))
-    };
-    let mut seen = HashSet::new();
-    let errors = context.asked.diagnostics.iter().filter(|it| {
-        it.is_error()
-            && it.address.as_deref().is_some_and(is_in_focus)
-            && seen.insert((&it.summary, &it.detail, &it.span))
-    });
-    for error in errors.take(ERRORS) {
-        let Some((origins, address)) = tracer.of_error(error).zip(error.address.as_ref()) else {
-            continue;
-        };
-        let unknowns = starts(origins.unknowns());
-        let finding = Finding::new(Cause::Error, format!("{}: {}", error.summary, error.detail));
-        let mut finding = finding.named(address).at(error.span.as_ref());
-        let fix = error
-            .hint
-            .clone()
-            .unwrap_or("Change the expression, or a value where it enters.".into());
-        finding =
-            finding.with_origins(origins, true).with_fix(fix, "The plan no longer has this error.");
-        if !unknowns.is_empty() {
-            finding = finding.with_text(format!("What is not known begins at {unknowns}."));
-        }
-        out.findings.push(finding);
-    }
-}
-
 /// `It comes from terraform.tfvars:4.`
 fn summary(origins: &Origins) -> String {
     let (unknowns, entries) = (starts(origins.unknowns()), origins.entries());
@@ -203,7 +163,7 @@ fn summary(origins: &Origins) -> String {
 }
 
 /// Where these values entered, for a sentence.
-fn starts<'a>(origins: impl IntoIterator<Item = &'a Origin>) -> String {
+pub fn starts<'a>(origins: impl IntoIterator<Item = &'a Origin>) -> String {
     let mut seen = HashSet::new();
     first_few(
         origins.into_iter().filter_map(Origin::describe_start).filter(|it| seen.insert(it.clone())),

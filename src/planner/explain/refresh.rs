@@ -1,9 +1,9 @@
 //! Finds drift that `-refresh=false` hides, and the variables and scripts that pass the flag.
 
-use super::attributes::{drifted, first_few, is_computed_only, versions};
-use super::{Cause, Context, Explanation, Finding, SourceLocation};
+use super::attributes::{first_few, is_computed_only, versions};
+use super::{Basis, Cause, Context, Explanation, Finding, SourceLocation};
 use crate::base::value::Path;
-use crate::planner::plan::{Action, Instance};
+use crate::planner::plan::{Action, Instance, Outcome};
 
 const CONFIRM: &str = "A plan without the flag shows the drift.";
 
@@ -19,6 +19,10 @@ pub fn check(context: &Context<'_>, out: &mut Explanation) {
         out.checked.push("The refresh was not skipped.".into());
     } else if context.providers.is_none() {
         out.unchecked.push("What a refresh would have found: the recording lacks it.".into());
+    } else if found.is_empty()
+        && context.instances().any(|it| matches!(it.outcome, Outcome::Failed | Outcome::Blocked))
+    {
+        out.unchecked.push(format!("What the refresh that {by} skips would find: it fails."));
     } else if found.is_empty() {
         out.checked.push(format!("The refresh was skipped by {by}, but a refresh finds no drift."));
     }
@@ -41,6 +45,7 @@ pub fn check(context: &Context<'_>, out: &mut Explanation) {
             };
             out.findings.push(
                 (finding.about(instance))
+                    .resting_on(Basis::Alike(by.into()))
                     .with_text(format!(
                         "-refresh=false comes from {by}. With a refresh, the plan {outcome}."
                     ))
@@ -52,7 +57,9 @@ pub fn check(context: &Context<'_>, out: &mut Explanation) {
     let mut hidden: Vec<_> = found.iter().map(|(it, _)| &it.address).collect();
     hidden.dedup();
     let elsewhere = |summary: String, place: &str| {
-        let effect = if hidden.is_empty() {
+        let effect = if hidden.is_empty() && context.refreshed.errored() {
+            "Whether it hides anything is not known, since the plan fails.".into()
+        } else if hidden.is_empty() {
             "A refresh finds no drift now, so it hides nothing yet.".into()
         } else {
             format!("A plan made that way misses the drift of {}.", first_few(&hidden))
@@ -78,13 +85,13 @@ pub fn check(context: &Context<'_>, out: &mut Explanation) {
 /// The drifted paths of an instance, or one `None` if the object is gone. Computed-only attributes are listed only if
 /// nothing else drifted.
 fn drift_of<'a>(
-    context: &Context<'_>,
+    context: &Context<'a>,
     instance: &'a Instance,
 ) -> Vec<(&'a Instance, Option<Path>)> {
     let mut paths = match instance.drift() {
         None => return Vec::new(),
         Some(Action::Delete) => return vec![(instance, None)],
-        Some(_) => drifted(instance),
+        Some(_) => context.remainder(instance).drifted(),
     };
     paths.retain(|path| context.query.touches(path));
     if !paths.iter().all(|path| is_computed_only(instance, path)) {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::attributes::first_few;
 use super::fixes::{Offer, harm};
-use super::{Cause, Context, Evidence, Explanation, Finding};
+use super::{Basis, Cause, Context, Evidence, Explanation, Finding};
 use crate::base::address::{InstanceAddress, ModuleAddress, ObjectAddress};
 use crate::base::source::Span;
 use crate::base::text::plural;
@@ -246,7 +246,10 @@ fn put_in_place_of(
         let follows = !it.cause.hides()
             && !matches!(it.cause, Cause::Drift | Cause::IndexShift | Cause::Error);
         let is_replaced = it.cause == Cause::Orphan || context.query.focus.is_none();
-        !(follows && is_replaced && it.object.as_ref().is_some_and(|it| ended.contains(it)))
+        let is_output_of_one =
+            it.object.is_none() && matches!(&it.basis, Basis::Follows(it, _) if ended.contains(it));
+        let is_ended = it.object.as_ref().is_some_and(|it| ended.contains(it)) || is_output_of_one;
+        !(follows && is_replaced && is_ended)
     });
     out.findings.insert(0, finding);
 }

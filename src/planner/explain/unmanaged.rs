@@ -154,7 +154,11 @@ fn absent(context: &Context<'_>, target: &Target, planned: Option<&Instance>) ->
                 new("Its block is declared, but count or for_each gives no such instance.");
             match origin::expansion(plan, target) {
                 Some(origins) => {
-                    let finding = finding.at(Some(span)).with_origins(origins, true);
+                    let mut finding = finding.at(Some(span)).with_origins(origins, true);
+                    // A block without instances is usually switched off on purpose, and hides nothing.
+                    if matches!(target, Target::Resource(_)) && context.query.id.is_none() {
+                        finding.cause = Cause::Origin;
+                    }
                     // Terraform refuses an import to an instance that the configuration doesn't ask for.
                     return finding.with_fix(
                         "If it should exist, change one of those values.",

@@ -11,7 +11,7 @@ use crate::lang::eval::{Lines, TypeConstraint, Written};
 use crate::planner::graph::{NodeKey, NodeKind};
 
 /// A value before it is converted to a variable's or an output's type.
-enum Given<'a> {
+pub(super) enum Given<'a> {
     Term(Term<'a>),
     Input(&'a InputValue),
     Written(&'a Written, Source),
@@ -116,14 +116,7 @@ impl<'a> Tracer<'a> {
         want: &Want,
     ) -> Option<Definition<'a>> {
         let variable = self.config(module)?.module.variables.get(name)?;
-        let given = match module.split_last() {
-            None => self.inputs.variables.get(name).map(Given::Input),
-            Some((caller, step)) => {
-                let call = self.config(&caller)?.module.calls.get(&step.name)?;
-                let frame = Frame::of_instance(&caller, &call.repetition, &step.key);
-                call.arguments.get(name).map(|it| Given::Term(frame.term(&it.expr)))
-            }
-        };
+        let given = self.given_to(module, name);
         let default =
             variable.written_default.as_ref().map(|it| Given::Written(it, Source::Default));
         let is_null =
@@ -148,6 +141,18 @@ impl<'a> Tracer<'a> {
                 Some(definition)
             }
             (given, default) => self.typed(&typed, given.or(default)?, &want),
+        }
+    }
+
+    /// What the caller, or for the root module the user, gives a variable.
+    pub(super) fn given_to(&self, module: &ModuleAddress, name: &Name) -> Option<Given<'a>> {
+        match module.split_last() {
+            None => self.inputs.variables.get(name).map(Given::Input),
+            Some((caller, step)) => {
+                let call = self.config(&caller)?.module.calls.get(&step.name)?;
+                let frame = Frame::of_instance(&caller, &call.repetition, &step.key);
+                call.arguments.get(name).map(|it| Given::Term(frame.term(&it.expr)))
+            }
         }
     }
 
@@ -206,7 +211,7 @@ impl<'a> Tracer<'a> {
         Some(self.given(name, Some(value), &given, want))
     }
 
-    fn given_value(&self, given: &Given<'a>) -> Option<Value> {
+    pub(super) fn given_value(&self, given: &Given<'a>) -> Option<Value> {
         match given {
             Given::Term(term) => self.value(term),
             Given::Input(input) => Some(input.value.clone()),
@@ -214,7 +219,7 @@ impl<'a> Tracer<'a> {
         }
     }
 
-    fn given(
+    pub(super) fn given(
         &self,
         name: String,
         value: Option<Value>,

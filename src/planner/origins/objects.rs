@@ -8,9 +8,7 @@ use super::frame::Frame;
 use super::search::{Definition, Lead, Search};
 use super::subject::steps;
 use super::{Item, Place, Role, Source, Subject, Tracer, Want};
-use crate::base::address::{
-    InstanceAddress, InstanceKey, ModuleStep, ProviderAddress, ResourceMode,
-};
+use crate::base::address::{InstanceAddress, InstanceKey, ProviderAddress, ResourceMode};
 use crate::base::equivalence::{Difference, difference, is_blank, same};
 use crate::base::value::{Marks, Path, Step, Value};
 use crate::lang::config::{IgnoreChanges, ResourceBlock};
@@ -29,6 +27,16 @@ const FILLED: [(&str, &str, Option<&str>); 4] = [
 /// The argument that a provider fills this attribute from: `tags` for `tags_all`.
 pub fn filled_from(attribute: &str) -> Option<&'static str> {
     FILLED.into_iter().find(|it| it.0 == attribute).map(|it| it.1)
+}
+
+/// For a path in an attribute such as `tags_all`: the same path in the argument that goes into it, and in the provider's
+/// setting that does.
+pub fn filling_paths(path: &Path) -> Option<(Path, Path)> {
+    let (first, rest) = path.0.split_first()?;
+    let (_, argument, setting) =
+        FILLED.into_iter().find(|it| first.name().is_some_and(|name| it.0 == &**name))?;
+    let below = |top: Path| Path([&top.0, rest].concat());
+    Some((below(Path::attribute(argument)), below(steps(setting?)?)))
 }
 
 impl<'a> Tracer<'a> {
@@ -192,10 +200,9 @@ impl<'a> Tracer<'a> {
             want: want.after(1).under(&[Step::Attribute(argument.into())]),
         };
         let inherited = setting.and_then(|setting| {
-            let step = |name: &_| ModuleStep { name: Clone::clone(name), key: InstanceKey::None };
-            let module = instance.provider.module.names().iter().map(step).collect();
-            let item = Item::Provider(instance.provider.clone());
-            let subject = Subject { module, item, want: want.after(1).under(&steps(setting)?.0) };
+            let want = want.after(1).under(&steps(setting)?.0);
+            let subject =
+                Subject { want, ..Subject::setting(&instance.provider, &Path::default()) };
             Some((self.provider_settings(&subject, &instance.provider)?.value, subject))
         });
         let parts = [(Some(config.clone()), own)].into_iter().chain(inherited).filter_map(

@@ -4,8 +4,8 @@ use std::fmt;
 use std::str::FromStr;
 
 use crate::base::address::{
-    InstanceAddress, InstanceKey, ModuleAddress, Name, ProviderAddress, Resource, ResourceAddress,
-    ResourceMode,
+    InstanceAddress, InstanceKey, ModuleAddress, ModuleStep, Name, ProviderAddress, Resource,
+    ResourceAddress, ResourceMode,
 };
 use crate::base::host::Flavor;
 use crate::base::source::SourceFile;
@@ -80,6 +80,14 @@ impl Subject {
     pub fn attribute(address: &InstanceAddress, path: &Path) -> Self {
         let item = Item::Object(address.resource.clone(), address.key.clone());
         Self::new(address.module.clone(), item, path.clone())
+    }
+
+    /// A provider's setting. An empty path is all of them.
+    pub fn setting(provider: &ProviderAddress, path: &Path) -> Self {
+        // A module with a provider block has one instance, without a key.
+        let step = |name: &Name| ModuleStep { name: name.clone(), key: InstanceKey::None };
+        let module = provider.module.names().iter().map(step).collect();
+        Self::new(module, Item::Provider(provider.clone()), path.clone())
     }
 
     #[must_use]

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use serde_json::{Value as Json, json};
 
-use super::subject;
+use super::{families, subject};
 use crate::base::text::{first_few, plural};
 use crate::planner::explain::{Cause, Explanation, Finding};
 use crate::planner::plan::Plan;
@@ -28,7 +28,8 @@ pub fn summary(explanation: &Explanation) -> Line {
     let (errors, traced) = (count(|it| it == Cause::Error), count(|it| it == Cause::Origin));
     let (objects, since) = (count(|it| it == Cause::Object), count(|it| it == Cause::ChangedSince));
     let suspected = count(Cause::hides) - hidden;
-    let changes = count(|it| !it.hides() && !it.is_always_shown()) - since;
+    let changes = families(explanation).filter(|it| it.0.cause.is_of_a_change()).count();
+    let void = count(Cause::voids_an_edit);
     let muted = explanation.muted.len();
     let parts = [
         (count(|it| it == Cause::Context), Role::Error, "Check the context first".into()),
@@ -36,6 +37,7 @@ pub fn summary(explanation: &Explanation) -> Line {
         (errors, Role::Error, format!("{} traced", plural(errors, "error"))),
         (hidden, Role::Drift, format!("{} hidden", plural(hidden, "difference"))),
         (suspected, Role::Warning, format!("{suspected} suspected")),
+        (void, Role::Warning, format!("{} without effect", plural(void, "value"))),
         (changes, Role::Plain, format!("{} of change", plural(changes, "cause"))),
         (since, Role::Drift, format!("{} since the recording", plural(since, "change"))),
         (traced, Role::Plain, format!("{} traced", plural(traced, "value"))),
@@ -45,7 +47,11 @@ pub fn summary(explanation: &Explanation) -> Line {
         parts.into_iter().filter(|it| it.0 > 0).map(|(_, role, text)| Line::of(role, text)),
         " · ",
     );
-    if line.is_empty() { Line::of(Role::Plain, "Nothing found") } else { line }
+    match (line.is_empty(), explanation.is_partial) {
+        (true, false) => Line::of(Role::Plain, "Nothing found"),
+        (true, true) => Line::of(Role::Warning, "No answer: see what was not checked"),
+        (false, _) => line,
+    }
 }
 
 /// The providers may have told `why` more than the plan shows.
@@ -71,7 +77,8 @@ pub(super) fn markdown(
     plan: &Plan,
     explanation: &Explanation,
 ) -> io::Result<()> {
-    let (mode, findings) = (plan.options.mode, &explanation.findings);
+    let mode = plan.options.mode;
+    let findings: Vec<_> = families(explanation).map(|it| it.0).collect();
     writeln!(
         out,
         "## Why, in mode {mode}\n\n**{}** {}.",
@@ -83,7 +90,7 @@ pub(super) fn markdown(
         return Ok(());
     }
     writeln!(out, "\n| | Cause | About | Summary |\n| --- | --- | --- | --- |")?;
-    for (number, finding) in (1..).zip(findings).take(MOST_ROWS) {
+    for (number, finding) in (1..).zip(&findings).take(MOST_ROWS) {
         let (cause, confidence) = (finding.cause.name(), finding.confidence.name());
         let summary = code(&Line::of(Role::Plain, &finding.summary).cut(WIDEST_SUMMARY));
         writeln!(

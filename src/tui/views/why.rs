@@ -24,6 +24,8 @@ use crate::tui::widgets::scroll::{Cursor, Pager};
 
 /// The least that the findings need beside the detail pane: each has a cause, an address and an attribute.
 const LIST_CELLS: u16 = 76;
+/// How many of the findings that fold under a first cause get rows. The filter finds the others.
+const FOLLOWERS: usize = 6;
 /// The width at which prose is wrapped for the clipboard.
 const COPIED_WIDTH: usize = 100;
 
@@ -287,11 +289,16 @@ impl WhyView {
         };
         let matches =
             Filter::apply(if self.question.is_some() { "" } else { &self.query }, labels).1;
-        self.rows = (0..labels.len()).filter(|&it| matches[it]).collect();
         let is_chosen = |&row: &usize| {
             let object = explanation.findings[row].object.clone().map(RowAddress::Object);
             self.chosen.as_ref().zip(object).is_some_and(|(chosen, object)| chosen.holds(&object))
         };
+        let is_listed = |row: &usize| {
+            let is_early =
+                explanation.findings[*row].follows.is_none_or(|first| row - first <= FOLLOWERS);
+            matches[*row] && (is_early || !self.query.is_empty() || is_chosen(row))
+        };
+        self.rows = (0..labels.len()).filter(is_listed).collect();
         let same =
             self.rows.iter().position(|&row| Some(&labels[row]) == self.chosen_label.as_ref());
         self.cursor.index = same.or_else(|| self.rows.iter().position(is_chosen)).unwrap_or(0);
@@ -328,6 +335,9 @@ impl WhyView {
             self.rows.get(place).and_then(|&row| explanation.findings.get(row)),
             explanation.warnings.len(),
         ) {
+            (Some(finding), _) if finding.follows.is_some() && column > 0 => {
+                Line::of(Role::Muted, "└ ").followed_by(why::aligned_label(finding, column - 2))
+            }
             (Some(finding), _) => why::aligned_label(finding, column),
             (None, _) if !explanation.errors.is_empty() => Line::of(Role::Error, "No answer"),
             (None, 0) => Line::of(Role::Muted, "What was checked, and what was not"),
@@ -344,7 +354,10 @@ impl WhyView {
         width: usize,
     ) -> Vec<Line> {
         match self.finding() {
-            Some(finding) => why::body(finding, mask, width),
+            Some(finding) => {
+                let family = why::families(explanation).find(|it| std::ptr::eq(it.0, finding));
+                why::body(finding, family.map_or(&[], |it| it.1), mask, width)
+            }
             None if !explanation.errors.is_empty() => {
                 wrap_all(&diagnostics::all(&explanation.errors, mask), width)
             }

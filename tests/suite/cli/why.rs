@@ -23,7 +23,7 @@ fn the_demo_shows_every_cause() {
         of_cause.map(|it| format!("{} {}", it["address"], it["attribute"])).collect::<BTreeSet<_>>()
     };
     assert_eq!(about("unmanaged").len(), 1, "the cloud's default groups are left out");
-    assert_eq!(about("config_changed").len(), 4, "a replacement's lost defaults are no edits");
+    assert_eq!(about("config_changed").len(), 6, "a replacement's lost defaults are no edits");
 }
 
 #[test]
@@ -105,8 +105,9 @@ fn a_muted_finding_is_counted_and_can_be_shown() {
     let mute = "[[mute]]\naddress = 'terraform_data.item[0]'\nreason = 'ticket 12'\n";
     let sandbox = Sandbox::with_orphan().file(".planscope.toml", mute);
     let quiet = sandbox.run("why").ok().prints("1 muted").prints("ticket 12 (.planscope.toml:");
-    assert!(!quiet.stdout.contains("config_changed"), "{quiet:#?}");
-    sandbox.run("why --show-muted").ok().prints("config_changed").prints("Muted by");
+    let label = "config_changed  terraform_data.item[0]";
+    assert!(!quiet.stdout.contains(label), "{quiet:#?}");
+    sandbox.run("why --show-muted").ok().prints(label).prints("Muted by");
 }
 
 #[test]

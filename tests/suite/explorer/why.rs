@@ -36,8 +36,12 @@ fn a_clean_plan_counts_what_it_hides_and_why_shows_it() {
 fn w_asks_about_the_selection_and_enter_goes_to_a_finding() {
     let mut screen = paused(shop(MAIN));
     screen.size = WIDE;
-    screen.resume().press("w").shows(&["Why test_thing.db"]).shows(&["▶", "forces_replacement"]);
-    screen.lacks("flag").lacks("hunter").press("\x1b").shows(&["▶", "forces_replacement"]);
+    screen.resume().press("w").shows(&["Why test_thing.db"]).shows(&[
+        "▶",
+        "config_changed",
+        "db.zone",
+    ]);
+    screen.lacks("flag").lacks("hunter").press("\x1b").shows(&["▶", "config_changed", "db.zone"]);
     screen.click("orphan").press("\r").shows(&["▶", "[1]", "ORPHAN"]);
 }
 

@@ -1,5 +1,7 @@
 //! A provider in this process.
 
+mod groups;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
@@ -23,7 +25,7 @@ use tokio::sync::{Barrier, watch};
 /// `token` (write-only) and `size` (optional and computed), the map `tags`, and a set of `rule` blocks with `port`
 /// and a computed `arn`. `data.test_lookup` gives its `key` back as `result`. The value "refused" fails a plan or lookup,
 /// and "quoted" fails a plan with a message that quotes the arguments. The provider has `region` and `login` (sensitive).
-/// With the region "unreachable", configuring the provider never ends.
+/// With the region "unreachable", configuring the provider never ends. [`groups::schemas`] has the other types.
 #[derive(Default)]
 pub struct Fake {
     drift: Mutex<BTreeMap<String, Json>>,
@@ -159,7 +161,7 @@ impl Provider for Fake {
         Vec::new()
     }
 
-    async fn call(&self, Request { operation, .. }: &Request) -> Response {
+    async fn call(&self, Request { operation, name }: &Request) -> Response {
         let id = match operation {
             Operation::Read { current: object, .. } | Operation::Plan { prior: object, .. } => {
                 id_of(&object.value)
@@ -184,7 +186,9 @@ impl Provider for Fake {
                 Response { diagnostics, ..Response::default() }
             }
             Operation::Upgrade { raw: RawState::Json(text), .. } => {
-                let stored = changed(&thing().empty_value(), &serde_json::from_str(text).unwrap());
+                let own = groups::schemas().into_iter().find(|it| it.0 == *name);
+                let block = own.map_or_else(thing, |it| it.1.block.clone());
+                let stored = changed(&block.empty_value(), &serde_json::from_str(text).unwrap());
                 response(changed(&stored, &self.upgrade.lock()))
             }
             Operation::Read { current, .. } => {
@@ -196,7 +200,9 @@ impl Provider for Fake {
                     .unwrap();
                 response(self.read(&current.value))
             }
-            Operation::Plan { prior, proposed, .. } => plan(&prior.value, proposed),
+            Operation::Plan { prior, proposed, config, .. } => {
+                plan(&prior.value, &groups::with_default_tier(proposed, config))
+            }
             Operation::Import(ImportKey::Id(id)) => {
                 response(changed(&thing().empty_value(), &serde_json::json!({"id": id})))
             }
@@ -228,7 +234,13 @@ impl Launcher for Installed {
         let schema = |block| Arc::new(Schema { version: 0, block, identity: None });
         let lookup = schema(flat([("key", optional()), ("result", computed())]));
         let resources = [
-            (ResourceMode::Managed, [("test_thing".into(), schema(thing()))].into()),
+            (
+                ResourceMode::Managed,
+                groups::schemas()
+                    .into_iter()
+                    .chain([("test_thing".into(), schema(thing()))])
+                    .collect(),
+            ),
             (ResourceMode::Data, [("test_lookup".into(), lookup.clone())].into()),
             (ResourceMode::Ephemeral, [("test_lookup".into(), lookup)].into()),
         ];

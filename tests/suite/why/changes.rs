@@ -14,18 +14,18 @@ fn a_replacement_says_whether_the_configuration_or_drift_forced_it() {
     let edited = about("test_thing.a").of(&scenario("zone = 2"));
     assert_eq!(
         edited.labels(),
-        ["● forces_replacement  test_thing.a.zone", "● config_changed  test_thing.a.zone"]
+        ["● config_changed  test_thing.a.zone", "● forces_replacement  test_thing.a.zone"]
     );
-    edited.has(0, "summary", "the configuration changed it");
+    edited.has(1, "summary", "the configuration changed it");
     edited.has(0, "source", "\"line\":2");
 
     let drifted = about("test_thing.a")
         .of(&scenario("zone = 1").drifted("test_thing.a", json!({"zone": "2"})));
     assert_eq!(
         drifted.labels(),
-        ["● forces_replacement  test_thing.a.zone", "● drift  test_thing.a.zone"]
+        ["● drift  test_thing.a.zone", "● forces_replacement  test_thing.a.zone"]
     );
-    drifted.has(0, "summary", "drift changed it");
+    drifted.has(1, "summary", "drift changed it");
 
     assert_eq!(
         about("").of(&scenario("zone = 1; value = 2")).labels(),
@@ -42,20 +42,20 @@ fn an_unknown_is_followed_through_locals_modules_and_a_deferred_read_to_the_edit
         .stored("test_thing.a", json!({"zone": "1"}));
     let answer = about("test_thing.a").of(&scenario);
     let expected = [
-        "● forces_replacement  test_thing.a.zone",
-        "● unknown_value  test_thing.a.zone",
-        "● deferred_read  module.m.data.test_lookup.z",
         "● config_changed  test_thing.policy.value",
+        "● deferred_read  module.m.data.test_lookup.z",
+        "● unknown_value  test_thing.a.zone",
+        "● forces_replacement  test_thing.a.zone",
     ];
     assert_eq!(answer.labels(), expected);
-    answer.has(1, "evidence", "└─ local.zone = (known after apply)  ← data.test_lookup.z.result");
-    answer.has(1, "evidence", "via module.m.zone");
+    answer.has(2, "evidence", "└─ local.zone = (known after apply)  ← data.test_lookup.z.result");
+    answer.has(2, "evidence", "via module.m.zone");
     assert_eq!(
-        answer.json()["findings"][1]["origins"],
+        answer.json()["findings"][2]["origins"],
         json!([{"filename": "m/main.tf", "line": 1}])
     );
-    assert_eq!(answer.json()["findings"][2]["source"], json!({"filename": "main.tf", "line": 3}));
-    assert_eq!(about("test_thing.policy").of(&scenario).labels(), expected[3..]);
+    assert_eq!(answer.json()["findings"][1]["source"], json!({"filename": "main.tf", "line": 3}));
+    assert_eq!(about("test_thing.policy").of(&scenario).labels(), expected[..1]);
 }
 
 fn counted(names: &str) -> Scenario {
@@ -89,7 +89,7 @@ fn dropping_the_last_name_is_an_orphan_and_editing_one_is_no_shift() {
     let edited = about("").of(&counted(r#"["a", "x", "c"]"#)).labels();
     assert_eq!(
         edited,
-        ["● forces_replacement  test_thing.q[1].zone", "● config_changed  test_thing.q[1].zone"]
+        ["● config_changed  test_thing.q[1].zone", "● forces_replacement  test_thing.q[1].zone"]
     );
 }
 
@@ -111,8 +111,8 @@ fn triggers_taint_and_inherited_creating_first_name_their_source() {
     };
     let answer = about("test_thing.top").of(&scenario(json!({"status": "tainted"})));
     let expected = [
-        "● replace_triggered  test_thing.top",
         "● tainted  test_thing.base",
+        "● replace_triggered  test_thing.top",
         "● create_before_destroy  test_thing.base",
     ];
     assert_eq!(answer.labels(), expected);

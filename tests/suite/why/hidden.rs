@@ -8,10 +8,8 @@ use planscope::report::text::Style;
 use planscope::report::why;
 use serde_json::json;
 
-use super::{about, thing};
+use super::{NONE, about, thing};
 use crate::scenario::Scenario;
-
-const NONE: [&str; 0] = [];
 
 fn one(body: &str, stored: serde_json::Value) -> Scenario {
     Scenario::new(&thing("a", body)).stored("test_thing.a", stored)

@@ -30,6 +30,7 @@ fn linked() -> Scenario {
         )
         .stored("test_thing.b", json!({"id": "i-0a1b2c3d4e", "value": ARN}))
         .stored("test_thing.c", json!({"value": "api-2"}))
+        .stored_output("b", json!("i-0a1b2c3d4e"))
 }
 
 #[test]

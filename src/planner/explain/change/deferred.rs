@@ -3,17 +3,16 @@
 use super::ChangeExplainer;
 use crate::base::source::Span;
 use crate::base::value::{Path, Value};
-use crate::planner::explain::{Cause, Evidence, Finding};
+use crate::planner::explain::{Basis, Cause, Evidence, Finding};
 use crate::planner::origins::Subject;
 use crate::planner::plan::{self, Instance, Reason};
 
 impl<'a> ChangeExplainer<'a> {
     pub(super) fn deferred(&mut self, instance: &'a Instance) {
-        let Some(change) =
-            instance.change.as_ref().filter(|it| it.reason != Some(Reason::CheckNested))
-        else {
-            return;
-        };
+        let Some(change) = &instance.change else { return };
+        if change.reason == Some(Reason::CheckNested) {
+            return self.findings.push(self.in_check(instance));
+        }
         let confirm = "The plan reads it at once, and has no entry for it.";
         let waits_for = change.causes.iter().find_map(|cause| match cause {
             plan::Cause::PendingDependency(address) => self.plan.instance(&address.current()),
@@ -37,6 +36,7 @@ impl<'a> ChangeExplainer<'a> {
                 );
                 finding
                     .with_text(summary)
+                    .resting_on(upstream.basis())
                     .with_origins(upstream.origins, false)
                     .with_fix(fix, confirm)
             }
@@ -46,6 +46,7 @@ impl<'a> ChangeExplainer<'a> {
                 Finding::new(Cause::DeferredRead, format!("It is read during apply, because it depends on {}, which changes.", pending.address))
                     .about(instance)
                     .at(entry)
+                    .resting_on(Basis::follows(pending, &Path::default()))
                     .with(entry.map(|it| Evidence::Code("depends_on", it.clone())))
                     .with_text("Until then all that it gives is unknown.")
                     .with_fix("Replace depends_on with a reference to the value that is needed, or apply that change first.", confirm)
@@ -59,6 +60,18 @@ impl<'a> ChangeExplainer<'a> {
                 .with_fix("Ask in the workspace to see what it waits for.", confirm),
         };
         self.findings.push(finding);
+    }
+
+    fn in_check(&self, instance: &Instance) -> Finding {
+        let check = self.context.block(instance).and_then(|it| it.check.as_ref());
+        let check = check.map_or("a check block".into(), |it| format!("check.{it}"));
+        let summary = format!(
+            "It is inside {check}, so it is read now and again after each apply. Nothing has changed."
+        );
+        Finding::new(Cause::DeferredRead, summary).about(instance).with_fix(
+            "Nothing is wrong. To have no entry for it, move the data block out of the check; a failed read then fails the plan.",
+            "The plan has no entry for it.",
+        )
     }
 
     /// The nearest `depends_on` that applies to a data source: its own, or that of a module call around it.

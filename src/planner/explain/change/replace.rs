@@ -2,8 +2,8 @@
 
 use super::ChangeExplainer;
 use crate::base::value::Path;
-use crate::planner::explain::attributes::{self, differ_at, overlap, shell_word, value_at};
-use crate::planner::explain::{Cause, Evidence, Finding};
+use crate::planner::explain::attributes::{self, overlap, shell_word};
+use crate::planner::explain::{Basis, Cause, Evidence, Finding};
 use crate::planner::plan::{self, Action, Instance, Reason};
 
 impl<'a> ChangeExplainer<'a> {
@@ -13,30 +13,31 @@ impl<'a> ChangeExplainer<'a> {
         for path in
             change.replace_paths.iter().filter(|path| only.is_none_or(|only| overlap(only, path)))
         {
-            let by = if value_at(&instance.planned, path).is_some_and(|it| !it.is_wholly_known()) {
-                "it is unknown until apply, which counts as a change"
-            } else {
-                match (
-                    differ_at(&instance.previous, &instance.prior, path),
-                    differ_at(&instance.previous, &instance.planned, path),
-                ) {
-                    (true, false) => "drift changed it",
-                    (true, true) => "both drift and the configuration changed it",
-                    (false, _) => "the configuration changed it",
-                }
-            };
-            let finding = self.on(
-                Cause::ForcesReplacement,
-                format!("The provider can't change it in place, and {by}."),
-                instance,
-                path,
-            );
+            let own = self
+                .findings
+                .iter()
+                .rev()
+                .take_while(|it| it.object.as_ref() == Some(&instance.address));
+            let own = own.filter(|it| it.attribute.as_ref().is_some_and(|it| overlap(it, path)));
+            let mut causes: Vec<Cause> =
+                own.map(|it| it.cause).filter(|it| *it != Cause::ForcesReplacement).collect();
+            causes.sort();
+            causes.dedup();
+            let summary =
+                format!("The provider can't change it in place, and {}.", changed_by(&causes));
+            let finding = self
+                .on(Cause::ForcesReplacement, summary, instance, path)
+                .resting_on(Basis::follows(instance, path));
             let values = [("live", &instance.prior), ("planned", &instance.planned)]
                 .map(|(label, it)| attributes::version(label, it, instance, path));
+            // For any other cause, the fix is that cause's.
+            let is_edited =
+                causes.iter().all(|it| matches!(it, Cause::Drift | Cause::ConfigChanged));
             let fix = format!(
                 "To keep the object, make the configured {path} equal the live one, or list it in ignore_changes."
             );
-            self.findings.push(finding.with(values).with_fix(fix, stays));
+            let finding = finding.with(values);
+            self.findings.push(if is_edited { finding.with_fix(fix, stays) } else { finding });
         }
         if change.reason == Some(Reason::Requested) {
             let finding =
@@ -74,6 +75,7 @@ impl<'a> ChangeExplainer<'a> {
                     )
                     .about(instance)
                     .at(Some(entry))
+                    .resting_on(Basis::Follows(by.current(), Path::default()))
                     .with([Evidence::Code("entry", entry.clone())])
                     .with_fix(
                         format!("Avoid the change to {by}, or narrow the entry to one attribute."),
@@ -88,6 +90,7 @@ impl<'a> ChangeExplainer<'a> {
                     Finding::new(Cause::CreateBeforeDestroy, format!("The new object is created first, a rule that it inherits from {from}."))
                         .about(instance)
                         .at(setting)
+                        .resting_on(Basis::follows(instance, &Path::default()))
                         .with_text(format!("{from} sets create_before_destroy and depends on it. No setting of its own can refuse that."))
                         .with_fix("Make sure that two can exist at once, or drop the rule or the dependency.", "The plan deletes it before creating it.")
                 }
@@ -95,5 +98,22 @@ impl<'a> ChangeExplainer<'a> {
             };
             self.findings.push(finding);
         }
+    }
+}
+
+/// Completes "The provider can't change it in place, and …", from the causes of the value's change.
+fn changed_by(causes: &[Cause]) -> &'static str {
+    match causes {
+        [Cause::UnknownValue, ..] => "it is unknown until apply, which counts as a change",
+        [Cause::Drift] => "drift changed it",
+        [Cause::Drift, Cause::ConfigChanged] => "both drift and the configuration changed it",
+        [Cause::ConfigChanged] => "the configuration changed it",
+        [Cause::ProviderDefault] => "its default is not what the state has",
+        [Cause::ProviderConfig] => "the provider's configuration changed it",
+        [Cause::FileChanged] => "it comes from a file that differs",
+        [Cause::DataChanged] => "a data source changed it",
+        [Cause::Import] => "the object that is imported has another value",
+        [Cause::LineEnds | Cause::Conversion] => "any difference counts",
+        _ => "it changes",
     }
 }

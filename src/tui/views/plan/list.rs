@@ -94,7 +94,9 @@ impl List<'_> {
         let next = match (self.hidden.progress(), self.hidden.result()) {
             (Some(_), _) => Line::of(Role::Muted, "Looking for hidden differences…"),
             (None, None) => why("look for what it hides"),
-            (None, Some(it)) if it.explanation.findings.is_empty() => {
+            (None, Some(it))
+                if it.explanation.findings.is_empty() && !it.explanation.is_partial =>
+            {
                 Line::of(Role::Muted, "No hidden difference found. ")
                     .followed_by(why("look further"))
             }
