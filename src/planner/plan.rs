@@ -161,5 +161,8 @@ async fn plan_and_close(
     plan.diagnostics.append(&mut earlier);
     secrets::conclude(&mut plan);
     assemble::without_repeats(&mut plan.diagnostics);
+    if !plan.errored() {
+        inputs.succeeded.lock().insert(options);
+    }
     plan
 }

@@ -20,12 +20,13 @@ pub async fn check(context: &Context<'_>, out: &mut Explanation) {
     if context.refreshed.errored() || !context.refreshed.instances.iter().any(is_seen_differently) {
         return;
     }
+    let options = context.asked.options.in_mode(Mode::RefreshOnly);
     if is_asked {
         let found = causes(context, context.asked).await;
         out.explains_failure = !found.is_empty();
         out.findings.extend(found);
-    } else if let Some(plan) =
-        context.plan_again(&context.asked.options.in_mode(Mode::RefreshOnly)).await
+    } else if !context.asked.inputs.as_ref().is_some_and(|it| it.have_succeeded_with(&options))
+        && let Some(plan) = context.plan_again(&options).await
     {
         out.findings.extend(causes(context, &plan).await);
         out.plans.push(Arc::new(plan));

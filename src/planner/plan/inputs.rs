@@ -1,13 +1,13 @@
 //! The inputs of a plan, and the one sequence that loads them: configuration, then variables, then the state.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use super::Upstream;
 use super::prepare::Analysis;
+use super::{Options, Upstream};
 use crate::base::address::{InstanceAddress, Name};
 use crate::base::diagnostic::{Diagnostic, Diagnostics, has_errors};
 use crate::base::host::{Files, Host, Overlay};
@@ -27,6 +27,8 @@ pub struct Inputs {
     loader: Loader,
     /// What the last plan of these inputs worked out before its walks, for the next.
     pub(super) analysis: Mutex<Option<Analysis>>,
+    /// The options of the plans of these inputs that have finished without an error.
+    pub(super) succeeded: Mutex<HashSet<Options>>,
 }
 
 /// Changes to the inputs that exist only in memory, for a plan of what would happen.
@@ -197,12 +199,27 @@ impl Loaded {
     pub fn with_state(self, state: Arc<State>, workspace: Name) -> Arc<Inputs> {
         let Self { config, variables, warnings, loader } = self;
         let host = loader.host.clone();
-        let analysis = Mutex::default();
-        Arc::new(Inputs { config, state, variables, workspace, host, warnings, loader, analysis })
+        let (analysis, succeeded) = Default::default();
+        Arc::new(Inputs {
+            config,
+            state,
+            variables,
+            workspace,
+            host,
+            warnings,
+            loader,
+            analysis,
+            succeeded,
+        })
     }
 }
 
 impl Inputs {
+    /// Whether these inputs have been planned with these options, and no error came of it.
+    pub fn have_succeeded_with(&self, options: &Options) -> bool {
+        self.succeeded.lock().contains(options)
+    }
+
     /// What other roots' plans give this one.
     pub fn upstream(&self) -> &Upstream {
         &self.loader.upstream
