@@ -75,6 +75,9 @@ pub fn main() -> ExitCode {
 /// Runs the command on a new thread. Parsing and evaluation recurse deeply, and the main thread's stack size can't be
 /// set.
 fn on_large_stack(cli: Cli) -> Status {
+    if matches!(cli.command, None | Some(Command::Explore(_) | Command::Open { .. })) {
+        memory::reuse_across_threads();
+    }
     let output = Output::new(cli.flags().is_some_and(flags::Flags::no_color));
     let work = move || {
         let mut builder = tokio::runtime::Builder::new_multi_thread();

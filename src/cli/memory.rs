@@ -1,4 +1,4 @@
-//! Running under a memory limit, such as `ulimit -v` sets.
+//! How memory is allocated, and running under a limit on it, such as `ulimit -v` sets.
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::io::Write;
@@ -70,6 +70,21 @@ pub fn share_arenas_if_capped() {
         if getrlimit(Resource::RLIMIT_AS).is_ok_and(|(cap, _)| cap != RLIM_INFINITY) {
             // SAFETY: it takes two numbers, and no other thread runs yet.
             unsafe { mallopt(M_ARENA_MAX, 2) };
+        }
+    }
+}
+
+/// Makes all threads share one malloc arena. The explorer makes plans on one thread and frees them on another, and
+/// with an arena each, what one has freed is no use to the next: its peak is then half as high again.
+pub fn reuse_across_threads() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    {
+        use nix::libc::{M_ARENA_MAX, M_MXFAST, mallopt};
+        // SAFETY: each takes two numbers, and no other thread runs yet.
+        unsafe {
+            mallopt(M_ARENA_MAX, 1);
+            // Small freed blocks would pile up, and one later call would merge them all while the screen waits.
+            mallopt(M_MXFAST, 0);
         }
     }
 }

@@ -16,7 +16,7 @@ use super::ephemerals::Ephemerals;
 use super::moves::Moves;
 use super::node_context::{NodeRecord, NodeValues};
 use super::permits::Permits;
-use super::read_tally::ReadTally;
+use super::read_tally::{ENOUGH_TIMED, ReadTally};
 use super::{Action, Instance, Outcome, Pass, Plan, assemble, passes, secrets};
 use crate::base::address::{ObjectAddress, ResourceMode};
 use crate::base::value::Value;
@@ -142,8 +142,15 @@ impl Drafter<'_> {
                 self.read_first_what_is_borrowed();
             }
             let began = Instant::now();
-            if let Some(draft) = self.draft().await {
-                progress.offer_draft(draft);
+            // A busy machine can make the first reads look slow, and a draft takes as much memory as a plan.
+            let proves_needless = async {
+                while !progress.read_tally().is_quick() {
+                    tokio::time::sleep(POLL).await;
+                }
+            };
+            tokio::select! {
+                draft = self.draft() => draft.into_iter().for_each(|it| progress.offer_draft(it)),
+                () = proves_needless, if tally.done < ENOUGH_TIMED => continue,
             }
             // The first draft spends its time on provider calls that the plan needs too.
             let rest = if last.is_none() { Duration::ZERO } else { began.elapsed() * REST_FACTOR };

@@ -4,8 +4,11 @@ use std::time::{Duration, Instant};
 
 use super::read_order::Rank;
 
-/// With no answer for this long, reads are slow however few have been timed.
+/// With no answer for this long, the first reads count as slow.
 const STALL: Duration = Duration::from_millis(40);
+/// Once this many have been timed, a pause is likelier to be a busy machine's, and must be longer to count.
+pub const ENOUGH_TIMED: usize = 20;
+const LONG_STALL: Duration = Duration::from_secs(1);
 /// An upgrade needs no network, so reads that take this many times as long are waiting for one.
 const SLOW_FACTOR: u32 = 3;
 
@@ -67,7 +70,13 @@ impl ReadTally {
         self.is_stalled() || self.reading > STALL.max(self.upgrading * SLOW_FACTOR)
     }
 
+    /// Whether so many reads have been quick that the plan will be finished about as soon as a draft.
+    pub fn is_quick(&self) -> bool {
+        self.done >= ENOUGH_TIMED && !self.is_slow()
+    }
+
     fn is_stalled(&self) -> bool {
-        self.silent_since.is_some_and(|since| since.elapsed() >= STALL)
+        let patience = if self.done < ENOUGH_TIMED { STALL } else { LONG_STALL };
+        self.silent_since.is_some_and(|since| since.elapsed() >= patience)
     }
 }
