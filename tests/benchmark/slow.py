@@ -11,7 +11,7 @@ SLOW_CLOUD = Path(__file__).with_name("aws-slow-cloud.txtar")
 EDITED = "aws_cloudwatch_log_group.service[400]"
 # The rows of the edited object and of the orphan, and the same once their refresh flags say that they have been read.
 CHANGED = [r"~ .*\[400\]", r"- .*\[499\]"]
-CONFIRMED = [rf"{row}[^│]* on +on " for row in CHANGED]
+CONFIRMED = [rf"{row}[^│]*● ●" for row in CHANGED]
 
 
 def slow(bench: Bench) -> Table:
