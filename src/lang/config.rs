@@ -68,6 +68,22 @@ impl Config {
         std::iter::once(self).chain(self.children.values().flat_map(Config::all)).collect()
     }
 
+    /// The same tree, with each module's `provider_meta` taken from the module at its path in `other`.
+    pub fn with_provider_metas_of(&self, other: Option<&Self>) -> Arc<Self> {
+        let provider_metas = other.map(|it| it.module.provider_metas.clone()).unwrap_or_default();
+        let module = if provider_metas.is_empty() && self.module.provider_metas.is_empty() {
+            self.module.clone()
+        } else {
+            Arc::new(Module { provider_metas, ..Module::clone(&self.module) })
+        };
+        let children = self.children.iter().map(|(name, child)| {
+            let theirs = other.and_then(|it| it.children.get(name));
+            (name.clone(), child.with_provider_metas_of(theirs.map(Arc::as_ref)))
+        });
+        let (path, directory) = (self.path.clone(), self.directory.clone());
+        Arc::new(Self { path, directory, module, children: children.collect() })
+    }
+
     pub fn resource<'a>(
         self: &'a Arc<Self>,
         path: &ResourcePath,
@@ -82,6 +98,8 @@ pub struct LoadOptions<'a> {
     pub data_dir: PathBuf,
     /// Asked only if the result depends on it, as with a `required_version`, since it may have to run a program.
     pub core_version: &'a dyn Fn() -> CoreVersion,
+    /// Whether an unmet `required_version` is an error.
+    pub checks_version: bool,
     /// For module sources that use variables.
     pub assignments: &'a [Assignment],
 }

@@ -15,6 +15,7 @@ pub use self::text::{lines, text};
 use super::text::changes;
 use super::words::{self, Badge, plural};
 use super::{Line, Mask, Role, context, diagnostics};
+use crate::planner::moved;
 use crate::planner::plan::{Action, Plan};
 use crate::planner::review::{Base, Review, Since};
 use crate::planner::risk::Assessment;
@@ -175,6 +176,12 @@ fn summary(plan: &Plan, review: &Review, base: Option<&Base>) -> Vec<Line> {
     if base.is_some() && !review.groups.is_empty() {
         lines.push(Line::of(Role::Muted, "Objects changed by: ").followed_by(counts(review)));
     }
+    if let count @ 1.. = moved::likely(plan).len() {
+        let objects = plural(count, "deleted object");
+        let text =
+            format!("{objects} may only be renamed: `planscope moved` tries the moved blocks.");
+        lines.push(Line::of(Role::Accent, text));
+    }
     lines.extend(base.and_then(behind).map(|it| Line::of(Role::Warning, it)));
     lines
 }
@@ -191,7 +198,7 @@ fn notes(plan: &Plan, assessment: &Assessment, base: Option<&Base>) -> Vec<Strin
     if let count @ 1.. = left_drifted.count() {
         let objects = plural(count, "object");
         notes.push(format!(
-            "The plan leaves drift in {objects} as it is. `planscope plan` shows it."
+            "The refresh also changed {objects} that the plan leaves alone: see `planscope why`."
         ));
     }
     notes.extend(assessment.caveats());

@@ -134,6 +134,7 @@ impl BaseSource {
 
         let installed = async {
             let (files, loader) = side?;
+            let loader = Loader { checks_version: false, ..loader };
             Some((fetcher.install(loader, files.clone(), &live.settings).await?, files))
         };
         let Some((installed, files)) = installed.await else {
@@ -221,7 +222,7 @@ fn describe(revision: &Revision, root: &Path, base: &mut Base) {
 
 /// Loads a configuration against the state of `own`. It blocks.
 fn load(loader: Loader, own: &Inputs) -> Result<Arc<Inputs>, Diagnostics> {
-    Ok(loader.load()?.with_state(own.state.clone(), own.workspace.clone()))
+    Ok(loader.load()?.beside(own))
 }
 
 /// Leaves out a `-var` or a `-var-file` that only the branch has a variable or a file for.

@@ -4,16 +4,17 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
-use tokio::sync::OnceCell;
+use tokio::sync::{OnceCell, RwLock};
 
 use super::watch::{Disks, Watch};
-use crate::base::address::ProviderSource;
+use crate::base::address::{ProviderSource, Resource, ResourceMode};
 use crate::base::diagnostic::{Diagnostic, Diagnostics};
 use crate::base::host::{DigestCache, Disk, Files, Flavor, Host};
 use crate::base::task::blocking;
 use crate::lang::config::{self, CoreVersion};
 use crate::planner::plan::{
-    self, BackendSummary, Inputs, Loader, Options, Plan, PlanRequest, Progress, RunContext,
+    self, BackendSummary, CallStatus, Inputs, Loader, Options, Plan, PlanRequest, Progress,
+    RunContext,
 };
 use crate::provider::{DevOverride, Installation, Locked, Plugins, Providers};
 use crate::session::recording::Capture;
@@ -31,6 +32,8 @@ pub struct Live {
     retained: Mutex<Retained>,
     parsed: Arc<config::Cache>,
     digests: Arc<DigestCache>,
+    /// `archive_file` writes into the working tree. A base that has one plans while no plan of the workspace does.
+    archives: RwLock<()>,
     scripts: OnceCell<Vec<(String, usize)>>,
     /// The installed tool's version. It is cached because running the tool takes longer than a whole reload.
     installed_version: Arc<OnceLock<Option<CoreVersion>>>,
@@ -124,6 +127,7 @@ impl Live {
             retained: Mutex::new(retained),
             parsed: Arc::default(),
             digests: Arc::default(),
+            archives: RwLock::default(),
             scripts: OnceCell::new(),
             installed_version: Arc::default(),
         }
@@ -146,7 +150,7 @@ impl Live {
     ) -> Plan {
         let cell = self.loaded.lock().clone();
         let loaded = cell.get_or_init(|| self.load(progress)).await;
-        let planning = self.watch.planning();
+        let planning = (self.watch.planning(), self.archives.read().await);
         let mut plan = match &loaded.ready {
             Ok(Ready { inputs, providers, .. }) => {
                 plan::run(inputs, providers, request, progress).await
@@ -177,7 +181,7 @@ impl Live {
 
     /// Plans other inputs with the workspace's providers, and so with their cached responses.
     pub async fn plan_inputs(
-        &self,
+        self: &Arc<Self>,
         inputs: &Arc<Inputs>,
         options: &Options,
         progress: &Arc<Progress>,
@@ -186,7 +190,26 @@ impl Live {
             return Plan::failed(options, Diagnostic::cancelled().into());
         };
         let _planning = self.watch.planning();
-        plan::run(inputs, &providers, &options.clone().into(), progress).await
+        let is_archive =
+            |it: &Resource| it.mode == ResourceMode::Data && &*it.type_name == "archive_file";
+        let has_archives =
+            inputs.config.all().iter().any(|it| it.module.resources.keys().any(is_archive));
+        let alone = if has_archives { Some(self.archives.write().await) } else { None };
+        let request = options.clone().into();
+        let plan = plan::run(inputs, &providers, &request, progress).await;
+
+        // An archive that it wrote must not be left for an apply to find, so the workspace's own are written again.
+        let archives = plan.instances.iter().filter(|it| is_archive(&it.address.instance.resource));
+        let has_written = archives.flat_map(|it| &it.calls).any(|call| {
+            call.name == "ReadDataSource"
+                && matches!(call.status, CallStatus::Made { cached: false, .. })
+        });
+        if has_written && let Some(own) = self.inputs(progress).await {
+            providers.clear_local_reads();
+            plan::run(&own, &providers, &request, &Arc::default()).await;
+        }
+        drop(alone);
+        plan
     }
 
     pub async fn capture(self: &Arc<Self>) -> Result<Capture, Diagnostics> {

@@ -206,6 +206,10 @@ impl Recording {
 fn wrapped(name: &str, bytes: &[u8]) -> Option<Diagnostic> {
     let text = String::from_utf8_lossy(bytes);
     let start = regex::Regex::new(r#"\{\s*"format_version""#).ok()?.find(&text)?.start();
+    // A recording holds plans of its own, and may be cut off after one.
+    if text[..start].contains("\"planscope_recording\"") {
+        return None;
+    }
     let mut documents =
         serde_json::Deserializer::from_str(&text[start..]).into_iter::<IgnoredAny>();
     documents.next()?.ok()?;

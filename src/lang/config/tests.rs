@@ -17,7 +17,13 @@ fn host(flavor: Flavor, files: Files<'_>) -> Host {
 fn load_from(host: &Host, cache: &Cache) -> (Option<Arc<Config>>, Diagnostics) {
     let core_version = &|| CoreVersion { version: "1.15.5".into(), origin: "the test".into() };
     reload(
-        &LoadOptions { host, data_dir: ".terraform".into(), core_version, assignments: &[] },
+        &LoadOptions {
+            host,
+            data_dir: ".terraform".into(),
+            core_version,
+            checks_version: true,
+            assignments: &[],
+        },
         cache,
     )
 }

@@ -31,7 +31,7 @@ pub fn load(options: &LoadOptions<'_>, cache: &Cache) -> (Option<Arc<Config>>, D
     cache.prune();
 
     // A module written for a later version may cause other errors, which would only mislead.
-    let unmet = unmet_versions(&config, options);
+    let unmet = if options.checks_version { unmet_versions(&config, options) } else { Vec::new() };
     if !unmet.is_empty() {
         return (Some(config), unmet);
     }

@@ -60,6 +60,8 @@ pub struct Loader {
     pub data_dir: PathBuf,
     /// Called only if some module has a `required_version`, since it may have to run a program.
     pub core_version: Arc<dyn Fn() -> CoreVersion + Send + Sync>,
+    /// False for a base, which nobody will apply, and which may pin the version that the branch upgrades from.
+    pub checks_version: bool,
     /// `TF_VAR_*`, `-var` and `-var-file`, weakest first.
     pub assignments: Vec<Assignment>,
     /// A recording holds its variables' values and not their files. Only overrides apply on top of these.
@@ -85,6 +87,7 @@ impl Loader {
             host,
             data_dir: ".terraform".into(),
             core_version: Arc::new(core_version),
+            checks_version: true,
             assignments: Vec::new(),
             recorded_variables: None,
             parsed: Arc::default(),
@@ -127,6 +130,7 @@ impl Loader {
             host: &Host { files: self.config_files.clone(), ..self.host.clone() },
             data_dir: self.data_dir.clone(),
             core_version: &*self.core_version,
+            checks_version: self.checks_version,
             assignments: &self.assignments,
         };
         config::reload(&options, &self.parsed)
@@ -196,6 +200,13 @@ fn with_inputs(assignments: &[Assignment], upstream: &Upstream) -> Vec<Assignmen
 }
 
 impl Loaded {
+    /// Inputs that share the state and the cached reads of `own`. They take its `provider_meta` too, which is part of
+    /// every read, though it only tells a provider which version of a module is asking.
+    pub fn beside(self, own: &Inputs) -> Arc<Inputs> {
+        let config = self.config.with_provider_metas_of(Some(&own.config));
+        Self { config, ..self }.with_state(own.state.clone(), own.workspace.clone())
+    }
+
     pub fn with_state(self, state: Arc<State>, workspace: Name) -> Arc<Inputs> {
         let Self { config, variables, warnings, loader } = self;
         let host = loader.host.clone();

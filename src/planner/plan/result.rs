@@ -130,6 +130,8 @@ pub struct Instance {
     pub planned_in_place: Option<Value>,
     /// The evaluated configuration, before `ignore_changes`, with write-only attributes nulled.
     pub config: Option<Value>,
+    /// For a saved plan, which has no `config`: the arguments that its block sets.
+    pub written_arguments: Vec<Name>,
     pub prior_identity: Option<Value>,
     pub planned_identity: Option<Value>,
     /// Its entry in `resource_changes`: from `prior` to `planned`.
@@ -167,6 +169,7 @@ impl Instance {
             planned: None,
             planned_in_place: None,
             config: None,
+            written_arguments: Vec::new(),
             prior_identity: None,
             planned_identity: None,
             marks_drifted: false,

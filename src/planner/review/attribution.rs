@@ -17,7 +17,7 @@ use crate::provider::reads_this_machine;
 pub struct Other<'a> {
     base: &'a Base,
     own: &'a Plan,
-    plan: &'a Plan,
+    pub plan: &'a Plan,
     tracer: Option<Tracer<'a>>,
     /// Its moved instances, by the address that the state has them under.
     moved: BTreeMap<ObjectAddress, &'a Instance>,
@@ -34,7 +34,7 @@ impl<'a> Other<'a> {
             own,
             plan,
             tracer: Tracer::of(plan),
-            moved: moved.map(|it| (stored_address(it), it)).collect(),
+            moved: moved.map(|it| (it.stored_object(), it)).collect(),
             file_readers: readers.map(|it| &it.address.instance).collect(),
         }
     }
@@ -45,7 +45,7 @@ impl<'a> Other<'a> {
 
     /// The same object on the other side, wherever either moves it.
     pub fn twin(&self, instance: &Instance) -> Option<&'a Instance> {
-        let stored = stored_address(instance);
+        let stored = instance.stored_object();
         let is_stored = instance.previous.is_some();
         let moved = if is_stored { self.moved.get(&stored).copied() } else { None };
         moved
@@ -104,6 +104,13 @@ impl<'a> Other<'a> {
             })
     }
 
+    /// Whether the two sides configure this attribute of an object differently.
+    pub fn configures_otherwise(&self, instance: &Instance, path: &Path) -> bool {
+        let twin =
+            self.twin(instance).filter(|it| it.config.is_some() && instance.config.is_some());
+        twin.is_some_and(|it| differ_at(&it.config, &instance.config, path))
+    }
+
     /// An unknown is equal to any other, so it takes the expressions to tell an edit behind it.
     fn computes_alike(&self, twin: &Instance, path: &Path, way: &Way) -> bool {
         let is_known = value_at(&twin.planned, path).is_none_or(|it| it.is_wholly_known());
@@ -117,11 +124,6 @@ impl<'a> Other<'a> {
     fn is_unfetched(&self, module: &ModuleAddress) -> bool {
         self.base.unfetched.iter().any(|it| it.contains(&module.path()))
     }
-}
-
-fn stored_address(instance: &Instance) -> ObjectAddress {
-    let stored = instance.moved_from.as_ref().unwrap_or(&instance.address.instance);
-    ObjectAddress { instance: stored.clone(), deposed: instance.address.deposed.clone() }
 }
 
 /// Whether both plan the same value there. A saved plan has no types, so its sets come as lists.

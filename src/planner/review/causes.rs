@@ -16,6 +16,8 @@ use crate::planner::plan::{Action, Plan};
 pub struct Cause {
     /// Changes with the same of these have the same cause.
     pub lines: Vec<Place>,
+    /// In place of lines, where the value comes from no file: `var.env comes from TF_VAR_env`.
+    pub outside: Option<String>,
     /// Lines that are worth naming after those, if a whole group shares them.
     pub nearby: Vec<Place>,
     /// The change of another instance that this one only follows from.
@@ -118,7 +120,12 @@ impl Way {
         let choices =
             [places(suspects()), places(own_text()), places(entries.iter().map(|it| it.1))];
         let argument = self.hops.first().and_then(|it| it.place.clone());
-        let lines = choices.into_iter().find(|it| !it.is_empty());
+        let outside = if choices[0].is_empty() { suspects().find_map(from_outside) } else { None };
+        let lines = match choices.into_iter().find(|it| !it.is_empty()) {
+            _ if outside.is_some() => Vec::new(),
+            Some(lines) => lines,
+            None => argument.iter().cloned().collect(),
+        };
         // A value that is partly unknown only follows if nothing else in it changes.
         let has_own_change = if delta.has_unknowns() {
             !delta.only_becomes_unknown()
@@ -126,7 +133,8 @@ impl Way {
             entries.iter().any(|it| it.0 == Verdict::Shows)
         };
         Cause {
-            lines: lines.unwrap_or_else(|| argument.iter().cloned().collect()),
+            lines,
+            outside,
             nearby: distinct(places(own_text()).into_iter().chain(argument)),
             follows: if has_own_change { None } else { self.upstream.first().cloned() },
         }
@@ -144,6 +152,14 @@ fn changed_attribute(
     let path = &subject.want.path;
     let changes = other.action() != Action::NoOp && differ_at(&other.prior, &other.planned, path);
     changes.then(|| (other.address.clone(), path.clone()))
+}
+
+fn from_outside(entry: &Origin) -> Option<String> {
+    let start = entry.describe_start()?;
+    Some(match &entry.last_hop().subject {
+        Some(subject) => format!("{} comes from {start}", subject.item),
+        None => format!("the value comes from {start}"),
+    })
 }
 
 /// The edited lines in the text that defines a value.

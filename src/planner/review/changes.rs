@@ -46,12 +46,20 @@ impl<'a> Change<'a> {
         }
     }
 
+    /// For two changes of one instance.
     fn has_cause_of(&self, other: &Self) -> bool {
+        // Without lines, an attribute that gets the very value that forces a replacement is taken to go with it.
+        let has_evidence = !self.cause.lines.is_empty()
+            || self.cause.outside.is_some()
+            || self.action.is_replace()
+            || other.action.is_replace();
         (self.since, self.undoes_drift) == (other.since, other.undoes_drift)
             && match (&self.cause.follows, &other.cause.follows) {
                 (Some(a), Some(b)) => a == b,
                 (None, None) => {
-                    !self.cause.lines.is_empty() && self.cause.lines == other.cause.lines
+                    has_evidence
+                        && (&self.cause.lines, &self.cause.outside, &self.scope)
+                            == (&other.cause.lines, &other.cause.outside, &other.scope)
                 }
                 _ => false,
             }
@@ -119,7 +127,9 @@ impl<'a> Splitter<'a> {
         }
         let mut changes: Vec<_> = self.of_object(instance).into_iter().collect();
         let before = self.before(instance);
-        let paths = before.as_ref().map_or(Vec::new(), |it| leading_paths(instance, it));
+        let paths = before
+            .as_ref()
+            .map_or(Vec::new(), |it| leading_paths(instance, it, self.other.as_ref()));
         if changes.is_empty() && paths.is_empty() && instance.action() != Action::NoOp {
             changes.push(self.without_attributes(instance));
         }
@@ -203,13 +213,14 @@ impl<'a> Splitter<'a> {
             cause.nearby = distinct(cause.lines.drain(..).chain(cause.nearby));
         }
         let mut hasher = DefaultHasher::new();
-        if cause.lines.is_empty() {
+        if cause.lines.is_empty() && cause.outside.is_none() {
             (if is_removed { old } else { new }).as_ref().map(fingerprint).hash(&mut hasher);
         }
         let is_forcing = instance.action().is_replace() && forces_replacement(instance, &path);
         Change {
             since,
             undoes_drift,
+            reason: cause.outside.clone(),
             attributes: vec![path],
             before: before.clone(),
             cause,
@@ -237,14 +248,21 @@ fn forces_replacement(instance: &Instance, path: &Path) -> bool {
 }
 
 /// The changed attributes, without those that the provider changes because of the others.
-fn leading_paths(instance: &Instance, before: &Value) -> Vec<Path> {
+fn leading_paths(instance: &Instance, before: &Value, other: Option<&Other<'_>>) -> Vec<Path> {
     let mut paths = differing(Some(before), instance.planned.as_ref());
     // Taking one element out of a list moves all those after it.
     for path in &mut paths {
         path.0.pop_if(|it| matches!(it, Step::Index(_)));
     }
     paths.dedup();
-    let leads = |path: &&Path| !is_filled_in(path, &paths) && !is_computed(instance, before, path);
+    // A provider may leave an edit out of its plan for an object that it is going to replace anyway.
+    let is_edited = |path: &Path| {
+        instance.action().is_replace()
+            && other.is_some_and(|it| it.configures_otherwise(instance, path))
+    };
+    let leads = |path: &&Path| {
+        !is_filled_in(path, &paths) && (is_edited(path) || !is_computed(instance, before, path))
+    };
     let leading: Vec<Path> = paths.iter().filter(leads).cloned().collect();
     if leading.is_empty() && instance.action() == Action::Update { paths } else { leading }
 }
@@ -263,10 +281,14 @@ fn is_computed(instance: &Instance, before: &Value, path: &Path) -> bool {
     if forces_replacement(instance, path) {
         return false;
     }
-    let delta = Delta::of(before.part(path).as_ref(), value_at(&instance.planned, path).as_ref());
-    // A saved plan doesn't say what is configured, so there every unknown counts as the provider's.
+    let new = value_at(&instance.planned, path);
+    let delta = Delta::of(before.part(path).as_ref(), new.as_ref());
+    let is_written = first_name(path).is_some_and(|it| instance.written_arguments.contains(it));
     let is_configured_unknown = instance.action() != Action::Create
-        && value_at(&instance.config, path).is_some_and(|it| !it.is_wholly_known());
+        && match value_at(&instance.config, path) {
+            Some(configured) => !configured.is_wholly_known(),
+            None => is_written && new.is_some_and(|it| !it.is_known()),
+        };
     let is_filled = first_name(path).is_some_and(|it| filled_from(it).is_some());
     delta.only_becomes_unknown() && !is_configured_unknown
         || is_computed_only(instance, path) && !is_filled

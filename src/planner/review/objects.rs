@@ -8,7 +8,7 @@ use crate::base::address::{InstanceKey, ModuleAddress, ResourceAddress};
 use crate::base::value::{Path, Step, Value};
 use crate::planner::graph::NodeKind;
 use crate::planner::origins::{Aspect, Place, Subject};
-use crate::planner::plan::{self, Action, Instance, InstanceKind, OrphanReason, Reason};
+use crate::planner::plan::{self, Action, Instance, InstanceKind, OrphanReason, Plan, Reason};
 
 /// A resource block or a module call, in the module instance that holds it.
 struct Block {
@@ -17,6 +17,18 @@ struct Block {
     key: InstanceKey,
     /// Its address without keys.
     name: String,
+}
+
+impl Block {
+    /// `None` if the plan's configuration lacks it.
+    fn header(&self, plan: &Plan) -> Option<Place> {
+        let module = &plan.inputs.as_ref()?.config.descendant(&self.module.path())?.module;
+        match &self.kind {
+            NodeKind::ModuleCall(name) => Some((&module.calls.get(name)?.header).into()),
+            NodeKind::Resource(it) => Some((&module.resources.get(it)?.header).into()),
+            _ => None,
+        }
+    }
 }
 
 impl<'a> Splitter<'a> {
@@ -100,25 +112,27 @@ impl<'a> Splitter<'a> {
         };
         let Some(block) = blocks.find(is_new) else { return change };
         let edited = self.edited_for(since);
-        let header = self.header(&block);
+        let header = block.header(self.plan);
         let is_new_block = match (edited, &header) {
             (Some(edited), Some(header)) => edited.has(header),
             _ => !self.has_stored_instances(&block),
         };
         let expansion = self.expansion_cause(instance, &block, true, since);
-        change.cause = if is_new_block || expansion.lines.is_empty() {
+        change.cause = if is_new_block || expansion.lines.is_empty() && expansion.outside.is_none()
+        {
             // A module that had no objects may have been there all along. Then the edit is in this block's count.
             let own = blocks.last().filter(|_| edited.is_some() && !is_new_block);
             let inner = own.map(|it| self.expansion_cause(instance, &it, true, since));
             inner.filter(|it| !it.lines.is_empty()).unwrap_or(Cause {
                 lines: header.into_iter().collect(),
                 nearby: if edited.is_some() { Vec::new() } else { expansion.lines },
-                follows: None,
+                ..Cause::default()
             })
         } else {
             expansion
         };
-        if change.cause.lines.is_empty() {
+        change.reason = change.cause.outside.clone();
+        if change.cause.lines.is_empty() && change.reason.is_none() {
             change.scope = block.name;
         }
         change
@@ -161,6 +175,14 @@ impl<'a> Splitter<'a> {
             && change.cause.lines.is_empty()
         {
             change.cause = self.expansion_cause(instance, &block, false, since);
+            let in_base = self.other.as_ref().filter(|_| block.header(self.plan).is_none());
+            let was = in_base
+                .filter(|it| it.plan.base_name.is_some())
+                .and_then(|it| block.header(it.plan));
+            let was = was.map(|it| format!("the base has it at {it}"));
+            if let Some(more) = change.cause.outside.clone().or(was) {
+                change.reason = Some(format!("{why}; {more}"));
+            }
             if change.cause.lines.is_empty() {
                 change.scope = block.name;
             }
@@ -210,15 +232,6 @@ impl<'a> Splitter<'a> {
         let way = Way::of(origins, self.plan, &instance.address.instance);
         let cause = way.cause(&Delta::of(None, key.as_ref()), self.edited_for(since));
         Cause { follows: None, ..cause }
-    }
-
-    fn header(&self, block: &Block) -> Option<Place> {
-        let module = &self.plan.inputs.as_ref()?.config.descendant(&block.module.path())?.module;
-        match &block.kind {
-            NodeKind::ModuleCall(name) => Some((&module.calls.get(name)?.header).into()),
-            NodeKind::Resource(it) => Some((&module.resources.get(it)?.header).into()),
-            _ => None,
-        }
     }
 
     fn has_stored_instances(&self, block: &Block) -> bool {

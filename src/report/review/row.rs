@@ -157,7 +157,9 @@ impl Row {
         lines.extend(self.reason.iter().map(|it| remark(it)));
         lines.extend(self.diff.iter().cloned());
         let count = self.addresses.len();
-        if count > 1 && (count <= NAMED || self.action.destroys()) {
+        let is_named = |address: &String| lines.iter().any(|it| *it == whose(address, 1));
+        let is_worth_naming = count > 1 && (count <= NAMED || self.action.destroys());
+        if is_worth_naming && !self.addresses.iter().all(is_named) {
             lines.extend(self.addresses.iter().take(self.most_named()).map(|it| remark(it)));
             lines.extend(more(count, self.most_named(), "instance"));
         }

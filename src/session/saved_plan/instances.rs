@@ -7,7 +7,7 @@ use serde_json::Value as Json;
 use super::ParseError;
 use super::file::{self, File, ResourceChange};
 use crate::base::address::{
-    InstanceAddress, InstanceKey, ObjectAddress, ProviderAddress, ProviderSource,
+    InstanceAddress, InstanceKey, Name, ObjectAddress, ProviderAddress, ProviderSource,
 };
 use crate::base::host::Flavor;
 use crate::base::value::Value;
@@ -48,10 +48,26 @@ pub fn read(file: &File, mode: Mode) -> Result<Vec<Instance>, ParseError> {
         it.moved_from = it.moved_from.take().or(moved_from(drift)?);
     }
     let flagged = |it: Instance| Instance {
+        written_arguments: written_arguments(file, &it),
         flags: (it.outcome == Outcome::Done).then(|| mode.flags()),
         ..it
     };
     Ok(instances.into_values().map(flagged).collect())
+}
+
+/// Only those of an instance that changes are looked up.
+fn written_arguments(file: &File, instance: &Instance) -> Vec<Name> {
+    let address = &instance.address.instance;
+    let find = || {
+        let mut calls = address.module.steps().iter();
+        let module = calls.try_fold(&file.configuration.root_module, |caller, call| {
+            Some(&caller.module_calls.get(&*call.name)?.module)
+        })?;
+        let name = address.resource.to_string();
+        module.resources.iter().find(|it| it.address == name)?.expressions.as_object()
+    };
+    let expressions = if instance.action() == Action::NoOp { None } else { find() };
+    expressions.into_iter().flat_map(|it| it.keys()).map(|it| it.as_str().into()).collect()
 }
 
 fn add_change(it: &mut Instance, stored: &ResourceChange, count: usize) -> Result<(), ParseError> {

@@ -140,6 +140,7 @@ fn load(settings: &Settings) -> (Option<Arc<Config>>, Host) {
     let host = Host { files: disk.clone(), root, cwd, home, now: jiff::Timestamp::now(), flavor };
     let core_version = || workspace::core_version(settings, flavor, &*disk, &OnceLock::new());
     let options = LoadOptions {
+        checks_version: true,
         host: &host,
         data_dir,
         core_version: &core_version,

@@ -79,6 +79,53 @@ fn the_base_does_without_variables_and_files_that_it_lacks() {
 }
 
 #[test]
+fn a_flag_is_one_cause_in_every_block_that_it_reaches() {
+    let block = "resource \"terraform_data\" \"other\" {\n count = 1\n input = var.text\n}";
+    let mut both: serde_json::Value = serde_json::from_str(&state(&["before"])).unwrap();
+    let mut other = both["resources"][0].clone();
+    other["name"] = "other".into();
+    both["resources"].as_array_mut().unwrap().push(other);
+    let sandbox = Sandbox::empty()
+        .file("main.tf", format!("{CONFIG}{block}"))
+        .file("terraform.tfstate", both.to_string());
+    sandbox
+        .run("review -var text=mine")
+        .ok()
+        .prints("~ 2 instances")
+        .prints("# var.text comes from -var");
+}
+
+#[test]
+fn the_base_may_pin_another_version_of_terraform() {
+    let sandbox = repository().file("pin.tf", "terraform { required_version = \"1.5.7\" }");
+    commit(&sandbox);
+    assert_eq!(groups(&sandbox.file("pin.tf", ""), "--base HEAD"), ["pending main.tf:2"]);
+}
+
+#[test]
+fn a_block_that_is_gone_is_found_in_the_base() {
+    repository()
+        .file("main.tf", "")
+        .run("review --base main")
+        .ok()
+        .prints("the base has it at main.tf:3");
+}
+
+#[test]
+fn a_saved_plan_shows_an_argument_that_becomes_unknown() {
+    let main = CONFIG.replace("input = var.text", "input = timestamp()\n triggers_replace = 1");
+    let plan = Sandbox::with_orphan().file("main.tf", main).plan("").to_string();
+    let ran = Sandbox::empty().file("plan.json", plan).run("review --from plan.json").ok();
+    assert!(!ran.prints("~ input = \"before\" → (known after apply)").stdout.contains("~ id"));
+}
+
+#[test]
+fn a_rename_is_hinted_at() {
+    let sandbox = repository().file("main.tf", CONFIG.replace("item", "renamed"));
+    sandbox.run("review -var text=before").ok().prints("1 deleted object may only be renamed");
+}
+
+#[test]
 fn links_and_deleted_directories_are_the_revisions() {
     let main = CONFIG.replace("var.text\n}", "file(\"current/text\")\n}");
     let sandbox =

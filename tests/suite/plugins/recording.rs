@@ -98,3 +98,19 @@ fn an_error_that_may_quote_a_secret_replays_without_its_text() {
         assert!(code == Some(1) && printed.contains("The provider gave an error"), "{printed}");
     }
 }
+
+#[test]
+fn as_a_base_it_is_planned_on_todays_refresh_and_costs_no_read() {
+    let workspace = workspace();
+    assert_eq!(workspace.run(&["record", "../saved"]).code, Some(0));
+    workspace.write("main.tf", MAIN.replace("\"new\"", "count.index == 0 ? \"mine\" : \"new\""));
+    let reads = workspace.count("ReadResource");
+    let review = workspace.run(&["review", "--json", "--base", "../saved"]).json();
+    assert_eq!(workspace.count("ReadResource") - reads, 2);
+    let first = &review["groups"][0];
+    assert_eq!(
+        (&first["since"], &first["addresses"]),
+        (&json!("branch"), &json!(["test_thing.it[0]"]))
+    );
+    assert_eq!(review["groups"][1]["since"], "pending");
+}

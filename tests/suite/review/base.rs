@@ -95,6 +95,19 @@ fn a_pending_change_stays_pending_when_the_branch_moves_its_object() {
 }
 
 #[test]
+fn a_base_takes_the_branchs_provider_meta_so_that_it_asks_the_same_reads() {
+    let config = |module: &str| {
+        let scenario = Scenario::new("module \"m\" { source = \"./m\" }").file("m/main.tf", module);
+        scenario.inputs().unwrap()
+    };
+    let meta = "terraform {\n provider_meta \"test\" { version = 2 }\n}";
+    for (base, branch, want) in [("", meta, 1), (meta, "", 0)] {
+        let inputs = config(base).loader().clone().load().unwrap().beside(&config(branch));
+        assert_eq!(inputs.config.children["m"].module.provider_metas.len(), want);
+    }
+}
+
+#[test]
 fn nothing_is_attributed_to_a_base_that_failed() {
     let base = Base::new("main", services("resource {").plan(Mode::Normal));
     assert_eq!(

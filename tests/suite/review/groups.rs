@@ -69,7 +69,7 @@ resource "test_thing" "dns" {
             "update dns [tags[owner]] main.tf:6"
         ]
     );
-    assert!(review.groups[0].followers[0].action.is_replace());
+    assert!(review.groups[0].followers[1].action.is_replace());
 }
 
 #[test]

@@ -25,8 +25,13 @@ fn an_unmet_required_version_is_reported_alone() {
 fn the_core_version_is_asked_for_only_when_required() {
     let host = &host(Flavor::Terraform, &[("main.tf", "terraform {}")]);
     let core_version = &|| unreachable!("nothing requires a version");
-    let options =
-        LoadOptions { host, data_dir: ".terraform".into(), core_version, assignments: &[] };
+    let options = LoadOptions {
+        host,
+        data_dir: ".terraform".into(),
+        core_version,
+        checks_version: true,
+        assignments: &[],
+    };
     assert_eq!(load(&options).1, []);
 }
 
