@@ -39,6 +39,8 @@ pub async fn run(Review { base, fail_on, print }: Review) -> Outcome {
         let team = request.settings.team()?;
         let work = async |session: &Arc<Session>| {
             let (plan, base) = plan_with_base(session, &request.options(session)?).await;
+            let mut team = team;
+            team.risks.extend(base.iter().flat_map(|it| it.lost_rules.clone()));
             let hidden = if fail_on.names(Kind::Hidden) {
                 explain(session, &plan, &Query::default()).await.hidden()
             } else {

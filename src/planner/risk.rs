@@ -83,7 +83,14 @@ pub fn assess(plan: &Plan, team: &Team) -> Assessment {
                 Verdict::Unknown(path) => found.unjudged.push((instance.address.clone(), path)),
             }
         }
-        found.risks.extend(team.risks.iter().filter_map(|rule| teams::judge(rule, instance)));
+        for risk in team.risks.iter().filter_map(|rule| teams::judge(rule, instance)) {
+            if found.risks[first..]
+                .iter()
+                .all(|it| (&it.rule, &it.attribute) != (&risk.rule, &risk.attribute))
+            {
+                found.risks.push(risk);
+            }
+        }
         let provider = &instance.provider.source.name;
         if !rules::covers(provider) {
             uncovered.insert(provider.clone());

@@ -79,6 +79,15 @@ impl Team {
     }
 }
 
+impl TeamRule {
+    /// Whether this one has the other's name, and catches all that it does.
+    pub fn includes(&self, other: &Self) -> bool {
+        (&self.rule, &self.address) == (&other.rule, &other.address)
+            && (self.attribute.is_none() || self.attribute == other.attribute)
+            && other.actions.iter().all(|it| self.actions.contains(it))
+    }
+}
+
 impl Mute {
     /// Whatever the date. A mute of one attribute doesn't match a finding about the whole object.
     pub fn matches(&self, address: &InstanceAddress, attribute: Option<&Path>) -> bool {

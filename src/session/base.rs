@@ -115,7 +115,7 @@ impl BaseSource {
         let (root, name) = (live.settings.directory().to_owned(), self.name.clone());
         let mut base = Base::new(&self.name, Plan::failed(options, Vec::new()));
         let mut loader = Loader { parsed: fetcher.parsed.clone(), ..own.loader().clone() };
-        let (unit, opened) = (live.unit(), self.opened.clone());
+        let (unit, opened, settings) = (live.unit(), self.opened.clone(), live.settings.clone());
         if let Some(feed) = feed {
             loader = loader.with_upstream(&feed.upstream(unit.clone()).await?.0);
         }
@@ -124,6 +124,7 @@ impl BaseSource {
             describe(&revision, &root, &mut base);
             let (files, changed) =
                 (revision.files(&root), revision.changed_files().map(Into::into));
+            add_lost_rules(&mut base, &settings, &*files);
             let side = match unit {
                 Some(unit) => unit.at_revision(&loader, files, changed.collect())?,
                 None => Some((files, loader)),
@@ -218,6 +219,18 @@ fn describe(revision: &Revision, root: &Path, base: &mut Base) {
             "This clone has no commit in common with the base, so it can't tell whether the branch is behind.".into(),
         ),
     }
+}
+
+fn add_lost_rules(base: &mut Base, settings: &Settings, files: &dyn Files) {
+    let (own, name) = (settings.team().unwrap_or_default(), &base.name);
+    match settings.team_in(files) {
+        Ok(team) => base.lost_rules = team.risks,
+        Err(error) => base.notes.push(format!("The team's rules in {name} don't count. {error}")),
+    }
+    base.lost_rules.retain(|rule| !own.risks.iter().any(|it| it.includes(rule)));
+    base.notes.extend(base.lost_rules.iter().map(|it| {
+        format!("This branch removes or edits the risk rule {}. `planscope review` applies it as {name} has it too.", it.rule)
+    }));
 }
 
 /// Loads a configuration against the state of `own`. It blocks.

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use crate::base::address::{ModulePath, ProviderSource};
 use crate::planner::plan::Plan;
+use crate::planner::team::TeamRule;
 
 /// The plan of a git revision, a recording or a saved plan, with what limits the comparison.
 #[derive(Clone)]
@@ -21,6 +22,9 @@ pub struct Base {
     pub has_own_refresh: bool,
     /// The files that differ from the revision's, from the root module.
     pub changed_files: Vec<PathBuf>,
+    /// The team's rules that the revision has and the branch doesn't. They still count, so that a branch can't pass by
+    /// deleting the rule that it breaks.
+    pub lost_rules: Vec<TeamRule>,
     pub versions: Vec<VersionChange>,
     /// The module calls that were planned with the branch's version, since the base's could not be fetched.
     pub unfetched: Vec<ModulePath>,
@@ -49,6 +53,7 @@ impl Base {
             behind: 0,
             has_own_refresh: false,
             changed_files: Vec::new(),
+            lost_rules: Vec::new(),
             versions: Vec::new(),
             unfetched: Vec::new(),
             other_providers: BTreeSet::new(),

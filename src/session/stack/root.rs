@@ -139,10 +139,11 @@ impl Stack {
         progress: &Arc<Progress>,
     ) -> Result<(RootReview, Learnt), Diagnostic> {
         let settings = session.settings().ok_or_else(Diagnostic::cancelled)?;
-        let team = Settings { cwd: self.request.top.clone(), ..settings.clone() }.team()?;
+        let mut team = Settings { cwd: self.request.top.clone(), ..settings.clone() }.team()?;
         let (request, unwatched) = (options.clone().into(), Arc::default());
         let (mut plan, base) =
             tokio::join!(session.plan(&request, progress), session.plan_base(&options, &unwatched));
+        team.risks.extend(base.iter().flat_map(|it| it.lost_rules.clone()));
         let (mut own, mut upstream) = (None, Vec::new());
         if let Some(feed) = session.feed() {
             upstream = feed.roots();

@@ -5,8 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::Settings;
 use crate::base::diagnostic::Diagnostic;
-use crate::base::host::read_bounded;
-use crate::base::limits;
+use crate::base::host::{Disk, Files};
 use crate::base::source::SourceFile;
 use crate::planner::team::{FILE_NAME, Team};
 
@@ -16,10 +15,15 @@ impl Settings {
     /// What the team's files say, the nearest first. They add up, so that a workspace's own file can't switch off the
     /// repository's rules by accident. A file's name in a span is relative to the workspace: `../.planscope.toml`.
     pub fn team(&self) -> Result<Team, Diagnostic> {
+        self.team_in(&Disk::new(self.directory()))
+    }
+
+    /// The same from other files, such as a revision's.
+    pub fn team_in(&self, files: &dyn Files) -> Result<Team, Diagnostic> {
         let mut team = Team::default();
         for (levels_up, directory) in self.team_directories().iter().enumerate() {
             let name = format!("{}{FILE_NAME}", "../".repeat(levels_up));
-            match read_bounded(&directory.join(FILE_NAME), limits::FILE_BYTES) {
+            match files.read(&directory.join(FILE_NAME)) {
                 Ok(bytes) => team.extend(Team::parse(&SourceFile::from_bytes(name, &bytes))?),
                 Err(error) if error.kind() == ErrorKind::NotFound => {}
                 Err(error) => {

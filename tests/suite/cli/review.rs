@@ -248,3 +248,21 @@ fn a_plan_among_a_wrappers_lines_is_refused_with_that_cause() {
             .fails_with("CI wrapper");
     }
 }
+
+#[test]
+fn a_branch_cant_pass_by_deleting_the_rule_that_it_breaks() {
+    let rule = "[[risk]]\nrule = 'ours'\naddress = '*'\n";
+    let sandbox = repository().file(".planscope.toml", rule);
+    commit(&sandbox);
+    let risks =
+        |sandbox: &Sandbox| sandbox.run("review --json --base HEAD").ok().json()["risks"].clone();
+    let kept = risks(&sandbox);
+    assert_eq!(kept[0]["rule"], "ours");
+
+    std::fs::remove_file(sandbox.path(".planscope.toml")).unwrap();
+    sandbox.run("review --fail-on risk").ok();
+    let tripped = sandbox.run("review --base HEAD --fail-on risk");
+    assert_eq!(tripped.code, Some(3));
+    assert!(tripped.stdout.contains("removes or edits the risk rule ours"), "{}", tripped.stdout);
+    assert_eq!(risks(&sandbox), kept);
+}
