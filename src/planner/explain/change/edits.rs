@@ -164,12 +164,16 @@ impl<'a> ChangeExplainer<'a> {
             let summary = format!(
                 "It comes from {name} of the provider configuration {provider}, and not from this block."
             );
-            let finding = self
-                .on(Cause::ProviderConfig, summary, object, path)
-                .resting_on(Basis::Shared(format!("{provider} {name}")));
+            let finding = self.on(Cause::ProviderConfig, summary, object, path);
             let tracer = self.tracer.as_ref();
             let ask = |path: &Path| tracer?.sources(&Subject::setting(&object.provider, path));
-            let origins = ask(&setting).or_else(|| ask(&Path::attribute(name.clone())));
+            let whole = Path::attribute(name.clone());
+            // One unknown tag makes the provider drop all the defaults, so it is the cause for each.
+            let unknown = tracer.and_then(|it| {
+                it.origins(&Subject::setting(&object.provider, &whole).only_unknown())
+            });
+            let unknown = unknown.filter(|it| !it.unknowns().is_empty());
+            let origins = unknown.or_else(|| ask(&setting)).or_else(|| ask(&whole));
             let unknowns = starts(origins.iter().flat_map(Origins::unknowns));
             let summary = if unknowns.is_empty() {
                 finding.summary.clone()
@@ -179,11 +183,17 @@ impl<'a> ChangeExplainer<'a> {
                     finding.summary
                 )
             };
+            let key = if unknowns.is_empty() {
+                format!("{provider} {setting}")
+            } else {
+                unknowns.clone()
+            };
             let finding = Finding {
                 summary,
+                basis: Basis::Shared(key),
                 source: origins
                     .as_ref()
-                    .and_then(|it| it.root().place().cloned())
+                    .and_then(|it| it.places().into_iter().next())
                     .or(finding.source.clone()),
                 ..finding
             };
