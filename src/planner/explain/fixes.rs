@@ -108,7 +108,9 @@ impl<'a> Prover<'a> {
 
     fn is_spent(&self) -> bool {
         let affordable = MOST_INSTANCES / self.context.refreshed.instances.len().max(1);
-        self.trials.len() >= affordable.clamp(1, MOST_TRIALS)
+        // A trial of a very large workspace takes as much memory as its plan, so it waits to be asked for.
+        let fewest = usize::from(self.context.query.focus.is_some());
+        self.trials.len() >= affordable.clamp(fewest, MOST_TRIALS)
     }
 
     async fn run(&mut self, experiment: &Experiment) -> Option<Arc<Plan>> {
