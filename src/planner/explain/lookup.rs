@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::object::referring_to;
+use super::ownership::Owners;
 use super::{Focus, Query};
 use crate::base::address::{InstanceAddress, ModulePath, ResourceMode};
 use crate::base::diagnostic::Diagnostic;
@@ -84,7 +84,8 @@ fn with_drifted_parts(plan: &Plan, mut query: Query) -> Query {
     let is_drifted = |it: &Instance| it.drift().is_some() && query.is_about(&it.address.instance);
     let wholes =
         plan.instances.iter().filter(|it| is_drifted(it) && it.prior.is_some()).take(MOST_HOLDERS);
-    let referring = wholes.flat_map(|it| referring_to(plan, it)).map(|(it, _)| it);
+    let owners = Owners::of(plan);
+    let referring = wholes.flat_map(|it| owners.referring_to(it));
     let parts: BTreeSet<_> = referring
         .filter(|it| it.drift().is_some() && !is_drifted(it))
         .map(|it| it.address.instance.clone())

@@ -1,15 +1,15 @@
 //! The first finding of a question by id, ARN or name: which object that is, what the plan does to it, and what
 //! depends on it.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashSet};
 
-use super::attributes::{drifted, is_computed_only, overlap, version};
+use super::attributes::{drifted, first_name, is_computed_only, overlap, version};
 use super::lookup::{self, Holder};
 use super::{Cause, Context, Evidence, Explanation, Finding};
-use crate::base::address::{InstanceKey, ResourcePath};
+use crate::base::address::ResourcePath;
 use crate::base::text::{first_few, plural};
 use crate::base::value::Path;
-use crate::planner::graph::{Edge, NodeId, NodeKind};
+use crate::planner::graph::{Edge, Graph, NodeId, NodeKind};
 use crate::planner::plan::{Action, Instance, Outcome, Plan};
 
 /// More dependents than this are only counted.
@@ -17,27 +17,52 @@ const LISTED: usize = 12;
 const SHOWN_CHANGES: usize = 4;
 
 pub fn check(context: &Context<'_>, out: &mut Explanation) {
-    let Some(name) = context.query.name.as_deref() else { return };
+    let Some(name) = context.query.name.as_deref() else {
+        return out.findings.extend(changed_status(context));
+    };
     for Holder { instance, path, value, .. } in lookup::holders(context.asked, name) {
         let instance = context.refreshed.instance(&instance.address).unwrap_or(instance);
-        let summary = format!("Found by its {path}. {}", status(instance));
+        let summary = format!("Found by its {path}. {}", status(context, instance));
         let is_as_typed = value.as_str() == Some(name);
         let finding = Finding::new(Cause::Object, summary)
             .about(instance)
             .with((!is_as_typed).then_some(Evidence::Value("holds", Some(value))))
-            .with(provider_set_changes(instance));
+            .with(provider_set_changes(context, instance));
         out.findings.push(
             finding.with(dependents(context.refreshed, instance).into_iter().map(Evidence::Text)),
         );
     }
 }
 
-/// A stopped machine differs only in what the provider sets, and no other finding is about that.
-fn provider_set_changes(instance: &Instance) -> Vec<Evidence> {
-    let paths = drifted(instance);
-    if !paths.iter().all(|it| is_computed_only(instance, it)) {
+/// Of the objects that an address names, those whose provider reports another status than the state has.
+fn changed_status(context: &Context<'_>) -> Vec<Finding> {
+    if context.query.focus.is_none() || context.environment.base.is_some() {
         return Vec::new();
     }
+    let finding = |instance| {
+        let changes = provider_set_changes(context, instance);
+        let is_asked =
+            drifted(instance).iter().any(|it| is_status(it) && context.query.touches(it));
+        (is_asked && !changes.is_empty()).then(|| {
+            Finding::new(Cause::Object, status(context, instance)).about(instance).with(changes)
+        })
+    };
+    context.existing_objects().filter_map(finding).collect()
+}
+
+/// `instance_state`, `status`
+pub fn is_status(path: &Path) -> bool {
+    first_name(path)
+        .and_then(|it| it.rsplit('_').next())
+        .is_some_and(|it| matches!(it, "state" | "status"))
+}
+
+/// A stopped machine differs only in what the provider sets, and no other finding is about that.
+fn provider_set_changes<'a>(context: &Context<'a>, instance: &'a Instance) -> Vec<Evidence> {
+    let mut paths = context.remainder(instance).drifted();
+    let is_all = paths.iter().all(|it| is_computed_only(instance, it));
+    paths.retain(|it| is_all || is_status(it) && is_computed_only(instance, it));
+    paths.sort_by_key(|it| !is_status(it));
     let change = |path: &Path| {
         let versions = [("stored", &instance.previous), ("live", &instance.prior)];
         [Evidence::Text(format!("{path}:"))]
@@ -48,10 +73,10 @@ fn provider_set_changes(instance: &Instance) -> Vec<Evidence> {
 }
 
 /// What the refresh found and what the plan does. The findings that follow give the causes.
-fn status(instance: &Instance) -> String {
+fn status<'a>(context: &Context<'a>, instance: &'a Instance) -> String {
     let was_read =
         instance.outcome == Outcome::Done && instance.flags.is_some_and(|it| !it.skip_refresh);
-    let paths = drifted(instance);
+    let paths = context.remainder(instance).drifted();
     let found = match (&instance.previous, &instance.prior) {
         _ if instance.outcome != Outcome::Done => {
             return "The plan could not read or plan it.".into();
@@ -60,6 +85,9 @@ fn status(instance: &Instance) -> String {
         (None, Some(_)) => "The state doesn't hold it yet".into(),
         _ if !was_read => "It was not read".into(),
         (Some(_), None) => "The provider doesn't find it".into(),
+        _ if paths.is_empty() && !drifted(instance).is_empty() => {
+            "Nothing of its own differs from the state".into()
+        }
         _ if paths.is_empty() => "It is as the state has it".into(),
         _ => format!("It differs from the state in {}", first_few(paths)),
     };
@@ -76,7 +104,7 @@ fn status(instance: &Instance) -> String {
 }
 
 /// The other instances that hold the object's id, ARN or name, each with the attribute that does.
-pub fn referring_to<'a>(plan: &'a Plan, object: &Instance) -> Vec<(&'a Instance, Path)> {
+fn holding_its_names<'a>(plan: &'a Plan, object: &Instance) -> Vec<(&'a Instance, Path)> {
     let mut names = HashSet::new();
     lookup::for_each_text(object, &mut |path, text, _| {
         if path.0.len() == 1 && lookup::is_identifying(path) && !text.is_empty() {
@@ -108,9 +136,9 @@ fn dependents(plan: &Plan, object: &Instance) -> Vec<String> {
     let (graph, address) = (&plan.trace.graph, &object.address.instance);
     let block_of = |id: NodeId| graph.node(id).key.resource();
     let start = graph.order().iter().copied().find(|id| block_of(*id) == Some(address.path()));
-    let downstream = graph.with_descendants(start);
+    let (direct, further) = downstream(graph, start);
     let downstream_blocks: HashSet<ResourcePath> =
-        downstream.iter().filter_map(|id| block_of(*id)).collect();
+        direct.iter().chain(&further).filter_map(|id| block_of(*id)).collect();
 
     // A name that is only spelled the same is no reference, but an ARN or a generated id is.
     let unique = ["arn", "id"].map(|it| {
@@ -132,38 +160,29 @@ fn dependents(plan: &Plan, object: &Instance) -> Vec<String> {
             && (downstream_blocks.contains(&block)
                 || is_unique && !overlap(path, &Path::attribute("id")))
     };
-    let users: Vec<_> = referring_to(plan, object).into_iter().filter(is_reference).collect();
+    let users: Vec<_> = holding_its_names(plan, object).into_iter().filter(is_reference).collect();
     let named: HashSet<_> = users.iter().map(|(it, _)| it.address.instance.path()).collect();
 
-    let (mut direct, mut outputs) = (BTreeMap::new(), BTreeSet::new());
-    let (mut next, mut seen) = (Vec::from_iter(start), HashSet::new());
-    while let Some(id) = next.pop() {
-        for (dependent, _) in
-            graph.dependents(id).filter(|(it, edge)| *edge != Edge::Provider && seen.insert(*it))
-        {
-            let key = &graph.node(dependent).key;
-            match (key.resource(), &key.kind) {
-                (Some(block), _) => _ = direct.insert(block.to_string(), block),
-                (None, NodeKind::Output(_)) if key.module.is_root() => {
-                    _ = outputs.insert(key.to_string())
-                }
-                (None, _) => next.push(dependent),
-            }
-        }
-    }
-    let exists: HashSet<_> = plan.instances.iter().map(|it| it.address.instance.path()).collect();
-    let further = downstream_blocks.iter().filter(|it| {
-        **it != address.path()
-            && exists.contains(it)
-            && !named.contains(it)
-            && !direct.contains_key(&it.to_string())
-    });
-    let further: BTreeSet<String> = further.map(ToString::to_string).collect();
-    let others = direct
-        .iter()
-        .filter(|(_, it)| exists.contains(it) && !named.contains(it))
-        .map(|(name, _)| name);
-    let others: Vec<_> = others.chain(&outputs).collect();
+    // Instances of one module don't usually use each other.
+    let is_near = |other: &&Instance| {
+        let pairs = address.module.steps().iter().zip(other.address.instance.module.steps());
+        pairs.take_while(|(a, b)| a.name == b.name).all(|(a, b)| a.key == b.key)
+    };
+    let names_of = |nodes: &BTreeSet<NodeId>| {
+        let blocks: HashSet<_> =
+            nodes.iter().filter_map(|id| block_of(*id)).filter(|it| !named.contains(it)).collect();
+        let instances = plan
+            .instances
+            .iter()
+            .filter(is_near)
+            .filter(|it| blocks.contains(&it.address.instance.path()));
+        let outputs = nodes
+            .iter()
+            .filter(|id| block_of(**id).is_none())
+            .map(|id| graph.node(*id).key.to_string());
+        instances.map(|it| it.address.to_string()).chain(outputs).collect::<Vec<_>>()
+    };
+    let (others, further) = (names_of(&direct), names_of(&further));
 
     let mut sentences = Vec::new();
     if !users.is_empty() {
@@ -175,8 +194,7 @@ fn dependents(plan: &Plan, object: &Instance) -> Vec<String> {
             .extend((users.len() > LISTED).then(|| format!("- and {} more", users.len() - LISTED)));
     }
     if !others.is_empty() {
-        let has_keys = address.key != InstanceKey::None
-            || address.module.steps().iter().any(|it| it.key != InstanceKey::None);
+        let has_keys = plan.instances_of(&address.resource_address()).len() > 1;
         let what = if has_keys { "its block, perhaps on another instance" } else { "it" };
         sentences.push(format!("These depend on {what}: {}.", first_few(others)));
     }
@@ -187,4 +205,33 @@ fn dependents(plan: &Plan, object: &Instance) -> Vec<String> {
         sentences.push("Nothing in this workspace depends on it.".into());
     }
     sentences
+}
+
+/// The resource blocks and root outputs that use a block through values alone, and those that in turn use them.
+fn downstream(graph: &Graph, start: Option<NodeId>) -> (BTreeSet<NodeId>, BTreeSet<NodeId>) {
+    let (mut seen, mut levels) = (HashSet::new(), Vec::new());
+    let mut next = Vec::from_iter(start);
+    while !next.is_empty() {
+        let mut level = BTreeSet::new();
+        while let Some(id) = next.pop() {
+            // What uses a whole module waits for all that is in it, but gets only its outputs.
+            let is_output = matches!(graph.node(id).key.kind, NodeKind::Output(_));
+            for (dependent, edge) in graph.dependents(id) {
+                let key = &graph.node(dependent).key;
+                let only_waits = matches!(key.kind, NodeKind::ModuleEnd(_)) && !is_output;
+                if edge == Edge::Provider || only_waits || !seen.insert(dependent) {
+                    continue;
+                }
+                match &key.kind {
+                    NodeKind::Resource(_) => _ = level.insert(dependent),
+                    NodeKind::Output(_) if key.module.is_root() => _ = level.insert(dependent),
+                    _ => next.push(dependent),
+                }
+            }
+        }
+        next.extend(&level);
+        levels.push(level);
+    }
+    let mut levels = levels.into_iter();
+    (levels.next().unwrap_or_default(), levels.flatten().collect())
 }

@@ -50,6 +50,14 @@ impl<'a> Owners<'a> {
         self.referrers(object).into_iter().map(|it| &self.plan.instances[it]).collect()
     }
 
+    /// The other instances that may set this one: those of its type with its id or name, and those that it names.
+    pub fn twins_and_wholes(&self, instance: &Instance) -> Vec<&'a Instance> {
+        let mut found = self.identified_by(identifiers(instance));
+        found.retain(|it| is_same_kind(instance, it));
+        found.extend(self.referred_to_by(instance));
+        found
+    }
+
     /// The instances that set this very thing too, and whose value it has now: a second resource for the same object,
     /// or the object that it is a part of.
     pub fn overwriting(&self, instance: &Instance, path: &Path) -> Vec<&'a Instance> {

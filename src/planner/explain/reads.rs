@@ -2,14 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use super::{Focus, Query, context_check, lookup, object};
+use super::ownership::Owners;
+use super::{Focus, Query, context_check, lookup};
 use crate::base::address::{InstanceAddress, ModuleAddress, Target};
 use crate::planner::graph::NodeKind;
 use crate::planner::origins::Item;
 use crate::planner::plan::{Action, Instance, Needed, Plan};
-
-/// Looking for what refers to an object takes a pass over the plan, so beyond this many everything is read.
-const MOST_SUBJECTS: usize = 50;
 
 /// The subject and what it depends on; and, since a part of an object may be another resource's work, what refers to
 /// the subject or to anything upstream that has changed. `None` if only reading everything gives a sure answer.
@@ -56,13 +54,13 @@ pub fn needed(plan: &Plan, query: &Query) -> Option<BTreeSet<InstanceAddress>> {
         .filter(|it| it.is_managed() && (is_changed(it) || query.is_about(&it.address.instance)))
         .collect();
     // One missing object may be one of many, and that would be another story.
-    if in_question.len() > MOST_SUBJECTS || in_question.iter().any(|it| context_check::is_lost(it))
-    {
+    if in_question.iter().any(|it| context_check::is_lost(it)) {
         return None;
     }
+    let owners = Owners::of(plan);
     for instance in in_question {
-        for (other, _) in
-            object::referring_to(plan, instance).into_iter().filter(|(it, _)| it.is_managed())
+        for other in
+            owners.referring_to(instance).into_iter().chain(owners.twins_and_wholes(instance))
         {
             needed.add_instance(&other.address.instance);
         }

@@ -3,17 +3,21 @@
 use std::collections::{BTreeMap, HashSet};
 
 use super::attributes::{
-    self, differ_at, differing, drifted, is_computed_only, is_unset, marks_at, overlap, value_at,
+    self, differ_at, differing, first_name, is_computed_only, is_unset, marks_at, overlap, value_at,
 };
 use super::context_check::is_lost;
+use super::object::is_status;
+use super::ownership::Owners;
 use super::{Cause, Context, Evidence, Explanation, Finding};
-use crate::base::address::ObjectAddress;
+use crate::base::address::{Name, ObjectAddress};
 use crate::base::text::plural;
 use crate::base::value::{Path, Value};
 use crate::planner::plan::{Action, Instance, Outcome, Plan};
 
 /// Of the attributes that only the provider sets, this many are shown for one object.
 const MOST_COMPUTED: usize = 4;
+const LEFT_THE_STATE: &str =
+    "It was in the state then, and no longer is: it was destroyed or forgotten.";
 
 /// Keeps only the findings about what has changed since, and adds one for each change that has none.
 pub fn check(context: &Context<'_>, out: &mut Explanation) {
@@ -23,6 +27,7 @@ pub fn check(context: &Context<'_>, out: &mut Explanation) {
     out.warnings.extend(another_state(then, now));
     let mut earlier: BTreeMap<&ObjectAddress, &Instance> =
         then.instances.iter().map(|it| (&it.address, it)).collect();
+    let owners_then = Owners::of(then);
     let (mut changes, mut unknown, mut compared) = (Vec::new(), 0, 0);
     for (old, new) in pairs(&mut earlier, now) {
         if !context.query.is_about(&new.address.instance) {
@@ -30,7 +35,7 @@ pub fn check(context: &Context<'_>, out: &mut Explanation) {
         }
         if was_read(new) && old.is_none_or(was_read) {
             compared += 1;
-            changes.extend(compare(context, old, new));
+            changes.extend(compare(context, &owners_then, old, new));
         } else {
             unknown += 1;
         }
@@ -38,12 +43,9 @@ pub fn check(context: &Context<'_>, out: &mut Explanation) {
     let left = earlier.values().filter(|it| {
         it.is_managed() && it.prior.is_some() && context.query.is_about(&it.address.instance)
     });
-    changes.extend(left.map(|it| {
-        let summary = "It was in the state then, and no longer is: it was destroyed or forgotten.";
-        Finding {
-            object: Some(it.address.clone()),
-            ..Finding::new(Cause::ChangedSince, summary).named(&it.address)
-        }
+    changes.extend(left.map(|it| Finding {
+        object: Some(it.address.clone()),
+        ..Finding::new(Cause::ChangedSince, LEFT_THE_STATE).named(&it.address)
     }));
 
     let mut by_object: BTreeMap<_, Vec<_>> = BTreeMap::new();
@@ -152,10 +154,16 @@ fn was_read(instance: &Instance) -> bool {
     instance.outcome == Outcome::Done && is_read
 }
 
-fn compare(context: &Context<'_>, old: Option<&Instance>, new: &Instance) -> Vec<Finding> {
+fn compare(
+    context: &Context<'_>,
+    owners_then: &Owners<'_>,
+    old: Option<&Instance>,
+    new: &Instance,
+) -> Vec<Finding> {
     let finding = |summary: &str| Finding::new(Cause::ChangedSince, summary).about(new);
     let (old, then, now) = match (old, old.and_then(|it| it.prior.as_ref()), &new.prior) {
         (Some(old), Some(then), Some(now)) => (old, then, now),
+        (_, Some(_), None) if new.previous.is_none() => return vec![finding(LEFT_THE_STATE)],
         (_, Some(_), None) => {
             return vec![finding("It existed then, and the provider doesn't find it now.")];
         }
@@ -165,7 +173,21 @@ fn compare(context: &Context<'_>, old: Option<&Instance>, new: &Instance) -> Vec
         _ => return Vec::new(),
     };
     let mut paths = differing(Some(then), Some(now));
-    paths.retain(|it| context.query.touches(it));
+    // An attribute that the provider has gained since is no change, and a sibling's rule is the sibling's change.
+    let is_own_change = |name: &Name| {
+        let Some((was, is)) = then.get(name).zip(now.get(name)) else { return false };
+        let rests =
+            [owners_then.split(old, name, was).rest, context.owners.split(new, name, is).rest];
+        !new.is_managed()
+            || rests[1].is_some() && !differing(rests[0].as_ref(), rests[1].as_ref()).is_empty()
+    };
+    let mut verdicts = BTreeMap::new();
+    paths.retain(|path| {
+        context.query.touches(path)
+            && first_name(path).is_none_or(|name| {
+                *verdicts.entry(name.clone()).or_insert_with(|| is_own_change(name))
+            })
+    });
     let edit = |path: &Path| {
         let marks = marks_at(old, path) | marks_at(new, path);
         [("then", &old.prior), ("now", &new.prior)].map(|(label, it)| {
@@ -201,7 +223,7 @@ fn compare(context: &Context<'_>, old: Option<&Instance>, new: &Instance) -> Vec
         };
         return settable.into_iter().map(one).collect();
     }
-    computed.sort_by_key(|path| is_opaque(path, now));
+    computed.sort_by_key(|path| (!is_status(path), is_opaque(path, now)));
     let summary = if new.is_managed() {
         "Attributes that only the provider sets have changed."
     } else {
@@ -212,8 +234,8 @@ fn compare(context: &Context<'_>, old: Option<&Instance>, new: &Instance) -> Vec
     let more = computed.len() - shown;
     let mut finding =
         finding(summary).with(computed.iter().take(shown).flat_map(|it| named_edit(it)));
-    if let [only] = computed[..] {
-        finding = finding.on(only);
+    if computed.len() == 1 || is_status(computed[0]) {
+        finding = finding.on(computed[0]);
     }
     vec![finding.with(
         (more > 0).then(|| Evidence::Text(format!("And {}.", plural(more, "other attribute")))),
@@ -253,19 +275,21 @@ pub fn is_drift(context: &Context<'_>, finding: &Finding) -> bool {
     let Some(instance) = instance else {
         return finding.cause == Cause::Context && context.refreshed.instances.iter().any(is_lost);
     };
-    let attribute = finding.attribute.as_ref();
-    let has_drifted = match (instance.drift(), attribute) {
-        (Some(Action::Delete), _) => true,
-        (Some(_), Some(path)) => drifted(instance).iter().any(|it| overlap(it, path)),
-        (Some(_), None) => matches!(finding.cause, Cause::Drift | Cause::ChangedSince),
-        (None, _) => false,
-    };
-    // An apply stores a value that it finds, without having made it.
-    let is_unconfigured = attribute.is_some_and(|it| {
-        is_unset(instance, it) || differ_at(&instance.config, &instance.prior, it)
-    });
-    let was_only_stored = finding.cause == Cause::ChangedSince
-        && (is_unconfigured || !instance.is_managed())
-        || context.environment.base.is_some() && finding.cause.hides();
-    !finding.cause.is_always_shown() && (has_drifted || was_only_stored)
+    let is_news = context.environment.base.is_some();
+    match &finding.attribute {
+        _ if finding.cause.is_always_shown() => false,
+        _ if instance.drift() == Some(Action::Delete) => true,
+        _ if !instance.is_managed() => finding.cause == Cause::ChangedSince,
+        _ if is_news && finding.cause.hides() => true,
+        // A counter or a time stamp changes by itself.
+        Some(path) if is_computed_only(instance, path) && !is_status(path) => false,
+        Some(path) if finding.cause == Cause::ChangedSince => {
+            // An apply stores a value that it finds, without having made it.
+            differ_at(&instance.previous, &instance.prior, path)
+                || is_unset(instance, path)
+                || differ_at(&instance.config, &instance.prior, path)
+        }
+        Some(path) => context.remainder(instance).drifted().iter().any(|it| overlap(it, path)),
+        None => finding.cause == Cause::Drift,
+    }
 }

@@ -155,3 +155,13 @@ fn a_probe_folds_strays_by_type_and_finds_one_by_its_name() {
     assert_eq!(unmanaged("x --probe"), ["● unmanaged  test_thing.x"]);
     assert!(error_of(&typed("nowhere --probe").of(&scenario)).contains("only the types"));
 }
+
+#[test]
+fn an_object_that_left_the_state_is_not_said_to_be_deleted() {
+    let block = thing("a", "");
+    let then = Scenario::new(&block).stored("test_thing.a", json!({})).plan(Mode::Normal);
+    let answer =
+        about("").with(|it| it.environment.base = Some(Arc::new(then))).of(&Scenario::new(&block));
+    answer.has(0, "summary", "destroyed or forgotten");
+    assert!(!answer.explanation.has_drift);
+}
