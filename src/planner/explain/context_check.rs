@@ -58,10 +58,31 @@ pub async fn check(context: &Context<'_>, out: &mut Explanation) {
         if is_elsewhere || context.query.focus.is_none() {
             lost.drop_consequences(&mut out.findings);
         }
+        if is_elsewhere {
+            // The errors are still printed with the plan's diagnostics.
+            out.findings.retain(|it| !is_providers_error(context, it, &provider));
+        }
         out.findings.push(finding);
         // What was ruled out in the wrong place is not ruled out.
         out.checked.clear();
     }
+}
+
+/// Whether the finding is about an error that this provider gave for an object or a data source.
+fn is_providers_error(
+    context: &Context<'_>,
+    finding: &Finding,
+    provider: &ProviderAddress,
+) -> bool {
+    let instance = finding.object.as_ref().and_then(|it| context.asked.instance(it));
+    let mut errors = context
+        .asked
+        .diagnostics
+        .iter()
+        .filter(|it| it.is_error() && it.address == finding.address);
+    finding.cause == Cause::Error
+        && instance.is_some_and(|it| it.provider == *provider)
+        && errors.all(|it| it.is_from_provider)
 }
 
 /// Whether the provider didn't find the object, or replaces it in the region that it is now configured with.

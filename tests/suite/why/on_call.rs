@@ -162,6 +162,14 @@ fn an_object_that_left_the_state_is_not_said_to_be_deleted() {
     let then = Scenario::new(&block).stored("test_thing.a", json!({})).plan(Mode::Normal);
     let answer =
         about("").with(|it| it.environment.base = Some(Arc::new(then))).of(&Scenario::new(&block));
-    answer.has(0, "summary", "destroyed or forgotten");
+    answer.has(0, "evidence", "destroyed or forgotten");
     assert!(!answer.explanation.has_drift);
+}
+
+#[test]
+fn drift_that_forces_a_replacement_is_not_to_be_applied_away() {
+    let scenario = Scenario::new(&thing("a", "zone = \"a\""))
+        .stored("test_thing.a", json!({"zone": "a"}))
+        .drifted("test_thing.a", json!({"zone": "b"}));
+    about("").of(&scenario).has(0, "fix", "the plan replaces this object");
 }

@@ -16,6 +16,9 @@ pub fn revise(context: &Context<'_>, finding: &mut Finding) {
         Cause::Drift if is_secret && instance.action() != Action::NoOp => {
             "If the secret was rotated, don't apply yet: that would put the old one back in use. Give the configuration the new secret first.".into()
         }
+        Cause::Drift if instance.action().is_replace() => {
+            "Don't apply yet: the plan replaces this object, and what it holds is lost. To keep it, make its block say all that the live object has.".into()
+        }
         Cause::IgnoreChanges if is_secret && finding.confidence == Confidence::Confirmed => {
             "If the secret is rotated outside Terraform, keep the entry: without it, an apply would put the configured secret back in use.".into()
         }
