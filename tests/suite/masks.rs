@@ -73,6 +73,7 @@ impl Forms {
             ("console", each(&consoles)),
             ("compare", compare),
             ("why", findings(scenario, &scenario.plan(Mode::Normal))),
+            ("moved", moves(scenario, &scenario.plan(Mode::Normal))),
             ("explorer", explorer(scenario, &plans)),
         ])
     }
@@ -181,6 +182,12 @@ fn source(out: &mut dyn Write, plan: &Plan, mask: &Mask) -> io::Result<()> {
         text::write_lines(out, &hcl::lines(&file.span(0..usize::MAX), mask), false)?;
     }
     Ok(())
+}
+
+fn moves(scenario: &Scenario, plan: &Plan) -> String {
+    let progress = <_>::default();
+    let finding = planscope::planner::moved::find(plan, Some(&scenario.providers), &progress);
+    planscope::report::moved::file(plan, &scenario.runtime.block_on(finding).unwrap())
 }
 
 fn findings(scenario: &Scenario, plan: &Plan) -> String {

@@ -227,5 +227,5 @@ fn deposed(instance: &Instance) -> Finding {
     )
     .about(instance)
     .with_text(format!("The state holds it as {}.", instance.address))
-    .with_fix("Apply to finish the replacement.", CONFIRM_NO_CHANGE)
+    .with_fix("Apply to finish the replacement, which destroys this old object.", CONFIRM_NO_CHANGE)
 }

@@ -17,6 +17,7 @@ use crate::base::text::plural;
 use crate::base::value::Path;
 use crate::lang::config::IgnoreChanges;
 use crate::planner::plan::{Instance, Outcome, Unignored};
+use crate::planner::trial::{Goal, Patch};
 use reach::{Reach, reach};
 
 /// In place of more entries than this for one attribute, the narrowest list has the attribute.
@@ -224,8 +225,12 @@ fn ineffective_entry(
             .flat_map(|it| [&it.config, &it.prior, &it.previous])
             .any(|it| value_at(it, path).is_some())
     };
+    let mut respelling = None;
     let (reason, fix) = match reach(&entry.value, first) {
-        Reach::Nothing { reason, fix } => (reason, fix),
+        Reach::Nothing { reason, fix, meant } => {
+            respelling = meant.map(|it| Patch::default().replace(&entry.span, it.to_string()));
+            (reason, fix)
+        }
         Reach::Covers(path) if is_computed_only(first, &path) => (
             "Only the provider sets this attribute, so there is no configured value to ignore.",
             "Remove the entry.".into(),
@@ -240,6 +245,10 @@ fn ineffective_entry(
         .suspected()
         .about(first)
         .named(block);
+    let finding = match respelling {
+        Some(patch) => finding.with_patch("Respell the entry.", patch, Goal::DoesLess),
+        None => finding,
+    };
     let finding = finding
         .on(&entry.value)
         .at(Some(&entry.span))

@@ -235,7 +235,13 @@ fn version_note(context: &Context<'_>) -> Option<Evidence> {
     context.is_before("1.1.0").then(|| Evidence::Text(moved::NEEDS_RELEASE.into()))
 }
 
-/// Someone who asks about one object still gets all its causes. Drift is a cause of its own.
+/// Its advice is to import an object, where the state has that object already.
+fn is_about_creation(context: &Context<'_>, finding: &Finding) -> bool {
+    let instance = finding.object.as_ref().and_then(|it| context.refreshed.instance(it));
+    finding.cause == Cause::Unmanaged && instance.is_some_and(|it| it.action() == Action::Create)
+}
+
+/// Someone who asks about one object still gets the causes for its attributes. Drift is a cause of its own.
 fn put_in_place_of(
     context: &Context<'_>,
     finding: Finding,
@@ -243,9 +249,10 @@ fn put_in_place_of(
     out: &mut Explanation,
 ) {
     out.findings.retain(|it| {
-        let follows = !it.cause.hides()
+        let follows = (!it.cause.hides() || is_about_creation(context, it))
             && !matches!(it.cause, Cause::Drift | Cause::IndexShift | Cause::Error);
-        let is_replaced = it.cause == Cause::Orphan || context.query.focus.is_none();
+        let is_about_whole_object = it.attribute.is_none() && it.object.is_some();
+        let is_replaced = is_about_whole_object || context.query.focus.is_none();
         let is_output_of_one =
             it.object.is_none() && matches!(&it.basis, Basis::Follows(it, _) if ended.contains(it));
         let is_ended = it.object.as_ref().is_some_and(|it| ended.contains(it)) || is_output_of_one;

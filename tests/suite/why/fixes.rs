@@ -249,6 +249,7 @@ fn a_rename_is_one_finding_with_the_changes_that_follow_from_it() {
     let answer = about("").of(&scenario());
     assert_eq!(answer.labels(), ["● orphan  test_thing.old"]);
     says(&answer.of_cause("orphan"), "patch", "+# Moves.\n+\n+moved {\n+  from = test_thing.old\n");
+    assert_eq!(about("test_thing.new").of(&scenario()).labels(), ["● orphan  test_thing.new"]);
     let plan = answer.applied_to(scenario()).plan(Mode::Normal);
     assert_eq!(plan.changes(), ["test_thing.new: no-op", "test_thing.user: no-op"]);
     says(
@@ -291,6 +292,22 @@ fn an_object_made_again_by_hand_is_imported_at_its_block() {
     says(&unprobed, "fix", "take its key out of for_each");
     let by_id = about("test_thing.a[\"x\"]").with(|it| it.query.id = Some("second".into()));
     assert_eq!(by_id.of(&made_again("z")).of_cause("drift")["proved"], true);
+}
+
+#[test]
+fn a_declared_object_that_exists_is_imported_and_not_taken_out() {
+    let scenario = Scenario::new(&thing("a", "value = 1")).drifted("live", json!({"value": "1"}));
+    let answer = about("test_thing.a").with(|it| it.query.id = Some("live".into())).of(&scenario);
+    assert_eq!(answer.labels(), ["● unmanaged  test_thing.a"]);
+    answer.has(0, "fix", "1 to import, 0 to add, 0 to change, 0 to destroy");
+}
+
+#[test]
+fn a_key_after_a_dot_is_respelled() {
+    let body = "tags = { Owner = 2 }; lifecycle { ignore_changes = [tags.Owner] }";
+    let scenario =
+        Scenario::new(&thing("a", body)).stored("test_thing.a", json!({"tags": {"Owner": "1"}}));
+    says(&about("").of(&scenario).of_cause("ignore_changes"), "patch", "[tags[\"Owner\"]]");
 }
 
 #[test]

@@ -5,7 +5,7 @@ use crate::base::address::{InstanceKey, ModuleAddress};
 use crate::base::value::Path;
 use crate::lang::config::IgnoreChanges;
 use crate::planner::explain::attributes::{self, first_few, value_at};
-use crate::planner::explain::{Basis, Cause, Evidence, Finding};
+use crate::planner::explain::{Basis, Cause, Evidence, Finding, fixes};
 use crate::planner::graph::NodeKind;
 use crate::planner::plan::Instance;
 
@@ -108,10 +108,7 @@ impl<'a> ChangeExplainer<'a> {
             .resting_on(Basis::alike(instance, &Path::default()))
             .with_text("It was deleted outside Terraform, or changed so much that the provider no longer knows it.")
             .with(ignoring.map(|at| Evidence::Text(format!("ignore_changes ({}:{}) stops only updates, never a create.", at.file().name(), at.line()))));
-        finding.with_fix(
-            "Apply to create it again. If it should stay as it is now, take out its block.",
-            CONFIRM_NO_CHANGE,
-        )
+        finding.with_fix(fixes::when_gone(self.context, instance), CONFIRM_NO_CHANGE)
     }
 
     /// A finding, if the provider's configuration casts doubt on what the read gave.

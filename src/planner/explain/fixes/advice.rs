@@ -12,7 +12,6 @@ pub fn revise(context: &Context<'_>, finding: &mut Finding) {
     let Some(instance) = context.subject(finding) else { return };
     let is_secret = finding.attribute.as_ref().is_some_and(|it| may_be_rotation(instance, it));
     let advice = match finding.cause {
-        Cause::Drift if is_about_gone_object(finding, instance) => when_gone(context, instance),
         Cause::Drift if is_secret && instance.action() != Action::NoOp => {
             "If the secret was rotated, don't apply yet: that would put the old one back in use. Give the configuration the new secret first.".into()
         }
@@ -52,7 +51,7 @@ pub fn is_about_gone_object(finding: &Finding, instance: &Instance) -> bool {
 }
 
 /// Taking out a block would destroy the block's other instances too.
-fn when_gone(context: &Context<'_>, instance: &Instance) -> String {
+pub fn when_gone(context: &Context<'_>, instance: &Instance) -> String {
     let address = &instance.address.instance;
     let in_repeated_module = address.module.steps().iter().any(|it| it.key != InstanceKey::None);
     let to_drop = match &address.key {

@@ -35,6 +35,7 @@ pub async fn check(prover: &mut Prover<'_>, out: &mut Explanation) {
     let context = prover.context;
     let created: Vec<&Instance> =
         context.instances().filter(|it| it.action() == Action::Create).collect();
+    let mut imported = Vec::new();
     if let ([instance], Some(id)) = (created.as_slice(), &context.query.id) {
         let key = ImportKey::Id(id.as_str().into());
         let type_name = &instance.address.instance.resource.type_name;
@@ -42,6 +43,7 @@ pub async fn check(prover: &mut Prover<'_>, out: &mut Explanation) {
         match live {
             Some(live) if !is_managed(context, type_name, &live) => {
                 import_into(prover, finding_for(out, instance), instance, &key).await;
+                imported.push(&instance.address);
             }
             _ if is_gone(instance) => {
                 out.warnings.push(format!("No unmanaged object has the id {}.", Quoted(id)));
@@ -71,11 +73,17 @@ pub async fn check(prover: &mut Prover<'_>, out: &mut Explanation) {
             finding.confidence = Confidence::Suspected;
         }
         placed.push(stray.finding);
+        imported.push(&instance.address);
     }
     placed.sort_unstable();
     for index in placed.into_iter().rev() {
         out.findings.remove(index);
     }
+    // For an object to import, "take it out of the configuration" is no advice.
+    out.findings.retain(|it| {
+        let is_imported = it.object.as_ref().is_some_and(|it| imported.contains(&it));
+        !(is_imported && it.cause == Cause::ConfigChanged && it.attribute.is_none())
+    });
 }
 
 /// Gives each listed object's finding its import, and returns those objects that were read.

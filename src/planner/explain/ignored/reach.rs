@@ -12,6 +12,8 @@ pub enum Reach {
     Nothing {
         reason: &'static str,
         fix: String,
+        /// The entry that was meant, if that is clear.
+        meant: Option<Path>,
     },
 }
 
@@ -20,17 +22,17 @@ pub fn reach(entry: &Path, instance: &Instance) -> Reach {
     let Some(mut value) = instance.prior.as_ref() else { return Reach::Covers(entry.clone()) };
     for (depth, step) in entry.0.iter().enumerate() {
         let above = || Path(entry.0[..depth].to_vec());
-        let nothing = |reason, fix| Reach::Nothing { reason, fix };
-        let respelled = |step: Step| {
+        let nothing = |reason, fix| Reach::Nothing { reason, fix, meant: None };
+        let respelled = |reason, step: Step| {
             let mut path = entry.clone();
             path.0[depth] = step;
-            format!("Write {path}.")
+            Reach::Nothing { reason, fix: format!("Write {path}."), meant: Some(path) }
         };
         match (shape(value), step) {
             (Shape::Map, Step::Attribute(key)) => {
-                return nothing(
+                return respelled(
                     "A map's key must be in brackets; after a dot it has no effect.",
-                    respelled(Step::Key(key.clone())),
+                    Step::Key(key.clone()),
                 );
             }
             (Shape::Map, _) => {}
@@ -51,9 +53,9 @@ pub fn reach(entry: &Path, instance: &Instance) -> Reach {
                 );
             }
             (Shape::Object, Step::Key(name)) => {
-                return nothing(
+                return respelled(
                     "An object's attribute must follow a dot; in brackets it has no effect.",
-                    respelled(Step::Attribute(name.clone())),
+                    Step::Attribute(name.clone()),
                 );
             }
             _ => {}
@@ -75,7 +77,7 @@ pub fn missed_by(block: &ResourceBlock, instance: &Instance, path: &Path) -> Opt
     let changed = without_positions(argument.as_ref().unwrap_or(path));
     let entry = entries.iter().find(|it| overlap(&without_positions(&it.value), &changed))?;
     let why = match reach(&entry.value, instance) {
-        Reach::Nothing { reason, fix } => format!("which covers nothing. {reason} {fix}"),
+        Reach::Nothing { reason, fix, .. } => format!("which covers nothing. {reason} {fix}"),
         Reach::Covers(own)
             if overlap(&own, path) && instance.action().is_replace() && own.contains(path) =>
         {
