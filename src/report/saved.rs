@@ -26,17 +26,16 @@ pub fn summary([before, after]: [&Plan; 2], mask: &Mask) -> Line {
     }
     let mut parts = Vec::new();
     if let Some((old, new)) = changed.iter().min_by_key(|it| !it.1.action().destroys()) {
-        let subject = match changed.len() {
-            1 => words::action_line(Some(new.action()))
-                .with(Role::Plain, format!(" {}", new.address)),
-            count => {
-                let counts = Counts::of(changed.iter().map(|it| it.1)).actions();
-                Line::joined([Line::of(Role::Plain, plural(count, "object")), counts], " ")
-            }
-        };
         let edit = first_edit(*old, new, mask).map(|it| rows::brief(&it)).unwrap_or_default();
-        let lead = if changed.len() > 1 { ", such as " } else { "  " };
-        parts.push(Line::joined([subject, edit], lead));
+        parts.push(if changed.len() == 1 {
+            // The address comes last, since a long one would push the edit off a narrow screen.
+            let what = Line::joined([words::action_line(Some(new.action())), edit], " ");
+            Line::joined([what, Line::of(Role::Plain, new.address.to_string())], " · ")
+        } else {
+            let counts = Counts::of(changed.iter().map(|it| it.1)).actions();
+            let objects = Line::of(Role::Plain, plural(changed.len(), "object"));
+            Line::joined([Line::joined([objects, counts], " "), edit], ", such as ")
+        });
     }
     parts.extend(match undone[..] {
         [] => None,

@@ -29,8 +29,8 @@ fn the_footer_says_what_a_save_changed() {
     };
     save(MAIN, "That save changed nothing in the plan.");
     let edited = MAIN.replace("\"same\"", "\"other\"");
-    save(&edited, "That save: ~ update test_thing.steady  value \"same\" → \"other\"");
+    save(&edited, "That save: ~ update value \"same\" → \"other\" · test_thing.steady");
     save("resource {", "LAST GOOD PLAN");
     save(MAIN, "That save: test_thing.steady no longer changes");
-    save(&MAIN.replace("hunter3", "hunter4"), "test_thing.db  secret (sensitive) → (sensitive)");
+    save(&MAIN.replace("hunter3", "hunter4"), "secret (sensitive) → (sensitive) · test_thing.db");
 }
