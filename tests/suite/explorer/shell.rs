@@ -26,7 +26,13 @@ fn help() {
 fn empty_clean_and_failed_plans_say_what_to_do_next() {
     let clean = Scenario::new("resource \"test_thing\" \"a\" {}").stored("test_thing.a", json!({}));
     let screens = [Scenario::new("locals {}"), clean, Scenario::new(HALF_TYPED)];
-    assert_snapshot!(screens.map(|it| Screen::open(SMALL, planner(it)).text()).join("\n\n"));
+    let opened = |scenario: Scenario| {
+        let providers = scenario.providers.clone();
+        let mut screen = Screen::paused(SMALL, planner(scenario));
+        screen.explain_with(providers);
+        screen.resume().text()
+    };
+    assert_snapshot!(screens.map(opened).join("\n\n"));
 }
 
 #[test]

@@ -62,8 +62,12 @@ fn probes_replay_whether_the_provider_refused_them_or_not() {
         assert_eq!(workspace.run(&["record", "--probe", "../saved"]).code, Some(0));
         for subject in [&[][..], &["test_thing.it[1]"], &["test_thing.it[1].value"]] {
             let why = |from: &[&str]| {
-                let it =
+                let mut it =
                     workspace.run(&[&["why", "--probe", "--json"], subject, from].concat()).json();
+                // A recording has no answers for a patched configuration, so there a fix says that it wasn't tried.
+                for finding in it["findings"].as_array_mut().unwrap() {
+                    (finding["fix"], finding["proved"]) = Default::default();
+                }
                 ["findings", "checked", "unchecked"].map(|field| it[field].clone())
             };
             let live = why(&[]);
