@@ -64,9 +64,11 @@ fn probes_replay_whether_the_provider_refused_them_or_not() {
             let why = |from: &[&str]| {
                 let mut it =
                     workspace.run(&[&["why", "--probe", "--json"], subject, from].concat()).json();
-                // A recording has no answers for a patched configuration, so there a fix says that it wasn't tried.
+                // A recording has answers only for the trials that a question about the whole plan makes.
                 for finding in it["findings"].as_array_mut().unwrap() {
                     (finding["fix"], finding["proved"]) = Default::default();
+                    let evidence = finding["evidence"].as_str().unwrap().lines();
+                    finding["evidence"] = evidence.filter(|it| !it.starts_with("Tried:")).collect();
                 }
                 ["findings", "checked", "unchecked"].map(|field| it[field].clone())
             };
