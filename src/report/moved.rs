@@ -60,11 +60,15 @@ pub fn left(plan: &Plan, Refactoring { trial, doubts, .. }: &Refactoring) -> Vec
     lines
 }
 
-/// The blocks, then what is left as comments.
+/// The blocks, then what is left as comments. The blocks follow a line break, since the file that they are appended to
+/// may have no final one.
 pub fn file(plan: &Plan, refactoring: &Refactoring) -> String {
     let comment = |line: &Line| if line.is_empty() { "\n".into() } else { format!("# {line}\n") };
     let comments: String = left(plan, refactoring).iter().map(comment).collect();
-    (moved::hcl(&refactoring.blocks) + &comments).trim_start().into()
+    if refactoring.blocks.is_empty() {
+        return comments.trim_start().into();
+    }
+    format!("\n{}{comments}", moved::hcl(&refactoring.blocks))
 }
 
 /// The blocks in colour.

@@ -2,7 +2,7 @@
 
 use super::sandbox::{Sandbox, state};
 
-const BLOCK: &str = "moved {\n  from = terraform_data.item\n  to   = terraform_data.renamed\n}\n";
+const BLOCK: &str = "\nmoved {\n  from = terraform_data.item\n  to   = terraform_data.renamed\n}\n";
 
 fn renamed() -> Sandbox {
     let config = "resource \"terraform_data\" \"renamed\" {\ncount = 2\ninput = [\"a\", \"b\"][count.index]\n}\n";
@@ -20,6 +20,14 @@ fn the_blocks_go_to_standard_output_and_nothing_is_written() {
 
     let again = sandbox.file("moved.tf", BLOCK).run("moved").ok();
     assert_eq!((&*again.stdout, again.stderr.contains("Nothing to move")), ("", true));
+}
+
+#[test]
+fn the_blocks_can_be_appended_to_a_file_without_a_final_newline() {
+    let sandbox = renamed().file("moved.tf", "locals {}");
+    let appended = format!("locals {{}}{}", sandbox.run("moved").ok().stdout);
+    let again = sandbox.file("moved.tf", appended).run("moved").ok();
+    assert!(again.stderr.contains("Nothing to move"), "{}", again.stderr);
 }
 
 #[test]
