@@ -1,4 +1,4 @@
-//! `review` and `--base`, in a real git repository.
+//! `review` and `--base`. The tests with a real git repository run with `--ignored`, since they need git.
 
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
@@ -8,12 +8,14 @@ use serde_json::json;
 
 use super::sandbox::{CONFIG, Sandbox, state};
 
-/// A repository whose `main` has [`CONFIG`], not yet applied, and whose branch `work` is checked out.
+/// [`CONFIG`], not yet applied.
+fn workspace() -> Sandbox {
+    Sandbox::empty().file("main.tf", CONFIG).file("terraform.tfstate", state(&["before"]))
+}
+
+/// A repository whose `main` has the [`workspace`], and whose branch `work` is checked out.
 fn repository() -> Sandbox {
-    let sandbox = Sandbox::empty()
-        .file("main.tf", CONFIG)
-        .file("terraform.tfstate", state(&["before"]))
-        .file(".gitignore", "*.tfstate\n*.json\nsecret.*\n");
+    let sandbox = workspace().file(".gitignore", "*.tfstate\n*.json\nsecret.*\n");
     symlink(which::which("git").unwrap(), sandbox.path("../bin/git")).unwrap();
     git(&sandbox, "init -q -b main");
     commit(&sandbox);
@@ -45,6 +47,7 @@ fn groups(sandbox: &Sandbox, flags: &str) -> Vec<String> {
 }
 
 #[test]
+#[ignore = "needs git"]
 fn a_revision_is_read_without_a_checkout() {
     let sandbox = repository();
     assert_eq!(groups(&sandbox, ""), ["null main.tf:2"]);
@@ -63,12 +66,14 @@ fn a_revision_is_read_without_a_checkout() {
 }
 
 #[test]
+#[ignore = "needs git"]
 fn what_git_ignores_is_the_same_on_both_sides() {
     let sandbox = repository().file("secret.auto.tfvars", "text = \"mine\"");
     assert_eq!(groups(&sandbox, "--base main"), ["pending secret.auto.tfvars:1"]);
 }
 
 #[test]
+#[ignore = "needs git"]
 fn the_base_does_without_variables_and_files_that_it_lacks() {
     let sandbox =
         repository().file("more.tf", "variable \"more\" {}").file("new.tfvars", "text = \"mine\"");
@@ -96,6 +101,7 @@ fn a_flag_is_one_cause_in_every_block_that_it_reaches() {
 }
 
 #[test]
+#[ignore = "needs git"]
 fn the_base_may_pin_another_version_of_terraform() {
     let sandbox = repository().file("pin.tf", "terraform { required_version = \"1.5.7\" }");
     commit(&sandbox);
@@ -103,6 +109,7 @@ fn the_base_may_pin_another_version_of_terraform() {
 }
 
 #[test]
+#[ignore = "needs git"]
 fn a_block_that_is_gone_is_found_in_the_base() {
     repository()
         .file("main.tf", "")
@@ -121,11 +128,12 @@ fn a_saved_plan_shows_an_argument_that_becomes_unknown() {
 
 #[test]
 fn a_rename_is_hinted_at() {
-    let sandbox = repository().file("main.tf", CONFIG.replace("item", "renamed"));
+    let sandbox = workspace().file("main.tf", CONFIG.replace("item", "renamed"));
     sandbox.run("review -var text=before").ok().prints("1 deleted object may only be renamed");
 }
 
 #[test]
+#[ignore = "needs git"]
 fn links_and_deleted_directories_are_the_revisions() {
     let main = CONFIG.replace("var.text\n}", "file(\"current/text\")\n}");
     let sandbox =
@@ -143,6 +151,7 @@ fn links_and_deleted_directories_are_the_revisions() {
 }
 
 #[test]
+#[ignore = "needs git"]
 fn a_branch_that_is_behind_is_told_so() {
     let sandbox = repository();
     git(&sandbox, "checkout -q main");
@@ -154,12 +163,14 @@ fn a_branch_that_is_behind_is_told_so() {
 }
 
 #[test]
+#[ignore = "needs git"]
 fn a_directory_that_is_new_is_all_the_branchs() {
     let sandbox = repository().file("new/main.tf", CONFIG);
     assert_eq!(groups(&sandbox, "-chdir=new --base main"), ["branch main.tf:3"]);
 }
 
 #[test]
+#[ignore = "needs git"]
 fn a_recording_and_a_saved_plan_are_bases_too() {
     let sandbox = repository();
     sandbox.run("record recording.json").ok();
@@ -177,6 +188,7 @@ fn a_recording_and_a_saved_plan_are_bases_too() {
 }
 
 #[test]
+#[ignore = "needs git"]
 fn compare_takes_the_base_as_its_other_side() {
     let sandbox = repository().file("terraform.tfvars", "text = \"mine\"");
     sandbox
@@ -208,6 +220,7 @@ fn upgraded_module() -> Sandbox {
 }
 
 #[test]
+#[ignore = "needs git"]
 fn the_bases_version_of_a_module_is_fetched_into_a_private_directory() {
     let tool = r#"#!/bin/sh
 PATH=/usr/bin:/bin
@@ -225,6 +238,7 @@ echo '{"Modules": [{"Key": "fetched", "Source": "git::https://example.invalid/m?
 }
 
 #[test]
+#[ignore = "needs git"]
 fn a_change_from_a_module_that_cant_be_fetched_is_not_attributed() {
     let ran = upgraded_module().run("review --base HEAD").ok();
     ran.prints("Could not be attributed\n  ~ terraform_data.item[0]")
@@ -250,6 +264,7 @@ fn a_plan_among_a_wrappers_lines_is_refused_with_that_cause() {
 }
 
 #[test]
+#[ignore = "needs git"]
 fn a_branch_cant_pass_by_deleting_the_rule_that_it_breaks() {
     let rule = "[[risk]]\nrule = 'ours'\naddress = '*'\n";
     let sandbox = repository().file(".planscope.toml", rule);
