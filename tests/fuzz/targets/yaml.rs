@@ -4,6 +4,7 @@
 use planscope::base::document::yaml::{Event, Parser};
 use planscope::base::equivalence::embedded;
 use planscope::base::host::Flavor;
+use planscope::base::source::SourceFile;
 use planscope::base::value::Value;
 use planscope::lang::eval::{Constants, functions};
 
@@ -16,5 +17,6 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
 
     embedded::yaml(&text);
     let yamldecode = functions::find("yamldecode", Flavor::Terraform).expect("it is built in");
-    let _ = yamldecode.call(vec![Value::string(&text)], &Constants);
+    let call = SourceFile::new("main.tf", "").span(0..0);
+    let _ = yamldecode.call(vec![Value::string(&text)], &Constants, &call);
 });
