@@ -80,6 +80,17 @@ fn it_never_says_no_changes_until_the_last_read() {
 }
 
 #[test]
+fn a_fold_is_not_called_unchanged_until_its_objects_are_read() {
+    let scenario = services("edited");
+    let mut screen = Screen::live(WIDE, &scenario);
+    screen.wait_for(&["29 more", "29 unread"]).shows(&["29 unchanged so far"]);
+    scenario.cloud.answer_read("n0");
+    screen.wait_for(&["29 more", "28 unread"]);
+    scenario.cloud.answer_all_reads();
+    screen.wait_for(&FINISHED).shows(&["29 more", "29 unchanged"]).lacks("so far");
+}
+
+#[test]
 fn a_mark_survives_the_read_that_confirms_its_row_but_not_one_that_changes_it() {
     for (live, reviewed) in [("same", "1 of 1 reviewed"), ("drifted", "0 of 1 reviewed")] {
         let scenario = services("edited").drifted("n29", json!({"value": live}));

@@ -65,6 +65,7 @@ impl List<'_> {
         };
         Line::of(Role::Heading, "Instances  ")
             .followed_by(Line::joined([shown.outline.counts.line(), outputs], " · "))
+            .with(Role::Warning, if shown.awaits_reads() { " so far" } else { "" })
     }
 
     /// What stands above the rows.

@@ -98,7 +98,9 @@ impl Rows<'_> {
         };
         let right = match instance {
             Some(it) if width >= FLAGS_FROM && self.listing.causes.is_none() => flags(shown, it),
-            None if node.is_group() => group_summary(node).indented(1).with(Role::Plain, " "),
+            None if node.is_group() => {
+                group_summary(node, self.unread_in(node)).indented(1).with(Role::Plain, " ")
+            }
             _ => Line::of(Role::Plain, " "),
         };
         let rest = canvas.line_right(area, &right);
@@ -133,6 +135,16 @@ impl Rows<'_> {
         }
         canvas.line(after, &notes.indented(2));
         label
+    }
+
+    /// How many of the objects below this row are still to be read.
+    fn unread_in(&self, node: &Node) -> usize {
+        let shown = &self.listing.shown;
+        if !shown.awaits_reads() {
+            return 0;
+        }
+        let is_unread = |it: &&Node| matches!(it.item, Item::Instance(place) if shown.is_unread(&shown.plan.instances[place]));
+        self.listing.outline().nodes[node.subtree.clone()].iter().filter(is_unread).count()
     }
 
     fn mark_matches(&self, canvas: &mut Canvas<'_>, area: Rect, label: &str) {
@@ -172,13 +184,15 @@ fn label_role(node: &Node, is_done: bool) -> Role {
     }
 }
 
-fn group_summary(node: &Node) -> Line {
+fn group_summary(node: &Node, unread: usize) -> Line {
     let counts = &node.counts;
     let actions = counts.actions();
     if counts.failed > 0 {
         Line::of(Role::Error, format!("{} not planned ", counts.failed)).followed_by(actions)
     } else if actions.width() > 0 {
         actions
+    } else if unread > 0 {
+        Line::of(Role::Warning, format!("{unread} unread"))
     } else if counts.drifted > 0 {
         Line::of(Role::Drift, format!("{} drifted", counts.drifted))
     } else if counts.unchanged > 0 {
