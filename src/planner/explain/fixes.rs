@@ -10,7 +10,7 @@ mod imports;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-pub(super) use advice::when_gone;
+pub(super) use advice::{may_be_rotation, when_gone};
 pub use imports::snippet as import_snippet;
 
 use super::attributes::first_few;

@@ -9,7 +9,7 @@ use super::attributes::{
 };
 use super::ownership::{is_significant, share_a_word, takes_empty_list};
 use super::remainder::Remainder;
-use super::{Basis, Cause, Confidence, Context, Evidence, Explanation, Finding, read_gap};
+use super::{Basis, Cause, Confidence, Context, Evidence, Explanation, Finding, fixes, read_gap};
 use crate::base::equivalence::{embedded, fingerprint, is_blank};
 use crate::base::text::plural;
 use crate::base::value::{Path, Step, Value};
@@ -241,7 +241,12 @@ impl Unset<'_, '_> {
         let shown = shown.marked(attributes::marks_at(object, path));
         let mut finding =
             self.finding(path, summary).with([Evidence::Value("unowned", Some(shown))]);
-        finding = finding.with(written.map(|it| Evidence::Code("set by", it.clone())));
+        // Whoever removes it by hand must find the object in the cloud.
+        let id = Path::attribute("id");
+        let holder = value_at(&object.prior, &id)
+            .filter(|it| !is_blank(it))
+            .map(|_| attributes::version("in", &object.prior, object, &id));
+        finding = finding.with(holder).with(written.map(|it| Evidence::Code("set by", it.clone())));
         if !is_new && written.is_none() {
             finding = finding.with_text("It was added by hand or from another state, or its block was the last and was removed.");
         }
@@ -328,6 +333,10 @@ impl Unset<'_, '_> {
         let fix = if is_computed_only(object, path) {
             format!(
                 "No configuration can set {name}. To be told when it changes, add a postcondition on self.{name}."
+            )
+        } else if fixes::may_be_rotation(object, path) {
+            format!(
+                "If the secret was rotated, give the configuration the new one. Don't configure {name} with the stored value: that would put the old secret back in use."
             )
         } else {
             format!(

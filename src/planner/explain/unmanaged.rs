@@ -159,6 +159,10 @@ fn absent(context: &Context<'_>, target: &Target, planned: Option<&Instance>) ->
                     if matches!(target, Target::Resource(_)) && context.query.id.is_none() {
                         finding.cause = Cause::Origin;
                     }
+                    // A key may be misspelt. An index can't be, and is always near another.
+                    if has_string_key(target) {
+                        finding = finding.with(suggestion(context, target).map(Evidence::Text));
+                    }
                     // Terraform refuses an import to an instance that the configuration doesn't ask for.
                     return finding.with_fix(
                         "If it should exist, change one of those values.",
@@ -170,12 +174,19 @@ fn absent(context: &Context<'_>, target: &Target, planned: Option<&Instance>) ->
         }
         None => new("It was never declared here: no block and no stored object has this address."),
     };
+    let none_alike = "No address in this plan is like it. Another workspace may own it.";
+    finding.with_text(suggestion(context, target).unwrap_or(none_alike.into()))
+}
+
+fn has_string_key(target: &Target) -> bool {
+    let own = if let Target::Instance(address) = target { Some(&address.key) } else { None };
+    let mut keys = target.module().steps().iter().map(|it| &it.key).chain(own);
+    keys.any(|it| matches!(it, InstanceKey::Key(_)))
+}
+
+fn suggestion(context: &Context<'_>, target: &Target) -> Option<String> {
     let similar = near_misses(context, target);
-    if similar.is_empty() {
-        return finding
-            .with_text("No address in this plan is like it. Another workspace may own it.");
-    }
-    finding.with_text(format!("Did you mean {}?", similar.join(" or ")))
+    (!similar.is_empty()).then(|| format!("Did you mean {}?", similar.join(" or ")))
 }
 
 fn removed_by<'a>(context: &Context<'a>, target: &Target) -> Option<&'a Removed> {

@@ -156,6 +156,12 @@ fn a_rotated_secret_is_never_rolled_back() {
     assert_eq!(ignored["patch"], Json::Null);
     says(&ignored, "fix", "keep the entry");
     says(&rotated("").of_cause("drift"), "fix", "don't apply yet");
+
+    let marked = json!({"sensitive_attributes": [[{"type": "get_attr", "value": "size"}]]});
+    let unset = Scenario::new(&thing("a", ""))
+        .stored_with("test_thing.a", json!({"size": "first-word"}), marked)
+        .drifted("test_thing.a", json!({"size": "second-word"}));
+    says(&about("").of(&unset).of_cause("unconfigured"), "fix", "old secret back in use");
 }
 
 #[test]
@@ -286,7 +292,12 @@ fn an_object_made_again_by_hand_is_imported_at_its_block() {
 
     let unlike = probing().of(&made_again("other")).of_cause("drift");
     says(&unlike, "fix", "Make the configured zone equal");
+    says(&unlike, "evidence", "\"other\"");
     assert_eq!(unlike["patch"], Json::Null);
+
+    let import = "import {\n to = test_thing.a[\"x\"]\n id = \"second\"\n}";
+    let skipped = about("").of(&made_again("z").file("imports.tf", import)).of_cause("drift");
+    says(&skipped, "fix", "An import block does nothing for it");
 
     let unprobed = about("").of(&made_again("z")).of_cause("drift");
     says(&unprobed, "fix", "take its key out of for_each");

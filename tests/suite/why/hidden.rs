@@ -123,6 +123,16 @@ fn the_ways_of_not_being_in_the_state_are_told_apart() {
     assert_eq!(about("test_thing.server").of(&scenario).labels(), NONE);
 }
 
+#[test]
+fn a_misspelt_key_gets_a_suggestion_and_a_missing_index_does_not() {
+    let config = thing("named", "for_each = { orders = 1 }") + &thing("counted", "count = 1");
+    let scenario = Scenario::new(&config);
+    let answer = about("test_thing.named[\"ordrs\"]").of(&scenario);
+    answer.has(0, "evidence", "Did you mean test_thing.named[\"orders\"]?");
+    let text = about("test_thing.counted[1]").of(&scenario).text();
+    assert!(text.contains("no such instance") && !text.contains("Did you mean"), "{text}");
+}
+
 fn cloud() -> Scenario {
     let scenario = one("value = 1; zone = \"z\"", json!({"id": "ours", "value": "1", "zone": "z"}))
         .drifted("ours", json!({"value": "1"}))

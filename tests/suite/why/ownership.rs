@@ -54,6 +54,7 @@ fn rules_that_the_cloud_merged_each_have_their_owner() {
     assert_eq!(answer.labels(), ["● unconfigured  test_group.g.ingress"]);
     answer.has(0, "evidence", "sources = [\"0.0.0.0/0\"]");
     answer.has(0, "evidence", "test_group_rule.a, test_group_rule.b");
+    answer.has(0, "evidence", GROUP);
     answer.has(0, "fix", "Don't configure ingress");
     assert_eq!(explain::drift(&opened.plan(Mode::Normal)).len(), 1);
 }

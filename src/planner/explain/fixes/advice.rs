@@ -63,6 +63,10 @@ pub fn when_gone(context: &Context<'_>, instance: &Instance) -> String {
     let mut advice = format!(
         "Apply to create it again, without the data that it held. If it should stay gone, {to_drop}."
     );
+    let mut imports = context.refreshed.inputs.iter().flat_map(|it| &it.config.module.imports);
+    if imports.any(|it| it.resource == address.path()) {
+        advice += " An import block does nothing for it while the state holds the old object.";
+    }
     if !context.query.probe && context.query.id.is_none() {
         let command = format!("planscope why --probe {}", shell_word(address));
         advice += &format!(" If someone may have made it again by hand, look first: {command}");

@@ -9,7 +9,7 @@ use crate::base::address::{InstanceAddress, Name, ProviderAddress, ResourceMode}
 use crate::base::host::Flavor;
 use crate::base::text::Quoted;
 use crate::base::value::Value;
-use crate::planner::explain::attributes::{first_few, shell_word};
+use crate::planner::explain::attributes::{first_few, shell_word, version};
 use crate::planner::explain::probe::Probe;
 use crate::planner::explain::{Cause, Confidence, Context, Evidence, Explanation, Finding};
 use crate::planner::moved::{Resemblance, resemblance};
@@ -194,13 +194,16 @@ async fn import_into(
         Ok(outcome) => outcome,
         Err(objection) => {
             let trial = prover.run(&proposal.experiment).await;
-            let change =
-                trial.as_ref().and_then(|it| it.instance(&instance.address)?.change.as_ref());
+            let imported = trial.as_ref().and_then(|it| it.instance(&instance.address));
+            let change = imported.and_then(|it| it.change.as_ref());
             let forcing = change.map_or(&[][..], |it| &it.replace_paths);
+            if let (Some(imported), [path]) = (imported, forcing) {
+                finding.evidence.push(version("live", &imported.prior, imported, path));
+            }
             finding.snippet = None;
             finding.fix = match objection {
                 Objection::Destroys(_) if !forcing.is_empty() => format!(
-                    "Make the configured {} equal the object's, and then import it as {address}. As it is, the import would be followed by a replacement.",
+                    "Make the configured {} equal the object's, and then ask this again for the steps that import it. As it is, the import would be followed by a replacement.",
                     first_few(forcing)
                 ),
                 _ => format!(
