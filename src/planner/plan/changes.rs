@@ -15,7 +15,7 @@ use crate::planner::graph::{ConfigGraph, Edge, NodeId, NodeKind};
 /// The changes of one managed resource in one module instance.
 #[derive(Clone, Default)]
 pub struct Changes {
-    /// The first instance with any change.
+    /// The first instance with any change. A deposed object's delete is none (case `core-data-beside-deposed`).
     pending: Option<InstanceAddress>,
     /// Every planned instance.
     pub planned: Vec<InstanceKey>,
@@ -27,10 +27,11 @@ impl Changes {
     /// Instances must come in key order. `after` is what expressions see of the planned object.
     pub fn add(&mut self, instance: &Instance, after: Option<&Value>) {
         let (address, action) = (&instance.address.instance, instance.action());
-        if action != Action::NoOp {
+        let is_current = instance.address.deposed.is_none();
+        if action != Action::NoOp && is_current {
             self.pending.get_or_insert_with(|| address.clone());
         }
-        if instance.change.is_some() && instance.address.deposed.is_none() {
+        if instance.change.is_some() && is_current {
             self.planned.reserve_exact(usize::from(self.planned.is_empty()));
             self.planned.push(address.key.clone());
         }
