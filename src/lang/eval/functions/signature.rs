@@ -196,6 +196,19 @@ pub fn call_provider(
     }
 }
 
+/// Terraform makes a list of a set whose length is unknown without converting its elements, and the function then
+/// refuses that list (case `fn-set-of-unknown-length`).
+fn unconverted_set(value: &Value, wanted: &Type) -> Option<String> {
+    let (Kind::Set(from, _), Type::List(to)) = (value.kind(), wanted) else { return None };
+    let (from, to): (&Type, &Type) = (from, to);
+    let is_refused = from != to
+        && from.is_primitive()
+        && to.is_primitive()
+        && value.length_range().is_some_and(|(fewest, most)| fewest < most);
+    is_refused
+        .then(|| format!("a set with unknown elements must hold values of type {to}, not {from}"))
+}
+
 struct CheckedArguments {
     values: Vec<Value>,
     /// The marks that were removed from the values.
@@ -217,6 +230,9 @@ impl Parameters {
         let (mut marks, mut is_ready, mut is_untyped) = (Marks::NONE, true, false);
         let parameters = self.fixed.iter().chain(self.variadic.iter().cycle());
         for (index, (value, parameter)) in values.iter_mut().zip(parameters).enumerate() {
+            if let Some(problem) = unconverted_set(value, &parameter.ty) {
+                return Err(bad_argument(index, problem));
+            }
             if parameter.ty != Type::Dynamic {
                 let site = (span, Work::Argument(name, index));
                 *value = shared(scope, site, &[value], || convert(value, &parameter.ty))
