@@ -41,9 +41,7 @@ fn change(value: &Value, to: &Type) -> Result<Value, PathError> {
             "false" | "0" => Ok(false.into()),
             _ => Err(PathError::new("a bool is required: \"true\" or \"false\", in lower case")),
         },
-        (Kind::Set(from, _), Type::List(element))
-            if value.length_range().is_some_and(|(fewest, most)| fewest < most) =>
-        {
+        (Kind::Set(from, _), Type::List(element)) if value.has_unknown_length() => {
             let unknown = Value::unknown(Type::list(resolve(element, from)));
             if converts(from, element) { Ok(unknown) } else { Err(mismatch()) }
         }

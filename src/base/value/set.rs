@@ -39,6 +39,11 @@ impl Value {
             matches!(self.kind, Kind::Set(..)) && length > 1 && !self.is_wholly_known();
         Some((if may_shrink { 1 } else { length }, length))
     }
+
+    /// Whether it is a known set whose unknown elements may turn out to be repeats.
+    pub fn has_unknown_length(&self) -> bool {
+        self.length_range().is_some_and(|(fewest, most)| fewest < most)
+    }
 }
 
 /// The sort key of a set element.

@@ -37,9 +37,8 @@ fn apply(constraint: &TypeConstraint, value: &Value) -> Result<Value, PathError>
 /// then refuses. It does so to a set of unknown length that becomes a list, and to a null or unknown map that becomes
 /// an object with an object or tuple inside.
 fn keeps_wrong_type(value: &Value, to: &Type) -> bool {
-    let is_uncounted = value.length_range().is_some_and(|(fewest, most)| fewest < most);
     match (value.kind(), to) {
-        (Kind::Set(from, _), Type::List(element)) if is_uncounted => {
+        (Kind::Set(from, _), Type::List(element)) if value.has_unknown_length() => {
             !from.conforms_to(&element.without_optional())
         }
         (Kind::Null(Type::Map(from)) | Kind::Unknown(Type::Map(from), _), Type::Object(_)) => {

@@ -201,10 +201,8 @@ pub fn call_provider(
 fn unconverted_set(value: &Value, wanted: &Type) -> Option<String> {
     let (Kind::Set(from, _), Type::List(to)) = (value.kind(), wanted) else { return None };
     let (from, to): (&Type, &Type) = (from, to);
-    let is_refused = from != to
-        && from.is_primitive()
-        && to.is_primitive()
-        && value.length_range().is_some_and(|(fewest, most)| fewest < most);
+    let is_refused =
+        from != to && from.is_primitive() && to.is_primitive() && value.has_unknown_length();
     is_refused
         .then(|| format!("a set with unknown elements must hold values of type {to}, not {from}"))
 }
