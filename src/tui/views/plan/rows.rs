@@ -98,9 +98,7 @@ impl Rows<'_> {
         };
         let right = match instance {
             Some(it) if width >= FLAGS_FROM && self.listing.causes.is_none() => flags(shown, it),
-            None if node.is_group() => {
-                group_summary(node, self.unread_in(node)).indented(1).with(Role::Plain, " ")
-            }
+            None if node.is_group() => self.group_summary(node).indented(1).with(Role::Plain, " "),
             _ => Line::of(Role::Plain, " "),
         };
         let rest = canvas.line_right(area, &right);
@@ -137,13 +135,38 @@ impl Rows<'_> {
         label
     }
 
+    fn group_summary(&self, node: &Node) -> Line {
+        let counts = &node.counts;
+        let actions = counts.actions();
+        if counts.failed > 0 {
+            let failed = Line::of(Role::Error, format!("{} not planned ", counts.failed));
+            return failed.followed_by(actions);
+        }
+        if actions.width() > 0 {
+            return actions;
+        }
+        let unread = self.unread_in(node);
+        if unread > 0 {
+            Line::of(Role::Warning, format!("{unread} unread"))
+        } else if counts.drifted > 0 {
+            Line::of(Role::Drift, format!("{} drifted", counts.drifted))
+        } else if counts.unchanged > 0 {
+            Line::of(words::action_role(Action::NoOp), format!("{} unchanged", counts.unchanged))
+        } else {
+            Line::default()
+        }
+    }
+
     /// How many of the objects below this row are still to be read.
     fn unread_in(&self, node: &Node) -> usize {
         let shown = &self.listing.shown;
         if !shown.awaits_reads() {
             return 0;
         }
-        let is_unread = |it: &&Node| matches!(it.item, Item::Instance(place) if shown.is_unread(&shown.plan.instances[place]));
+        let is_unread = |it: &&Node| match it.item {
+            Item::Instance(place) => shown.is_unread(&shown.plan.instances[place]),
+            Item::Group | Item::Rest | Item::Output(_) => false,
+        };
         self.listing.outline().nodes[node.subtree.clone()].iter().filter(is_unread).count()
     }
 
@@ -181,24 +204,6 @@ fn label_role(node: &Node, is_done: bool) -> Role {
         }
         (Item::Group, _) => Role::Heading,
         _ => Role::Plain,
-    }
-}
-
-fn group_summary(node: &Node, unread: usize) -> Line {
-    let counts = &node.counts;
-    let actions = counts.actions();
-    if counts.failed > 0 {
-        Line::of(Role::Error, format!("{} not planned ", counts.failed)).followed_by(actions)
-    } else if actions.width() > 0 {
-        actions
-    } else if unread > 0 {
-        Line::of(Role::Warning, format!("{unread} unread"))
-    } else if counts.drifted > 0 {
-        Line::of(Role::Drift, format!("{} drifted", counts.drifted))
-    } else if counts.unchanged > 0 {
-        Line::of(words::action_role(Action::NoOp), format!("{} unchanged", counts.unchanged))
-    } else {
-        Line::default()
     }
 }
 
