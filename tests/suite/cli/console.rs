@@ -148,3 +148,15 @@ fn the_prompt_completes_and_remembers() {
     assert_eq!(pty.press("\x04").wait_for_exit(), 0);
     assert!(pty.is_restored());
 }
+
+/// Over a slow link, keys arrive in a lump that is larger than one read of the terminal.
+#[cfg(unix)]
+#[test]
+fn keys_that_arrive_together_are_all_read() {
+    use nix::sys::signal::Signal::{SIGCONT, SIGSTOP};
+    let sandbox = sandbox();
+    let mut pty = crate::pty::Pty::start(&sandbox.command("console"), (80, 24));
+    let line = format!("length(\"{}\")\r", "a".repeat(3000));
+    pty.wait_for(">").signal(SIGSTOP).press(&line).signal(SIGCONT).wait_for("3000\n>");
+    assert_eq!(pty.press("\x04").wait_for_exit(), 0);
+}
