@@ -6,6 +6,7 @@ pub mod app;
 pub mod console;
 mod editor;
 mod explanation;
+mod keyboard;
 pub mod keys;
 mod marks_file;
 pub mod origins;

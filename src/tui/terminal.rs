@@ -8,16 +8,15 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use crossterm::clipboard::CopyToClipboard;
 use crossterm::event::{
     DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste, EnableMouseCapture, Event,
-    EventStream, MouseEventKind,
 };
 use crossterm::terminal::{
     Clear, ClearType, EnterAlternateScreen, LeaveAlternateScreen, disable_raw_mode, enable_raw_mode,
 };
 use crossterm::{cursor, execute};
-use futures::StreamExt;
 use ratatui::Frame;
 use ratatui::backend::CrosstermBackend;
-use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
+
+use super::keyboard::Keyboard;
 
 /// Whether the terminal is ours. It is global because the panic hook must give the terminal back too.
 static TAKEN: AtomicBool = AtomicBool::new(false);
@@ -25,7 +24,7 @@ static TAKEN: AtomicBool = AtomicBool::new(false);
 pub struct Terminal {
     /// Never dropped: ratatui would panic while reporting that a closed terminal can't show its cursor.
     screen: ManuallyDrop<ratatui::Terminal<CrosstermBackend<BufWriter<Stdout>>>>,
-    input: UnboundedReceiver<Event>,
+    keyboard: Keyboard,
     mouse: bool,
     drawn: bool,
 }
@@ -43,7 +42,7 @@ impl Terminal {
         let backend = CrosstermBackend::new(BufWriter::with_capacity(1 << 16, stdout()));
         let screen = ManuallyDrop::new(ratatui::Terminal::new(backend)?);
         take(mouse).inspect_err(|_| restore())?;
-        Ok(Self { screen, input: read_input(), mouse, drawn: false })
+        Ok(Self { screen, keyboard: Keyboard::start(), mouse, drawn: false })
     }
 
     pub fn draw(&mut self, render: impl FnOnce(&mut Frame<'_>)) -> io::Result<()> {
@@ -62,13 +61,13 @@ impl Terminal {
     pub async fn input(&mut self) -> Option<Event> {
         tokio::select! {
             biased;
-            event = self.input.recv() => event,
+            event = self.keyboard.events.recv() => event,
             () = hung_up() => None,
         }
     }
 
     pub fn waiting_input(&mut self) -> Option<Event> {
-        self.input.try_recv().ok()
+        self.keyboard.events.try_recv().ok()
     }
 
     pub fn copy(&mut self, text: &str) -> io::Result<()> {
@@ -77,11 +76,11 @@ impl Terminal {
 
     /// Restores the terminal while `borrower` runs, as for an editor or ctrl-z, and then takes it over again.
     pub async fn release_while<T>(&mut self, borrower: impl Future<Output = T>) -> io::Result<T> {
-        self.input.close();
+        self.keyboard.stop();
         restore();
         let result = borrower.await;
         take(self.mouse)?;
-        self.input = read_input();
+        self.keyboard = Keyboard::start();
         // The screen is blank now, so the next frame must not be drawn as a change to the last.
         self.screen.swap_buffers();
         Ok(result)
@@ -112,30 +111,6 @@ pub fn restore() {
         let _ = execute!(stdout(), LeaveAlternateScreen, cursor::Show);
         let _ = disable_raw_mode();
     }
-}
-
-/// Reads until the receiver closes. It has a thread to itself because crossterm never returns from reading a
-/// terminal that has hung up.
-fn read_input() -> UnboundedReceiver<Event> {
-    let (sender, receiver) = unbounded_channel();
-    let runtime = tokio::runtime::Handle::current();
-    let forward = async move {
-        let mut events = EventStream::new();
-        loop {
-            let event = tokio::select! {
-                biased;
-                () = sender.closed() => return,
-                event = events.next() => event,
-            };
-            match event {
-                Some(Ok(Event::Mouse(mouse))) if mouse.kind == MouseEventKind::Moved => {}
-                Some(Ok(event)) => drop(sender.send(event)),
-                Some(Err(_)) | None => return,
-            }
-        }
-    };
-    std::thread::spawn(move || runtime.block_on(forward));
-    receiver
 }
 
 /// Resolves when the terminal closes, since some close without sending SIGHUP.
