@@ -1,6 +1,6 @@
 //! The real terminal: taken over, lent to other programs, and given back on every way out.
 
-use std::io::{self, BufWriter, Stdout, stdout};
+use std::io::{self, BufWriter, Write, stdout};
 use std::mem::ManuallyDrop;
 use std::sync::Once;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -23,7 +23,7 @@ static TAKEN: AtomicBool = AtomicBool::new(false);
 
 pub struct Terminal {
     /// Never dropped: ratatui would panic while reporting that a closed terminal can't show its cursor.
-    screen: ManuallyDrop<ratatui::Terminal<CrosstermBackend<BufWriter<Stdout>>>>,
+    screen: ManuallyDrop<ratatui::Terminal<CrosstermBackend<BufWriter<WhileTaken>>>>,
     keyboard: Keyboard,
     mouse: bool,
     drawn: bool,
@@ -39,7 +39,7 @@ impl Terminal {
                 report(panic);
             }));
         });
-        let backend = CrosstermBackend::new(BufWriter::with_capacity(1 << 16, stdout()));
+        let backend = CrosstermBackend::new(BufWriter::with_capacity(1 << 16, WhileTaken));
         let screen = ManuallyDrop::new(ratatui::Terminal::new(backend)?);
         take(mouse).inspect_err(|_| restore())?;
         Ok(Self { screen, keyboard: Keyboard::start(), mouse, drawn: false })
@@ -90,6 +90,21 @@ impl Terminal {
 impl Drop for Terminal {
     fn drop(&mut self) {
         restore();
+    }
+}
+
+/// Standard output for frames. Another thread may give the terminal back in the middle of one, when it panics or runs
+/// out of memory. The rest of the frame is then dropped, as it would land on the shell's screen and hide its cursor.
+struct WhileTaken;
+
+impl Write for WhileTaken {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let mut out = stdout().lock();
+        if TAKEN.load(Ordering::SeqCst) { out.write(bytes) } else { Ok(bytes.len()) }
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        stdout().flush()
     }
 }
 
