@@ -33,8 +33,9 @@ pub use unify::{converts, unify};
 
 use summary::Summary;
 
-/// An identifier or key, shared between all that hold it.
-pub type Name = Arc<str>;
+/// An identifier or key, shared between all that hold it. It takes one word, where an `Arc<str>` would take two, and
+/// plans are full of addresses that hold several.
+pub type Name = arcstr::ArcStr;
 
 /// A value of the Terraform language, with its marks.
 ///
@@ -69,7 +70,7 @@ pub enum Kind {
     Bool(bool),
     Number(Number),
     /// In Unicode normal form C.
-    String(Arc<str>),
+    String(Name),
     List(Arc<Type>, Arc<[Value]>),
     /// Deduplicated and sorted as in Terraform. Terraform's marks move from the elements to the set.
     Set(Arc<Type>, Arc<[Value]>),

@@ -20,7 +20,7 @@ pub struct Fingerprint(#[serde(with = "hex")] [u8; 16]);
 pub struct Key {
     pub fingerprint: Fingerprint,
     /// A hash of the write-only and ephemeral values, if there are any.
-    secrets: Option<[u8; 32]>,
+    secrets: Option<[u8; 16]>,
 }
 
 impl Key {
@@ -167,9 +167,14 @@ impl Hasher {
     }
 
     fn finish(self) -> Key {
-        let hash = self.state.finalize();
-        let fingerprint = Fingerprint(std::array::from_fn(|index| hash[index]));
-        Key { fingerprint, secrets: self.secrets.map(|it| it.finalize().into()) }
+        let first_half = |state: Sha256| {
+            let hash = state.finalize();
+            std::array::from_fn(|index| hash[index])
+        };
+        Key {
+            fingerprint: Fingerprint(first_half(self.state)),
+            secrets: self.secrets.map(first_half),
+        }
     }
 }
 

@@ -111,7 +111,6 @@ impl Expanded {
     pub fn of(plan: &Plan) -> Self {
         let mut builder = Builder {
             plan,
-
             graph: Self::default(),
             modules: HashMap::new(),
             nodes: HashMap::new(),
@@ -121,6 +120,7 @@ impl Expanded {
             builder.step(index, step);
         }
         let mut graph = builder.graph;
+        graph.nodes.shrink_to_fit();
         for (index, node) in graph.nodes.iter_mut().enumerate() {
             node.members.sort_by(|a, b| a.address.cmp(&b.address));
             node.changes |=
@@ -147,7 +147,6 @@ impl Expanded {
 
 struct Builder<'a> {
     plan: &'a Plan,
-
     graph: Expanded,
     modules: HashMap<ModuleAddress, usize>,
     nodes: HashMap<(NodeId, usize), usize>,
@@ -167,17 +166,13 @@ impl Builder<'_> {
         };
         if let Some((parent, last)) = address.split_last() {
             let parent = self.module(&parent);
-            module.label = self.label(format_args!("module.{}{}", last.name, last.key));
+            module.label = format!("module.{}{}", last.name, last.key);
             module.parent = Some(parent);
             module.orphan = self.graph.modules[parent].orphan;
         }
         self.modules.insert(address.clone(), self.graph.modules.len());
         self.graph.modules.push(module);
         self.graph.modules.len() - 1
-    }
-
-    fn label(&self, address: impl std::fmt::Display) -> String {
-        address.to_string()
     }
 
     fn node(&mut self, step: &TraceStep) -> usize {
@@ -247,11 +242,11 @@ impl Builder<'_> {
     fn member(&mut self, place: usize, step: usize, instance: &InstanceStep) {
         let InstanceStep { ref address, kind, flags, in_planned_state, action, failed, calls: _ } =
             *instance;
-        let key = self.label(&address.instance.key);
+        let key = address.instance.key.to_string();
         let label = match (&address.deposed, &address.instance.key) {
             (None, _) => key,
-            (Some(deposed), InstanceKey::None) => self.label(format_args!("(deposed {deposed})")),
-            (Some(deposed), _) => key + &self.label(format_args!(" (deposed {deposed})")),
+            (Some(deposed), InstanceKey::None) => format!("(deposed {deposed})"),
+            (Some(deposed), _) => format!("{key} (deposed {deposed})"),
         };
         let mut badges = self.plan.instance(address).map(words::badges).unwrap_or_default();
         badges.retain(|badge| *badge != Badge::Normalised);

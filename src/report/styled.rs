@@ -75,6 +75,8 @@ impl Line {
     pub fn push(&mut self, role: Role, text: impl Into<String>) {
         let segment = Segment::new(role, text);
         if !segment.text.is_empty() {
+            // Most lines have one segment, and a vector that grows by itself would make room for four.
+            self.0.reserve_exact(usize::from(self.0.is_empty()));
             self.0.push(segment);
         }
     }

@@ -26,7 +26,8 @@ pub struct Outline {
     /// The address of each node.
     pub addresses: Vec<String>,
     pub counts: Counts,
-    places: HashMap<Selection, usize>,
+    /// The indices of the nodes that can be selected, in the order of their subjects.
+    by_subject: Vec<usize>,
 }
 
 #[derive(Clone)]
@@ -54,7 +55,7 @@ pub struct Node {
     /// Those of that part.
     pub attributes: Vec<Path>,
     /// Made when the row is first drawn.
-    pub brief: OnceLock<Brief>,
+    pub brief: OnceLock<Box<Brief>>,
     pub parent: Option<usize>,
     pub depth: usize,
     /// The indices of this node and its descendants.
@@ -113,10 +114,15 @@ impl Outline {
 
     /// From its outermost rows, in order.
     pub fn of_rows(rows: impl IntoIterator<Item = Branch>, counts: Counts) -> Self {
-        let mut outline = Self { counts, ..Self::default() };
+        let rows = Vec::from_iter(rows);
+        let size = rows.iter().map(Branch::size).sum();
+        let (nodes, addresses) = (Vec::with_capacity(size), Vec::with_capacity(size));
+        let mut outline = Self { nodes, addresses, counts, by_subject: Vec::new() };
         for row in rows {
             outline.append(row, None);
         }
+        outline.by_subject.extend((0..size).filter(|it| outline.nodes[*it].item != Item::Rest));
+        outline.by_subject.sort_by_key(|it| &outline.nodes[*it].subject);
         outline
     }
 
@@ -126,8 +132,21 @@ impl Outline {
             .find_map(|it| self.find(&it))
     }
 
+    /// The first row about the selection. A resource that has no row of its own is found at its first object.
     pub fn find(&self, selection: &Selection) -> Option<usize> {
-        self.places.get(selection).copied()
+        let own =
+            self.rows_from(selection).next().filter(|it| self.nodes[*it].subject == *selection);
+        let (None, Selection::Resource(resource)) = (own, selection) else { return own };
+        let first = Selection::Object(resource.instance(InstanceKey::None).current());
+        let is_its_object =
+            |it: &usize| self.nodes[*it].subject.parent().as_ref() == Some(selection);
+        self.rows_from(&first).take_while(is_its_object).min()
+    }
+
+    /// The rows whose subject is this one or sorts after it, in that order.
+    fn rows_from(&self, subject: &Selection) -> impl Iterator<Item = usize> + use<'_> {
+        let start = self.by_subject.partition_point(|it| self.nodes[*it].subject < *subject);
+        self.by_subject[start..].iter().copied()
     }
 
     pub fn ancestors(&self, node: usize) -> impl Iterator<Item = usize> {
@@ -137,16 +156,6 @@ impl Outline {
     fn append(&mut self, Branch { node, children }: Branch, parent: Option<usize>) {
         let index = self.nodes.len();
         let depth = parent.map_or(0, |it| self.nodes[it].depth + 1);
-        if let Selection::Object(object) = &node.subject
-            && node.item != Item::Rest
-        {
-            // A resource with a single object has no row of its own.
-            let resource = Selection::Resource(object.instance.resource_address());
-            self.places.entry(resource).or_insert(index);
-        }
-        if node.item != Item::Rest {
-            self.places.entry(node.subject.clone()).or_insert(index);
-        }
         self.addresses.push(node.subject.to_string());
         self.nodes.push(Node { parent, depth, ..node });
         for child in children {
@@ -210,6 +219,11 @@ impl Branch {
             node.counts.add(&it.node.counts);
         }
         Some(Self { node: Node { key: key((group, true)), ..node }, children })
+    }
+
+    /// How many rows it makes.
+    fn size(&self) -> usize {
+        1 + self.children.iter().map(Self::size).sum::<usize>()
     }
 
     /// Adds up the counts and priorities of its descendants, and sorts them.

@@ -1,7 +1,7 @@
 use std::fmt::Write;
 use std::sync::Arc;
 
-use super::{Kind, Marks, Number, Type, Value};
+use super::{Kind, Marks, Name, Number, Type, Value};
 use crate::base::text::is_printable;
 
 impl Value {
@@ -51,7 +51,7 @@ impl Value {
 enum SortKey {
     Bool(bool),
     Number(Number),
-    String(Arc<str>),
+    String(Name),
     Structure(StructureKey),
     Unknown,
     Null,

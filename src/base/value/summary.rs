@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use super::{Kind, Marks, Value};
+use super::{Kind, Marks, Name, Value};
 
 /// Derived entirely from the value's [`Kind`](super::Kind), and packed to fit in the padding of a [`Value`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -62,7 +62,7 @@ impl Value {
                     Arc::ptr_eq(x, y) && a == b
                 }
                 (Kind::Map(a, x), Kind::Map(b, y)) => x.is_clone_of(y) && a == b,
-                (Kind::String(x), Kind::String(y)) => Arc::ptr_eq(x, y),
+                (Kind::String(x), Kind::String(y)) => Name::ptr_eq(x, y),
                 (Kind::Tuple(x), Kind::Tuple(y)) => Arc::ptr_eq(x, y),
                 (Kind::Object(x), Kind::Object(y)) => x.is_clone_of(y),
                 _ => false,

@@ -26,6 +26,7 @@ pub fn settings(declaration: &Declaration, merged: &ResourceBlock) -> Vec<Settin
     settings.retain(|setting| {
         &*setting.name != "for_each" || setting.in_lifecycle || takes_effect(setting, merged)
     });
+    settings.shrink_to_fit();
     settings
 }
 

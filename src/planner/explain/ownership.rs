@@ -37,7 +37,7 @@ struct Index {
     references: HashMap<String, Vec<(usize, Name)>>,
     /// Who has this text as an id, ARN or name.
     identified: HashMap<String, Vec<usize>>,
-    leaves: Vec<OnceLock<Leaves>>,
+    leaves: Vec<OnceLock<Box<Leaves>>>,
 }
 
 impl<'a> Owners<'a> {
@@ -230,7 +230,7 @@ impl<'a> Owners<'a> {
     }
 
     fn leaves(&self, place: usize) -> &Leaves {
-        self.index().leaves[place].get_or_init(|| Leaves::of(&self.plan.instances[place]))
+        self.index().leaves[place].get_or_init(|| Leaves::of(&self.plan.instances[place]).into())
     }
 
     fn leaves_of(&self, instance: &Instance) -> Option<&Leaves> {

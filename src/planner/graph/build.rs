@@ -64,6 +64,8 @@ pub fn build<'a>(
         }
     }
     node_configs.iter_mut().for_each(|it| it.links.shrink_to_fit());
+    node_configs.shrink_to_fit();
+    nodes.shrink_to_fit();
     let order = order::sort(&nodes)?;
     Ok((
         ConfigGraph {

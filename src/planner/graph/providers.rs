@@ -14,7 +14,7 @@ use crate::lang::syntax::Expr;
 pub struct Binding {
     /// Without a key.
     pub address: ProviderAddress,
-    pub key: Option<KeyChoice>,
+    pub key: Option<Box<KeyChoice>>,
 }
 
 /// Which instance of a provider with OpenTofu's `for_each`.
@@ -58,7 +58,7 @@ impl Binding {
         let mut config = root.descendant(module)?;
         let mut source = source_of(config, &choice.name.local)?;
         let mut alias = choice.name.alias.as_ref();
-        let mut key = choice.key.clone().map(|expr| KeyChoice { expr, passed_to: None });
+        let mut key = choice.key.clone().map(|expr| Box::new(KeyChoice { expr, passed_to: None }));
         while let Some((caller, name)) = config.path.split_last() {
             let caller = root.descendant(&caller)?;
             let passed = caller.module.calls.get(name).and_then(|call| {
@@ -74,7 +74,8 @@ impl Binding {
                 Some((given, outer)) if declared.is_none_or(|block| block.is_empty) => {
                     (source, alias) = (given, outer.name.alias.as_ref());
                     let passed_to = Some(config.path.clone());
-                    key = key.or(outer.key.clone().map(|expr| KeyChoice { expr, passed_to }));
+                    key = key
+                        .or(outer.key.clone().map(|expr| Box::new(KeyChoice { expr, passed_to })));
                 }
                 None if declared.is_none() && alias.is_none() => {}
                 _ => break,

@@ -126,6 +126,7 @@ async fn plan_with_provider(
 
     let InstanceContext { client, mut instance, checks, unread, mut exposed, .. } = context;
     instance.calls = client.calls;
+    instance.calls.shrink_to_fit();
     if result.is_err() {
         (instance.outcome, instance.change, instance.planned) = (Outcome::Failed, None, None);
         exposed = None;

@@ -152,6 +152,7 @@ pub(super) async fn refresh(
             Object { value, ..object }
         })
     });
+    client.calls.shrink_to_fit();
     Refreshed {
         previous,
         prior,

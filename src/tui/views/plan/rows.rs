@@ -102,8 +102,8 @@ impl Rows<'_> {
             _ => Line::of(Role::Plain, " "),
         };
         let rest = canvas.line_right(area, &right);
-        let brief =
-            instance.map(|it| node.brief.get_or_init(|| brief::of(shown, it, &node.attributes)));
+        let brief = instance
+            .map(|it| &**node.brief.get_or_init(|| brief::of(shown, it, &node.attributes).into()));
         let room = usize::from(rest.width);
         let changes = brief
             .map_or(0, |it| it.attributes.first().map_or(0, |it| it.width() + 3).min(NOTE_CELLS));

@@ -32,6 +32,7 @@ impl Model {
         builder.assign_steps();
         let mut model = builder.model;
         model.expanded = expanded;
+        model.elements.shrink_to_fit();
         model.sum_up();
         model
     }
