@@ -4,6 +4,7 @@ use serde_json::{Map, Value as Json, json};
 
 use super::stream::sparse;
 use super::values::{key, known, path, sensitivity, unknowns};
+use crate::base::address::InstanceAddress;
 use crate::base::host::Flavor;
 use crate::base::value::Value;
 use crate::planner::plan::{Action, Instance, OutputChange, Plan};
@@ -44,11 +45,26 @@ pub fn resources(plan: &Plan) -> impl Iterator<Item = Json> {
             body["after_identity"] = known(identity);
         }
         let mut entry = entry(instance, body);
+        if let Some(from) = moved_with_deposed(plan, instance) {
+            entry["previous_address"] = from.to_string().into();
+        }
         if let Some(reason) = planned.reason {
             entry["action_reason"] = reason.name().into();
         }
         Some(entry)
     }))
+}
+
+/// Terraform records a move for the instance, so its new object has a `previous_address` too if only deposed ones were
+/// stored (case `life-moved-deposed-only`).
+fn moved_with_deposed<'a>(plan: &'a Plan, created: &Instance) -> Option<&'a InstanceAddress> {
+    if created.previous.is_some() || created.address.deposed.is_some() {
+        return None;
+    }
+    let later = plan.instances.partition_point(|it| it.address <= created.address);
+    let deposed =
+        plan.instances.get(later).filter(|it| it.address.instance == created.address.instance)?;
+    deposed.moved_from.as_ref()
 }
 
 /// The entries of `resource_drift`. A destroy plan has none, because it starts from the refreshed state
