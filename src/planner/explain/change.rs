@@ -129,7 +129,8 @@ impl<'a> ChangeExplainer<'a> {
         tracer.sources(&subject?)
     }
 
-    /// What went from the configuration with an orphan: its outermost missing module, or else its block.
+    /// What went from the configuration with an orphan: its outermost missing module, or else its block. Removed
+    /// blocks of one type in one module count as one, so that a clear-out is told once for each type.
     fn dropped_with(&self, instance: &Instance, reason: plan::OrphanReason) -> String {
         let address = &instance.address.instance;
         let steps = address.module.steps();
@@ -140,6 +141,9 @@ impl<'a> ChangeExplainer<'a> {
         let module = match reason {
             plan::OrphanReason::ModuleCallRemoved | plan::OrphanReason::ModuleInstanceRemoved => {
                 modules.find(is_missing)
+            }
+            plan::OrphanReason::ResourceRemoved => {
+                return format!("{}{}", address.module.path().prefix(), address.resource.type_name);
             }
             _ => None,
         };

@@ -7,6 +7,20 @@ use super::{about, thing};
 use crate::scenario::Scenario;
 
 #[test]
+fn many_removed_blocks_are_told_once_for_each_type() {
+    let scenario = (0..5).fold(Scenario::new(""), |it, index| {
+        it.stored(&format!("test_thing.old{index}"), json!({}))
+    });
+    let answer = about("").of(&scenario.stored("terraform_data.last", json!({})));
+    assert_eq!(
+        answer.first_causes(),
+        ["● orphan  terraform_data.last", "● orphan  test_thing.old0"]
+    );
+    let text = answer.text();
+    assert!(text.contains("likewise") && text.contains("test_thing.old4"), "{text}");
+}
+
+#[test]
 fn a_first_cause_is_told_once_with_all_that_it_leads_to() {
     let config = thing("key", "zone = \"k-${timestamp()}\"")
         + &thing("host", "count = 3; zone = test_thing.key.id");
