@@ -2,10 +2,12 @@
 
 use std::io;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use tokio::process::Command;
+use tokio::runtime::Runtime;
 use tokio::time::timeout;
+use tokio_util::context::RuntimeExt;
 
 use super::grpc::Channel;
 use super::handshake::{Handshake, unlink_socket};
@@ -16,6 +18,7 @@ use super::wire::Protocol;
 use super::{Installation, START_DEADLINE_VARIABLE, raise_deadline};
 use crate::base::address::ProviderSource;
 use crate::base::diagnostic::Diagnostic;
+use crate::base::task::stop_preempting;
 
 const SUMMARY: &str = "Failed to start the provider";
 const COOKIE: (&str, &str) =
@@ -31,6 +34,14 @@ const SDK_LOGGERS: [&str; 5] = [
 ];
 /// A socket's path must fit in 104 bytes on some systems, and a plugin's name for it takes 18.
 const LONGEST_TMPDIR: usize = 86;
+
+/// One thread drives every plugin's connection. On a runtime with several, each response would wake a second thread for
+/// nothing; on the walk's, a long expression could hold up StopProvider.
+static CONNECTIONS: LazyLock<io::Result<Runtime>> = LazyLock::new(|| {
+    let mut builder = tokio::runtime::Builder::new_multi_thread();
+    builder.worker_threads(1).thread_name("connections");
+    builder.on_thread_start(stop_preempting).enable_all().build()
+});
 
 pub struct Plugin {
     source: ProviderSource,
@@ -92,7 +103,10 @@ pub async fn start(
 
 async fn connect(line: &str, identity: Option<&Identity>) -> Result<(Protocol, Channel), Failure> {
     let handshake = Handshake::parse(line).map_err(Failure::BadHandshake)?;
-    Ok((handshake.protocol, handshake.connect(identity).await.map_err(Failure::Unreachable)?))
+    let runtime = CONNECTIONS.as_ref();
+    let runtime = runtime.map_err(|it| Failure::Unreachable(io::Error::other(it.to_string())))?;
+    let channel = runtime.wrap(handshake.connect(identity)).await;
+    Ok((handshake.protocol, channel.map_err(Failure::Unreachable)?))
 }
 
 impl Plugin {
