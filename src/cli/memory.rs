@@ -79,12 +79,14 @@ pub fn share_arenas_if_capped() {
 pub fn reuse_across_threads() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     {
-        use nix::libc::{M_ARENA_MAX, M_MXFAST, mallopt};
+        use nix::libc::{M_ARENA_MAX, M_MMAP_THRESHOLD, M_MXFAST, mallopt};
         // SAFETY: each takes two numbers, and no other thread runs yet.
         unsafe {
             mallopt(M_ARENA_MAX, 1);
             // Small freed blocks would pile up, and one later call would merge them all while the screen waits.
             mallopt(M_MXFAST, 0);
+            // Left to itself the threshold rises, and large vectors then leave holes in the heap as they grow.
+            mallopt(M_MMAP_THRESHOLD, 256 << 10);
         }
     }
 }

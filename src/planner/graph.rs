@@ -18,7 +18,8 @@ pub use providers::{Binding, KeyChoice, function_provider};
 pub use references::{check_path, named_output, resolve};
 
 use crate::base::address::{
-    ModulePath, Name, ProviderAddress, ProviderSource, Resource, ResourceMode, ResourcePath,
+    InstanceKey, ModulePath, Name, ProviderAddress, ProviderSource, Resource, ResourceMode,
+    ResourcePath,
 };
 use crate::base::diagnostic::{Diagnostic, Diagnostics};
 use crate::base::schema::{Schema, Schemas};
@@ -54,7 +55,8 @@ pub struct NodeKey {
 pub enum NodeKind {
     Variable(Name),
     Local(Name),
-    Provider(ProviderAddress),
+    /// Boxed, as it is rare and twice the size of any other.
+    Provider(Box<ProviderAddress>),
     /// Expands a module call. All inside the module waits for it.
     ModuleCall(Name),
     Resource(Resource),
@@ -139,7 +141,7 @@ impl ConfigGraph {
     /// The node of a resource's provider configuration.
     pub fn provider_of(&self, id: NodeId) -> Option<NodeId> {
         let address = &self.node_config(id).provider.as_ref()?.address;
-        self.find(&address.module, NodeKind::Provider(address.clone()))
+        self.find(&address.module, NodeKind::provider(address))
     }
 }
 
@@ -204,6 +206,13 @@ impl Graph {
     }
 }
 
+impl NodeKind {
+    /// The node of a provider's block, which all its instances share.
+    pub fn provider(address: &ProviderAddress) -> Self {
+        Self::Provider(Box::new(ProviderAddress { key: InstanceKey::None, ..address.clone() }))
+    }
+}
+
 impl NodeKey {
     /// The resource block, if that is what the node stands for.
     pub fn resource(&self) -> Option<ResourcePath> {
@@ -222,12 +231,10 @@ impl fmt::Display for NodeKind {
         match self {
             Self::Variable(name) => write!(f, "var.{name}"),
             Self::Local(name) => write!(f, "local.{name}"),
-            Self::Provider(ProviderAddress { source, alias: None, .. }) => {
-                write!(f, "provider.{}", source.name)
-            }
-            Self::Provider(ProviderAddress { source, alias: Some(alias), .. }) => {
-                write!(f, "provider.{}.{alias}", source.name)
-            }
+            Self::Provider(address) => match &address.alias {
+                None => write!(f, "provider.{}", address.source.name),
+                Some(alias) => write!(f, "provider.{}.{alias}", address.source.name),
+            },
             Self::ModuleCall(name) => write!(f, "module.{name}"),
             Self::Resource(resource) => resource.fmt(f),
             Self::Output(name) => write!(f, "output.{name}"),

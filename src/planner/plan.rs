@@ -145,7 +145,10 @@ async fn plan_and_close(
         let moves = Moves::of(&inputs.config)?;
         let context =
             prepare::context(&inputs, &options, &services, &moves, &mut plan.diagnostics).await?;
-        passes::walk_all(&Arc::new(context), &moves, &mut plan).await
+        let context = Arc::new(context);
+        let result = passes::walk_all(&context, &moves, &mut plan).await;
+        context.stored.drop_refreshes();
+        result
     };
     let result = services.cancel.run_until_cancelled(planning).await;
     let about_closing = services.ephemerals.close_all().await;

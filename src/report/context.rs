@@ -109,7 +109,7 @@ fn serial(plan: &Plan) -> Option<u64> {
 
 /// `aws`, `module.a.aws.west`
 fn provider_name(provider: &ProviderAddress) -> String {
-    let name = NodeKind::Provider(provider.clone()).to_string();
+    let name = NodeKind::provider(provider).to_string();
     format!("{}{}{}", provider.module.prefix(), name.trim_start_matches("provider."), provider.key)
 }
 

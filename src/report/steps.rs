@@ -217,7 +217,7 @@ pub(super) fn subject(plan: &Plan, step: &TraceStep) -> String {
         (Event::Instance(it), _) => it.address.to_string(),
         (Event::Open(address), _) => address.to_string(),
         (_, NodeKind::Provider(address)) => {
-            format!("{}{}", address.module.prefix(), NodeKind::Provider(address.clone()))
+            format!("{}{}", address.module.prefix(), NodeKind::provider(address))
         }
         (_, kind) => format!("{}{kind}", step.module.prefix()),
     }

@@ -233,7 +233,7 @@ async fn read_by_id(
     let graph = &plan.trace.graph;
     let mut configured: Vec<&ProviderAddress> = (graph.order().iter())
         .filter_map(|id| {
-            if let NodeKind::Provider(it) = &graph.node(*id).key.kind { Some(it) } else { None }
+            if let NodeKind::Provider(it) = &graph.node(*id).key.kind { Some(&**it) } else { None }
         })
         .collect();
     configured.sort_by_key(|it| it.alias.is_some());

@@ -290,7 +290,7 @@ impl Builder<'_> {
     /// Only providers that something uses get a node, so the others are never configured.
     fn provider(&mut self, address: &ProviderAddress) -> NodeId {
         let count = self.node_configs.len();
-        let id = self.node(&address.module, NodeKind::Provider(address.clone()));
+        let id = self.node(&address.module, NodeKind::provider(address));
         if id.index() < count {
             return id;
         }
@@ -401,10 +401,8 @@ impl Builder<'_> {
     /// block is configured only if a resource uses it, which is why this comes last (case `tofu-provider-functions`).
     fn link_function_providers(&mut self) {
         while let Some((caller, address)) = self.function_calls.pop() {
-            let key = NodeKey {
-                module: address.module.clone(),
-                kind: NodeKind::Provider(address.clone()),
-            };
+            let key =
+                NodeKey { module: address.module.clone(), kind: NodeKind::provider(&address) };
             if self.ids.contains_key(&key) || Binding::block(self.root, &address).is_some() {
                 let provider = self.provider(&address);
                 self.needs[caller.index()].entry(provider).or_insert(Edge::Reference);

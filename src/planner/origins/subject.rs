@@ -118,9 +118,7 @@ impl Item {
             Self::CallExpansion(name, _) | Self::Call(name, _) => {
                 NodeKind::ModuleCall(name.clone())
             }
-            Self::Provider(address) => {
-                NodeKind::Provider(ProviderAddress { key: InstanceKey::None, ..address.clone() })
-            }
+            Self::Provider(address) => NodeKind::provider(address),
         }
     }
 }

@@ -3,22 +3,20 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use super::context::PlanContext;
-use super::node_context::NodeRecord;
-use super::walk::Walk;
+use super::walk::{Walk, Walked};
 use super::{Action, Instance, OutputChange, Plan, TraceStep, checks};
 use crate::base::address::{ModuleAddress, ModulePath, Name};
 use crate::base::diagnostic::{Diagnostics, Severity};
 use crate::base::value::{Marks, Type, Value};
 use crate::planner::graph::NodeKind;
 
-/// Adds a walk's steps and checks to the plan, and gives its instances and diagnostics in walking order.
+/// Adds a walk's steps and checks to the plan, and gives its instances, and its diagnostics in walking order.
 pub fn absorb(
     plan: &mut Plan,
     walk: &Walk,
-    mut records: Vec<NodeRecord>,
+    Walked { mut records, instances }: Walked,
 ) -> (Vec<Instance>, Diagnostics) {
     let (context, pass) = (&walk.context, walk.policy.pass);
-    let mut instances = Vec::with_capacity(records.iter().map(|it| it.instances.len()).sum());
     let mut diagnostics = Vec::new();
     plan.trace.steps.reserve_exact(records.iter().map(|it| it.steps.len()).sum());
     plan.checks.clear();
@@ -28,7 +26,6 @@ pub fn absorb(
         let steps =
             record.steps.into_iter().map(|(module, event)| TraceStep { pass, node, module, event });
         plan.trace.steps.extend(steps);
-        instances.append(&mut record.instances);
         diagnostics.append(&mut record.diagnostics);
         plan.checks.extend(checks::result(walk, node, record.checks));
     }

@@ -16,7 +16,7 @@ use crate::planner::graph::{ConfigGraph, Edge, NodeId, NodeKind};
 #[derive(Clone, Default)]
 pub struct Changes {
     /// The first instance with any change. A deposed object's delete is none (case `core-data-beside-deposed`).
-    pending: Option<InstanceAddress>,
+    pending: Option<Box<InstanceAddress>>,
     /// Every planned instance.
     pub planned: Vec<InstanceKey>,
     /// Before and after, for those that are updated or replaced.
@@ -29,7 +29,7 @@ impl Changes {
         let (address, action) = (&instance.address.instance, instance.action());
         let is_current = instance.address.deposed.is_none();
         if action != Action::NoOp && is_current {
-            self.pending.get_or_insert_with(|| address.clone());
+            self.pending.get_or_insert_with(|| address.clone().into());
         }
         if instance.change.is_some() && is_current {
             self.planned.reserve_exact(usize::from(self.planned.is_empty()));
@@ -73,9 +73,9 @@ pub fn first_pending(
     awaited.iter().find_map(|id| {
         let changes = &walk.output(*id)?.changes;
         if walk.context.graph.node(*id).key.module == path {
-            changes.get(reader)?.pending.clone()
+            changes.get(reader)?.pending.as_deref().cloned()
         } else {
-            changes.iter().find_map(|(_, it)| it.pending.clone())
+            changes.iter().find_map(|(_, it)| it.pending.as_deref().cloned())
         }
     })
 }

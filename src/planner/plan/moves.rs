@@ -69,14 +69,7 @@ impl<'a> Moves<'a> {
     pub fn apply(&self, state: &State, flavor: Flavor, warnings: &mut Diagnostics) -> Stored {
         let mut objects: Objects = (state.objects.iter())
             .map(|(address, object)| {
-                let entry = StateEntry {
-                    address: address.clone(),
-                    object: object.clone(),
-                    moved_from: None,
-                    moved_by_itself: false,
-                    refreshed: tokio::sync::OnceCell::new(),
-                };
-                (address.clone(), entry)
+                (address.clone(), StateEntry::unmoved(address.clone(), object.clone()))
             })
             .collect();
         let mut blocked = Vec::new();

@@ -157,8 +157,9 @@ pub fn expanded(
     node: &mut NodeContext<'_>,
     module: &ModuleAddress,
     expansion: &Expansion,
-    stored: Vec<InstanceKey>,
+    mut stored: Vec<InstanceKey>,
 ) {
+    stored.shrink_to_fit();
     let expansion = ExpansionStep {
         address: node.address_in(module).into(),
         rule: expansion.rule.clone(),

@@ -85,7 +85,7 @@ async fn validate(
 ) -> Result<HashSet<NodeId>, Diagnostic> {
     context.services.progress.enter("Validating", 0);
     let walk = Walk::new(context, Policy::VALIDATE, Targeting::everything(), HashSet::new());
-    let mut records = Arc::new(walk).run().await?;
+    let mut records = Arc::new(walk).run().await?.records;
     let (mut invalid, mut found) = (HashSet::new(), Vec::new());
     for &id in context.graph.order() {
         let diagnostics = &mut records[id.index()].diagnostics;

@@ -80,7 +80,7 @@ fn in_opentofu<'a>(
 /// `None` if this walk has not configured the provider.
 fn configured(scope: &ModuleScope<'_>, binding: &Binding) -> Result<Option<Handle>, Diagnostic> {
     let Binding { address, key } = binding;
-    let node = scope.walk.context.graph.find(&address.module, NodeKind::Provider(address.clone()));
+    let node = scope.walk.context.graph.find(&address.module, NodeKind::provider(address));
     let handles = node.and_then(|id| scope.walk.output(id)).map(|it| &it.handles);
     let Some(handles) = handles.filter(|it| !it.is_empty()) else { return Ok(None) };
     let key = match key {

@@ -118,8 +118,7 @@ impl Scopes {
 
     /// The provider at this address, with the settings that this plan gave it.
     pub fn provider(&self, address: &ProviderAddress) -> Option<&Handle> {
-        let block = ProviderAddress { key: InstanceKey::None, ..address.clone() };
-        let id = self.walk.context.graph.find(&address.module, NodeKind::Provider(block))?;
+        let id = self.walk.context.graph.find(&address.module, NodeKind::provider(address))?;
         self.walk.output(id)?.handles.get(&address.key)
     }
 

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
+use parking_lot::Mutex;
 use tokio::sync::OnceCell;
 
 use super::instance::Refreshed;
@@ -19,11 +20,24 @@ pub struct StateEntry {
     pub moved_from: Option<InstanceAddress>,
     /// Whether a move named the resource itself, and not just a module around it.
     pub moved_by_itself: bool,
-    /// Filled by whoever needs it first: the walk, or the reading that runs ahead of it.
-    pub refreshed: OnceCell<Refreshed>,
+    refreshed: Mutex<Option<Arc<OnceCell<Refreshed>>>>,
 }
 
 impl StateEntry {
+    pub fn unmoved(address: ObjectAddress, object: Arc<StoredObject>) -> Self {
+        let refreshed = Mutex::default();
+        Self { address, object, moved_from: None, moved_by_itself: false, refreshed }
+    }
+
+    /// Filled by whoever needs it first: the walk, or the reading that runs ahead of it.
+    pub fn refreshed(&self) -> Arc<OnceCell<Refreshed>> {
+        self.refreshed.lock().get_or_insert_default().clone()
+    }
+
+    pub fn is_refreshed(&self) -> bool {
+        self.refreshed.lock().as_ref().is_some_and(|it| it.initialized())
+    }
+
     pub fn marks(&self) -> PathMarks {
         self.object.sensitive_paths.iter().map(|path| (path.clone(), Marks::SENSITIVE)).collect()
     }
@@ -73,6 +87,11 @@ impl Stored {
         self.resources.values().flatten()
     }
 
+    /// For when the walks are over: the plan's instances have their own copies, and the plan may be kept for long.
+    pub fn drop_refreshes(&self) {
+        self.entries().for_each(|it| *it.refreshed.lock() = None);
+    }
+
     pub fn keys_of_call(
         &self,
         called: &ModulePath,
@@ -97,6 +116,7 @@ impl FromIterator<StateEntry> for Stored {
             let entries = stored.resources.entry(entry.address.instance.path());
             entries.or_insert_with(|| Vec::with_capacity(1)).push(entry);
         }
-        stored
+        // A tree that was filled in order has half-empty nodes, and one that is collected has full ones.
+        Self { resources: stored.resources.into_iter().collect(), ..stored }
     }
 }

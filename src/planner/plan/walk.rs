@@ -15,8 +15,8 @@ use super::targeting::Targeting;
 use super::{Instance, Policy, nodes, resource};
 use crate::base::address::{ModuleAddress, Name, ObjectAddress};
 use crate::base::diagnostic::Diagnostic;
-use crate::base::limits;
 use crate::base::value::Value;
+use crate::base::{limits, task};
 use crate::lang::eval::ResultCache;
 use crate::planner::graph::{NodeId, NodeKind};
 
@@ -28,7 +28,7 @@ const THREADS: usize = 4;
 static NODE_RUNTIME: LazyLock<std::io::Result<Runtime>> = LazyLock::new(|| {
     let mut builder = tokio::runtime::Builder::new_multi_thread();
     builder.worker_threads(THREADS).thread_name("walk").thread_stack_size(limits::STACK_BYTES);
-    builder.enable_all().build()
+    builder.on_thread_start(task::stop_preempting).enable_all().build()
 });
 
 /// The call, the module instance that makes it, and the one output that is wanted, if any.
@@ -47,6 +47,14 @@ pub struct Walk {
     pub module_values: Mutex<HashMap<ModuleValueKey, Value>>,
     pub result_cache: ResultCache,
     pub quota: Quota,
+}
+
+/// What a walk gives to the plan.
+pub struct Walked {
+    /// By node index. Their instances have been moved out.
+    pub records: Vec<NodeRecord>,
+    /// In no particular order. They are gathered as the nodes finish, so that a large plan never has them twice.
+    pub instances: Vec<Instance>,
 }
 
 impl Walk {
@@ -79,22 +87,22 @@ impl Walk {
         self.quota.is_passed() || self.context.services.cancel.is_cancelled()
     }
 
-    /// Visits every node and gives their records, by node index. A node's own errors are in its record; the error
+    /// Visits every node. A node's own errors are in its record; the error
     /// here is that the walk could not start or has too many instances. Dropping the future aborts the visits.
-    pub async fn run(self: &Arc<Self>) -> Result<Vec<NodeRecord>, Diagnostic> {
+    pub async fn run(self: &Arc<Self>) -> Result<Walked, Diagnostic> {
         let runtime = NODE_RUNTIME.as_ref().map_err(|error| {
             Diagnostic::error("Can't start", format!("The system refused a thread: {error}."))
         })?;
         let mut scheduler = JoinSet::new();
         scheduler.spawn_on(self.clone().visit_all(), runtime.handle());
-        let records = next_result(&mut scheduler).await.ok_or_else(Diagnostic::cancelled)?;
+        let walked = next_result(&mut scheduler).await.ok_or_else(Diagnostic::cancelled)?;
         if self.context.services.cancel.is_cancelled() {
             return Err(Diagnostic::cancelled());
         }
-        self.quota.refusal().map_or(Ok(records), Err)
+        self.quota.refusal().map_or(Ok(walked), Err)
     }
 
-    async fn visit_all(self: Arc<Self>) -> Vec<NodeRecord> {
+    async fn visit_all(self: Arc<Self>) -> Walked {
         let graph = &self.context.graph;
         let mut waiting = vec![0; graph.order().len()];
         let mut ready = VecDeque::new();
@@ -105,6 +113,7 @@ impl Walk {
             }
         }
         let mut records: Vec<NodeRecord> = waiting.iter().map(|_| NodeRecord::default()).collect();
+        let mut instances = Vec::new();
         let (mut visits, mut read_ahead) = (JoinSet::new(), ReadAhead::start(&self));
         let most = self.context.options.parallelism.get().saturating_mul(2);
         loop {
@@ -115,7 +124,8 @@ impl Walk {
                 let walk = self.clone();
                 visits.spawn(async move { (id, walk.visit(id).await) });
             }
-            let Some((id, record)) = next_result(&mut visits).await else { break };
+            let Some((id, mut record)) = next_result(&mut visits).await else { break };
+            instances.extend(std::mem::take(&mut record.instances));
             records[id.index()] = record;
             read_ahead.finished(id);
             for (next, _) in graph.dependents(id) {
@@ -127,7 +137,8 @@ impl Walk {
         }
         read_ahead.stop().await;
         self.result_cache.clear();
-        records
+        instances.shrink_to_fit();
+        Walked { records, instances }
     }
 
     async fn visit(&self, id: NodeId) -> NodeRecord {

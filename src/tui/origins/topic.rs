@@ -66,7 +66,7 @@ impl Topic {
                     NodeKind::ModuleCall(name) | NodeKind::ModuleEnd(name) => {
                         Item::Call(name, InstanceKey::None)
                     }
-                    NodeKind::Provider(address) => Item::Provider(address),
+                    NodeKind::Provider(address) => Item::Provider(*address),
                     NodeKind::Check(_) => return None,
                 };
                 Some(named(module, item))

@@ -119,7 +119,7 @@ async fn read_preferred(walk: Arc<Walk>, resources: UnboundedReceiver<NodeId>) {
             let preferences = order.now();
             let rank = |(.., entry): &(_, _, &StateEntry)| preferences.rank(&entry.address);
             if !std::mem::replace(&mut is_sorted, true) {
-                unread.retain(|(.., entry)| !entry.refreshed.initialized());
+                unread.retain(|(.., entry)| !entry.is_refreshed());
                 unread.sort_by_cached_key(|it| Reverse((rank(it), it.0, it.1)));
             }
             let Some((id, index, _)) = unread.pop_if(|it| rank(it) < Rank::Ordinary) else { break };
@@ -147,7 +147,7 @@ async fn read(walk: Arc<Walk>, id: NodeId, index: usize) {
         && let Some(schema) = &resource.node_config.schema
     {
         let client = ProviderClient::new(&resource, handle, schema, &entry.address);
-        entry.refreshed.get_or_init(|| refresh(&resource, client, entry)).await;
+        entry.refreshed().get_or_init(|| refresh(&resource, client, entry)).await;
     }
 }
 

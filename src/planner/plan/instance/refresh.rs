@@ -1,8 +1,7 @@
 //! Refreshes a stored object: upgrading it gives the previous run's state, and reading it gives the prior state.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
-
-use tokio::sync::OnceCell;
 
 use super::{InstanceContext, ProviderClient, ResourceContext};
 use crate::base::address::{Name, ObjectAddress, ProviderSource};
@@ -41,9 +40,8 @@ impl InstanceContext<'_> {
             &entry.address,
         );
         // What a draft makes of an unread object is its own, so that the plan still reads the object.
-        let own = OnceCell::new();
-        let is_own = self.client.context.is_draft && !entry.refreshed.initialized();
-        let cell = if is_own { &own } else { &entry.refreshed };
+        let is_own = self.client.context.is_draft && !entry.is_refreshed();
+        let cell = if is_own { Arc::default() } else { entry.refreshed() };
         let refreshed = cell.get_or_init(|| refresh(self.resource, client, entry)).await;
         self.instance.is_unread = refreshed.is_unread;
         let earlier = self.resource.walk.earlier.get(&entry.address);
@@ -152,7 +150,6 @@ pub(super) async fn refresh(
             Object { value, ..object }
         })
     });
-    client.calls.shrink_to_fit();
     Refreshed {
         previous,
         prior,
