@@ -12,7 +12,9 @@ from measure import cpu_seconds, peak_mb
 from table import Table
 
 # A tour of every view: moving, folding, filtering, stepping, and toggling the mode.
-KEYS = "jjjkGg\x04\x15+Gg-+u\tj\t" + "rjr" + "/node\r\x1b" + "2jGgdjdrr" + "3jl]]}[{rr" + "4jGg" + "1w1T\x1b?\x1b"
+KEYS = "jjjkGg\x04\x15+Gg-+u\tj\t" + "rjr" + "/node\r\x1b" + "2jGgdjdrr" + "3jl]]}[{rr" + "4jGg"
+# Then `w` asks about one object, whose fix is tried in one more plan.
+LAST_KEYS = "1w1T\x1b?\x1b"
 READ_AGAIN = "\x12"
 
 
@@ -20,8 +22,19 @@ def milliseconds(times: list[float]) -> str:
     return f"{statistics.median(times) * 1000:.1f} / {max(times) * 1000:.1f}"
 
 
+def timed_keys(screen: Explorer, pressed: str) -> list[float]:
+    times = []
+    for key in pressed:
+        times.append(screen.press(key))
+        screen.settle(0.15)
+    screen.settle(0.8)
+    return times
+
+
 def keys(bench: Bench) -> Table:
-    table = Table("10,000 instances", "First frame", "Key", "Key while reading", "Peak MB after every view")
+    table = Table(
+        "10,000 instances", "First frame", "Key", "Key while reading", "Peak MB after every view", "And after `w`"
+    )
     idle_seconds = 2 if bench.is_quick else 5
     for shape in SHAPES:
         root, first = bench.workspace(shape, 10_000), []
@@ -31,11 +44,9 @@ def keys(bench: Bench) -> Table:
         with Explorer(bench.binary, root) as screen:
             screen.wait_for(PLANNED)
             screen.settle(0.8)
-            calm = []
-            for key in KEYS:
-                calm.append(screen.press(key))
-                screen.settle(0.15)
-            screen.settle(0.8)
+            calm = timed_keys(screen, KEYS)
+            after_views = peak_mb(screen.process.pid)
+            calm += timed_keys(screen, LAST_KEYS)
             before = cpu_seconds(screen.process.pid)
             time.sleep(idle_seconds)
             idle = max(0, cpu_seconds(screen.process.pid) - before) / idle_seconds
@@ -44,12 +55,14 @@ def keys(bench: Bench) -> Table:
             for key in "jk" * 20:
                 time.sleep(0.05)
                 busy.append(screen.press(key))
-        table.add(shape, milliseconds(first), milliseconds(calm), milliseconds(busy), f"{memory:.0f}")
+        table.add(
+            shape, milliseconds(first), milliseconds(calm), milliseconds(busy), f"{after_views:.0f}", f"{memory:.0f}"
+        )
         name, frame = f"Explorer, 10,000, {shape}", statistics.median(first) * 1000
         bench.judge(name, "first frame in 50 ms", f"{frame:.0f} ms", frame <= 50)
         for target, times in (("any key in 16 ms", calm), ("any key in 16 ms while reading", busy)):
             bench.judge(name, target, f"{max(times) * 1000:.1f} ms", max(times) <= 0.016)
-        bench.judge(name, "under 200 MB after every view", f"{memory:.0f} MB", memory < 200)
+        bench.judge(name, "under 200 MB after every view and `w`", f"{memory:.0f} MB", memory < 200)
         bench.judge(name, "idle under 0.1% of a core", f"{idle:.2%}", idle < 0.001)
     return table
 
