@@ -8,7 +8,7 @@ use crate::report::{Line, Mask, Role, diagnostics, review};
 use crate::session::stack::{RootState, Stack};
 use crate::tui::keys::{Command, key_of};
 use crate::tui::theme::{Theme, Ui};
-use crate::tui::widgets::canvas::{Canvas, cells, clip_middle};
+use crate::tui::widgets::canvas::{Canvas, below, cells, clip_middle, wrap};
 use crate::tui::widgets::screens::{key_hints, progress_text};
 
 /// The most different risks that the list has under one root.
@@ -90,17 +90,24 @@ impl StackApp {
             rows.extend(self.digest(index).into_iter().flat_map(risks).map(|it| it.indented(4)));
             self.row_roots.resize(rows.len(), index);
         }
-        let most = if self.in_detail { area.height / 4 } else { area.height / 2 + 2 };
-        let heights = [Constraint::Length(cells(rows.len() + 2).min(most)), Constraint::Fill(1)];
-        let [list, detail] = area.layout(&Layout::vertical(heights));
-
         let verdict =
             self.run.planned.get().map(|(verdict, _)| verdict.clone()).unwrap_or_default();
-        let inner = canvas.pane(
-            list,
-            &Line::joined([Line::of(Role::Heading, "Roots"), verdict], "  "),
-            !self.in_detail,
-        );
+        let (name, room) =
+            (Line::of(Role::Heading, "Roots"), usize::from(area.width.saturating_sub(4)));
+        let mut title = Line::joined([name.clone(), verdict.clone()], "  ");
+        let mut banner = Vec::new();
+        // The verdict ends with what is deleted and what failed, so it is never cut.
+        if title.width() > room {
+            (title, banner) = (name, wrap(&verdict.indented(1), room));
+        }
+        let most = if self.in_detail { area.height / 4 } else { area.height / 2 + 2 };
+        let height = cells(rows.len() + 2).min(most).saturating_add(cells(banner.len()));
+        let heights = [Constraint::Length(height), Constraint::Fill(1)];
+        let [list, detail] = area.layout(&Layout::vertical(heights));
+
+        let inner = canvas.pane(list, &title, !self.in_detail);
+        canvas.lines(inner, &banner);
+        let inner = below(inner, cells(banner.len()));
         self.cursor.index = self.row_roots.iter().position(|it| *it == self.selected).unwrap_or(0);
         let window = self.cursor.window(inner, rows.len());
         canvas.scrollbar(inner, window.start, rows.len());

@@ -250,7 +250,7 @@ pub fn fit(line: &Line, width: usize) -> Line {
     clip(line, width).padded(width)
 }
 
-/// Breaks at spaces where it can. Continuations keep the line's indentation.
+/// Breaks at spaces where it can, or else before a dot. Continuations keep the line's indentation.
 pub fn wrap(line: &Line, width: usize) -> Vec<Line> {
     if line.width() <= width || width < 2 {
         return vec![line.clone()];
@@ -267,9 +267,13 @@ pub fn wrap(line: &Line, width: usize) -> Vec<Line> {
             used <= width
         });
         let fitting = fitting.count().max(1);
-        let space = rest.get(..=fitting).and_then(|it| it.iter().rposition(|(_, it)| *it == " "));
-        let space = space.filter(|&at| at > fitting / 2);
-        let (head, tail) = rest.split_at(space.unwrap_or(fitting));
+        let last = |sign: &str| {
+            let at = rest.get(..=fitting)?.iter().rposition(|(_, it)| *it == sign);
+            at.filter(|&at| at > fitting / 2)
+        };
+        let space = last(" ");
+        // A long address has no space, and reads best with its names whole.
+        let (head, tail) = rest.split_at(space.or_else(|| last(".")).unwrap_or(fitting));
         lines.push(
             Line::of(Role::Plain, " ".repeat(margin)).followed_by(join(head.iter().copied())),
         );
@@ -331,6 +335,7 @@ mod tests {
     fn wrapping_keeps_every_word_and_the_indentation() {
         let wrapped = |text, width| plain_text(&wrap(&plain(text), width));
         assert_eq!(wrapped("  one two three four", 10), "  one two\n  three\n  four");
+        assert_eq!(wrapped("module.network.aws_vpc.this", 18), "module.network\n.aws_vpc.this");
         assert_eq!(wrapped("日本語の名前", 5), "日本\n語の\n名前");
         assert_eq!(plain_text(&hanging(&plain("a: "), &plain("123456"), 7)), "a: 1234\n   56");
     }

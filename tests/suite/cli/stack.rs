@@ -235,6 +235,14 @@ fn a_unit_is_never_planned_without_terragrunt() {
 
 #[cfg(unix)]
 #[test]
+fn a_narrow_list_of_roots_still_says_that_one_failed() {
+    let sandbox = with_new_network().file("mail/broken.tf", "output \"x\" { value = var.missing }");
+    let mut pty = crate::pty::Pty::start(&sandbox.command(""), (80, 24));
+    pty.wait_for("Changes in").wait_for("INCOMPLETE:").wait_for("1 failed.");
+}
+
+#[cfg(unix)]
+#[test]
 fn the_explorer_lists_the_roots_opens_one_and_returns() {
     let sandbox = with_new_network();
     let mut pty = crate::pty::Pty::start(&sandbox.command(""), (80, 24));
