@@ -278,7 +278,7 @@ impl Lost<'_> {
 
     fn finding(&self, summary: String) -> Finding {
         let graph = &self.context.refreshed.trace.graph;
-        let block = NodeKind::provider(&self.provider);
+        let block = NodeKind::provider(self.provider);
         let node = graph.order().iter().map(|id| graph.node(*id)).find(|it| it.key.kind == block);
         let addresses = first_few(self.objects.iter().map(|it| &it.address));
         Finding::new(Cause::Context, summary).at(node.and_then(|it| it.span.as_ref())).with_text(
@@ -291,7 +291,7 @@ impl Lost<'_> {
     }
 
     fn provider_name(&self) -> String {
-        format!("{}{}", self.provider.module.prefix(), NodeKind::provider(&self.provider))
+        format!("{}{}", self.provider.module.prefix(), NodeKind::provider(self.provider))
     }
 
     /// Takes out the findings about these objects, and about the unknown values that they pass on.
